@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
+
+const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
+
+export function treeOf(repo: Repository, commit: string): Promise<string> {
+  return repo.git(["rev-parse", "--verify", `${commit}^{tree}`]);
+}
+
+export async function filesOf(repo: Repository, treeish: string): Promise<TreeFiles> {
+  const paths = fields(await repo.git(["ls-tree", "-r", "-z", "--name-only", treeish]));
+  const known = new Set(paths);
+  return { paths, read: async (path) => (known.has(path) ? readText(repo, treeish, path) : undefined) };
+}
+
+/** As `TreeFiles.read`, without listing the tree first. */
+export async function readText(repo: Repository, treeish: string, path: string): Promise<string | undefined> {
+  const reply = await repo.gitBytes(["cat-file", "--batch", "--follow-symlinks"], { input: `${treeish}:${path}\n` });
+  const end = reply.indexOf("\n");
+  return /^[\da-f]+ blob \d+$/.test(reply.toString("utf8", 0, end))
+    ? new TextDecoder().decode(reply.subarray(end + 1, -1))
+    : undefined;
+}
+
+/** Every path that differs, with its entry on each side. A rename is a deletion and an addition. */
+export async function diffEntries(
+  repo: Repository,
+  from: string,
+  to: string,
+): Promise<{ path: string; before: TreeEntry; after: TreeEntry }[]> {
+  if (from === to) return [];
+  const raw = await repo.git(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g)].map(
+    ([, oldMode = "", newMode = "", oldId = "", newId = "", path = ""]) => ({
+      path,
+      before: { path, mode: oldMode, id: oldId },
+      after: { path, mode: newMode, id: newId },
+    }),
+  );
+}
+
+/** The difference as a reviewer would list it: renames found, lines counted. */
+export async function changedFiles(repo: Repository, from: string, to: string): Promise<ChangedFile[]> {
+  if (from === to) return [];
+  const parts = fields(await repo.git(["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", from, to])).values();
+  const next = (): string => parts.next().value ?? "";
+  const files: ChangedFile[] = [];
+  let counted = 0;
+  for (const part of parts) {
+    if (part.startsWith(":")) {
+      const letter = part.charAt(part.lastIndexOf(" ") + 1);
+      if (letter === "R") files.push({ status: "renamed", from: next(), path: next() });
+      else files.push({ status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified", path: next() });
+      continue;
+    }
+    // The counts follow in the same order; a rename's two names come after its counts.
+    const file = files[counted++];
+    const [added, removed] = part.split("\t");
+    if (file?.from !== undefined) Array.from({ length: 2 }, next);
+    if (file && added !== "-") Object.assign(file, { added: Number(added), removed: Number(removed) });
+  }
+  return files;
+}
+
+/** A patch that `git apply` takes, binaries and modes included. */
+export function patchBetween(repo: Repository, from: string, to: string): Promise<Buffer> {
+  return repo.gitBytes(["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "--binary", from, to]);
+}
+
+/** The tree with these entries put in, or taken out where the mode is `000000`. */
+export async function withEntries(repo: Repository, treeish: string, entries: TreeEntry[]): Promise<string> {
+  if (entries.length === 0) return treeOf(repo, treeish);
+  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
+  try {
+    await repo.git(["read-tree", treeish], { env });
+    const input = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`).join("");
+    await repo.git(["update-index", "-z", "--index-info"], { env, input });
+    // A partial clone lacks the blobs outside its sparse checkout.
+    return await repo.git(["write-tree", "--missing-ok"], { env });
+  } finally {
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** Commits as the bot, whatever the job's settings say. */
+export function commitTree(repo: Repository, tree: string, parents: string[], message: string): Promise<string> {
+  const env = {
+    GIT_AUTHOR_NAME: BOT.name,
+    GIT_AUTHOR_EMAIL: BOT.email,
+    GIT_COMMITTER_NAME: BOT.name,
+    GIT_COMMITTER_EMAIL: BOT.email,
+  };
+  const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
+  return repo.git(args, { env, input: message });
+}
+
+function fields(text: string): string[] {
+  return text.split("\0").slice(0, -1);
+}

@@ -1,0 +1,23 @@
+import type { Usage } from "./types.ts";
+
+export interface ModelFailure {
+  /** What to do about it. A `stop` message names the input to mend. */
+  action: "retry" | "compact" | "stop";
+  /** Whether the provider may have charged for the attempt: true once a reply began, or when that is unknown. */
+  billable: boolean;
+  retryAfterMs?: number;
+  /** What a broken stream reported before it broke. */
+  usage?: Usage;
+  /** The context window, when an overflow error states it. */
+  context?: number;
+}
+
+export class ModelError extends Error {
+  override name = "ModelError";
+  readonly failure: ModelFailure;
+
+  constructor(message: string, failure: ModelFailure, options?: ErrorOptions) {
+    super(message, options);
+    this.failure = failure;
+  }
+}

@@ -1,0 +1,77 @@
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  args: Record<string, unknown>;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  calls: ToolCall[];
+  /** Reasoning and other opaque fields, as JSON. They go back untouched, and only to the model named here. */
+  native?: { model: string; data: unknown };
+}
+
+export type Message =
+  | { role: "user"; text: string; images?: Image[] }
+  | AssistantMessage
+  | { role: "tool"; callId: string; name: string; text: string; isError: boolean; images?: Image[] };
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: Record<string, unknown>;
+}
+
+/** `input` includes `cached` and `cacheWrite`; `output` includes reasoning. */
+export interface Usage {
+  input: number;
+  cached: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface Reply {
+  /** Holds whole calls only, and is always safe to send back, even when it is empty. */
+  message: AssistantMessage;
+  /** Calls that were cut off or are not valid JSON. They never run, and are not in `message`. */
+  broken: { name: string; problem: string }[];
+  finish: "done" | "length" | "refused" | "paused";
+  usage?: Usage;
+  /** US dollars, when the provider itself reports the charge. */
+  cost?: number;
+}
+
+export interface ModelRequest {
+  system: string;
+  tools: ToolDefinition[];
+  /** Messages never change once they are here, so their encodings may be cached by identity. */
+  messages: readonly Message[];
+  maxOutput: number;
+  /** The same for every request of one context. */
+  cacheKey: string;
+  signal: AbortSignal;
+  onText(delta: string): void;
+}
+
+export interface Model {
+  /** `provider/name`, as the user wrote it. */
+  id: string;
+  provider: string;
+  /** The context window in tokens, when it is known. */
+  context?: number;
+  maxOutput: number;
+  vision: boolean;
+  /** US dollars for that usage; undefined when the price is unknown. */
+  price(usage: Usage): number | undefined;
+  /** Loads the SDK ahead of the first request. */
+  warm(): Promise<void>;
+  /** One attempt. Rejects with a ModelError, or with the signal's reason. */
+  request(request: ModelRequest): Promise<Reply>;
+}

@@ -1,0 +1,15 @@
+/** What became of an outcome's change. */
+export interface Delivery {
+  mode: "pr" | "workspace" | "none";
+  branch?: string;
+  commit?: string;
+  pullRequest?: { number: number; url: string; draft: boolean };
+  /** Given when the branch was pushed and the pull request could not be opened. */
+  compareUrl?: string;
+  /** The artifact that holds the patch, when the change was not pushed. */
+  artifact?: { name: string; url?: string };
+  /** What went wrong or otherwise than planned, one sentence each, with the mend. */
+  problems: string[];
+  /** The workflow run's page. */
+  runUrl?: string;
+}

@@ -1,0 +1,138 @@
+import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.ts";
+import type { ChangedFile, Repository } from "../git/types.ts";
+import type { Image, Model } from "../models/types.ts";
+import type { Approve, Objection, Policy } from "../policy/types.ts";
+import type { Proof, ProofEvent } from "../proof/types.ts";
+import type { Redactor } from "../secrets/types.ts";
+import type { PlanItem } from "../tools/types.ts";
+
+export interface Task {
+  /** All that the model is told about the work. */
+  text: string;
+  images?: Image[];
+  /** Titles the change when the model gives no title. */
+  title?: string;
+  /** A job's `when`: the run is skipped unless this command exits with 0, and its output joins the text. */
+  when?: string;
+}
+
+/** Where the work begins. Every object is in the trusted repository. */
+export interface Start {
+  /** The tip of the branch that the work lands on. */
+  commit: string;
+  /** What the model begins with: that commit's tree, unless a merge is under way or a conversation is resumed. */
+  tree: string;
+  /** The commit where the branch left its target. */
+  base: string;
+  /** The target's tip, when `tree` is a merge with it. These paths hold conflict markers. */
+  merging?: { commit: string; conflicts: string[] };
+}
+
+export interface RunSetup {
+  repo: Repository;
+  start: Start;
+  /** The commit that instruction files and detected checks are read from. */
+  trusted: string;
+  /** With the job's and the caller's overrides applied. */
+  policy: Policy;
+  models: Model[];
+  workingDirectory: string;
+  sandbox: "required" | "off";
+  outputSchema?: Record<string, unknown>;
+  redactor: Redactor;
+  /** Absent when nobody is attached. */
+  approve?: Approve;
+  /** Command lines and tool names that a writer has already allowed. */
+  allowed?: string[];
+  onEvent(event: RunEvent): void;
+  /** Goes on with a saved conversation, in a workspace that holds `tree`. */
+  resume?: { conversation: ConversationState; tree: string };
+  /** Called after every step, and awaited. `tree` takes a snapshot, which costs some milliseconds. */
+  onStep?(conversation: ConversationState, tree: () => Promise<string>): void | Promise<void>;
+}
+
+export interface Timing {
+  /** When `limits.timeout` began to count, in epoch milliseconds. The default is now. */
+  startedAt?: number;
+  /** Cancels the work. What is done so far is still gathered into the outcome. */
+  signal?: AbortSignal;
+}
+
+export type Conclusion =
+  | "skipped"
+  | "error"
+  | "partial"
+  | "checks_failed"
+  | "unverified"
+  | "verified"
+  | "blocked"
+  | "no_change";
+
+/** What the model changed, after the gate. */
+export interface Change {
+  /** The tree to commit on `start.commit`. */
+  tree: string;
+  files: ChangedFile[];
+  /** Protected paths that were changed and are left out. */
+  leftOut: string[];
+  /** Against `start.commit`, for `git apply`. It holds no secret. */
+  patchFile: string;
+}
+
+/** Plain data. `title` and `summary` are the model's words; every other field is errand's own finding. */
+export interface Outcome {
+  conclusion: Conclusion;
+  title: string;
+  summary: string;
+  /** Why it is `skipped`, `error`, `partial` or `blocked`, with the mend. */
+  reason?: string;
+  stop?: Stop;
+  /** Present when anything was changed. It may be delivered when `isDeliverable` says so. */
+  change?: Change;
+  /** The commands that prove a change. */
+  checks: string[];
+  proof?: Proof;
+  spend: Spend;
+  refusals: Objection[];
+  plan: PlanItem[];
+  /** More that the maintainer should know. */
+  notices: string[];
+  sandboxed: boolean;
+  /** The value given to `submit_result`. */
+  structured?: unknown;
+  transcriptFile?: string;
+  ms: number;
+}
+
+export type Phase = "preparing" | "working" | "checking" | "repairing" | "delivering";
+
+export type RunEvent =
+  | AgentEvent
+  | ProofEvent
+  | { type: "phase"; phase: Phase }
+  /** `diff` is the text of the patch, cut when it is very long. */
+  | { type: "outcome"; outcome: Outcome; diff: string };
+
+/** A transcript is JSON lines: this header, then one entry for each event but `text`. Secrets are masked. */
+export interface TranscriptHeader {
+  type: "transcript";
+  version: 1;
+  /** ISO 8601. */
+  startedAt: string;
+  start: Start;
+}
+
+/** `at` is milliseconds since `startedAt`. */
+export type TranscriptEntry = RunEvent & { at: number };
+
+/** One conversation with its workspace, ledger and transcript. */
+export interface Session {
+  /** Works, proves and repairs. Never rejects. Call it again to go on with the same conversation and files. */
+  perform(task: Task, timing?: Timing): Promise<Outcome>;
+  /** Proves the same work again, after it was moved onto a branch that has moved. */
+  reprove(outcome: Outcome, moved: { start: Start; tree: string }, signal: AbortSignal): Promise<Outcome>;
+  /** The change so far, as a patch against `start.commit`, with secrets masked. */
+  diff(): Promise<string>;
+  /** Ends every process and removes the workspaces. The transcript and the patch stay. */
+  close(): Promise<void>;
+}
