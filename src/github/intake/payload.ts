@@ -1,0 +1,97 @@
+// The parts of GitHub's and Gitea's objects that errand reads. Webhooks and the REST API give the same shapes.
+
+export interface Account {
+  login: string;
+  /** Gitea gives no type; its built-in accounts have negative ids. */
+  type?: string;
+  id?: number;
+}
+
+export interface Label {
+  id: number;
+  name: string;
+}
+
+/** Anything that a person wrote: an issue, a pull request, a comment or a review. */
+export interface Writing {
+  id: number;
+  user: Account | null;
+  body?: string | null;
+  body_html?: string;
+  created_at?: string;
+  updated_at?: string;
+}
+
+export interface Issue extends Writing {
+  number: number;
+  node_id?: string;
+  title: string;
+  state: string;
+  labels?: Label[] | null;
+  pull_request?: object | null;
+}
+
+export interface Pull extends Issue {
+  html_url: string;
+  draft?: boolean;
+  merged_at?: string | null;
+  head: PullEnd;
+  base: PullEnd;
+}
+
+interface PullEnd {
+  ref: string;
+  sha: string;
+  /** Gitea keeps the branch's name here once the branch is deleted. */
+  label?: string;
+  /** Null when the fork was deleted. */
+  repo: { id: number } | null;
+}
+
+export interface Review extends Writing {
+  state?: string;
+  submitted_at?: string;
+  /** Gitea's webhook has this in place of `body`. */
+  content?: string;
+  /** Gitea only. */
+  comments_count?: number;
+}
+
+export interface ReviewComment extends Writing {
+  path: string;
+  diff_hunk?: string;
+  line?: number | null;
+  original_line?: number | null;
+  /** On Gitea these two are line numbers. */
+  position?: number | null;
+  original_position?: number | null;
+  pull_request_review_id?: number | null;
+  in_reply_to_id?: number;
+}
+
+export interface WorkflowRun {
+  id: number;
+  name?: string | null;
+  event: string;
+  conclusion?: string | null;
+  run_attempt?: number;
+  head_branch: string | null;
+  head_sha: string;
+  actor?: Account;
+  repository?: { id: number };
+  head_repository?: { id: number } | null;
+}
+
+export interface EventPayload {
+  action?: string;
+  sender?: Account;
+  repository?: { default_branch?: string };
+  label?: Label | null;
+  /** Gitea reports labels here. */
+  changes?: { added_labels?: Label[] | null } | null;
+  issue?: Issue;
+  pull_request?: Pull;
+  comment?: Writing | ReviewComment;
+  review?: Review | null;
+  workflow_run?: WorkflowRun;
+}
