@@ -57,3 +57,9 @@ export interface ConversationState {
   asked: string[];
   plan: PlanItem[];
 }
+
+/** When work must end. The signal aborts at the deadline (epoch milliseconds), or earlier on a cancel. */
+export interface Clock {
+  signal: AbortSignal;
+  deadline: number;
+}

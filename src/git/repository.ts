@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError, messageOf } from "../errors.ts";
 import { GitError, runGit } from "./command.ts";
@@ -59,4 +59,9 @@ function createBare(gitDir: string, commonDir: string, format: string): void {
   );
   writeFileSync(join(gitDir, "objects/info/alternates"), `${join(commonDir, "objects")}\n`);
   if (existsSync(join(commonDir, "shallow"))) copyFileSync(join(commonDir, "shallow"), join(gitDir, "shallow"));
+}
+
+/** Removes errand's own objects, once nothing is left to deliver. The transcript and the patch stay. */
+export function discardRepository(repo: Repository): void {
+  rmSync(repo.gitDir, { recursive: true, force: true });
 }

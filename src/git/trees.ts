@@ -65,8 +65,9 @@ export async function changedFiles(repo: Repository, from: string, to: string): 
 }
 
 /** A patch that `git apply` takes, binaries and modes included. */
-export function patchBetween(repo: Repository, from: string, to: string): Promise<Buffer> {
-  return repo.gitBytes(["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", "--binary", from, to]);
+export function patchBetween(repo: Repository, from: string, to: string, { binary = true } = {}): Promise<Buffer> {
+  const options = ["-r", "-p", "-M", ...(binary ? ["--binary"] : [])];
+  return repo.gitBytes(["-c", "core.quotePath=false", "diff-tree", ...options, from, to]);
 }
 
 /** The tree with these entries put in, or taken out where the mode is `000000`. */

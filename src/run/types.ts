@@ -20,7 +20,7 @@ export interface Task {
 export interface Start {
   /** The tip of the branch that the work lands on. */
   commit: string;
-  /** What the model begins with: that commit's tree, unless a merge is under way or a conversation is resumed. */
+  /** What the model begins with: that commit's tree, unless a merge is under way. */
   tree: string;
   /** The commit where the branch left its target. */
   base: string;
@@ -70,6 +70,7 @@ export type Conclusion =
 
 /** What the model changed, after the gate. */
 export interface Change {
+  start: Start;
   /** The tree to commit on `start.commit`. */
   tree: string;
   files: ChangedFile[];
@@ -89,6 +90,8 @@ export interface Outcome {
   stop?: Stop;
   /** Present when anything was changed. It may be delivered when `isDeliverable` says so. */
   change?: Change;
+  /** The model's files could not be read out. They are kept, so that `recover` can try again. */
+  ungathered?: boolean;
   /** The commands that prove a change. */
   checks: string[];
   proof?: Proof;

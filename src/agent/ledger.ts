@@ -1,0 +1,145 @@
+import type { Model, Usage } from "../models/types.ts";
+import { DEFAULT_COST_LIMIT, type Limits } from "../policy/types.ts";
+import { Halt } from "./halt.ts";
+import type { Limit, Spend, Tally } from "./types.ts";
+
+/** A reply shorter than this can hold no useful call, so the request is not worth sending. */
+const LEAST_OUTPUT = 256;
+
+export interface Charge {
+  usage: Usage;
+  /** What the provider says that it charged. */
+  cost?: number;
+  estimated: boolean;
+}
+
+/** Room under the ceilings for one request at its dearest. */
+export interface Hold {
+  maxOutput: number;
+  /** Frees the room, charges what was used (nothing, for a request that was turned away), and gives its cost. */
+  settle(charge?: Charge): number | undefined;
+}
+
+interface Amount {
+  tokens: number;
+  cost: number;
+}
+
+/** Counts every request of a run, and lets none start that could cross a ceiling. */
+export class Ledger {
+  readonly #steps: number;
+  readonly #ceiling: Amount;
+  readonly #spent: Amount = { tokens: 0, cost: 0 };
+  readonly #holds = new Map<Promise<void>, Amount>();
+  readonly #tallies = new Map<string, Tally>();
+  /** What providers' own charges have shown: how far above the listed price, and the dearest request. */
+  readonly #observed = new Map<string, { markup: number; dearest: number }>();
+  #lastInput: Amount = { tokens: 0, cost: 0 };
+  #stepsTaken = 0;
+  #stepsBefore = 0;
+  #estimated = 0;
+
+  constructor(limits: Pick<Limits, "steps" | "tokens" | "cost">) {
+    this.#steps = limits.steps;
+    this.#ceiling = { tokens: limits.tokens, cost: limits.cost ?? DEFAULT_COST_LIMIT };
+  }
+
+  get stepsLeft(): number {
+    return this.#steps - (this.#stepsTaken - this.#stepsBefore);
+  }
+
+  /** Gives the step's number. */
+  takeStep(): number {
+    if (this.stepsLeft <= 0) throw new Halt({ kind: "limit", limit: "steps" });
+    return ++this.#stepsTaken;
+  }
+
+  /** Each message of a person gets the whole step limit; tokens and dollars bound the conversation. */
+  renewSteps(): void {
+    this.#stepsBefore = this.#stepsTaken;
+  }
+
+  /** `input` is an upper bound. The output is shortened to fit, unless waiting for a request under way may do. */
+  async hold(model: Model, input: number, output: number): Promise<Hold> {
+    const crossed = (tokens: number): Limit | undefined => this.#crossedBy(this.#worst(model, input, tokens));
+    while (crossed(output) && this.#holds.size > 0) await Promise.race(this.#holds.keys());
+
+    let maxOutput = Math.min(LEAST_OUTPUT, output);
+    const limit = crossed(maxOutput);
+    if (limit) throw new Halt({ kind: "limit", limit });
+    for (let stride = 2 ** Math.ceil(Math.log2(output)); stride >= 1; stride /= 2) {
+      if (maxOutput + stride <= output && !crossed(maxOutput + stride)) maxOutput += stride;
+    }
+
+    let release = (): void => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    this.#holds.set(released, this.#worst(model, input, maxOutput));
+    this.#lastInput = this.#worst(model, input, 0);
+    return {
+      maxOutput,
+      settle: (charge) => {
+        this.#holds.delete(released);
+        release();
+        return charge && this.#record(model, charge);
+      },
+    };
+  }
+
+  /** The ceilings that only a few more requests fit under. */
+  nearing(): Limit[] {
+    const near = (key: keyof Amount): boolean =>
+      this.#ceiling[key] - this.#spent[key] < Math.max(0.1 * this.#ceiling[key], 4 * this.#lastInput[key]);
+    const steps: Limit[] = this.stepsLeft <= Math.max(2, 0.08 * this.#steps) ? ["steps"] : [];
+    return [...steps, ...(["tokens", "cost"] as const).filter(near)];
+  }
+
+  total(): Spend {
+    const models = [...this.#tallies].map(([id, tally]) => ({ id, ...tally }));
+    return { ...models.reduce<Tally>(add, NOTHING), steps: this.#stepsTaken, estimated: this.#estimated, models };
+  }
+
+  /** Assumes that nothing is read from the cache: it may have expired. */
+  #worst(model: Model, input: number, output: number): Amount {
+    const { markup = 1, dearest = 0 } = this.#observed.get(model.id) ?? {};
+    const plain = model.price({ input, cached: 0, cacheWrite: 0, output });
+    const written = model.price({ input, cached: 0, cacheWrite: input, output });
+    return { tokens: input + output, cost: plain === undefined ? 2 * dearest : markup * Math.max(plain, written ?? 0) };
+  }
+
+  #crossedBy(request: Amount): Limit | undefined {
+    const amounts = [this.#spent, request, ...this.#holds.values()];
+    return (["tokens", "cost"] as const).find(
+      (key) => amounts.reduce((sum, amount) => sum + amount[key], 0) > this.#ceiling[key],
+    );
+  }
+
+  #record(model: Model, { usage, cost: reported, estimated }: Charge): number | undefined {
+    const listed = model.price(usage);
+    const cost = reported ?? listed;
+    if (reported !== undefined) {
+      const { markup = 1, dearest = 0 } = this.#observed.get(model.id) ?? {};
+      this.#observed.set(model.id, {
+        markup: Math.max(markup, listed ? reported / listed : 1),
+        dearest: Math.max(dearest, reported),
+      });
+    }
+    this.#spent.tokens += usage.input + usage.output;
+    this.#spent.cost += cost ?? 0;
+    if (estimated) this.#estimated++;
+    this.#tallies.set(model.id, add(this.#tallies.get(model.id) ?? NOTHING, { ...usage, cost, requests: 1 }));
+    return cost;
+  }
+}
+
+const NOTHING: Tally = { input: 0, cached: 0, cacheWrite: 0, output: 0, requests: 0, cost: 0 };
+
+function add(a: Tally, b: Tally): Tally {
+  return {
+    input: a.input + b.input,
+    cached: a.cached + b.cached,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    output: a.output + b.output,
+    requests: a.requests + b.requests,
+    cost: a.cost === undefined || b.cost === undefined ? undefined : a.cost + b.cost,
+  };
+}

@@ -1,0 +1,153 @@
+import { ModelError } from "../models/error.ts";
+import type { Image, Model, Usage } from "../models/types.ts";
+import type { PlanItem, Toolbox } from "../tools/types.ts";
+import { isFull, logOf, openingOf, summarise } from "./compaction.ts";
+import { Context } from "./context.ts";
+import type { Step } from "./request.ts";
+import type { AgentEvent, ConversationState } from "./types.ts";
+
+/** Asking for more would only hold back budget that a reply never uses. */
+const MOST_OUTPUT = 32_000;
+
+export interface MemoryOptions {
+  /** The first one works; the others take over in turn. */
+  models: Model[];
+  system: string;
+  toolbox: Toolbox;
+  /** The change so far, for the opening of a fresh context. */
+  diff(): Promise<string>;
+  emit(event: AgentEvent): void;
+  resume?: ConversationState;
+}
+
+/** What a conversation knows: its current model and context, and what it carries into a fresh one. */
+export class Memory {
+  model: Model;
+  context: Context;
+  plan: PlanItem[];
+  readonly #options: MemoryOptions;
+  readonly #waiting: Model[];
+  readonly #asked: string[];
+  #images: Image[] = [];
+  #notes = "";
+  #contexts: number;
+  #window: number | undefined;
+  /** Overflows since the last reply. */
+  #overflows = 0;
+
+  constructor(options: MemoryOptions) {
+    const { models, system, toolbox, resume } = options;
+    const [first, ...waiting] = models;
+    if (!first) throw new Error("a conversation needs a model");
+    this.#options = options;
+    this.model = first;
+    this.#waiting = waiting;
+    this.#window = first.context;
+    this.#asked = [...(resume?.asked ?? [])];
+    this.plan = resume?.plan ?? [];
+    this.#contexts = resume?.context ?? 0;
+    // Reasoning is bound to the tools that it was made with, and those may have changed since it was saved.
+    const messages = resume?.messages.map((message) => ({
+      ...message,
+      ...("native" in message && { native: undefined }),
+    }));
+    this.context = new Context(resume?.system || system, toolbox.definitions, messages);
+    options.emit({ type: "context", reason: "start", model: first.id, system: this.context.system });
+  }
+
+  /** The working model and those that may follow it. */
+  get models(): Model[] {
+    return [this.model, ...this.#waiting];
+  }
+
+  get state(): ConversationState {
+    const { system, messages } = this.context;
+    return { context: this.#contexts, model: this.model.id, system, messages, asked: this.#asked, plan: this.plan };
+  }
+
+  get needsRoom(): boolean {
+    return this.#overflows > 0 || isFull(this.context, this.#window);
+  }
+
+  /** Some servers refuse a request whose prompt and longest reply together exceed the window. */
+  get outputRoom(): number {
+    const free = Math.floor(0.95 * (this.#window ?? Infinity)) - this.context.size.likely;
+    return Math.min(this.model.maxOutput, MOST_OUTPUT, Math.max(free, 512));
+  }
+
+  /** A person's words are kept whole in every later context; errand's own are not. */
+  hear(text: string, from: "person" | "errand", images: Image[] = []): void {
+    if (from === "person") this.#asked.push(text);
+    if (images.length > 0) this.#images = images;
+    this.#say(text, images);
+  }
+
+  /** Throws the overflow that a server should have reported, when it cut the prompt instead. */
+  checkSeenWhole(usage: Usage | undefined): void {
+    const local = ["ollama", "compatible"].includes(this.model.provider);
+    const window = usage && local ? this.context.windowIfTruncated(usage) : undefined;
+    if (window === undefined) {
+      this.#overflows = 0;
+      return;
+    }
+    const text =
+      `The server of ${this.model.id} silently drops what does not fit in about ${window} tokens. ` +
+      "Raise its context length (for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 or more).";
+    this.#options.emit({ type: "notice", text });
+    throw new ModelError(text, { action: "compact", billable: true, context: window });
+  }
+
+  /** Learns from an overflow how large the window is. Throws when fresh contexts do not fit either. */
+  overflowed(error: ModelError): void {
+    if (++this.#overflows > 2) {
+      const mend = `The task does not fit in the context of ${this.model.id}: shorten it, or set "model" to a larger one.`;
+      throw new ModelError(`${mend} ${error.message}`, { action: "stop", billable: false });
+    }
+    const stated = error.failure.context ?? Infinity;
+    this.#window = stated < (this.#window ?? Infinity) ? stated : Math.min(stated, this.context.size.likely);
+  }
+
+  /** Starts a fresh context. `step` is asked for only when there is a history to summarise. */
+  async compact(step: () => Step): Promise<void> {
+    const log = logOf(this.context.messages.slice(1));
+    if (log) {
+      const known = [this.#notes && `Your earlier notes: ${this.#notes}`, log].filter(Boolean).join("\n");
+      this.#notes = (await summarise(step(), this.#asked, known, this.#window)) || this.#notes;
+    }
+    await this.#restart("compaction", log);
+  }
+
+  /** Gives the work to the next model, if there is one. */
+  async handOver(): Promise<boolean> {
+    const next = this.#waiting.shift();
+    if (!next) return false;
+    this.model = next;
+    this.#window = next.context;
+    this.#overflows = 0;
+    await this.#restart("handover", logOf(this.context.messages.slice(1)));
+    return true;
+  }
+
+  async #restart(reason: "compaction" | "handover", log: string): Promise<void> {
+    const { toolbox, system, diff, emit } = this.#options;
+    const handoff = { asked: this.#asked, notes: this.#notes, plan: this.plan, diff: await diff(), log };
+    toolbox.forget();
+    this.context = new Context(system, toolbox.definitions);
+    this.#contexts++;
+    emit({ type: "context", reason, model: this.model.id, system });
+    this.#say(openingOf(handoff, this.#window), this.#images);
+  }
+
+  #say(text: string, images: Image[]): void {
+    const { emit } = this.#options;
+    if (images.length > 0 && !this.model.vision) {
+      const mend = `If it can, set "vision: true" for it under "models" in the policy.`;
+      emit({
+        type: "notice",
+        text: `Images were left out, because ${this.model.id} is not known to read them. ${mend}`,
+      });
+    }
+    this.context.add({ role: "user", text, ...(images.length > 0 && this.model.vision && { images }) });
+    emit({ type: "user", text });
+  }
+}

@@ -1,0 +1,67 @@
+import { ModelError } from "../models/error.ts";
+import { withRetries } from "../models/retry.ts";
+import type { Model, Reply, Usage } from "../models/types.ts";
+import { BYTES_PER_TOKEN, type Context, sizeOf } from "./context.ts";
+import type { Charge, Ledger } from "./ledger.ts";
+import type { AgentEvent, Clock } from "./types.ts";
+
+export interface Step {
+  number: number;
+  model: Model;
+  ledger: Ledger;
+  clock: Clock;
+  emit(event: AgentEvent): void;
+}
+
+/** Gets one reply. Every attempt passes the ledger first, and is charged whether or not it succeeds. */
+export function requestReply(step: Step, context: Context, wantedOutput: number): Promise<Reply> {
+  return withRetries(() => attempt(step, context, wantedOutput), {
+    ...step.clock,
+    onRetry: (retry) => step.emit({ type: "retry", model: step.model.id, ...retry }),
+  });
+}
+
+async function attempt(step: Step, context: Context, wantedOutput: number): Promise<Reply> {
+  const { model, ledger, emit } = step;
+  const { signal } = step.clock;
+  const { maxOutput, settle } = await ledger.hold(model, context.size.most, wantedOutput);
+  const estimate = (output: number): Usage => ({
+    input: context.size.likely,
+    cached: 0,
+    cacheWrite: 0,
+    output: Math.min(maxOutput, Math.ceil(output)),
+  });
+  let charge: Charge | undefined;
+  let sent = false;
+  let streamed = 0;
+  try {
+    signal.throwIfAborted();
+    sent = true;
+    const reply = await model.request({
+      system: context.system,
+      tools: context.tools,
+      messages: context.messages,
+      cacheKey: context.cacheKey,
+      maxOutput,
+      signal,
+      onText: (delta) => {
+        streamed += Buffer.byteLength(delta) / BYTES_PER_TOKEN;
+        emit({ type: "text", delta });
+      },
+    });
+    const output = reply.finish === "length" ? maxOutput : sizeOf(reply.message).likely;
+    charge = { usage: reply.usage ?? estimate(output), cost: reply.cost, estimated: !reply.usage };
+    return reply;
+  } catch (error) {
+    const { billable, usage } = error instanceof ModelError ? error.failure : { billable: sent, usage: undefined };
+    if (billable) {
+      const guess = estimate(Math.max(streamed, usage?.output ?? 0));
+      charge = { usage: { ...(usage ?? guess), output: guess.output }, estimated: true };
+    }
+    throw error;
+  } finally {
+    const cost = settle(charge);
+    if (charge)
+      emit({ type: "usage", step: step.number, model: model.id, usage: charge.usage, cost, total: ledger.total() });
+  }
+}

@@ -1,0 +1,29 @@
+import { setMaxListeners } from "node:events";
+import { Halt } from "../agent/halt.ts";
+import type { Clock } from "../agent/types.ts";
+import { deliveryReserve, gatherReserve } from "./reserve.ts";
+import type { Timing } from "./types.ts";
+
+/** A clock that stops the work early enough to deliver it within the timeout. */
+export function startClock(
+  timeoutMs: number,
+  { startedAt = Date.now(), signal }: Timing = {},
+): Clock & { stop(): void } {
+  const deadline = startedAt + timeoutMs - deliveryReserve(timeoutMs) - gatherReserve(timeoutMs);
+  const expiry = new AbortController();
+  const timer = setTimeout(() => expiry.abort(new Halt({ kind: "limit", limit: "timeout" })), deadline - Date.now());
+  const either = AbortSignal.any(signal ? [signal, expiry.signal] : [expiry.signal]);
+  // Every command, request and subagent under way listens to it.
+  setMaxListeners(0, either);
+  return { signal: either, deadline, stop: () => clearTimeout(timer) };
+}
+
+/** For waiting on work that takes no signal. */
+export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  signal.throwIfAborted();
+  const done = new AbortController();
+  const aborted = new Promise<never>((_, reject) =>
+    signal.addEventListener("abort", () => reject(signal.reason), { signal: done.signal }),
+  );
+  return Promise.race([work, aborted]).finally(() => done.abort());
+}

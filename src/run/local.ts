@@ -1,0 +1,79 @@
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { SetupError } from "../errors.ts";
+import { openRepository } from "../git/repository.ts";
+import { snapshotWorkingTree } from "../git/working-tree.ts";
+import { connectModels } from "../models/connect.ts";
+import { withOverrides } from "../policy/overrides.ts";
+import { parsePolicy } from "../policy/parse.ts";
+import type { Policy } from "../policy/types.ts";
+import { createRedactor, secretsIn } from "../secrets/redactor.ts";
+import { parseOutputSchema } from "./schema-input.ts";
+import type { RunSetup } from "./types.ts";
+
+export interface LocalOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  model?: string;
+  apiKey?: string;
+  baseUrl?: string;
+  headers?: string;
+  policyFile?: string;
+  job?: string;
+  timeout?: string;
+  maxCost?: string;
+  sandbox?: "required" | "off";
+  outputSchema?: string;
+  /** Relative to `cwd`, which is the default. */
+  workingDirectory?: string;
+}
+
+/** A run that needs no GitHub: it starts from the working tree as it stands, and trusts it. */
+export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup, "onEvent">> {
+  const { cwd, env, apiKey, baseUrl, headers } = options;
+  const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
+  try {
+    const repo = await openRepository(cwd, stateDir);
+    const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
+    const redactor = createRedactor([apiKey, ...secretsIn(env)]);
+    const onSecret = (secret: string): void => redactor.add(secret);
+    const [{ commit, tree }, models] = await Promise.all([
+      snapshotWorkingTree(repo),
+      connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
+    ]);
+    return {
+      repo,
+      start: { commit, tree, base: commit },
+      trusted: commit,
+      policy,
+      models,
+      workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? ".")),
+      sandbox: options.sandbox ?? "required",
+      outputSchema: parseOutputSchema(options.outputSchema),
+      redactor,
+    };
+  } catch (error) {
+    rmSync(stateDir, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+/** A file that the user names must exist; the default one need not. */
+export function readLocalPolicy(root: string, cwd: string, named: string | undefined): Policy {
+  const path = named === undefined ? join(root, ".github/errand.yml") : resolve(cwd, named);
+  const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : undefined;
+  if (text === undefined && named !== undefined)
+    throw new SetupError(`--policy-file names ${named}, which does not exist.`);
+  return parsePolicy(text, relative(root, path));
+}
+
+function folderInside(root: string, folder: string): string {
+  const path = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+    ? relative(root, realpathSync(folder))
+    : undefined;
+  if (path === undefined || path.split("/")[0] === ".." || isAbsolute(path)) {
+    throw new SetupError(`--working-directory must be a folder inside ${root}, and ${folder} is not.`);
+  }
+  return path || ".";
+}

@@ -1,0 +1,54 @@
+import type { Repository } from "../git/types.ts";
+import type { Redactor } from "../secrets/types.ts";
+import { createWorkspaces } from "../workspace/workspaces.ts";
+import { loadCheckpoint, workspaceSettings } from "./checkpoint.ts";
+import { conclude } from "./conclude.ts";
+import { Findings } from "./findings.ts";
+import { passGate } from "./gate.ts";
+import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
+import type { Outcome } from "./types.ts";
+
+/** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
+export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Outcome | undefined> {
+  const checkpoint = loadCheckpoint(repo.stateDir);
+  if (!checkpoint) return undefined;
+  const { start, policy, checks } = checkpoint;
+  const transcriptFile = transcriptPath(repo.stateDir);
+  const { header, entries } = await readTranscript(transcriptFile);
+  const workspaces = createWorkspaces(repo, workspaceSettings(checkpoint));
+
+  const finished = entries.findLast((entry) => entry.type === "outcome")?.outcome;
+  if (finished && !finished.ungathered) {
+    await workspaces.close();
+    return finished;
+  }
+
+  let keep = true;
+  try {
+    const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "work" });
+    const { tree, warnings } = await workspace.snapshot(signal);
+    const gated = await passGate({ repo, policy, redactor, start }, tree);
+    const findings = new Findings();
+    for (const entry of entries) findings.add(entry);
+    for (const warning of warnings) findings.notices.add(warning);
+    const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
+    const outcome: Outcome = {
+      ...conclude({ stop, gated }, findings, policy),
+      checks,
+      sandboxed: workspaces.sandboxed,
+      transcriptFile,
+      ms: entries.at(-1)?.at ?? 0,
+    };
+    // The kill may have torn the last line.
+    tryAppend(transcriptFile, "\n");
+    transcriptWriter(
+      transcriptFile,
+      Date.parse(header.startedAt),
+      redactor,
+    )({ type: "outcome", outcome, diff: gated.diff });
+    keep = false;
+    return outcome;
+  } finally {
+    await workspaces.close({ keep });
+  }
+}

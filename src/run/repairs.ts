@@ -1,0 +1,22 @@
+import type { Proof } from "../proof/types.ts";
+
+/** Decides whether a failure is worth sending back to the model that made it. */
+export class Repairs {
+  readonly #trees = new Set<string>();
+  #left: number;
+  #sentOldFailure = false;
+
+  constructor(limit: number) {
+    this.#left = limit;
+  }
+
+  /** Never twice for one tree, and only once for a failure that the base has too. */
+  allows(tree: string, proof?: Proof): boolean {
+    const isOld = proof !== undefined && proof.newFailures.length === 0 && proof.oldFailures.length > 0;
+    if (this.#left <= 0 || this.#trees.has(tree) || (isOld && this.#sentOldFailure)) return false;
+    this.#left--;
+    this.#trees.add(tree);
+    this.#sentOldFailure ||= isOld;
+    return true;
+  }
+}

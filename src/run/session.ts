@@ -1,0 +1,132 @@
+import { stopFor } from "../agent/halt.ts";
+import type { Clock } from "../agent/types.ts";
+import { SetupError, messageOf } from "../errors.ts";
+import { createWorkspaces } from "../workspace/workspaces.ts";
+import { workspaceSettings } from "./checkpoint.ts";
+import { startClock, unlessAborted } from "./clock.ts";
+import { type Ending, PROVED, conclude } from "./conclude.ts";
+import { Findings } from "./findings.ts";
+import { passGate } from "./gate.ts";
+import { earlyOutcome } from "./outcome.ts";
+import { workOn } from "./pipeline.ts";
+import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
+import type { Outcome, RunEvent, RunSetup, Session, Task } from "./types.ts";
+import { askWhen } from "./when.ts";
+import { type Workbench, setUpWorkbench } from "./workbench.ts";
+
+type Result = { outcome: Omit<Outcome, "checks" | "sandboxed" | "ms">; diff: string };
+
+/** Starts to prepare at once, so that the caller's own preparations overlap with the sandbox's. */
+export function openSession(setup: RunSetup): Session {
+  const { repo, start, policy, redactor } = setup;
+  const transcriptFile = transcriptPath(repo.stateDir);
+  const openedAt = Date.now();
+  beginTranscript(transcriptFile, openedAt, start);
+  const record = transcriptWriter(transcriptFile, openedAt, redactor);
+  const closing = new AbortController();
+  const workspaces = createWorkspaces(repo, workspaceSettings(setup));
+  let findings = new Findings();
+  let clock: Clock = { signal: closing.signal, deadline: Infinity };
+  let bench: Workbench | undefined;
+  let isPrepared = false;
+  let keepFiles = false;
+
+  function emit(event: RunEvent): void {
+    findings.add(event);
+    record(event);
+    setup.onEvent(event);
+  }
+
+  const around = { workspaces, closing: closing.signal, emit, findings: () => findings, clock: () => clock };
+  const ready = setUpWorkbench(setup, around).then((made) => (bench = made));
+  // Whoever needs the workbench reports its failure.
+  const settled = ready.catch(() => {});
+
+  async function attempt(task: Task): Promise<Result> {
+    if (!task.text.trim()) throw new SetupError('The task is empty. Say what to do in "prompt".');
+    emit({ type: "phase", phase: "preparing" });
+    const bench = await unlessAborted(ready, clock.signal);
+    let { text } = task;
+    if (task.when) {
+      const output = await askWhen(bench, workspaces, task.when, clock.signal);
+      if (output === undefined)
+        return { outcome: earlyOutcome("skipped", `The job's "when" found nothing to do.`), diff: "" };
+      text += `\n\nOutput of \`${task.when}\`:\n${output}`;
+    }
+    if (!isPrepared) {
+      const problem = await bench.prover.prepare(bench.workspace, setup.resume?.tree ?? start.tree, clock.signal);
+      if (problem) emit({ type: "notice", text: problem });
+      isPrepared = !clock.signal.aborted;
+    }
+    bench.ledger.renewSteps();
+    return resultOf(await workOn(bench, { ...task, text: redactor.redactHeld(text) }, clock), task);
+  }
+
+  /** Whatever went wrong, the files are gathered once more. */
+  async function salvage(error: unknown, task: Task): Promise<Result> {
+    const stop = stopFor(error, clock.signal);
+    if (stop.kind === "crashed" && !findings.replied)
+      return { outcome: earlyOutcome("error", messageOf(error)), diff: "" };
+    const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
+    const gated = await bench?.gather().catch((cause: unknown) => {
+      keepFiles = true;
+      return { ...nothing, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
+    });
+    return resultOf({ stop, gated: gated ?? nothing }, task);
+  }
+
+  function resultOf(ending: Ending, task: Task): Result {
+    if (ending.stop.kind === "answered" && bench?.owesResult()) {
+      emit({ type: "notice", text: 'The model never called submit_result, so "structured_output" is empty.' });
+    }
+    return { outcome: conclude(ending, findings, policy, task.title), diff: ending.gated.diff };
+  }
+
+  return {
+    async perform(task, timing = {}) {
+      const startedAt = timing.startedAt ?? Date.now();
+      const signal = AbortSignal.any(timing.signal ? [timing.signal, closing.signal] : [closing.signal]);
+      const started = startClock(policy.limits.timeout, { startedAt, signal });
+      clock = started;
+      keepFiles = false;
+      const result = await attempt(task).catch((error: unknown) => salvage(error, task));
+      started.stop();
+      const { sandboxed } = workspaces;
+      const outcome = {
+        ...result.outcome,
+        checks: bench?.checks ?? [],
+        sandboxed,
+        transcriptFile,
+        ms: Date.now() - startedAt,
+        ...(keepFiles && { ungathered: true }),
+      };
+      emit({ type: "outcome", outcome, diff: result.diff });
+      findings = findings.forNextTask();
+      return outcome;
+    },
+
+    async reprove(earlier, moved, signal) {
+      const { prover } = await ready;
+      const { change, diff } = await passGate({ ...setup, start: moved.start }, moved.tree);
+      const outcome: Outcome = { ...earlier, proof: undefined };
+      outcome.change = change && { ...change, leftOut: earlier.change?.leftOut ?? [] };
+      if (!change) outcome.conclusion = earlier.conclusion === "partial" ? "partial" : "no_change";
+      else if (earlier.conclusion !== "partial") {
+        const { commit, base } = moved.start;
+        outcome.proof = await prover.prove({ commit, base, tree: change.tree, signal, deadline: clock.deadline });
+        outcome.conclusion = PROVED[outcome.proof.verdict];
+      }
+      emit({ type: "outcome", outcome, diff });
+      return outcome;
+    },
+
+    diff: async () => (await (await ready).gather()).diff,
+
+    async close() {
+      closing.abort();
+      await settled;
+      await bench?.toolbox.close();
+      await workspaces.close({ keep: keepFiles });
+    },
+  };
+}

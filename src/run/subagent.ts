@@ -1,0 +1,66 @@
+import { startConversation } from "../agent/conversation.ts";
+import type { Ledger } from "../agent/ledger.ts";
+import type { Briefing } from "../agent/prompt.ts";
+import type { AgentEvent, Clock } from "../agent/types.ts";
+import type { Model } from "../models/types.ts";
+import type { createToolbox } from "../tools/toolbox.ts";
+import type { CallContext, Toolbox } from "../tools/types.ts";
+import type { Workspace, Workspaces } from "../workspace/types.ts";
+
+/** Each holds a sandbox of its own. */
+const AT_ONCE = 4;
+
+/** Gives a conversation its tools and prompt for one workspace. */
+export type Equip = (
+  role: Briefing["role"],
+  workspace: Workspace,
+  extras?: Partial<Parameters<typeof createToolbox>[0]>,
+) => Promise<{ toolbox: Toolbox; system: string; ledger: Ledger }>;
+
+export interface Parent {
+  workspaces: Workspaces;
+  commit: string;
+  tree(): Promise<string>;
+  models(): Model[];
+  clock(): Clock;
+  equip: Equip;
+  emit(event: AgentEvent): void;
+}
+
+/** Runs prompts in fresh contexts on throwaway copies of the parent's files, under its ledger, policy and deadline. */
+export function subagentRunner(parent: Parent): (prompt: string, context: CallContext) => Promise<string> {
+  const running = new Set<Promise<unknown>>();
+  let count = 0;
+  return async (prompt, { signal }) => {
+    const number = ++count;
+    while (running.size >= AT_ONCE) await Promise.race(running);
+    const report = runSubagent(parent, number, prompt, signal);
+    const ended: Promise<unknown> = report.catch(() => {}).then(() => running.delete(ended));
+    running.add(ended);
+    return report;
+  };
+}
+
+async function runSubagent(parent: Parent, subagent: number, prompt: string, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
+  const emit = (event: AgentEvent): void => parent.emit({ ...event, subagent });
+  const workspace = await parent.workspaces.open({
+    commit: parent.commit,
+    tree: await parent.tree(),
+    purpose: "scratch",
+  });
+  let toolbox: Toolbox | undefined;
+  try {
+    const equipment = await parent.equip("subagent", workspace, { emit });
+    toolbox = equipment.toolbox;
+    const conversation = startConversation({ ...equipment, models: parent.models(), emit, diff: async () => "" });
+    const stop = await conversation.send(prompt, { signal, deadline: parent.clock().deadline });
+    if (stop.kind === "answered") return stop.text;
+    const cause =
+      "message" in stop ? stop.message : "limit" in stop ? `the ${stop.limit} limit was reached` : "it was cancelled";
+    throw new Error(`The subagent stopped early: ${cause}`);
+  } finally {
+    await toolbox?.close();
+    await workspace.close();
+  }
+}

@@ -1,0 +1,76 @@
+import { appendFileSync, createReadStream } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { SetupError, messageOf } from "../errors.ts";
+import type { Redactor } from "../secrets/types.ts";
+import type { RunEvent, Start, TranscriptEntry, TranscriptHeader } from "./types.ts";
+
+const VERSION = 1;
+
+export function transcriptPath(stateDir: string): string {
+  return join(stateDir, "transcript.jsonl");
+}
+
+/** Each event is on disk before the next begins, so the transcript doubles as the run's checkpoint. */
+export function transcriptWriter(file: string, startedAt: number, redactor: Redactor): (event: RunEvent) => void {
+  const mask = (_: string, value: unknown): unknown => (typeof value === "string" ? redactor.redact(value) : value);
+  let torn = false;
+  return (event) => {
+    if (event.type === "text") return;
+    const line = JSON.stringify({ ...event, at: Date.now() - startedAt }, mask);
+    torn = !tryAppend(file, `${torn ? "\n" : ""}${line}\n`);
+  };
+}
+
+export function beginTranscript(file: string, startedAt: number, start: Start): void {
+  const header: TranscriptHeader = {
+    type: "transcript",
+    version: VERSION,
+    startedAt: new Date(startedAt).toISOString(),
+    start,
+  };
+  tryAppend(file, `${JSON.stringify(header)}\n`);
+}
+
+/** A full disk may cost lines of the transcript, but must not cost the work. */
+export function tryAppend(file: string, text: string): boolean {
+  try {
+    appendFileSync(file, text, { mode: 0o600 });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Lines that a crash or a full disk tore are passed over. */
+export async function readTranscript(file: string): Promise<{ header: TranscriptHeader; entries: TranscriptEntry[] }> {
+  const records: (TranscriptHeader | TranscriptEntry)[] = [];
+  try {
+    for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
+      // trim() also takes off a byte order mark.
+      const record = parseRecord(line.trim());
+      if (record) records.push(record);
+    }
+  } catch (error) {
+    throw new SetupError(`Cannot read the transcript ${file}: ${messageOf(error)}`);
+  }
+  const [header] = records;
+  if (header?.type !== "transcript") {
+    throw new SetupError(`${file} is not an errand transcript. Give the file that the "transcript_file" output names.`);
+  }
+  if (header.version !== VERSION) {
+    throw new SetupError(
+      `${file} has transcript format ${String(header.version)}, and this errand reads format ${VERSION}. Upgrade errand.`,
+    );
+  }
+  return { header, entries: records.filter((record) => record.type !== "transcript") };
+}
+
+function parseRecord(line: string): TranscriptHeader | TranscriptEntry | undefined {
+  try {
+    const record = JSON.parse(line) as TranscriptEntry | null;
+    return typeof record?.type === "string" ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}

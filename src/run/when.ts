@@ -1,0 +1,30 @@
+import { SetupError } from "../errors.ts";
+import type { Workspaces } from "../workspace/types.ts";
+import type { Workbench } from "./workbench.ts";
+
+/** Runs a job's `when`, apart from the model's files. Gives its output when there is work, else undefined. */
+export async function askWhen(
+  { setup, prover }: Workbench,
+  workspaces: Workspaces,
+  command: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { start, policy } = setup;
+  const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "scratch" });
+  try {
+    await prover.prepare(workspace, start.tree, signal);
+    const { ending, exitCode, output } = await workspace.run(command, {
+      timeoutMs: policy.limits.check_timeout,
+      signal,
+    });
+    signal.throwIfAborted();
+    // A command that could not run says nothing about whether there is work, and must not pass for a quiet night.
+    if (ending !== "exited" || exitCode === 126 || exitCode === 127) {
+      const what = ending === "timeout" ? 'ran past "limits.check_timeout"' : "could not run";
+      throw new SetupError(`The job's "when" (${command}) ${what}. Mend it in ${policy.file}.\n${output.text}`.trim());
+    }
+    return exitCode === 0 ? output.text : undefined;
+  } finally {
+    await workspace.close();
+  }
+}

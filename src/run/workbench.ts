@@ -1,0 +1,168 @@
+import { type Conversation, startConversation } from "../agent/conversation.ts";
+import { Ledger } from "../agent/ledger.ts";
+import { type Briefing, systemPrompt } from "../agent/prompt.ts";
+import type { Clock } from "../agent/types.ts";
+import { SetupError } from "../errors.ts";
+import { filesOf, patchBetween } from "../git/trees.ts";
+import { detectChecks } from "../proof/detect.ts";
+import { type Prover, createProver } from "../proof/prover.ts";
+import { loadInstructions } from "../tools/instructions.ts";
+import { createPermissions } from "../tools/permissions.ts";
+import { createToolbox } from "../tools/toolbox.ts";
+import type { Toolbox } from "../tools/types.ts";
+import type { Workspace, Workspaces } from "../workspace/types.ts";
+import { saveCheckpoint } from "./checkpoint.ts";
+import type { Findings } from "./findings.ts";
+import { type Gated, passGate } from "./gate.ts";
+import { type Equip, subagentRunner } from "./subagent.ts";
+import type { RunEvent, RunSetup } from "./types.ts";
+
+/** All that work on a task needs, wired together. */
+export interface Workbench {
+  setup: RunSetup;
+  checks: string[];
+  ledger: Ledger;
+  conversation: Conversation;
+  prover: Prover;
+  workspace: Workspace;
+  toolbox: Toolbox;
+  emit(event: RunEvent): void;
+  /** Takes the model's files through the gate. No stop aborts this: it is what saves the work. */
+  gather(): Promise<Gated>;
+  owesResult(): boolean;
+}
+
+/** What the session lends to its workbench. */
+export interface Surroundings {
+  workspaces: Workspaces;
+  /** Aborts when the session closes. */
+  closing: AbortSignal;
+  emit(event: RunEvent): void;
+  findings(): Findings;
+  clock(): Clock;
+}
+
+/** Reads the trusted files and opens the workspace, side by side, since all of it delays the first request. */
+export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Promise<Workbench> {
+  const { repo, start, policy, models, redactor, workingDirectory, outputSchema } = setup;
+  const { workspaces, closing, emit } = around;
+  refuseUnpricedModels(setup);
+
+  const [workspace, { checks, instructions, paths }] = await Promise.all([
+    workspaces.open({ commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" }),
+    readRepository(setup),
+    models[0]?.warm(),
+  ]);
+  saveCheckpoint(setup, checks);
+
+  const snapshot = oneAtATime(() => workspace.snapshot(closing));
+  const tree = async (): Promise<string> => (await snapshot()).tree;
+  const ledger = new Ledger(policy.limits);
+  const permissions = createPermissions({ approve: setup.approve, allowed: setup.allowed });
+  const briefing: Omit<Briefing, "role" | "cwd"> = {
+    policy,
+    sandboxed: workspaces.sandboxed,
+    paths,
+    checks,
+    instructions: instructions.prompt,
+  };
+  const equip: Equip = async (role, place, extras) => {
+    const tools = await createToolbox({
+      workspace: place,
+      policy,
+      instructions,
+      permissions,
+      env: process.env,
+      onSecret: (secret) => redactor.add(secret),
+      vision: () => conversation.memory.model.vision,
+      signal: closing,
+      emit,
+      ...extras,
+    });
+    const call: Toolbox["call"] = async (...args) => {
+      const result = await tools.call(...args);
+      return { ...result, text: redactor.redactHeld(result.text) };
+    };
+    return { toolbox: { ...tools, call }, system: systemPrompt({ ...briefing, role, cwd: place.cwd }), ledger };
+  };
+
+  const subagent = subagentRunner({
+    ...around,
+    commit: start.commit,
+    tree,
+    equip,
+    models: () => conversation.memory.models,
+  });
+  const equipment = await equip("main", workspace, { subagent, outputSchema });
+  const conversation: Conversation = startConversation({
+    ...equipment,
+    models,
+    emit,
+    resume: setup.resume?.conversation,
+    diff: async () =>
+      redactor.redactHeld((await patchBetween(repo, start.tree, await tree(), { binary: false })).toString()),
+    checkpoint: (state) => setup.onStep?.(state, tree),
+  });
+
+  return {
+    setup,
+    checks,
+    ledger,
+    conversation,
+    workspace,
+    toolbox: equipment.toolbox,
+    emit,
+    prover: createProver({
+      repo,
+      workspaces,
+      checks,
+      setup: policy.setup,
+      checkTimeoutMs: policy.limits.check_timeout,
+      workingDirectory,
+      emit,
+    }),
+    async gather() {
+      const { tree, warnings } = await snapshot();
+      const gated = await passGate(setup, tree);
+      return { ...gated, notices: [...warnings, ...gated.notices] };
+    },
+    owesResult: () => outputSchema !== undefined && around.findings().structured === undefined,
+  };
+}
+
+function refuseUnpricedModels({ models, policy }: RunSetup): void {
+  const unpriced = models.find((model) => model.price({ input: 1, cached: 0, cacheWrite: 0, output: 1 }) === undefined);
+  if (!unpriced || policy.limits.cost === undefined) return;
+  throw new SetupError(
+    `A cost limit is set, but the price of ${unpriced.id} is unknown. Give it in ${policy.file}, in dollars per million tokens ` +
+      `(models: { "${unpriced.id}": { input: 1, output: 5 } }), or remove "max_cost" and "limits.cost".`,
+  );
+}
+
+async function readRepository({ repo, start, trusted, policy, workingDirectory }: RunSetup): Promise<{
+  checks: string[];
+  instructions: Awaited<ReturnType<typeof loadInstructions>>;
+  paths: string[];
+}> {
+  const isSame = trusted === start.commit && !start.merging;
+  const [files, working] = await Promise.all([filesOf(repo, trusted), isSame ? undefined : filesOf(repo, start.tree)]);
+  const [checks, instructions] = await Promise.all([
+    policy.checks === "auto" ? detectChecks(files, workingDirectory) : policy.checks,
+    loadInstructions(files, workingDirectory),
+  ]);
+  const prefix = workingDirectory === "." ? "" : `${workingDirectory}/`;
+  const paths = (working ?? files).paths
+    .filter((path) => path.startsWith(prefix))
+    .map((path) => path.slice(prefix.length));
+  return { checks, instructions, paths };
+}
+
+/** Subagents and front ends ask for snapshots at any time, and a workspace takes one at a time. */
+function oneAtATime<T>(work: () => Promise<T>): () => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return () => {
+    const next = last.then(work, work);
+    last = next;
+    return next;
+  };
+}
