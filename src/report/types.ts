@@ -12,4 +12,6 @@ export interface Delivery {
   problems: string[];
   /** The workflow run's page. */
   runUrl?: string;
+  /** The policy's `trigger.phrase`, for the replies that a report suggests. The default is `/errand`. */
+  phrase?: string;
 }

@@ -1,0 +1,30 @@
+/**
+ * A forge acts on some text wherever it stands: escapes do not hide a mention, and code spans mean nothing once a
+ * squash merge makes a commit message of a body. A space of no width leaves such text readable and inert.
+ */
+export const BREAK = "\u200b";
+
+// Gitea also reopens, and writes pull requests as `!12`.
+const KEYWORD = /(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)/;
+const REFERENCE = /(?<=[#!])\d|gh-\d|[a-z\d]\S{0,300}?(?:[#!]|\/issues\/|\/pulls?\/)\d/;
+const CLOSING = new RegExp(`(${KEYWORD.source})([^a-z\\d]+)(?=${REFERENCE.source})`, "gi");
+const SKIP_CI =
+  /(?<=\[\s{0,9}(?:(?:ci|actions)[\s_-]{1,9})?s)(?=kip)|(?<=\[\s{0,9}n)(?=o[\s_-]{1,9}ci)|(?<=N)(?=O_CI\\?\*)/gi;
+const TRAILER = /(?<=skip-checks|request-checks|on-behalf-of|co-authored-by|signed-off-by)(?=\s{0,9}:)/gi;
+
+/** Disarms whatever would close an issue, skip CI, credit a commit to somebody or pass for a hidden marker. */
+export function defuse(text: string): string {
+  return text
+    .replace(CLOSING, (match: string, keyword: string, gap: string) =>
+      // Without a separator the word is part of a name, as in github.com/acme/fix-it/pull/12.
+      /[\s:#!]/.test(gap) ? `${keyword[0]}${BREAK}${keyword.slice(1)}${gap}` : match,
+    )
+    .replace(SKIP_CI, BREAK)
+    .replace(TRAILER, BREAK)
+    .replaceAll("<!--", `<!${BREAK}--`);
+}
+
+/** Keeps `@name` and `@org/team` from notifying anybody. Email addresses stay as they are. */
+export function unmention(text: string): string {
+  return text.replace(/(?<![a-z\d])@(?=[a-z\d_])/gi, `@${BREAK}`);
+}

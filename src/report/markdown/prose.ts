@@ -1,0 +1,124 @@
+import markdownIt, { type MarkdownIt, type Token } from "markdown-it";
+import { BREAK } from "../defuse.ts";
+import { headAndTail, oneLine, printable } from "../text.ts";
+import { blocks, listItem, quote, table } from "./layout.ts";
+import { code, escapeLineStart, escapeText, fence } from "./literal.ts";
+
+interface Block {
+  token: Token;
+  children: Block[];
+}
+
+const SENTENCE_LIMIT = 1000;
+
+let proseParser: MarkdownIt | undefined;
+let sentenceParser: MarkdownIt | undefined;
+
+/**
+ * Reads printable Markdown and writes it afresh from the few constructs that are harmless. Nothing of the source
+ * passes through unescaped, so it does not matter whether the forge would have read it as this parser does.
+ */
+export function prose(markdown: string): string {
+  proseParser ??= markdownIt({ linkify: true, maxNesting: 20 }).disable(["strikethrough", "reference"]);
+  return writeBlocks(nest(proseParser.parse(markdown, {})));
+}
+
+/** One of errand's own messages, which may quote anything. Only code spans and addresses are read in its first line. */
+export function sentence(message: string): string {
+  sentenceParser ??= markdownIt("zero", { linkify: true }).enable(["backticks", "linkify"]);
+  const [first = "", ...rest] = printable(message).trim().split("\n");
+  const [line] = sentenceParser.parseInline(oneLine(first, SENTENCE_LIMIT), {});
+  return blocks(writeInline(line), rest.length > 0 && fence(headAndTail(rest.join("\n"), SENTENCE_LIMIT)));
+}
+
+function nest(tokens: Token[]): Block[] {
+  const top: Block[] = [];
+  const open = [top];
+  for (const token of tokens) {
+    const block = { token, children: [] };
+    if (token.nesting < 0) open.pop();
+    else open.at(-1)?.push(block);
+    if (token.nesting > 0) open.push(block.children);
+  }
+  return top;
+}
+
+function writeBlocks(siblings: Block[]): string {
+  let text = "";
+  for (const block of siblings) {
+    const written = writeBlock(block);
+    // A blank line before a nested list would space out the list around it.
+    const tight = block.token.level > 0 && /^(-|1\.) /.test(written);
+    if (written) text += `${text && (tight ? "\n" : "\n\n")}${written}`;
+  }
+  return text;
+}
+
+function writeBlock({ token, children }: Block): string {
+  switch (token.type) {
+    case "paragraph_open":
+      return writeInline(children[0]?.token);
+    // A heading would stand out as errand's own do.
+    case "heading_open": {
+      const text = writeInline(children[0]?.token);
+      return text && `**${text}**`;
+    }
+    case "fence":
+    case "code_block":
+      return fence(token.content, token.info.trim());
+    case "blockquote_open":
+      return quote(writeBlocks(children));
+    case "bullet_list_open":
+    case "ordered_list_open":
+      return children.map(writeItem).filter(Boolean).join("\n");
+    case "table_open": {
+      const rows = children.flatMap((part) => part.children);
+      const [header = [], ...body] = rows.map((row) =>
+        row.children.map((cell) => writeInline(cell.children[0]?.token)),
+      );
+      return table(header, body);
+    }
+    default:
+      return "";
+  }
+}
+
+function writeItem({ token, children }: Block): string {
+  const body = writeBlocks(children);
+  return body && listItem(token.info ? `${Number(token.info)}.` : "-", body);
+}
+
+/** Links and images become their text and their address, so that a reader sees where each one leads. */
+function writeInline(inline: Token | undefined): string {
+  let written = "";
+  // Text is escaped only when it ends, since a mention or an address can span tokens.
+  let text = "";
+  let target: Token | undefined;
+  const emit = (markup: string): void => {
+    written += escapeText(printable(text).replace(/\s+/g, " "));
+    written += !text && markup.startsWith("`") && written.endsWith("`") ? `${BREAK}${markup}` : markup;
+    text = "";
+  };
+  const address = (url: unknown, labelled: boolean): void => {
+    if (labelled) text += " (";
+    if (/^https?:\/\/[^\s<>]+$/i.test(String(url))) emit(`<${url}>`);
+    else text += String(url).replace(/^mailto:/, "");
+    if (labelled) text += ")";
+  };
+
+  for (const token of inline?.children ?? []) {
+    if (token.type === "link_open") target = token;
+    else if (token.type === "link_close") {
+      address(target?.attrGet("href"), target?.info !== "auto");
+      target = undefined;
+    } else if (token.type === "image") {
+      text += token.content || "image";
+      address(token.attrGet("src"), true);
+    } else if (token.type === "code_inline") emit(code(token.content, 2000));
+    else if (/^(em|strong)_/.test(token.type)) emit("*".repeat(token.markup.length));
+    else if (token.type.endsWith("break")) text += " ";
+    else if (target?.info !== "auto") text += token.content;
+  }
+  emit("");
+  return escapeLineStart(written);
+}

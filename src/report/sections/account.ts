@@ -1,0 +1,26 @@
+import type { Outcome } from "../../run/types.ts";
+import type { PlanItem } from "../../tools/types.ts";
+import { formatCounted } from "../format.ts";
+import { blocks, quote, type Room } from "../markdown/layout.ts";
+import { prose } from "../markdown/prose.ts";
+import { head } from "../text.ts";
+import { planList } from "./plan.ts";
+
+/** All that the model says, in one labelled quotation. errand's own words are never quoted. */
+export function account(outcome: Outcome, room: Room, { titled }: { titled: boolean }): string {
+  // An answer is the whole result, while a summary only introduces a change.
+  const limit = (outcome.conclusion === "no_change" ? 40_000 : 12_000) * room;
+  const { title, summary } = outcome;
+  const text = blocks(titled && !summary.startsWith(title) && title, summary);
+  const words = prose(head(text, limit));
+  const cut = text.length - Math.floor(limit);
+  return blocks(
+    words && blocks("**The model says**", quote(words)),
+    cut > 0 && `*Cut short: the transcript has the other ${formatCounted(cut, "character")}.*`,
+    unfinished(outcome.conclusion === "partial" ? outcome.plan : [], room),
+  );
+}
+
+function unfinished(plan: PlanItem[], room: Room): string {
+  return plan.length > 0 ? blocks("**Done and left, by the model's plan**", planList(plan, room)) : "";
+}

@@ -1,0 +1,54 @@
+import { basename } from "node:path";
+import type { Outcome } from "../../run/types.ts";
+import { blocks, firstFew, type Room } from "../markdown/layout.ts";
+import { code, fence, link } from "../markdown/literal.ts";
+import { sentence } from "../markdown/prose.ts";
+import { oneLine } from "../text.ts";
+import type { Delivery } from "../types.ts";
+import { CONCLUSIONS, explain, NO_SANDBOX } from "../wording.ts";
+
+/** The conclusion and its reason, where the change is, and what went wrong on its way there. */
+export function headline(outcome: Outcome, delivery: Delivery, room: Room, { located = true } = {}): string {
+  const { icon, name } = CONCLUSIONS[outcome.conclusion];
+  const target = located && destination(delivery);
+  const problems = delivery.problems.filter((problem) => problem !== outcome.reason);
+  return blocks(
+    `### ${icon} ${name}${target ? ` · ${target}` : ""}`,
+    sentence(explain(outcome)),
+    ...firstFew(problems, 8 * room, (problem) => `⚠️ ${sentence(problem)}`),
+    located && whereabouts(outcome, delivery),
+    !outcome.sandboxed && `⚠️ ${NO_SANDBOX}`,
+  );
+}
+
+function destination({ pullRequest, compareUrl, artifact }: Delivery): string | undefined {
+  if (pullRequest)
+    return link(`${pullRequest.draft ? "Draft pull" : "Pull"} request #${pullRequest.number}`, pullRequest.url);
+  if (compareUrl) return link("Open the pull request", compareUrl);
+  return artifact?.url && link("Download the patch", artifact.url);
+}
+
+function whereabouts({ change, conclusion }: Outcome, delivery: Delivery): string {
+  if (!change?.files.length) return "";
+  const { mode, branch, commit, artifact, pullRequest, runUrl } = delivery;
+  if (artifact) {
+    const run = /\/runs\/(\d+)/.exec(runUrl ?? "")?.[1];
+    const download = `gh run download ${run ? `${run} ` : ""}--name ${shellWord(artifact.name)}`;
+    const apply = `git apply ${shellWord(basename(change.patchFile))}`;
+    return blocks(
+      `The change is saved in the artifact ${code(artifact.name)}. To apply it:`,
+      fence(`${download}\n${apply}`, "sh"),
+    );
+  }
+  if (commit) return branch && !pullRequest ? `The change is on the branch ${code(branch)}.` : "";
+  if (mode === "workspace" && conclusion !== "error") return "The change is applied to the job's checkout.";
+  if (pullRequest && conclusion !== "error") return "";
+  return blocks(
+    "The change is saved as a patch, which the `patch_file` output names. To apply it:",
+    fence(`git apply ${shellWord(change.patchFile)}`, "sh"),
+  );
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text, 500).replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,67 @@
+import type { Outcome, TranscriptEntry } from "../run/types.ts";
+import { renderComment } from "./comment.ts";
+import { defuse } from "./defuse.ts";
+import { formatCount, formatDuration } from "./format.ts";
+import { blocks, table } from "./markdown/layout.ts";
+import { code } from "./markdown/literal.ts";
+import { type Bar, spendingByStep, tokensOf } from "./spending.ts";
+import type { Delivery } from "./types.ts";
+
+const BARS = 20;
+const TOOLS = 15;
+
+/** The comment, with charts and a table of tool calls. Its size is bounded, far below the runner's 1 MiB. */
+export function renderStepSummary(outcome: Outcome, delivery: Delivery, entries: TranscriptEntry[]): string {
+  const bars = spendingByStep(entries, BARS);
+  return `${blocks(
+    renderComment(outcome, delivery),
+    bars.some((bar) => tokensOf(bar) > 0) && charts(bars),
+    toolTable(entries),
+    entries.length > 0 && "For every call and result, run `errand report` on the file in the `transcript_file` output.",
+  )}\n`;
+}
+
+function charts(bars: Bar[]): string {
+  const costs = bars.map((bar) => Number(((bar.costSoFar ?? 0) * 100).toFixed(4)));
+  const priced = bars.every((bar) => bar.costSoFar !== undefined) && costs.some((cost) => cost > 0);
+  // Mermaid draws each series over the last, so a stack is a row of running sums.
+  const stack = [bars.map(tokensOf), bars.map((bar) => bar.fresh + bar.output), bars.map((bar) => bar.output)];
+  return blocks(
+    "**Tokens by step:** 🟧 out, 🟦 in, ⬜ in from the cache",
+    chart(bars, "Tokens", "bar", stack, "#afb8c1, #388bfd, #db6d28"),
+    priced && blocks("**Cost so far**", chart(bars, "US cents", "line", [costs], "#2da44e")),
+  );
+}
+
+function chart(bars: Bar[], unit: string, kind: "bar" | "line", series: number[][], colours: string): string {
+  const settings = { xyChart: { height: 260 }, themeVariables: { xyChart: { plotColorPalette: colours } } };
+  const grouped = bars.some((bar) => bar.last > bar.first);
+  return [
+    "```mermaid",
+    `%%{init: ${JSON.stringify(settings)}}%%`,
+    "xychart-beta",
+    `  x-axis "${grouped ? "Up to step" : "Step"}" [${bars.map((bar) => `"${bar.last}"`).join(", ")}]`,
+    `  y-axis "${unit}" 0 --> ${Math.max(...series.flat())}`,
+    ...series.map((values) => `  ${kind} [${values.join(", ")}]`),
+    "```",
+  ].join("\n");
+}
+
+function toolTable(entries: TranscriptEntry[]): string {
+  const tools = new Map<string, { calls: number; failed: number; ms: number }>();
+  for (const entry of entries) {
+    if (entry.type !== "tool_result") continue;
+    const { calls, failed, ms } = tools.get(entry.name) ?? { calls: 0, failed: 0, ms: 0 };
+    tools.set(entry.name, { calls: calls + 1, failed: failed + Number(entry.isError), ms: ms + entry.ms });
+  }
+  const rows = [...tools]
+    .sort(([, a], [, b]) => b.calls - a.calls)
+    .slice(0, TOOLS)
+    .map(([name, { calls, failed, ms }]) => [
+      code(name, 60),
+      formatCount(calls),
+      formatCount(failed),
+      formatDuration(ms),
+    ]);
+  return rows.length > 0 ? defuse(table(["Tool", "Calls", "Failed", "Time"], rows, [1, 2, 3])) : "";
+}

@@ -1,0 +1,38 @@
+import { stripVTControlCharacters } from "node:util";
+import { formatCounted } from "./format.ts";
+
+/** Drops colours, control characters and the marks that reorder text, and ends every line with LF. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu, "");
+}
+
+/** One printable line of at most `limit` characters. */
+export function oneLine(text: string, limit: number): string {
+  const line = printable(text.slice(0, limit * 8))
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length <= limit ? line : `${printable(line.slice(0, limit - 1)).trimEnd()}…`;
+}
+
+/** The printable start of a text, ending with a whole line where that loses little. */
+export function head(text: string, limit: number): string {
+  if (text.length <= limit) return printable(text);
+  const lineEnd = text.lastIndexOf("\n", limit);
+  return printable(text.slice(0, lineEnd > limit / 2 ? lineEnd : limit));
+}
+
+/** The printable start and end of a command's output, since failures are reported at either. */
+export function headAndTail(text: string, limit: number): string {
+  if (text.length <= limit) return printable(text);
+  const start = head(text, Math.floor(limit / 3));
+  const rest = text.slice(text.length - Math.floor((limit * 2) / 3));
+  const lineStart = rest.indexOf("\n") + 1;
+  const end = printable(lineStart < rest.length / 2 ? rest.slice(lineStart) : rest);
+  return `${start}\n[${formatCounted(text.length - start.length - end.length, "character")} left out]\n${end}`;
+}
+
+export function escapeHtml(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
+}

@@ -1,0 +1,111 @@
+import type { Limit, Stop } from "../agent/types.ts";
+import type { ChangedFile } from "../git/types.ts";
+import type { Usage } from "../models/types.ts";
+import type { CheckResult, ProofRow } from "../proof/types.ts";
+import type { Conclusion, Outcome, Phase } from "../run/types.ts";
+import { formatCount } from "./format.ts";
+
+export type Tone = "good" | "warn" | "bad" | "plain";
+
+interface Label {
+  icon: string;
+  name: string;
+  tone: Tone;
+}
+
+export const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
+  verified: {
+    icon: "✅",
+    name: "Verified",
+    tone: "good",
+    meaning: "errand ran the checks on this exact change, and they pass.",
+  },
+  unverified: {
+    icon: "⚠️",
+    name: "Unverified",
+    tone: "warn",
+    meaning: "The checks do not prove this change. Review it with care.",
+  },
+  checks_failed: {
+    icon: "❌",
+    name: "Checks failed",
+    tone: "bad",
+    meaning: "errand ran the checks on this change, and they do not pass.",
+  },
+  partial: { icon: "⏸️", name: "Stopped early", tone: "warn", meaning: "The work is unfinished." },
+  blocked: {
+    icon: "⛔",
+    name: "Blocked",
+    tone: "bad",
+    meaning: "The policy stopped the work, and nothing was changed.",
+  },
+  no_change: { icon: "💬", name: "No change", tone: "plain", meaning: "The model replied, and nothing was changed." },
+  skipped: { icon: "⏭️", name: "Skipped", tone: "plain", meaning: "There was nothing to do." },
+  error: { icon: "🛑", name: "Error", tone: "bad", meaning: "The run could not go on." },
+};
+
+export const CHECK_STATUSES: Record<CheckResult["status"], Label> = {
+  passed: { icon: "✅", name: "passed", tone: "good" },
+  failed: { icon: "❌", name: "failed", tone: "bad" },
+  flaky: { icon: "⚠️", name: "passed only on a retry", tone: "warn" },
+  timeout: { icon: "⏱️", name: "timed out", tone: "warn" },
+  not_started: { icon: "⚠️", name: "could not start", tone: "warn" },
+  rewrote: { icon: "⚠️", name: "rewrote tracked files", tone: "warn" },
+  not_run: { icon: "➖", name: "not run", tone: "plain" },
+};
+
+/** Each completes "the check ran ...". */
+export const PROOF_ROWS: Record<ProofRow, string> = {
+  change: "on the change",
+  base: "on the base",
+  newTests: "with the new tests, without the fix",
+  oldTests: "with the original tests",
+};
+
+export const PHASES: Record<Phase, string> = {
+  preparing: "Preparing",
+  working: "Working",
+  checking: "Running the checks",
+  repairing: "Repairing a failed check",
+  delivering: "Delivering",
+};
+
+export const NO_SANDBOX =
+  "Commands ran without a sandbox (`sandbox: off`), so they could reach the network and the job's credentials.";
+
+const LIMITS: Record<Limit, string> = { steps: "step", tokens: "token", cost: "cost", timeout: "time" };
+
+/** Why the run ended as it did, in errand's words. */
+export function explain({ conclusion, reason, stop }: Outcome): string {
+  if (reason) return reason;
+  return conclusion === "partial" && stop && stop.kind !== "answered"
+    ? describeStop(stop)
+    : CONCLUSIONS[conclusion].meaning;
+}
+
+export function describeStop(stop: Stop): string {
+  switch (stop.kind) {
+    case "answered":
+      return "The model finished.";
+    case "limit":
+      return `The run reached its ${LIMITS[stop.limit]} limit (\`limits.${stop.limit}\`).`;
+    case "cancelled":
+      return "The run was cancelled.";
+    case "outage":
+      return `The model could not be used: ${stop.message}`;
+    case "crashed":
+      return `The run crashed: ${stop.message}`;
+  }
+}
+
+export function describeTokens({ input, cached, output }: Usage): string {
+  return `${formatCount(input)} tokens in (${formatCount(cached)} cached), ${formatCount(output)} out`;
+}
+
+/** `+12 −3`, over all of these files. */
+export function describeLines(files: ChangedFile[]): string {
+  if (files.every((file) => file.added === undefined)) return "binary";
+  const sum = (key: "added" | "removed"): string =>
+    formatCount(files.reduce((total, file) => total + (file[key] ?? 0), 0));
+  return `+${sum("added")} −${sum("removed")}`;
+}
