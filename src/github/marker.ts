@@ -13,6 +13,8 @@ const MARKER = z.object({
   plan: z.optional(z.array(z.object({ text: z.string(), done: z.boolean() }))),
   /** Whole command lines and tool names that needed a person's approval. */
   asked: z.optional(z.array(z.string())),
+  /** Those that a writer has allowed so far, so that grants add up. */
+  allowed: z.optional(z.array(z.string())),
   /** Identifies the change that a job offered, whichever commit it was made on. */
   change: z.optional(z.string()),
   /** The commit whose failed build this run tried to mend. */
@@ -47,6 +49,10 @@ export function readMarker(body: string | null | undefined): Marker | undefined 
   }
 }
 
+export function withoutMarker(body: string): string {
+  return body.replace(AT_START, "").trimStart();
+}
+
 /** Whether the body claims to be errand's, in this version of the format or any other. */
 export function hasMarker(body: string | null | undefined): boolean {
   return body?.startsWith("<!-- errand:") ?? false;
@@ -56,8 +62,10 @@ export function hasMarker(body: string | null | undefined): boolean {
 function fit(marker: Marker): Marker {
   const notes = marker.notes?.slice(0, MAX_BYTES);
   const plan = marker.plan?.slice(0, 50).map(({ text, done }) => ({ text: text.slice(0, 200), done }));
-  const asked = marker.asked?.filter((command) => bytesOf(command) <= MAX_BYTES / 2).slice(0, 50);
-  const fitted = { ...marker, notes, plan, asked };
+  const [asked, allowed] = [marker.asked, marker.allowed].map((commands) =>
+    commands?.filter((command) => bytesOf(command) <= MAX_BYTES / 2).slice(0, 50),
+  );
+  const fitted = { ...marker, notes, plan, asked, allowed };
   const shortenNotes = (floor: number): void => {
     while (bytesOf(fitted) > MAX_BYTES && fitted.notes && fitted.notes.length > floor)
       fitted.notes = fitted.notes.slice(0, Math.floor(fitted.notes.length * 0.9));
@@ -72,7 +80,7 @@ function fit(marker: Marker): Marker {
       1,
     );
   shortenNotes(0);
-  while (bytesOf(fitted) > MAX_BYTES && asked?.length) asked.pop();
+  for (const commands of [allowed, asked]) while (bytesOf(fitted) > MAX_BYTES && commands?.length) commands.pop();
   return fitted;
 }
 
