@@ -1,0 +1,33 @@
+import type { Policy } from "./types.ts";
+
+export const DEFAULT_POLICY_FILE = ".github/errand.yml";
+
+const MINUTE = 60_000;
+
+export function defaultPolicy(file: string): Policy {
+  return {
+    file,
+    trigger: { label: "errand", phrase: "/errand", bots: [] },
+    commands: { default: "allow", allow: [], ask: [], deny: [] },
+    tools: {},
+    files: { protect: [], unprotect: [], hide: [], expose: [] },
+    network: { allow: [], services: [] },
+    env: [],
+    setup: [],
+    checks: "auto",
+    limits: {
+      timeout: 30 * MINUTE,
+      command_timeout: 5 * MINUTE,
+      check_timeout: 10 * MINUTE,
+      steps: 100,
+      tokens: 5_000_000,
+      repairs: 3,
+      files: 200,
+    },
+    pull_request: { labels: [], reviewers: [], sign: false },
+    models: {},
+    mcp: {},
+    lsp: {},
+    jobs: {},
+  };
+}

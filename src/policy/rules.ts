@@ -1,0 +1,103 @@
+import { COMPUTED, MARKS, isOption, programOf } from "./shell/words.ts";
+import { GIT_OPTIONS, firstOperands, splitOptions } from "./shell/wrappers.ts";
+import { matchesWildcards } from "./wildcards.ts";
+
+/** A prefix of words, each of them a glob. */
+export interface Rule {
+  text: string;
+  words: string[];
+}
+
+/** `perhaps`: it depends on a word that is only known when the line runs. */
+export type Match = "yes" | "perhaps" | "no";
+
+const WORD = /(?:"[^"]*"|'[^']*'|\S)+/g;
+const CLUSTER = /^-[A-Za-z]+$/;
+
+export function compileRule(text: string): Rule {
+  const words = wordsOf(text);
+  // A prefix already covers whatever follows it.
+  while (words.length > 1 && words.at(-1) === "*") words.pop();
+  return { text, words };
+}
+
+export function wordsOf(text: string): string[] {
+  return (text.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+}
+
+/** Why a rule could never match, if it could not. */
+export function ruleFault(text: string): string | undefined {
+  if (text.startsWith("Bash(")) return 'Write only the start of the command, such as "npm test".';
+  if (/^\w+=/.test(text)) return "A rule starts at the command's name. Leave out the variable.";
+  const joined = text.match(WORD)?.some((word) => /^(&&?|\d?[<>]+)$|^[^"']*[|;]/.test(word));
+  return joined
+    ? "Each command of a line is judged alone, so write one rule for each, with no redirection."
+    : undefined;
+}
+
+/** An allow rule takes the words as they stand: `./npm test` is not `npm test`. */
+export function allows(rule: Rule, words: string[]): boolean {
+  return rule.words.every((pattern, at) => at < words.length && matchesWildcards(pattern, words[at] ?? ""));
+}
+
+/** An ask or deny rule sees past the program's folder, and past options wherever they stand. */
+export function catches(rule: Rule, words: string[]): Match {
+  const program = programOf(words[0] ?? "");
+  const [wanted = "", ...patterns] = rule.words;
+  const named = /\/[*?]+$/.test(wanted)
+    ? matchesWildcards(wanted.replace(/^\.\//, ""), (words[0] ?? "").replace(/^\.\//, ""))
+    : matchesWildcards(programOf(wanted), program);
+  if (!named) return "no";
+  const args = words.slice(1);
+  // Git's options are known, so `git --no-pager stash push` is not taken for a push.
+  const start = program === "git" ? args.length - splitOptions(args, GIT_OPTIONS).rest.length : 0;
+  const holds = (fits: Fits): boolean =>
+    patterns.filter(isOption).every((option) => hasOption(option, args, fits)) &&
+    hasOperands(patterns, args, isOption(patterns[0] ?? "") ? 0 : start, fits);
+  if (holds(matchesWildcards)) return "yes";
+  return args.some((arg) => MARKS.test(arg)) && holds(mayMatch) ? "perhaps" : "no";
+}
+
+type Fits = (pattern: string, word: string) => boolean;
+
+function hasOption(option: string, args: string[], fits: Fits): boolean {
+  // A computed operand is not taken for an option, or no rule with one would let `rm "$file"` through.
+  const options = args.filter(isOption);
+  if (options.some((arg) => fits(option, arg) || fits(`${option}=*`, arg))) return true;
+  const letters = options.filter((arg) => CLUSTER.test(arg)).join("");
+  return CLUSTER.test(option) && option.split("").every((letter) => letters.includes(letter));
+}
+
+/** The rule's operands must lead the command's. Those that follow an option in the rule may stand anywhere later. */
+function hasOperands(patterns: string[], args: string[], start: number, fits: Fits): boolean {
+  let places = [start];
+  let anywhere = false;
+  for (const pattern of patterns) {
+    anywhere ||= isOption(pattern);
+    if (isOption(pattern)) continue;
+    const candidates = anywhere
+      ? args.map((_, at) => at).slice(places[0] ?? args.length)
+      : [...new Set(places.flatMap((from) => likelyOperands(args, from)))];
+    const valueOf = (at: number): string => (args[at] ?? "").replace(/^--[^=]*=/, "");
+    places = candidates.filter((at) => fits(pattern, valueOf(at))).map((at) => at + 1);
+  }
+  return places.length > 0;
+}
+
+/** In `npm --prefix "$dir" test` the computed word is the option's value, and no subcommand. */
+function likelyOperands(args: string[], from: number): number[] {
+  return firstOperands(args, from).filter((at, index, all) => index === all.length - 1 || args[at] !== COMPUTED);
+}
+
+/** Whether the marks in a word could be filled in so that it matches, going by how both start and end. */
+function mayMatch(pattern: string, word: string): boolean {
+  if (!MARKS.test(word)) return matchesWildcards(pattern, word);
+  if (!word.includes(COMPUTED) && pattern.split("/").length > word.split("/").length) return false;
+  const [known, fixed] = [word.split(MARKS), pattern.split(/[*?]/)];
+  const [head = "", tail = "", fixedHead = "", fixedTail = ""] = [known[0], known.at(-1), fixed[0], fixed.at(-1)];
+  const open = fixed.length > 1;
+  return (
+    (fixedHead.startsWith(head) || (open && head.startsWith(fixedHead))) &&
+    (fixedTail.endsWith(tail) || (open && tail.endsWith(fixedTail)))
+  );
+}

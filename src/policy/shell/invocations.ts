@@ -1,0 +1,115 @@
+import { forEachChild, parse } from "unbash";
+import type { Command, Redirection, SyntaxNode } from "unbash";
+import { COMPUTED, MARKS, programOf, show, textOf, wordOf } from "./words.ts";
+import { type Inner, scriptFile, unwrap } from "./wrappers.ts";
+
+export interface Invocation {
+  words: string[];
+  /** False when only the ask and deny rules apply, because another invocation answers for it. */
+  needsAllowing: boolean;
+}
+
+export interface Reading {
+  invocations: Invocation[];
+  /** Why some part of the line cannot be judged, and how to write it so that it can. */
+  doubt?: string;
+}
+
+interface Place {
+  reading: Reading;
+  /** Characters that may still be read, shared by the whole line: nesting cannot multiply the work. */
+  budget: { left: number };
+  launched: boolean;
+}
+
+const SYSTEM_PROGRAM = /^((\/usr(\/local)?)?\/bin\/)?[^/]+$/;
+/** Bash expands a subscript when it evaluates one, even if it came in quotes. */
+const SUBSCRIPT = /^[\w=]+\[[^\]]*(\$\(|`)/;
+
+/** Every command that a line of bash can run, as far as its text tells. */
+export function readLine(line: string): Reading {
+  const reading: Reading = { invocations: [] };
+  try {
+    readScript(line, { reading, budget: { left: 100_000 + 10 * line.length }, launched: false });
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    reading.doubt = "it is nested too deeply. Split it into simpler commands";
+  }
+  return reading;
+}
+
+function readScript(script: string, place: Place): void {
+  spend(place, script.length);
+  visit(parse(script), place, false);
+}
+
+function visit(node: SyntaxNode, place: Place, inArithmetic: boolean): void {
+  if (node.type === "Script" && node.errors?.[0]) {
+    place.reading.doubt ??= `it is not valid bash (${show([node.errors[0].message])}). Mend its syntax`;
+  } else if (node.type === "Command") {
+    readCommand(node, place);
+  } else if (node.type === "Transform" && node.operand.value === "P") {
+    place.reading.doubt ??= "it expands a variable as a prompt, which can run commands. Leave out the @P";
+  } else if (node.type === "SingleQuoted" || node.type === "AnsiCQuoted") {
+    if (inArithmetic ? /\$\(|`/.test(node.value) : SUBSCRIPT.test(node.value)) readExpansions(node.value, place);
+  } else if (node.type === "ArithmeticWord" && !node.parts && /\$\(|`/.test(node.value)) {
+    readExpansions(node.value, place);
+  }
+  const arithmetic = node.type.startsWith("Arithmetic") || node.type === "Slice" || ("index" in node && !!node.index);
+  forEachChild(node, (child) => visit(child, place, arithmetic || (inArithmetic && node.type !== "Statement")));
+}
+
+function readExpansions(text: string, place: Place): void {
+  readScript(`_="${text}"`, place);
+}
+
+function readCommand({ name, args, redirects }: Command, place: Place): void {
+  if (name) readWords([name, ...args].map(wordOf), redirects, place);
+  // A bare redirection writes a file as `:` would.
+  else if (redirects.length > 0) readWords([":"], [], place);
+}
+
+function readWords(words: string[], redirects: readonly Redirection[], place: Place): void {
+  const [name] = words;
+  if (name === undefined) return;
+  spend(place, words.length + 10);
+  if (MARKS.test(programOf(name))) {
+    place.reading.doubt ??= "the name of a command is only known when it runs. Write the name out";
+    return;
+  }
+  const { role, inner = [] } = unwrap(words) ?? {};
+  const seeThrough = role === "prefix" && inner.length > 0 && SYSTEM_PROGRAM.test(name);
+  place.reading.invocations.push({ words, needsAllowing: !seeThrough && !place.launched });
+  for (const part of inner) readInner(part, redirects, role === "launcher" ? { ...place, launched: true } : place);
+}
+
+function readInner(inner: Inner, redirects: readonly Redirection[], place: Place): void {
+  if (inner === "stdin") readInput(redirects, place);
+  else if ("script" in inner) readScript(inner.script, place);
+  else readWords(inner.words, redirects, place);
+}
+
+function readInput(redirects: readonly Redirection[], place: Place): void {
+  const input = redirects.findLast(
+    ({ operator, descriptor }) =>
+      operator.startsWith("<") && (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 0)),
+  );
+  const target = input && input.type !== "HereDoc" && input.target ? wordOf(input.target) : COMPUTED;
+  if (input?.type === "HereDoc") {
+    const { parts, text } = input.body;
+    const unquoted = (): string => text.replace(/\\([$`\\])|\\\n/g, "$1");
+    const body = input.delimiter?.quoted ? text : parts ? textOf(parts) : unquoted();
+    readScript(input.operator === "<<-" ? body.replace(/^\t+/gm, "") : body, place);
+  } else if (input?.type === "HereString") {
+    readScript(target, place);
+  } else if (input?.operator === "<" && scriptFile(target).length === 0) {
+    readWords(["bash", target], [], place);
+  } else {
+    place.reading.doubt ??= "a shell reads its commands from a pipe. Run the commands themselves, or a script file";
+  }
+}
+
+function spend({ budget }: Place, amount: number): void {
+  budget.left -= amount;
+  if (budget.left < 0) throw new RangeError("The line takes too long to read.");
+}

@@ -1,0 +1,255 @@
+// Programs that run other commands, and where in their arguments those are.
+import { COMPUTED, GLOBBED, isOption, programOf } from "./words.ts";
+
+/** A command, a script, or the script on the program's standard input. */
+export type Inner = { words: string[] } | { script: string } | "stdin";
+
+export interface Wrapping {
+  /**
+   * `prefix`: it only changes how the inner command runs, so it needs no allow rule of its own.
+   * `host`: it and its inner commands are each judged in full.
+   * `launcher`: it is judged in full, and what it may launch is held to the ask and deny rules.
+   */
+  role: "prefix" | "host" | "launcher";
+  inner: Inner[];
+}
+
+/** The short and long options that take a value, and how many operands come before the command. */
+type Syntax = [short: string, long?: string, operands?: number];
+
+const PREFIXES = new Map<string, Syntax>([
+  ["builtin", [""]],
+  ["busybox", [""]],
+  ["chrt", ["TPD", "sched-runtime sched-period sched-deadline", 1]],
+  ["command", [""]],
+  ["env", ["uCSaP", "unset chdir split-string argv0"]],
+  ["exec", ["a"]],
+  ["flock", ["wE", "timeout wait conflict-exit-code", 1]],
+  ["ionice", ["cn", "class classdata"]],
+  ["nice", ["n", "adjustment"]],
+  ["nohup", [""]],
+  ["setsid", [""]],
+  ["stdbuf", ["ioe", "input output error"]],
+  ["taskset", ["", "", 1]],
+  ["time", ["fo", "format output"]],
+  ["timeout", ["sk", "signal kill-after", 1]],
+  ["unbuffer", [""]],
+  ["watch", ["nq", "interval equexit"]],
+  ["xargs", ["adEILnPsJ", "arg-file delimiter max-args max-procs max-chars process-slot-var"]],
+]);
+
+const SHELLS = new Set(["bash", "sh", "dash", "zsh", "ksh", "mksh", "ash", "rbash", "fish"]);
+
+/** Each with the subcommands that launch something. An empty list means that the program itself does. */
+const LAUNCHERS = new Map<string, string[]>([
+  ...(
+    "npx pnpx bunx uvx corepack cross-env dotenv xvfb-run strace ltrace valgrind unshare nsenter setpriv prlimit " +
+    "fakeroot chronic caffeinate runuser sudo doas"
+  )
+    .split(" ")
+    .map((name): [string, string[]] => [name, []]),
+  ...["uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "mamba", "micromamba", "pixi"].map(
+    (name): [string, string[]] => [name, ["run"]],
+  ),
+  ...["npm", "pnpm", "yarn", "bun", "bundle", "mise", "asdf", "pyenv", "rbenv"].map((name): [string, string[]] => [
+    name,
+    ["exec", "x", "dlx"],
+  ]),
+]);
+
+export const GIT_OPTIONS: Syntax = ["Cc", "git-dir work-tree namespace config-env attr-source super-prefix"];
+
+export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
+  const program = programOf(name);
+  const syntax = PREFIXES.get(program);
+  if (syntax) return { role: "prefix", inner: behindPrefix(program, args, syntax) };
+  if (SHELLS.has(program)) return { role: "prefix", inner: behindShell(args) };
+  const subcommands = LAUNCHERS.get(program);
+  if (subcommands) return { role: "launcher", inner: behindLauncher(args, subcommands) };
+  if (/^python[\d.]*$/.test(program)) {
+    const at = args.findIndex((arg) => arg === "-m" || !isOption(arg));
+    return { role: "launcher", inner: args[at] === "-m" ? [{ words: args.slice(at + 1) }] : [] };
+  }
+  if (program.startsWith("git-")) return { role: "launcher", inner: [{ words: ["git", program.slice(4), ...args] }] };
+
+  const operands = args[0] === "--" ? args.slice(1) : args;
+  switch (program) {
+    case "eval":
+      return { role: "prefix", inner: [{ script: operands.join(" ") }] };
+    case "source":
+    case ".":
+      return { role: "prefix", inner: scriptFile(operands[0] ?? "") };
+    case "trap":
+      return { role: "host", inner: operands.length > 1 && !operands[0]?.startsWith("-") ? scripts(operands[0]) : [] };
+    case "alias":
+      return { role: "host", inner: args.flatMap((arg) => withMoreWords(/=(.*)/s.exec(arg)?.[1])) };
+    case "find":
+      return { role: "host", inner: afterFlags(args, /^-(exec|ok)(dir)?$/) };
+    case "fd":
+    case "fdfind":
+      return { role: "host", inner: afterFlags([...args, "{}"], /^(-[xX]|--exec(-batch)?)$/) };
+    case "parallel":
+      return { role: "host", inner: behindParallel(args) };
+    case "script":
+    case "su":
+      return { role: "host", inner: scriptsAfter(args, /^(-[a-z]*c|--command)(?:=|$)/) };
+    case "chroot":
+      return { role: "host", inner: [{ words: splitOptions(args, ["", "userspec groups"]).rest.slice(1) }] };
+    case "git":
+      return { role: "launcher", inner: behindGit(args) };
+    default:
+      return undefined;
+  }
+}
+
+/** Reads leading options as getopt does: in clusters, with joined values, and by the start of a long name. */
+export function splitOptions(args: string[], [short, long = ""]: Syntax): { options: string[][]; rest: string[] } {
+  const options: string[][] = [];
+  let at = 0;
+  while (args[at]?.startsWith("-")) {
+    const arg = args[at++] ?? "";
+    if (arg === "--") break;
+    if (arg.startsWith("--")) {
+      const [, name = "", joined] = /^--([^=]*)(?:=(.*))?$/s.exec(arg) ?? [];
+      const full = long.split(" ").find((candidate) => candidate.startsWith(name));
+      options.push([full ?? name, joined ?? (full ? args[at++] : "") ?? ""]);
+      continue;
+    }
+    for (let index = 1; index < arg.length; index++) {
+      const letter = arg.charAt(index);
+      const takesValue = short.includes(letter);
+      options.push([letter, arg.slice(index + 1) || (takesValue ? args[at++] : "") || ""]);
+      if (takesValue) break;
+    }
+  }
+  return { options, rest: args.slice(at) };
+}
+
+function behindPrefix(program: string, args: string[], syntax: Syntax): Inner[] {
+  const { options, rest } = splitOptions(args, syntax);
+  const option = (...names: string[]): string | undefined => options.find(([name = ""]) => names.includes(name))?.[1];
+  let words = rest.slice(syntax[2] ?? 0);
+  if (program === "command" && option("v", "V") !== undefined) return [];
+  if (program === "flock" && /^(-c|--command)$/.test(words[0] ?? "")) return scripts(words[1]);
+  if (program === "watch" && option("x", "exec") === undefined) return scripts(words.join(" "));
+  if (program === "env") {
+    const split = option("S", "split-string");
+    if (split !== undefined) return scripts(`env ${split.replaceAll("\\_", " ")} ${words.map(quoted).join(" ")}`);
+    const start = words.findIndex((word) => !word.includes("="));
+    words = start < 0 ? [] : words.slice(start);
+  }
+  if (words.length === 0) return [];
+  if (program !== "xargs") return [{ words }];
+  const slot = option("I", "i", "J", "replace");
+  return [{ words: slot === undefined ? [...words, COMPUTED] : fill(words, slot || "{}") }];
+}
+
+function behindShell(args: string[]): Inner[] {
+  let flags = "";
+  let at = 0;
+  while (/^[-+]/.test(args[at] ?? "")) {
+    const arg = args[at++] ?? "";
+    if (arg === "--" || arg === "-") break;
+    if (arg === "--version" || arg === "--help") return [];
+    if (arg === "--rcfile" || arg === "--init-file") at++;
+    if (arg.startsWith("--")) continue;
+    flags += arg;
+    at += arg.replace(/[^oO]/g, "").length;
+  }
+  const operand = args[at];
+  if (flags.includes("c") || flags.includes(COMPUTED)) return scripts(operand);
+  if (operand === undefined || flags.includes("s")) return ["stdin"];
+  // A computed word may be -c.
+  return operand === COMPUTED && at + 1 < args.length ? scripts(args[at + 1]) : scriptFile(operand);
+}
+
+/** A script in a file is a program like any other, but these names stand for text that the line itself supplies. */
+export function scriptFile(path: string): Inner[] {
+  if (/^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/.test(path)) return ["stdin"];
+  return /^\/(dev|proc\/[^/]+)\/fd\//.test(path) ? scripts(COMPUTED) : [];
+}
+
+function behindLauncher(args: string[], subcommands: string[]): Inner[] {
+  const starts =
+    subcommands.length === 0 ? [-1] : firstOperands(args, 0).filter((at) => subcommands.includes(args[at] ?? ""));
+  return starts.flatMap((start) => {
+    const operands = firstOperands(args, start + 1);
+    const own = args.slice(start + 1, (operands.at(-1) ?? args.length) + 1);
+    const commands = operands
+      .filter((at) => at === operands.at(-1) || !args[at]?.includes(COMPUTED))
+      // npm@10 is npm.
+      .map((at) => ({ words: ["env", (args[at] ?? "").replace(/(?<=\w)@[^/=]*$/, ""), ...args.slice(at + 1)] }));
+    return [...commands, ...scriptsAfter(own, /^(-c|--call|--shell-mode)(?:=|$)/)];
+  });
+}
+
+/** Where the first operand may be, when nothing says which options take a value. The last is the furthest. */
+export function firstOperands(args: string[], from: number): number[] {
+  const places: number[] = [];
+  for (let at = from; at < args.length; at++) {
+    if (isOption(args[at] ?? "")) continue;
+    places.push(at);
+    const before = at > from ? (args[at - 1] ?? "") : "";
+    if (!isOption(before) || before === "--" || before.includes("=")) break;
+  }
+  return places;
+}
+
+function behindGit(args: string[]): Inner[] {
+  const { options, rest } = splitOptions(args, GIT_OPTIONS);
+  const settings = options.map(([, value = ""]) => value);
+  if (rest[0] === "config") settings.push(rest.slice(-2).join("="));
+  const aliases = settings.flatMap((setting): Inner[] => {
+    const body = /^alias\.[^=]*=(.+)/is.exec(setting)?.[1];
+    return body === undefined ? [] : withMoreWords(body.startsWith("!") ? body.slice(1) : `git ${body}`);
+  });
+  const [subcommand, ...more] = rest;
+  if (subcommand === "rebase") return [...aliases, ...scriptsAfter(more, /^(-x|--exec)=?/)];
+  const { rest: action } = splitOptions(more, [""]);
+  const command = splitOptions(action.slice(1), [""]).rest;
+  if (subcommand === "bisect" && action[0] === "run") return [...aliases, { words: command }];
+  if (subcommand === "submodule" && action[0] === "foreach") {
+    return [...aliases, ...scripts([command[0], ...command.slice(1).map(quoted)].join(" "))];
+  }
+  return aliases;
+}
+
+function behindParallel(args: string[]): Inner[] {
+  const { rest } = splitOptions(args, ["jnNLaSIdP", "jobs max-args arg-file colsep delimiter timeout halt joblog"]);
+  if (rest.length === 0) return ["stdin"];
+  const end = rest.findIndex((word) => word.startsWith(":::"));
+  if (end === 0) return rest.slice(1).flatMap(scripts);
+  return withMoreWords(fill(end < 0 ? rest : rest.slice(0, end), "{}").join(" "));
+}
+
+/** The commands that follow these flags, each up to its `;` or `{} +`. */
+function afterFlags(args: string[], flag: RegExp): Inner[] {
+  const commands: string[][] = [];
+  let open: string[] | undefined;
+  for (const arg of args) {
+    if (!open && flag.test(arg)) commands.push((open = []));
+    else if (arg === ";" || (arg === "+" && open?.at(-1) === "{}")) open = undefined;
+    else open?.push(arg);
+  }
+  return commands.map((words) => ({ words: fill(words, "{}") }));
+}
+
+function scriptsAfter(args: string[], flag: RegExp): Inner[] {
+  return args.flatMap((arg, at) => (flag.test(arg) ? scripts(arg.replace(flag, "") || args[at + 1]) : []));
+}
+
+function scripts(script: string | undefined): Inner[] {
+  return script === undefined ? [] : [{ script: script.replaceAll(GLOBBED, "*") }];
+}
+
+function withMoreWords(script: string | undefined): Inner[] {
+  return scripts(script && `${script} ${COMPUTED}`);
+}
+
+function fill(words: string[], slot: string): string[] {
+  return words.map((word) => word.replaceAll(slot, COMPUTED));
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,96 @@
+import { formsOf } from "./forms.ts";
+import { PLACEHOLDER, SHAPES } from "./shapes.ts";
+import type { Redactor } from "./types.ts";
+
+export { secretsIn } from "./environment.ts";
+
+interface Span {
+  kind: string;
+  start: number;
+  end: number;
+}
+
+const MASK = "[redacted]";
+const HELD = "credential of this job";
+
+/** Line breaks inside base64 as `base64` and `openssl` wrap it: in plain text, in a patch, and in JSON. */
+const WRAPS = [/\r?\n(?<=[\w+/]{60}\r?\n) */g, /\r?\n(?<=[\w+/]{60}\r?\n)[+-] */g, /\\n(?<=[\w+/]{60}\\n)/g];
+
+export function createRedactor(secrets: (string | undefined)[]): Redactor {
+  const forms = new Set<string>();
+  const add = (secret: string | undefined): void => {
+    for (const form of formsOf(secret ?? "")) forms.add(form);
+  };
+  secrets.forEach(add);
+  const held = (text: string): Span[] =>
+    forms.size === 0 ? [] : [...occurrences(text, forms), ...WRAPS.flatMap((wrap) => wrapped(text, wrap, forms))];
+  return {
+    add,
+    redact: (text) => mask(text, [...held(text), ...shaped(text)]),
+    redactHeld: (text) => mask(text, held(text)),
+    find: (text) => {
+      const real = shaped(text).filter(({ start, end }) => !PLACEHOLDER.test(text.slice(start, end)));
+      return joined([...held(text), ...real]).map(({ kind, start, end }) => ({ kind, match: text.slice(start, end) }));
+    },
+  };
+}
+
+function occurrences(text: string, forms: Set<string>): Span[] {
+  const spans: Span[] = [];
+  for (const form of forms) {
+    for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length)) {
+      spans.push({ kind: HELD, start, end: start + form.length });
+    }
+  }
+  return spans;
+}
+
+/** Searches the text with its wrapped lines joined, and gives places in the text as it is. */
+function wrapped(text: string, wrap: RegExp, forms: Set<string>): Span[] {
+  const cuts: { at: number; removed: number }[] = [];
+  let removed = 0;
+  const unwrapped = text.replace(wrap, (gap: string, at: number) => {
+    cuts.push({ at: at - removed, removed: (removed += gap.length) });
+    return "";
+  });
+  if (cuts.length === 0) return [];
+  let passed = 0;
+  const original = (place: number): number => {
+    while ((cuts[passed]?.at ?? Infinity) <= place) passed++;
+    return place + (cuts[passed - 1]?.removed ?? 0);
+  };
+  return joined(occurrences(unwrapped, forms)).map(({ kind, start, end }) => ({
+    kind,
+    start: original(start),
+    end: original(end - 1) + 1,
+  }));
+}
+
+function shaped(text: string): Span[] {
+  return SHAPES.flatMap(([kind, pattern]) =>
+    Array.from(text.matchAll(pattern), ({ index, 0: match }) => ({ kind, start: index, end: index + match.length })),
+  );
+}
+
+/** In order, with overlapping spans made one, so that masking one secret never uncovers the rest of another. */
+function joined(spans: Span[]): Span[] {
+  const result: Span[] = [];
+  for (const span of spans.sort((a, b) => a.start - b.start)) {
+    const last = result.at(-1);
+    if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
+    else result.push(span);
+  }
+  return result;
+}
+
+function mask(text: string, spans: Span[]): string {
+  let result = "";
+  let done = 0;
+  for (const { start, end } of joined(spans)) {
+    // Line by line, keeping each line's diff marker, so that a masked patch still applies.
+    const masked = text.slice(start, end).replace(/(\n(?:[+ ]|-(?!----[A-Z]))?|^)[^\r\n]+/g, `$1${MASK}`);
+    result += text.slice(done, start) + masked;
+    done = end;
+  }
+  return result + text.slice(done);
+}
