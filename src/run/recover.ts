@@ -32,13 +32,14 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
     for (const entry of entries) findings.add(entry);
     for (const warning of warnings) findings.notices.add(warning);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
-    const outcome: Outcome = {
+    const found: Outcome = {
       ...conclude({ stop, gated }, findings, policy),
       checks,
       sandboxed: workspaces.sandboxed,
       transcriptFile,
       ms: entries.at(-1)?.at ?? 0,
     };
+    const outcome = masked(found, redactor);
     // The kill may have torn the last line.
     tryAppend(transcriptFile, "\n");
     transcriptWriter(

@@ -7,6 +7,7 @@ import { startClock, unlessAborted } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";
+import { masked } from "./mask.ts";
 import { earlyOutcome } from "./outcome.ts";
 import { workOn } from "./pipeline.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
@@ -22,7 +23,7 @@ export function openSession(setup: RunSetup): Session {
   const transcriptFile = transcriptPath(repo.stateDir);
   const openedAt = Date.now();
   beginTranscript(transcriptFile, openedAt, start);
-  const record = transcriptWriter(transcriptFile, openedAt, redactor);
+  const record = transcriptWriter(transcriptFile, openedAt);
   const closing = new AbortController();
   const workspaces = createWorkspaces(repo, workspaceSettings(setup));
   let findings = new Findings();
@@ -32,9 +33,10 @@ export function openSession(setup: RunSetup): Session {
   let keepFiles = false;
 
   function emit(event: RunEvent): void {
-    findings.add(event);
-    record(event);
-    setup.onEvent(event);
+    const safe = masked(event, redactor);
+    findings.add(safe);
+    record(safe);
+    setup.onEvent(safe);
   }
 
   const around = { workspaces, closing: closing.signal, emit, findings: () => findings, clock: () => clock };
@@ -102,7 +104,7 @@ export function openSession(setup: RunSetup): Session {
       };
       emit({ type: "outcome", outcome, diff: result.diff });
       findings = findings.forNextTask();
-      return outcome;
+      return masked(outcome, redactor);
     },
 
     async reprove(earlier, moved, signal) {
@@ -117,7 +119,7 @@ export function openSession(setup: RunSetup): Session {
         outcome.conclusion = PROVED[outcome.proof.verdict];
       }
       emit({ type: "outcome", outcome, diff });
-      return outcome;
+      return masked(outcome, redactor);
     },
 
     diff: async () => (await (await ready).gather()).diff,

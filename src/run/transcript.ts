@@ -2,7 +2,6 @@ import { appendFileSync, createReadStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { SetupError, messageOf } from "../errors.ts";
-import type { Redactor } from "../secrets/types.ts";
 import type { RunEvent, Start, TranscriptEntry, TranscriptHeader } from "./types.ts";
 
 const VERSION = 1;
@@ -12,12 +11,11 @@ export function transcriptPath(stateDir: string): string {
 }
 
 /** Each event is on disk before the next begins, so the transcript doubles as the run's checkpoint. */
-export function transcriptWriter(file: string, startedAt: number, redactor: Redactor): (event: RunEvent) => void {
-  const mask = (_: string, value: unknown): unknown => (typeof value === "string" ? redactor.redact(value) : value);
+export function transcriptWriter(file: string, startedAt: number): (event: RunEvent) => void {
   let torn = false;
   return (event) => {
     if (event.type === "text") return;
-    const line = JSON.stringify({ ...event, at: Date.now() - startedAt }, mask);
+    const line = JSON.stringify({ ...event, at: Date.now() - startedAt });
     torn = !tryAppend(file, `${torn ? "\n" : ""}${line}\n`);
   };
 }
