@@ -1,4 +1,4 @@
-import { aborted } from "node:util";
+import { once } from "node:events";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
@@ -42,6 +42,8 @@ export function connectGitHub(
       ...({ global: UNPACED, write: UNPACED, notifications: UNPACED } as object),
     },
   });
+  const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
+  ended.catch(silent);
   octokit.hook.wrap("request", async (request, options) => {
     signal.throwIfAborted();
     // The plugins count retries in `request`, which all requests would otherwise share.
@@ -49,10 +51,7 @@ export function connectGitHub(
     const creates = options.method === "POST" && options.url !== context.graphqlUrl;
     options.request = { ...(creates && { retries: 0 }), ...options.request };
     // The plugins' waits cannot be cancelled.
-    const pending = Promise.resolve(request(options));
-    await Promise.race([pending, aborted(signal, pending)]);
-    signal.throwIfAborted();
-    return pending;
+    return Promise.race([request(options), ended]);
   });
 
   const graphql = async <T>(query: string, variables: Record<string, unknown>): Promise<T | undefined> =>
