@@ -1,3 +1,4 @@
+import type { Objection } from "../policy/types.ts";
 import type { Proof } from "../proof/types.ts";
 import type { Tone } from "./wording.ts";
 
@@ -13,6 +14,12 @@ export interface Finding {
 export function findingsOf(proof: Proof): Finding[] {
   const doubts = proof.doubts.map((text): Finding => ({ tone: "warn", text, names: [] }));
   return [...failures(proof), ...newTests(proof), ...altered(proof), ...doubts];
+}
+
+/** Each refusal once. Those that a reply would allow come first, so that they are the last to go unseen. */
+export function distinctRefusals(refusals: Objection[]): Objection[] {
+  const distinct = new Map(refusals.map((refusal) => [`${refusal.kind} ${refusal.subject}`, refusal]));
+  return [...distinct.values()].sort((a, b) => Number(b.decision === "ask") - Number(a.decision === "ask"));
 }
 
 function failures({ base, newFailures, oldFailures }: Proof): Finding[] {

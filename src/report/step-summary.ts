@@ -4,7 +4,7 @@ import { defuse } from "./defuse.ts";
 import { formatCount, formatDuration } from "./format.ts";
 import { blocks, table } from "./markdown/layout.ts";
 import { code } from "./markdown/literal.ts";
-import { type Bar, spendingByStep, tokensOf } from "./spending.ts";
+import { type Bar, isPriced, spendingByStep, tokensOf } from "./spending.ts";
 import type { Delivery } from "./types.ts";
 
 const BARS = 20;
@@ -22,18 +22,17 @@ export function renderStepSummary(outcome: Outcome, delivery: Delivery, entries:
 }
 
 function charts(bars: Bar[]): string {
-  const costs = bars.map((bar) => Number(((bar.costSoFar ?? 0) * 100).toFixed(4)));
-  const priced = bars.every((bar) => bar.costSoFar !== undefined) && costs.some((cost) => cost > 0);
+  const costs = bars.map((bar) => Number(((bar.cost ?? 0) * 100).toFixed(4)));
   // Mermaid draws each series over the last, so a stack is a row of running sums.
   const stack = [bars.map(tokensOf), bars.map((bar) => bar.fresh + bar.output), bars.map((bar) => bar.output)];
   return blocks(
     "**Tokens by step:** 🟧 out, 🟦 in, ⬜ in from the cache",
-    chart(bars, "Tokens", "bar", stack, "#afb8c1, #388bfd, #db6d28"),
-    priced && blocks("**Cost so far**", chart(bars, "US cents", "line", [costs], "#2da44e")),
+    chart(bars, "Tokens", stack, "#afb8c1, #388bfd, #db6d28"),
+    isPriced(bars) && blocks("**Cost by step**", chart(bars, "US cents", [costs], "#2da44e")),
   );
 }
 
-function chart(bars: Bar[], unit: string, kind: "bar" | "line", series: number[][], colours: string): string {
+function chart(bars: Bar[], unit: string, series: number[][], colours: string): string {
   const settings = { xyChart: { height: 260 }, themeVariables: { xyChart: { plotColorPalette: colours } } };
   const grouped = bars.some((bar) => bar.last > bar.first);
   return [
@@ -42,7 +41,7 @@ function chart(bars: Bar[], unit: string, kind: "bar" | "line", series: number[]
     "xychart-beta",
     `  x-axis "${grouped ? "Up to step" : "Step"}" [${bars.map((bar) => `"${bar.last}"`).join(", ")}]`,
     `  y-axis "${unit}" 0 --> ${Math.max(...series.flat())}`,
-    ...series.map((values) => `  ${kind} [${values.join(", ")}]`),
+    ...series.map((values) => `  bar [${values.join(", ")}]`),
     "```",
   ].join("\n");
 }

@@ -1,11 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { formatCounted } from "./format.ts";
 
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
+
 /** Drops colours, control characters and the marks that reorder text, and ends every line with LF. */
 export function printable(text: string): string {
   return stripVTControlCharacters(text)
     .replace(/\r\n?|[\u2028\u2029]/g, "\n")
-    .replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu, "");
+    .replace(UNPRINTABLE, "");
+}
+
+/** Spells out what `printable` would drop, for names, commands and code, where a reviewer must miss nothing. */
+export function visible(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** One printable line of at most `limit` characters. */

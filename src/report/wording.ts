@@ -70,8 +70,15 @@ export const PHASES: Record<Phase, string> = {
   delivering: "Delivering",
 };
 
+export const TONE_ICONS: Record<Tone, string> = { good: "✅", warn: "⚠️", bad: "❌", plain: "ℹ️" };
+
+export const DECISIONS = { ask: "needs approval", deny: "was denied" };
+
 export const NO_SANDBOX =
   "Commands ran without a sandbox (`sandbox: off`), so they could reach the network and the job's credentials.";
+
+export const UNKNOWN_PRICE =
+  "A model's price is unknown, so `limits.tokens` is the bound on this run. Give the price under `models` in the policy.";
 
 const LIMITS: Record<Limit, string> = { steps: "step", tokens: "token", cost: "cost", timeout: "time" };
 
@@ -98,12 +105,12 @@ export function describeStop(stop: Stop): string {
   }
 }
 
-export function describeTokens({ input, cached, output }: Usage): string {
+export function describeTokens({ input, cached, output }: Omit<Usage, "cacheWrite">): string {
   return `${formatCount(input)} tokens in (${formatCount(cached)} cached), ${formatCount(output)} out`;
 }
 
 /** `+12 −3`, over all of these files. */
-export function describeLines(files: ChangedFile[]): string {
+export function describeLines(files: Pick<ChangedFile, "added" | "removed">[]): string {
   if (files.every((file) => file.added === undefined)) return "binary";
   const sum = (key: "added" | "removed"): string =>
     formatCount(files.reduce((total, file) => total + (file[key] ?? 0), 0));

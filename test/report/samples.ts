@@ -29,7 +29,7 @@ export function outcome(more = {}) {
     title: "Keep accented letters in slugs",
     summary:
       "`slugify` dropped every letter outside ASCII, so *Crème brûlée* became `crme-brle`.\n\n" +
-      "- Split accents off with `normalize(\"NFKD\")` before filtering\n- Add a test for accented titles",
+      '- Split accents off with `normalize("NFKD")` before filtering\n- Add a test for accented titles',
     stop: { kind: "answered", text: "" },
     change: {
       tree: "t",
@@ -68,7 +68,14 @@ export function delivery(more = {}) {
 export function troubled(more = {}) {
   const failures = ["keeps accented letters", "handles emoji"];
   const output = "not ok 3 - keeps accented letters\n  expected: 'creme-brulee'\n  actual:   'crme-brle'\n# fail 2";
-  const cheap = { id: "openai/gpt-6-luna", input: 1_204_000, cached: 990_000, cacheWrite: 0, output: 8200, cost: 0.0354 };
+  const cheap = {
+    id: "openai/gpt-6-luna",
+    input: 1_204_000,
+    cached: 990_000,
+    cacheWrite: 0,
+    output: 8200,
+    cost: 0.0354,
+  };
   return outcome({
     conclusion: "checks_failed",
     change: { ...outcome().change, leftOut: [".github/workflows/ci.yml"] },

@@ -21,7 +21,7 @@ export function blocks(...parts: (string | false | undefined)[]): string {
 }
 
 /** Renders the first items, and counts the rest in one more entry. */
-export function firstFew<T>(items: readonly T[], limit: number, render: (item: T) => string): string[] {
+export function firstFew<T, R>(items: readonly T[], limit: number, render: (item: T) => R): (R | string)[] {
   const shown = items.slice(0, Math.ceil(limit)).map((item) => render(item));
   return shown.length < items.length ? [...shown, `and ${formatCount(items.length - shown.length)} more`] : shown;
 }

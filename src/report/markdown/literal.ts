@@ -1,5 +1,5 @@
 import { BREAK, unmention } from "../defuse.ts";
-import { escapeHtml, oneLine } from "../text.ts";
+import { escapeHtml, oneLine, visible } from "../text.ts";
 
 // A bare address is escaped too: as a link it would swallow the backslash or backtick that guards what follows it.
 const SYNTAX = /[\\`*[\]~$]|(?<![a-z\d])_|_(?![a-z\d])|&(?=[#a-z])|:(?=\/\/)|(?<=www)\./gi;
@@ -27,7 +27,7 @@ export function plain(text: string, limit = 200): string {
 
 /** Any text as one code span. */
 export function code(text: string, limit = 200): string {
-  const line = oneLine(text, limit) || " ";
+  const line = oneLine(visible(text), limit) || " ";
   const ticks = "`".repeat(longestTicks(line) + 1);
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }

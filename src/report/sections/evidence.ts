@@ -6,17 +6,15 @@ import { blocks, firstFew, folded, type Room, table } from "../markdown/layout.t
 import { code, fence, htmlCode } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
 import { headAndTail } from "../text.ts";
-import { CHECK_STATUSES, PROOF_ROWS, type Tone } from "../wording.ts";
-
-const ICONS: Record<Tone, string> = { good: "✅", warn: "⚠️", bad: "❌", plain: "ℹ️" };
+import { CHECK_STATUSES, PROOF_ROWS, TONE_ICONS } from "../wording.ts";
 
 /** The table of checks, what the proof runs show, and the output of what failed. */
 export function evidence({ change, checks, proof }: Outcome, room: Room): string {
   if (!proof && !change?.files.length) return "";
   const results = proof?.change?.checks ?? [];
   const notRun = checks.filter((command) => !results.some((result) => result.command === command));
-  const rows = [...results.map(checkRow), ...notRun.map((command) => checkRow({ command, status: "not_run", ms: 0 }))];
-  const shown = firstFew(rows, 20 * room, (row) => row.join("\n")).map((row) => row.split("\n"));
+  const rows = [...results, ...notRun.map((command) => ({ command, status: "not_run" as const, ms: 0 }))];
+  const shown = firstFew(rows, 20 * room, checkRow).map((row) => [row].flat());
   return blocks(
     rows.length > 0 && table(["Check", "Result", "Time"], shown, [2]),
     ...firstFew(proof ? findingsOf(proof) : [], 16 * room, (finding) => describeFinding(finding, room)),
@@ -31,10 +29,10 @@ function checkRow({ command, status, ms }: Pick<CheckResult, "command" | "status
 }
 
 function describeFinding({ tone, text, names }: Finding, room: Room): string {
-  if (names.length === 0) return `${ICONS[tone]} ${sentence(/[.!?]$|\n/.test(text) ? text : `${text}.`)}`;
+  if (names.length === 0) return `${TONE_ICONS[tone]} ${sentence(/[.!?]$|\n/.test(text) ? text : `${text}.`)}`;
   const lead = tone === "warn" || tone === "bad" ? `**${text}:**` : `${text}:`;
   const limit = tone === "warn" ? 50 : tone === "bad" ? 10 : 3;
-  return `${ICONS[tone]} ${lead} ${firstFew(names, limit * room, code).join(", ")}`;
+  return `${TONE_ICONS[tone]} ${lead} ${firstFew(names, limit * room, code).join(", ")}`;
 }
 
 function outputs(row: ProofRow, results: CheckResult[], room: Room): string[] {

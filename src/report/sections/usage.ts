@@ -2,7 +2,7 @@ import type { Spend, Tally } from "../../agent/types.ts";
 import { formatCost, formatCount, formatCounted, formatDuration } from "../format.ts";
 import { blocks, bullets, firstFew, type Room } from "../markdown/layout.ts";
 import { code, link } from "../markdown/literal.ts";
-import { describeTokens } from "../wording.ts";
+import { describeTokens, UNKNOWN_PRICE } from "../wording.ts";
 
 /** The footer: cost, tokens and time, by model when there were several. */
 export function usage(spend: Spend, ms: number | undefined, runUrl: string | undefined, room: Room): string {
@@ -13,8 +13,7 @@ export function usage(spend: Spend, ms: number | undefined, runUrl: string | und
     "---",
     describeTally(spend, "**"),
     second && bullets(firstFew(spend.models, 10 * room, (model) => `${code(model.id)}: ${describeTally(model)}`)),
-    spend.cost === undefined &&
-      "A model's price is unknown, so `limits.tokens` is the bound on this run. Give the price under `models` in the policy.",
+    spend.cost === undefined && UNKNOWN_PRICE,
     spend.estimated > 0 &&
       `Includes estimates for ${formatCount(spend.estimated)} of ${formatCounted(spend.requests, "request")}, where the provider reported no usage.`,
     line(

@@ -1,0 +1,88 @@
+import type { Spend } from "../../agent/types.ts";
+import type { Outcome, TranscriptEntry, TranscriptHeader } from "../../run/types.ts";
+import { distinctRefusals } from "../findings.ts";
+import { formatCost, formatCount, formatDuration } from "../format.ts";
+import { oneLine } from "../text.ts";
+import { CONCLUSIONS, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
+import { charts } from "./chart.ts";
+import { codeSpan, type Content, list, type Markup, markup, message, trusted, write } from "./markup.ts";
+import { accountView, changeView, proofView, refusalView } from "./result.ts";
+import { STYLE } from "./style.ts";
+import { timeline } from "./timeline.ts";
+
+const UNFINISHED = {
+  icon: "⏳",
+  name: "Unfinished",
+  tone: "warn",
+  meaning: "The transcript ends before an outcome: the run was killed, or is still going on.",
+};
+
+/** A transcript as one page that has no script and loads nothing. */
+export function renderHtml(header: TranscriptHeader, entries: TranscriptEntry[]): string {
+  // In a chat, an outcome is the last word only until somebody speaks again.
+  const last = entries.findLast(({ type }) => type === "outcome" || type === "user" || type === "step");
+  const final = last?.type === "outcome" ? last : undefined;
+  const outcome = final?.outcome;
+  const spend = outcome?.spend ?? entries.findLast((entry) => entry.type === "usage")?.total;
+  const { icon, name, tone, meaning } = outcome ? CONCLUSIONS[outcome.conclusion] : UNFINISHED;
+  const refusals = entries.flatMap((entry) => (entry.type === "refusal" ? [entry.refusal] : []));
+
+  const parts: [id: string, title: string, body: Content][] = [
+    ["summary", "The model says", outcome && accountView(outcome)],
+    ["proof", "Proof", outcome && proofView(outcome)],
+    ["refusals", "Refusals", distinctRefusals([...refusals, ...(outcome?.refusals ?? [])]).map(refusalView)],
+    ["diff", "Diff", final && changeView(final.outcome, final.diff)],
+    ["spending", "Spending", [charts(entries), spend && byModel(spend)]],
+    ["timeline", "Timeline", entries.length > 0 && [FILTER, timeline(entries.filter((entry) => entry !== final))]],
+  ];
+  const sections = parts.map(([id, title, body]) => ({ id, title, body: write(body) })).filter(({ body }) => body);
+
+  return write(markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<title>errand: ${name}${outcome?.title && ` · ${oneLine(outcome.title, 100)}`}</title>
+<style>${trusted(STYLE)}</style>
+</head>
+<body>
+<header class="${tone}">
+<p class="quiet">errand · ${header.startedAt.slice(0, 16).replace("T", " ")} UTC · from ${codeSpan(header.start.commit.slice(0, 7))}</p>
+<h1>${icon} ${name}</h1>
+<p class="message">${message(outcome ? explain(outcome) : meaning)}</p>
+${warnings(outcome)}${spend && figures(spend, entries.at(-1)?.at ?? 0)}
+</header>
+<nav>${sections.map(({ id, title }) => id !== "summary" && markup`<a href="#${id}">${title}</a>`)}</nav>
+<main>
+${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>${trusted(body)}</section>\n`)}</main>
+</body>
+</html>
+`);
+}
+
+const FILTER = markup`<label class="filter"><input type="checkbox" id="problems"> Only failures and refusals</label>`;
+
+function warnings(outcome: Outcome | undefined): Content {
+  const texts = [...(outcome?.sandboxed === false ? [NO_SANDBOX] : []), ...new Set(outcome?.notices)];
+  return texts.map((text) => markup`<p class="note warn">${message(text)}</p>`);
+}
+
+function figures(spend: Spend, ms: number): Markup {
+  const all = {
+    Cost: formatCost(spend.cost),
+    Time: formatDuration(ms),
+    Steps: formatCount(spend.steps),
+    "Tokens in": formatCount(spend.input),
+    Cached: formatCount(spend.cached),
+    "Tokens out": formatCount(spend.output),
+  };
+  return markup`<dl>${Object.entries(all).map(([name, value]) => markup`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+function byModel({ models, cost }: Spend): Content {
+  return [
+    list(models.map((model) => [codeSpan(model.id), ` ${describeTokens(model)}, cost ${formatCost(model.cost)}`])),
+    cost === undefined && markup`<p class="quiet">${message(UNKNOWN_PRICE)}</p>`,
+  ];
+}
