@@ -1,6 +1,9 @@
+import type { Repository } from "../git/types.ts";
+import type { Workspace, Workspaces } from "../workspace/types.ts";
+
 export interface CheckResult {
   command: string;
-  /** `flaky`: passed only on a retry. `rewrote`: passed, but changed tracked files. `not_run`: an earlier one failed. */
+  /** `flaky`: passed only on a retry. `rewrote`: passed, but changed tracked files. `not_run`: an earlier one did not pass, or the run was stopped. */
   status: "passed" | "failed" | "flaky" | "timeout" | "not_started" | "rewrote" | "not_run";
   ms: number;
   /** Condensed, and empty for a pass. */
@@ -17,7 +20,7 @@ export interface ProofRun {
 
 export interface Proof {
   verdict: "verified" | "unverified" | "failed";
-  /** Why it is `unverified`: one sentence each, with the mend. */
+  /** Why it is `unverified`, or what may lie behind a failure: one sentence each, with the mend. */
   doubts: string[];
   /** The change, exactly as it will be pushed. */
   change?: ProofRun;
@@ -39,3 +42,53 @@ export type ProofRow = "change" | "base" | "newTests" | "oldTests";
 export type ProofEvent =
   | { type: "check_start"; row: ProofRow; command: string }
   | { type: "check"; row: ProofRow; result: CheckResult };
+
+export type Tool =
+  | "npm"
+  | "pnpm"
+  | "yarn"
+  | "bun"
+  | "pip"
+  | "uv"
+  | "poetry"
+  | "go"
+  | "cargo"
+  | "maven"
+  | "gradle"
+  | "make";
+
+/** A toolchain that a folder uses, and the checks that it offers. */
+export interface Project {
+  tool: Tool;
+  checks: string[];
+}
+
+export interface ProverSettings {
+  repo: Repository;
+  workspaces: Workspaces;
+  checks: string[];
+  setup: string[];
+  checkTimeoutMs: number;
+  workingDirectory: string;
+  /** The commit whose dependencies are installed in the checkout. The default is the checkout's HEAD. */
+  installed?: string;
+  emit(event: ProofEvent): void;
+}
+
+export interface ProofRequest {
+  /** The commit that the change will be made on. */
+  commit: string;
+  /** The commit that every row is judged against. */
+  base: string;
+  tree: string;
+  signal: AbortSignal;
+  /** Epoch milliseconds. */
+  deadline: number;
+}
+
+export interface Prover {
+  /** On an abort it gives what it has. No tree is run twice. */
+  prove(request: ProofRequest): Promise<Proof>;
+  /** Runs `setup` when that tree's dependencies differ from those installed. Gives a notice on failure. */
+  prepare(workspace: Workspace, tree: string, signal: AbortSignal): Promise<string | undefined>;
+}

@@ -1,0 +1,114 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parse as parseToml } from "smol-toml";
+import type { Repository } from "../git/types.ts";
+import { type Table, parseJson, parseWith, table, valueAt } from "./documents.ts";
+import { editsBetween } from "./edits.ts";
+
+/** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */
+export async function changedDependencies(repo: Repository, installed: string, tree: string): Promise<string[]> {
+  const edits = await editsBetween(repo, installed, tree, (path) => readerOf(path) !== undefined);
+  return edits
+    .filter(({ path, oldText, newText }) => {
+      const read = readerOf(path);
+      return read && !isDeepStrictEqual(read(oldText), read(newText));
+    })
+    .map(({ path }) => path);
+}
+
+/** Whether the file holds nothing but dependencies. */
+export function listsDependencies(path: string): boolean {
+  return !SAMPLES.test(path) && (REQUIREMENTS.test(path) || LOCKS.test(path));
+}
+
+const SAMPLES = /(^|\/)(node_modules|_*fixtures?_*|testdata|examples?|docs?)\//;
+const REQUIREMENTS = /(^|\/)(requirements\/[^/]+|[^/]*(requirements|constraints)[^/]*)\.(txt|in)$/;
+const LOCKS =
+  /(^|\/)(pnpm-lock\.yaml|(package-lock|npm-shrinkwrap)\.json|bun\.lockb|(yarn|bun|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer)\.lock|Pipfile|Gemfile|go\.sum|[^/]*\.lockfile|libs\.versions\.toml)$/;
+
+export const NODE_DEPENDENCIES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+export const GRADLE_DEPENDENCY =
+  /^\s*\w*([iI]mplementation|[aA]pi|[cC]ompileOnly|[rR]untimeOnly|[aA]nnotationProcessor|kapt|ksp)[ (][^{};]*$/;
+
+type Reader = (text: string | undefined) => unknown;
+
+const READERS: Record<string, Reader> = {
+  "package.json": (text) => pick(parseJson(text), [...NODE_DEPENDENCIES, "overrides", "resolutions", "pnpm"]),
+  "package-lock.json": npmLock,
+  "npm-shrinkwrap.json": npmLock,
+  "pyproject.toml": (text) =>
+    pick(parseWith(parseToml, text), [
+      "project.dependencies",
+      "project.optional-dependencies",
+      "dependency-groups",
+      "tool.uv",
+      "tool.poetry.dependencies",
+      "tool.poetry.dev-dependencies",
+      "tool.poetry.group",
+    ]),
+  "setup.py": (text) =>
+    linesOf(text).filter((line) => /requires?\b|^["'][\w.[\],-]+ *([<>=!~;].*)?["'],?$/i.test(line)),
+  "setup.cfg": (text) =>
+    linesOf(
+      text?.match(/^(\w+_requires? *=.*(\r?\n[ \t].*)*|\[options\.extras_require\](\r?\n(?!\[).*)*)/gm)?.join("\n"),
+    ),
+  "uv.lock": fetchedPackages,
+  "Cargo.lock": fetchedPackages,
+  "Cargo.toml": (text) => crates(parseWith(parseToml, text) ?? {}),
+  "go.mod": (text) =>
+    linesOf(text)
+      .filter((line) => / v\d|=>/.test(line))
+      .map((line) => line.replace(/^require | *\/\/.*/g, "")),
+  "pom.xml": (text) => linesOf(text?.match(/<(dependency|parent|[\w.-]+\.version)>[^]*?<\/\1>/g)?.join("\n")),
+  "build.gradle": gradle,
+  "build.gradle.kts": gradle,
+};
+
+function readerOf(path: string): Reader | undefined {
+  if (SAMPLES.test(path)) return undefined;
+  const name = posix.basename(path);
+  if (Object.hasOwn(READERS, name)) return READERS[name];
+  return listsDependencies(path) || /(^|\/)patches\/.*\.patch$/.test(path) ? linesOf : undefined;
+}
+
+function linesOf(text = ""): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith("#"));
+}
+
+function pick(document: Table | undefined, paths: string[]): unknown {
+  return paths.flatMap((path) => {
+    const value = valueAt(document, path);
+    return value && Object.keys(value).length > 0 ? [[path, value]] : [];
+  });
+}
+
+function npmLock(text: string | undefined): unknown {
+  const lock = parseJson(text);
+  const packages = Object.entries(table(lock?.packages ?? lock?.dependencies));
+  return packages
+    .filter(([path]) => !lock?.packages || path.includes("node_modules/"))
+    .map(([path, entry]) => [path, table(entry).version, table(entry).resolved, table(entry).integrity]);
+}
+
+/** The project's own packages are in the lock too, and their versions move with every release. */
+function fetchedPackages(text: string | undefined): unknown {
+  const packages = parseWith(parseToml, text)?.package;
+  return (Array.isArray(packages) ? packages.map(table) : [])
+    .filter(({ source }) => source && !table(source).editable && !table(source).virtual)
+    .map(({ name, version, source }) => [name, version, source]);
+}
+
+/** Cargo builds a path dependency from the tree, so only the others need fetching. */
+function crates(manifest: Table): unknown {
+  return [manifest, table(manifest.workspace), ...Object.values(table(manifest.target)).map(table)]
+    .flatMap((scope) => ["dependencies", "dev-dependencies", "build-dependencies"].map((kind) => table(scope[kind])))
+    .flatMap((dependencies) => Object.entries(dependencies))
+    .filter(([, spec]) => !table(spec).path && !table(spec).workspace);
+}
+
+function gradle(text: string | undefined): unknown {
+  return linesOf(text).filter((line) => GRADLE_DEPENDENCY.test(line) && !line.includes("project("));
+}

@@ -1,0 +1,24 @@
+/** A parsed JSON object or TOML table. */
+export type Table = Record<string, unknown>;
+
+export function table(value: unknown): Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Table) : {};
+}
+
+/** An absent file is empty. A broken one is undefined: the check that reads it will say why. */
+export function parseWith(parse: (text: string) => unknown, text: string | undefined): Table | undefined {
+  try {
+    return text === undefined ? {} : table(parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseJson(text: string | undefined): Table | undefined {
+  return parseWith(JSON.parse, text);
+}
+
+/** The value at a dotted path. */
+export function valueAt(document: unknown, path: string): unknown {
+  return path.split(".").reduce((value, key) => table(value)[key], document);
+}

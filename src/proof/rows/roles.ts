@@ -1,0 +1,102 @@
+import { posix } from "node:path";
+
+/**
+ * What a file is to the checks, going by its path.
+ * `test`: holds tests. `support`: a helper, fixture or snapshot. `setting`: steers a check. `dotfile`: might do so.
+ * `installed`: a package's own files, or a tool's cache.
+ */
+export type Role = "test" | "support" | "setting" | "dotfile" | "installed" | "source";
+
+export function roleOf(path: string): Role {
+  const name = posix.basename(path);
+  if (INSTALLED.test(path)) return "installed";
+  if (SETTING_NAMES.test(name) || SETTING_FOLDERS.test(path)) return "setting";
+  if (SUPPORT_NAMES.test(name) || FIXTURE_FOLDERS.test(path)) return "support";
+  if (TEST_NAMES.test(name)) return "test";
+  if (TEST_FOLDERS.test(path)) return TEST_IN_FOLDER.test(path) ? "test" : "support";
+  return /(^|\/)\./.test(path) && !INERT.test(path) ? "dotfile" : "source";
+}
+
+/** A setting in one of these folders steers the folder above it. */
+export function folderSteeredBy(path: string): string {
+  return posix.dirname(path.replace(/(^|\/)(\.[^/]+|gradle|buildSrc|build-logic)\/.*/, "$1file"));
+}
+
+/** `python -m pytest` looks in the current folder first, so a new module there can stand in for the runner or its imports. */
+export function shadowsPython(path: string): boolean {
+  return PYTHON_IMPORTS.has(/^(?:src\/)?(\w+)(?:\.pyc?$|\/__(?:init|main)__\.pyc?$)/.exec(path)?.[1] ?? "");
+}
+
+/** Whether a new test can switch off, end or rig the tests that share its process. */
+export function reachesOtherTests(path: string, text: string): boolean {
+  const pattern = REACH[posix.extname(path).replace(/^\.[cm]?[jt]sx?$/, ".js")];
+  return pattern ? pattern.test(text) : true;
+}
+
+const anyOf = (...patterns: string[]): string => `(?:${patterns.join("|")})`;
+const words = (list: string): string => anyOf(...list.split(" "));
+
+const INSTALLED = new RegExp(
+  anyOf(
+    `(^|/)${words(String.raw`node_modules site-packages \.?venv \.tox __pycache__ \.pytest_cache \.pnp\.[\w.]+ \.yarn [^/]+\.(dist|egg)-info`)}(/|$)`,
+    String.raw`(^|/)target/(debug|release|(test-)?classes)/`,
+    String.raw`(^|/)vendor/(bundle|[\w-]+\.[a-z]+)/`,
+    String.raw`(^|/)patches/.*\.patch$`,
+    String.raw`\.(pyc|pth)$`,
+  ),
+);
+
+const TOOLS = words(
+  "jest vitest vite mocha ava karma jasmine playwright cypress wdio web-test-runner tap c8 nyc babel eslint prettier stylelint oxlint biome knip",
+);
+const SETTING_NAMES = new RegExp(
+  `^${anyOf(
+    String.raw`${TOOLS}([.-][\w-]+)*[.-](config|conf|setup|workspace|projects|preset)(\.[\w-]+)*\.\w+`,
+    String.raw`\.${words("npm yarn mocha nyc c8 tap babel swc eslint prettier stylelint oxlint coverage pylint bazel")}(rc|ignore)(\..+)?`,
+    String.raw`([jt]sconfig(\..+)?|jasmine|biome|turbo|nx|lerna|deno|angular|node\.config)\.jsonc?`,
+    String.raw`mocha\.opts|bunfig\.toml|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|([Gg]ulpfile|Gruntfile)\.\w+`,
+    String.raw`(conftest|noxfile|sitecustomize|usercustomize)\.py|\.?(pytest|tox|mypy|ruff|uv|poetry|hatch)\.(ini|toml)|\.flake8|pyrightconfig\.json`,
+    String.raw`go\.(work|env)|\.golangci\.\w+|rust-toolchain(\.toml)?|\.?(clippy|rustfmt|nextest)\.toml`,
+    String.raw`mvnw|gradlew|gradle\.properties|settings\.gradle(\.kts)?|testng\.xml|junit-platform\.properties`,
+    String.raw`\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec|phpunit\.xml(\.dist)?|.*\.runsettings|\.env\.test.*`,
+  )}$`,
+);
+const SETTING_FOLDERS = /(^|\/)(\.cargo|\.mvn|buildSrc|build-logic|gradle\/wrapper)(\/|$)/;
+
+const TEST_NAMES = new RegExp(
+  anyOf(
+    String.raw`[._-](tests?|spec|test-d|cy)\.([cm]?[jt]sx?|py|go|rs|rb|exs?|c|cc|cpp|sh|dart|lua|php)$`,
+    String.raw`^test[_-].*\.([cm]?[jt]sx?|py|rs|rb|c|cc|cpp|sh|lua)$`,
+    String.raw`^tests?\.([cm]?[jt]sx?|py|rs|rb|c|cc|cpp|sh)$`,
+    String.raw`[a-z\d](Tests?|IT)\.(java|kt|scala|groovy|cs|php|swift)$`,
+    String.raw`\.(bats|feature)$`,
+  ),
+);
+const SUPPORT_NAMES =
+  /\.(snap|ambr|golden|expected)$|^expected([._-].*)?\.(txt|out|json)$|^(setup[-_.]?tests?|tests?[-_.]?(setup|utils?|helpers?))\.\w+$/i;
+const FIXTURE_FOLDERS = /(^|\/)(_*(fixtures?|snapshots|mocks)_*|test[-_]?(data|utils?|helpers?|support)|goldens?)\//i;
+const TEST_FOLDERS =
+  /(^|\/)(tests?|__tests__|specs?|e2e|cypress|[a-z]+[-_]tests|(unit|integration|android|common|jvm)Tests?|[\w.]+\.Tests)\//;
+/** Runners that take every file of a folder, whatever its name. */
+const TEST_IN_FOLDER = /(^|\/)((tests?|__tests__)\/[^/]+\.[cm]?[jt]sx?|tests\/[^/]+\.rs)$/;
+const INERT =
+  /(^|\/)\.(github|gitlab|changeset|vscode|idea|devcontainer|husky|mailmap|gitkeep|dockerignore|npmignore)(\/|$)/;
+
+const PYTHON_IMPORTS = new Set(
+  `pytest _pytest py pluggy iniconfig packaging pygments exceptiongroup tomli tomllib unittest doctest coverage xdist hypothesis mypy ruff pip
+  argparse ast atexit bdb bisect cmd code codeop collections contextlib copy dataclasses datetime decimal difflib dis email enum fnmatch functools
+  getpass gettext glob heapq importlib inspect json keyword linecache locale logging numbers opcode operator pathlib pdb pkgutil platform pprint
+  random re reprlib runpy shlex shutil signal string struct subprocess tempfile textwrap threading token tokenize traceback types typing uuid
+  warnings weakref xml zipfile`.split(/\s+/),
+);
+
+/** A match costs one more run of the checks and nothing else, so these lean towards matching. */
+const REACH: Record<string, RegExp> = {
+  ".js":
+    /\bonly\b|\b(fit|fdescribe|process|globalThis|global|prototype|eval|Function|defineProperty|Reflect|Object\.assign|fs|child_process|mocha|jasmine|sinon|mock|before|beforeEach|beforeAll|after|afterEach)\b|[\w)\]](\.\w+|\[[^\]\n]*\])\s*=(?![=>])/,
+  ".py":
+    /exit\b|\b(sys|os|subprocess|shutil|builtins|_pytest|pytest_\w+|setattr|delattr|exec|eval|open|vars|globals|patch|request|write_text|unlink|__\w+__|load_tests)\b|(?<!\bself)\.\w+\s*[-+|]?=(?!=)|\]\s*=(?!=)|^(?!def |class |async |import |from |assert )\w[\w.]*\(/m,
+  ".go": /\bfunc (TestMain|init)\b|"(os|os\/exec|flag|syscall|unsafe)"|^var\b|^\s*[\w.[\]"]+ = |\/\/go:|^func [^TBEF]/m,
+  ".rs": /\b(process|exit|unsafe|extern|fs|env|no_main|macro_export)\b/,
+  ".java": /\b(System|Runtime|static\s*\{|reflect|Files)\b/,
+};
