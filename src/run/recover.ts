@@ -5,6 +5,7 @@ import { loadCheckpoint, workspaceSettings } from "./checkpoint.ts";
 import { conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";
+import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Outcome } from "./types.ts";
 
@@ -42,11 +43,7 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
     const outcome = masked(found, redactor);
     // The kill may have torn the last line.
     tryAppend(transcriptFile, "\n");
-    transcriptWriter(
-      transcriptFile,
-      Date.parse(header.startedAt),
-      redactor,
-    )({ type: "outcome", outcome, diff: gated.diff });
+    transcriptWriter(transcriptFile, Date.parse(header.startedAt))({ type: "outcome", outcome, diff: gated.diff });
     keep = false;
     return outcome;
   } finally {
