@@ -46,6 +46,7 @@ export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup
       repo,
       start: { commit, tree, base: commit },
       trusted: commit,
+      installed: commit,
       policy,
       models,
       workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? ".")),

@@ -33,6 +33,8 @@ export interface RunSetup {
   start: Start;
   /** The commit that instruction files and detected checks are read from. */
   trusted: string;
+  /** The commit whose dependencies are installed. The default is the checkout's HEAD. */
+  installed?: string;
   /** With the job's and the caller's overrides applied. */
   policy: Policy;
   models: Model[];

@@ -5,7 +5,8 @@ import type { Clock } from "../agent/types.ts";
 import { SetupError } from "../errors.ts";
 import { filesOf, patchBetween } from "../git/trees.ts";
 import { detectChecks } from "../proof/detect.ts";
-import { type Prover, createProver } from "../proof/prover.ts";
+import { createProver } from "../proof/prover.ts";
+import type { Prover } from "../proof/types.ts";
 import { loadInstructions } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
@@ -116,6 +117,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
       repo,
       workspaces,
       checks,
+      installed: setup.installed,
       setup: policy.setup,
       checkTimeoutMs: policy.limits.check_timeout,
       workingDirectory,
