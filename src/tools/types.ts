@@ -1,5 +1,5 @@
 import type { Image, ToolCall, ToolDefinition } from "../models/types.ts";
-import type { Objection } from "../policy/types.ts";
+import type { Objection, Verdict } from "../policy/types.ts";
 
 export interface PlanItem {
   text: string;
@@ -50,4 +50,12 @@ export interface Instructions {
   prompt: string;
   /** The files for folders below that which cover this path (relative to the checkout), outermost first. */
   nested(path: string): Promise<{ path: string; text: string }[]>;
+  /** The text of a listed skill, when this path (relative to the checkout) is its SKILL.md. */
+  skill(path: string): string | undefined;
+}
+
+/** Settles the policy's verdicts for one conversation, and remembers the lasting answers. */
+export interface Permissions {
+  /** Gives the objection that stands, or nothing when the call may go ahead. */
+  settle(verdict: Verdict, signal: AbortSignal): Promise<Objection | undefined>;
 }

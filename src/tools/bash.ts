@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import * as z from "zod/mini";
+import { judgeCommand } from "../policy/commands.ts";
+import type { CommandResult } from "../workspace/types.ts";
+import { describeRefusal, hostObjection } from "./refusal.ts";
+import { defineTool } from "./tool.ts";
+
+const HEARTBEAT_SECONDS = 60;
+
+export const bash = defineTool({
+  name: "bash",
+  description:
+    "Run a command in a new shell, without stdin. Long output is condensed and saved to a file. timeout: seconds. background: keep it running, e.g. a server.",
+  args: { command: z.string(), timeout: z.optional(z.number()), background: z.optional(z.boolean()) },
+  label: ({ command }) => `$ ${command}`,
+
+  async run({ command, timeout, background }, { workspace, policy, signal, emit, permit, touch }) {
+    if (command.trim() === "") throw new Error("Not run: command is empty.");
+    await permit(judgeCommand(policy, command));
+    const most = policy.limits.command_timeout;
+    const timeoutMs = timeout !== undefined && timeout > 0 ? Math.min(Math.ceil(timeout * 1000), most) : most;
+
+    let seconds = 0;
+    const heartbeat = setInterval(() => {
+      seconds += HEARTBEAT_SECONDS;
+      emit({ type: "still_running", label: command.trim().split("\n", 1).join("").slice(0, 200), seconds });
+    }, HEARTBEAT_SECONDS * 1000);
+    const result = await workspace
+      .run(command, { timeoutMs, signal, background })
+      .finally(() => clearInterval(heartbeat));
+
+    for (const path of pathsIn(command)) touch(resolve(workspace.cwd, path));
+    const refusals = result.refusedHosts.map(hostObjection);
+    for (const refusal of refusals) emit({ type: "refusal", refusal });
+    const lines = [
+      result.output.text.replace(/\n+$/, ""),
+      result.savedTo && `[full output: ${result.savedTo}]`,
+      describeEnding(result, timeoutMs, most),
+      result.note && `[${result.note}]`,
+      ...refusals.map(describeRefusal),
+    ];
+    const isError = result.ending !== "running" && (result.ending !== "exited" || result.exitCode !== 0);
+    return { text: lines.filter(Boolean).join("\n") || "[no output]", isError };
+  },
+});
+
+function describeEnding({ ending, exitCode }: CommandResult, timeoutMs: number, most: number): string | undefined {
+  switch (ending) {
+    case "exited":
+      return exitCode === 0 ? undefined : `[exit code ${exitCode}]`;
+    case "timeout":
+      return `[timed out after ${timeoutMs / 1000} s${timeoutMs === most ? ", the most allowed," : ""} and was killed. Run less at once, or use background.]`;
+    case "aborted":
+      return "[killed: the run is stopping]";
+    case "killed":
+      return "[killed]";
+    case "running":
+      return "[running in the background]";
+  }
+}
+
+/** Words that may name a file or a folder. One that does not simply has no instructions. */
+function pathsIn(command: string): string[] {
+  return command.slice(0, 2000).match(/[\w.@+-]*\/[\w.@+/-]*|(?<=\bcd )[\w.@+-]+/g) ?? [];
+}

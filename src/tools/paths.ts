@@ -1,0 +1,38 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import { judgeWrite } from "../policy/paths.ts";
+import type { Entry, Workspace } from "../workspace/types.ts";
+import type { ToolContext } from "./tool.ts";
+
+/** The most of one file that a tool holds in memory. */
+export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+
+/** The path from the checkout's top folder, or nothing when it lies outside. */
+export function fromRoot(workspace: Workspace, absolute: string): string | undefined {
+  const path = relative(workspace.root, absolute);
+  return path === ".." || path.startsWith("../") || isAbsolute(path) ? undefined : path;
+}
+
+/** Finds what a write to this path would really change, and has the policy judge that. */
+export async function openForWriting(path: string, maxBytes: number, context: ToolContext): Promise<Entry> {
+  const entry = await context.workspace.read(path, maxBytes);
+  const target = fromRoot(context.workspace, entry.path);
+  if (target) await context.permit(judgeWrite(context.policy, target));
+  if (entry.kind === "folder") throw new Error(`${path} is a folder.`);
+  if (entry.kind === "special") throw new Error(`${path} is not a regular file.`);
+  context.touch(entry.path);
+  return entry;
+}
+
+/** Says that a file is missing, and what its nearest existing folder holds instead. */
+export async function describeMissing(path: string, workspace: Workspace): Promise<string> {
+  let folder = resolve(workspace.cwd, path);
+  do {
+    folder = resolve(folder, "..");
+    if (fromRoot(workspace, folder) === undefined) return `${path} does not exist. Paths start from ${workspace.cwd}.`;
+    const entry = await workspace.read(folder, 0);
+    if (entry.kind !== "folder") continue;
+    const names = entry.names.slice(0, 40).join(" ") + (entry.names.length > 40 ? " …" : "");
+    return `${path} does not exist. ${relative(workspace.cwd, folder) || "."}/ holds: ${names || "nothing"}`;
+  } while (folder !== "/");
+  return `${path} does not exist.`;
+}

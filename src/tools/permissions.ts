@@ -1,0 +1,49 @@
+import type { Answer, Approve, Objection } from "../policy/types.ts";
+import type { Permissions } from "./types.ts";
+
+const PATIENCE_MS = 60_000;
+
+/** `allowed` holds command lines and tool names that a writer has already said yes to. It never lifts a `deny`. */
+export function createPermissions({ approve, allowed = [] }: { approve?: Approve; allowed?: string[] }): Permissions {
+  const lasting = new Map<string, Answer>();
+  let queue: Promise<unknown> = Promise.resolve();
+
+  return {
+    async settle(verdict, signal) {
+      if (verdict.decision === "allow") return undefined;
+      if (verdict.decision === "deny") return verdict;
+      if (allowed.includes(verdict.subject)) return undefined;
+      if (!approve) return { ...verdict, reason: `${verdict.reason} Nobody is here to approve it.` };
+
+      // One question at a time, and a lasting answer to one settles those that wait behind it.
+      const key = `${verdict.kind} ${verdict.subject}`;
+      const turn = queue.then(async () => {
+        const answer = lasting.get(key) ?? (await ask(approve, verdict, signal));
+        if (answer === "always" || answer === "never") lasting.set(key, answer);
+        return answer;
+      });
+      queue = turn;
+      const answer = await turn;
+      if (answer === "allow" || answer === "always") return undefined;
+      return { ...verdict, reason: `${verdict.reason} ${answer ? "The answer was no." : "Nobody answered."}` };
+    },
+  };
+}
+
+/** Gives nothing when the question lapses, or when the front end that should have put it fails. */
+async function ask(approve: Approve, question: Objection, signal: AbortSignal): Promise<Answer | undefined> {
+  if (signal.aborted) return undefined;
+  const lapse = new AbortController();
+  const giveUp = (): void => lapse.abort();
+  const lapsed = new Promise<undefined>((resolve) => lapse.signal.addEventListener("abort", () => resolve(undefined)));
+  const timer = setTimeout(giveUp, PATIENCE_MS);
+  signal.addEventListener("abort", giveUp);
+  try {
+    return await Promise.race([lapsed, approve(question, lapse.signal)]);
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", giveUp);
+  }
+}

@@ -1,0 +1,55 @@
+import { resolve } from "node:path";
+import * as z from "zod/mini";
+import { count } from "../workspace/output/rows.ts";
+import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
+import { readImage } from "./read/image.ts";
+import { createRecall } from "./read/recall.ts";
+import { chooseWindow } from "./read/window.ts";
+import { decodeFile } from "./text-file.ts";
+import { defineTool, type Tool } from "./tool.ts";
+import type { Instructions } from "./types.ts";
+
+const MAX_NAMES = 500;
+
+export function readFile(instructions: Instructions): Tool {
+  const recall = createRecall();
+  return defineTool({
+    name: "read_file",
+    description:
+      "Read a file (400 lines by default), folder or image. offset: first line, from 1. Rereading shows only changes.",
+    args: { path: z.string(), offset: z.optional(z.number()), limit: z.optional(z.number()) },
+    concurrent: true,
+    label: ({ path, offset }) => `Read ${path}${offset && offset > 1 ? ` from line ${offset}` : ""}`,
+    forget: recall.forget,
+
+    async run({ path, offset, limit }, { workspace, vision, touch }) {
+      // A skill is an instruction, so it comes from the trusted commit and not from the branch being worked on.
+      const skill = instructions.skill(fromRoot(workspace, resolve(workspace.cwd, path)) ?? "");
+      if (skill !== undefined) return skill;
+
+      const entry = await workspace.read(path, MAX_FILE_BYTES);
+      if (entry.kind === "missing") throw new Error(await describeMissing(path, workspace));
+      if (entry.kind === "special") throw new Error(`${path} is a device, a socket or a pipe, not a file.`);
+      touch(entry.path);
+      if (entry.kind === "folder") return listFolder(entry.names);
+
+      const image = readImage(entry.bytes, entry.size, vision);
+      if (image) return image;
+      const file = decodeFile(entry.bytes);
+      if (!file) return `[binary file, ${count(entry.size)} bytes, starting ${entry.bytes.toString("hex", 0, 16)}]`;
+      if (file.text === "") return "[empty file]";
+
+      const lines = file.text.replace(/\r?\n$/, "").split(/\r?\n/);
+      const window = chooseWindow(lines, offset, limit);
+      const notes = [window.note];
+      if (entry.size > MAX_FILE_BYTES)
+        notes.push(`[only the first 32 MB of ${count(entry.size)} bytes; use grep or sed]`);
+      return [recall.show(entry.path, lines, window), ...notes.filter(Boolean)].join("\n");
+    },
+  });
+}
+
+function listFolder(names: string[]): string {
+  const more = names.length > MAX_NAMES ? [`[${count(names.length - MAX_NAMES)} more; use ls or find]`] : [];
+  return [...names.toSorted().slice(0, MAX_NAMES), ...more].join("\n") || "[empty folder]";
+}

@@ -1,0 +1,115 @@
+import { distance } from "fastest-levenshtein";
+
+/** What other agents call these tools and arguments, and so what models trained on them write. */
+const OTHER_NAMES: Record<string, string[]> = {
+  bash: ["shell", "sh", "run", "exec", "terminal", "executebash", "runcommand", "runshellcommand", "execcommand"],
+  read_file: ["read", "view", "cat", "viewfile", "openfile"],
+  write_file: ["write", "createfile", "writetofile"],
+  edit_file: ["edit", "replace", "strreplace", "replaceinfile"],
+  todo_write: ["todo", "todos", "updateplan"],
+  subagent: ["task", "agent"],
+  fetch_url: ["fetch", "webfetch"],
+  command: ["cmd", "script"],
+  timeout: ["timeoutseconds"],
+  background: ["runinbackground", "isbackground"],
+  path: ["file", "filepath", "filename", "absolutepath", "targetfile"],
+  offset: ["start", "startline", "linestart"],
+  limit: ["lines", "maxlines", "numlines"],
+  content: ["text", "filetext", "filecontent"],
+  old_str: ["old", "oldstring", "oldtext", "search", "find"],
+  new_str: ["new", "newstring", "newtext", "replace", "replacement"],
+  items: ["todos", "plan", "tasks"],
+  text: ["content", "step", "task", "title"],
+  done: ["completed", "status"],
+  prompt: ["task", "instructions"],
+};
+
+/** Arguments that only say why a call is made, so dropping them changes nothing. */
+const REMARKS = new Set(["description", "explanation", "reason", "justification", "id", "priority", "activeform"]);
+const TRUE = /^(?:true|yes|1|done|completed?)$/i;
+const FALSE = /^(?:false|no|0|pending|in.progress|todo)$/i;
+
+interface Schema {
+  type?: unknown;
+  properties?: Record<string, unknown>;
+  required?: string[];
+  items?: unknown;
+}
+
+/** The one known name that a slip can only have meant. */
+export function meantName(written: string, known: string[]): string | undefined {
+  if (known.includes(written)) return written;
+  const plain = simplify(written.replace(/^(?:functions|tools|default_api)[.:]|<\|.*/g, ""));
+  const tests: ((name: string) => boolean)[] = [
+    (name) => simplify(name) === plain,
+    (name) => Object.hasOwn(OTHER_NAMES, name) && OTHER_NAMES[name]?.includes(plain) === true,
+    // A server's tools may differ by a letter and do opposite things, so a typo in one is never guessed at.
+    (name) => !name.startsWith("mcp__") && plain.length > 4 && distance(simplify(name), plain) === 1,
+  ];
+  const matches = tests.map((test) => known.filter(test)).find((names) => names.length > 0);
+  return matches?.length === 1 ? matches[0] : undefined;
+}
+
+/** Renames near-miss arguments, and mends their types. What it cannot mend is left for validation to explain. */
+export function mendArguments(args: Record<string, unknown>, schema: Schema): Record<string, unknown> {
+  const { properties = {} } = schema;
+  const free = Object.keys(properties).filter((name) => !Object.hasOwn(args, name));
+  const [wrapper, ...others] = Object.keys(args);
+  if (wrapper && others.length === 0 && /^(?:arguments|parameters|args|input)$/.test(wrapper) && !properties[wrapper]) {
+    const inner = parsed(args[wrapper]);
+    if (isRecord(inner)) return mendArguments(inner, schema);
+  }
+
+  const mended = new Map<string, unknown>();
+  for (const [written, value] of Object.entries(args)) {
+    const unused = free.filter((name) => !mended.has(name));
+    const name = Object.hasOwn(properties, written) ? written : meantName(written, unused);
+    if (name === undefined && REMARKS.has(simplify(written))) continue;
+    mended.set(name ?? written, value);
+  }
+  const entries = [...mended].filter(([name, value]) => value !== null || schema.required?.includes(name));
+  return Object.fromEntries(entries.map(([name, value]) => [name, mendValue(value, properties[name])]));
+}
+
+/** Mends types only. For schemas that are not errand's own, where an unknown name may be meant as it is. */
+export function mendTypes(args: Record<string, unknown>, { properties = {} }: Schema): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, mendType(value, properties[name])]));
+}
+
+function mendValue(written: unknown, schema: unknown): unknown {
+  const value = mendType(written, schema);
+  if (!isRecord(schema)) return value;
+  if (Array.isArray(value)) return value.map((item) => mendValue(item, schema.items));
+  if (schema.type !== "object") return value;
+  if (isRecord(value)) return mendArguments(value, schema);
+  // A bare string stands for an object that needs nothing else.
+  const [only, ...more] = (schema as Schema).required ?? [];
+  return typeof value === "string" && only && more.length === 0 ? { [only]: value } : value;
+}
+
+function mendType(value: unknown, schema: unknown): unknown {
+  const type = isRecord(schema) ? schema.type : undefined;
+  if (type === "string" && typeof value === "number") return String(value);
+  if (type === "boolean" && (value === 0 || value === 1)) return value === 1;
+  if (typeof value !== "string") return value;
+  if (type === "boolean") return TRUE.test(value) ? true : FALSE.test(value) ? false : value;
+  if (type === "number" || type === "integer") return /^\s*-?\d+(?:\.\d+)?\s*$/.test(value) ? Number(value) : value;
+  return type === "array" || type === "object" ? parsed(value) : value;
+}
+
+function parsed(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+function simplify(name: string): string {
+  return name.toLowerCase().replace(/[^a-z\d]/g, "");
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,56 @@
+import { Ajv, type ValidateFunction } from "ajv";
+import formats from "ajv-formats";
+import { Ajv2019 } from "ajv/dist/2019.js";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { messageOf, SetupError } from "../errors.ts";
+import { mendTypes } from "./slips.ts";
+import type { Tool } from "./tool.ts";
+
+const MAX_PROBLEMS = 10;
+
+export function submitResult(outputSchema: Record<string, unknown>): Tool {
+  const { $schema, ...schema } = outputSchema;
+  const validate = compile(schema, String($schema));
+  // A tool's arguments are a plain object for every provider, so any other result travels inside one.
+  const isWrapped = schema.type !== "object" || ["oneOf", "anyOf", "allOf", "enum", "not"].some((key) => key in schema);
+  const parameters = isWrapped ? wrap(schema) : { properties: {}, ...schema };
+
+  return {
+    definition: {
+      name: "submit_result",
+      description: "Submit the task's result. Call it before you finish.",
+      parameters,
+    },
+    concurrent: false,
+    label: () => "Submit the result",
+
+    async run(args, { emit }) {
+      for (const attempt of [args, mendTypes(args, parameters)]) {
+        const value = isWrapped ? attempt.result : attempt;
+        if (value === undefined) throw new Error("Not accepted: result is missing.");
+        if (!validate(value)) continue;
+        emit({ type: "submitted", value });
+        return "Accepted.";
+      }
+      const problems = (validate.errors ?? []).slice(0, MAX_PROBLEMS).map(({ instancePath, message, params }) => {
+        const detail: unknown = params.allowedValues ?? params.additionalProperty;
+        return `${instancePath || "the result"} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
+      });
+      throw new Error(`Not accepted: ${problems.join("; ")}.`);
+    },
+  };
+}
+
+function compile(schema: Record<string, unknown>, dialect: string): ValidateFunction {
+  const Validator = dialect.includes("draft-0") ? Ajv : dialect.includes("2019") ? Ajv2019 : Ajv2020;
+  try {
+    return formats.default(new Validator({ allErrors: true, strict: false, logger: false })).compile(schema);
+  } catch (error) {
+    throw new SetupError(`The output_schema input is not a valid JSON Schema: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function wrap(schema: Record<string, unknown>): Record<string, unknown> {
+  const result: unknown = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', '"$ref":"#/properties/result'));
+  return { type: "object", properties: { result }, required: ["result"] };
+}

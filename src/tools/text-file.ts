@@ -1,0 +1,60 @@
+import { isUtf8 } from "node:buffer";
+
+/** One UTF-8 character of several bytes, or else one stray byte, in bytes read as Latin-1. */
+const NON_ASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+const STRAY = /([\udc80-\udcff])/u;
+
+/** A file as text, such that `encode(text)` gives back its very bytes. */
+export interface TextFile {
+  /** Without the byte order mark. */
+  text: string;
+  /** Throws when the text holds a character that the file's encoding cannot. */
+  encode(text: string): Buffer;
+}
+
+/** Gives nothing for a binary file. */
+export function decodeFile(bytes: Buffer): TextFile | undefined {
+  const mark = bytes.toString("hex", 0, 3);
+  if (/^(?:fffe|feff)/.test(mark) && bytes.length % 2 === 0) return utf16(bytes, mark.startsWith("feff"));
+  if (bytes.subarray(0, 8000).includes(0)) return undefined;
+  const prefix = bytes.subarray(0, mark === "efbbbf" ? 3 : 0);
+  const body = bytes.subarray(prefix.length);
+  const { text, encode } = isUtf8(body) ? { text: body.toString(), encode: Buffer.from } : notUtf8(body);
+  return { text, encode: (changed) => Buffer.concat([prefix, encode(changed)]) };
+}
+
+function utf16(bytes: Buffer, isBigEndian: boolean): TextFile {
+  const ordered = (units: Buffer): Buffer => (isBigEndian ? Buffer.from(units).swap16() : units);
+  return {
+    text: ordered(bytes).toString("utf16le", 2),
+    encode: (text) => ordered(Buffer.from(`\ufeff${text}`, "utf16le")),
+  };
+}
+
+/**
+ * UTF-8 with a few stray bytes keeps each of them as a lone surrogate, as Python does. Anything else is read a byte
+ * at a time, which is right for Latin-1 and leaves the ASCII of any other encoding editable.
+ */
+function notUtf8(bytes: Buffer): TextFile {
+  let balance = 0;
+  const escaped = bytes.toString("latin1").replace(NON_ASCII, (found) => {
+    const sequence = Buffer.from(found, "latin1");
+    const isValid = isUtf8(sequence);
+    balance += isValid ? 1 : -1;
+    return isValid ? sequence.toString() : String.fromCharCode(...[...sequence].map((byte) => 0xdc00 + byte));
+  });
+  return balance >= 0
+    ? { text: escaped, encode: encodeEscaped }
+    : { text: bytes.toString("latin1"), encode: encodeLatin1 };
+}
+
+function encodeEscaped(text: string): Buffer {
+  const parts = text.split(STRAY);
+  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 1 ? "latin1" : "utf8")));
+}
+
+function encodeLatin1(text: string): Buffer {
+  const wide = /[^\0-\xff]/u.exec(text)?.[0];
+  if (wide) throw new Error(`Nothing changed: the file is not UTF-8, so it cannot hold "${wide}". Use an escape.`);
+  return Buffer.from(text, "latin1");
+}
