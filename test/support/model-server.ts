@@ -8,8 +8,8 @@ import { type ScriptedReply, STREAMS } from "./model-streams.ts";
 
 export interface Step {
   text?: string;
-  /** `args` given as a string is sent as it is, so it can be bad JSON. */
-  calls?: { name: string; args: Record<string, unknown> | string; id?: string }[];
+  /** `args` given as a string is sent as it is, so it can be bad JSON. `freeform` is a custom tool's namespace. */
+  calls?: { name: string; args: Record<string, unknown> | string; id?: string; freeform?: string }[];
   reasoning?: string;
   /** Fills in over the default of four characters a token; `false` reports none. */
   usage?: Partial<ScriptedReply["usage"]> | false;
@@ -133,7 +133,8 @@ function replyTo(step: Step, request: SeenRequest, id: number): ScriptedReply {
   const reasoning = fit(step.reasoning);
   const text = fit(step.text);
   const calls = (step.calls ?? [])
-    .map(({ name, args, id: given }, index) => ({
+    .map(({ name, args, id: given, freeform }, index) => ({
+      freeform,
       id: given ?? `call_${id}_${index}`,
       name,
       args: fit(typeof args === "string" ? args : JSON.stringify(args)),

@@ -5,7 +5,7 @@ export interface ScriptedReply {
   model: string;
   reasoning?: string;
   text: string;
-  calls: { id: string; name: string; args: string }[];
+  calls: { id: string; name: string; args: string; freeform?: string }[];
   finish: "done" | "length" | "refused";
   usage?: { input: number; cached: number; cacheWrite: number; output: number };
   cost?: number;
@@ -51,13 +51,11 @@ function responsesEvents({ id, model, reasoning, text, calls, finish, usage }: S
           },
         ]
       : []),
-    ...calls.map(({ id, name, args }) => ({
-      type: "function_call",
-      id: `fc_${id}`,
-      call_id: id,
-      name,
-      arguments: args,
-    })),
+    ...calls.map(({ id, name, args, freeform }) =>
+      freeform
+        ? { type: "custom_tool_call", id: `ctc_${id}`, call_id: id, name, namespace: freeform, input: args }
+        : { type: "function_call", id: `fc_${id}`, call_id: id, name, arguments: args },
+    ),
   ];
   const status = finish === "done" ? "completed" : "incomplete";
   const response = { id: `resp_${id}`, object: "response", model };
