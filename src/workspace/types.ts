@@ -67,7 +67,7 @@ export interface Workspace {
   /** The absolute path where commands start, and that relative paths start from. */
   readonly cwd: string;
   run(command: string, options: CommandOptions): Promise<CommandResult>;
-  /** `secrets` are variables for this server alone, out of reach of every command. */
+  /** `secrets` are variables for this server alone, which then gets a sandbox of its own on the job's checkout. */
   serve(argv: string[], secrets?: Record<string, string>): Promise<ServerProcess>;
   /** Gives at most `maxBytes` of a file; 0 only resolves the path. Folder names end in a slash. */
   read(path: string, maxBytes: number): Promise<Entry>;
@@ -76,6 +76,13 @@ export interface Workspace {
   snapshot(signal: AbortSignal): Promise<Snapshot>;
   /** Ends every process in it. */
   close(): Promise<void>;
+}
+
+/** What all the commands of one workspace may use together. The command that crosses a ceiling is killed. */
+export interface Ceilings {
+  processes: number;
+  memoryBytes: number;
+  diskBytes: number;
 }
 
 /** Plain data, so that the post step can reopen what the main step left. */
@@ -88,6 +95,8 @@ export interface WorkspaceSettings {
   expose: string[];
   env: string[];
   network: Network;
+  /** The defaults follow from the size of the machine. */
+  ceilings?: Partial<Ceilings>;
 }
 
 export interface OpenOptions {

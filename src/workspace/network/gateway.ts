@@ -1,0 +1,58 @@
+import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
+import type { Server as HttpServer } from "node:http";
+import { type Server, type Socket, connect, createServer } from "node:net";
+import type { Network } from "../../policy/types.ts";
+import type { HostRefused } from "./hosts.ts";
+import { splice } from "./splice.ts";
+
+const MAX_CONNECTIONS = 512;
+
+export interface Gateway {
+  /** Tells the listener of each refused host, until the function that it returns is called. */
+  watch(listener: (refusal: HostRefused) => void): () => void;
+  close(): void;
+}
+
+/** The only ways out of a sandbox: socket files in `folder`, one named `proxy` and one named for each service's port. */
+export function openGateway(folder: string, { allow, services }: Network): Gateway {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  // A socket's path may be only 107 bytes long, so it is reached through a descriptor.
+  const descriptor = openSync(folder, "r");
+  const listeners = new Set<(refusal: HostRefused) => void>();
+  const sockets = new Set<Socket>();
+  const track = (socket: Socket): Socket => {
+    sockets.add(socket);
+    return socket.on("error", () => socket.destroy()).on("close", () => sockets.delete(socket));
+  };
+  const listen = (name: string, accept: (socket: Socket) => void): Server => {
+    const server = createServer({ allowHalfOpen: true }, (socket) => accept(track(socket)));
+    server.maxConnections = MAX_CONNECTIONS;
+    return server.listen(`/proc/self/fd/${descriptor}/${name}`).unref();
+  };
+
+  // Most runs never use the proxy, so its code is loaded by the first connection.
+  let proxy: Promise<HttpServer> | undefined;
+  const servers = [
+    listen("proxy", async (socket) => {
+      proxy ??= import("./proxy.ts").then(({ createProxy }) =>
+        createProxy(allow, (refusal) => listeners.forEach((listener) => listener(refusal))),
+      );
+      (await proxy).emit("connection", socket);
+    }),
+    ...[...new Set(services)].map((port) =>
+      listen(String(port), (socket) => splice(socket, track(connect({ host: "localhost", port, allowHalfOpen: true })))),
+    ),
+  ];
+  return {
+    watch(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    close() {
+      for (const socket of sockets) socket.destroy();
+      for (const server of servers) server.close();
+      closeSync(descriptor);
+    },
+  };
+}

@@ -1,0 +1,14 @@
+/** Whether `path` is `folder` or lies beneath it. Both are absolute, or both relative to the same place. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: string): string[] {
+  return [...path.matchAll(/(?<=.)\/(?=.)/gs)].map(({ index }) => path.slice(0, index));
+}
+
+/** One word of a shell command. */
+export function quoted(word: string): string {
+  return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,107 @@
+import { execFileSync } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { readFileSync, readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** How many commands one workspace can tell apart. */
+const TAG_SPAN = 2 ** 20;
+const PAGE = 4096;
+const isLinux = process.platform === "linux";
+
+export interface TaggedProcess {
+  pid: number;
+  /** The tag of the command that it comes from. */
+  tag: number;
+  /** Memory that it shares with no file. */
+  bytes: number;
+}
+
+/**
+ * A daemon can leave its parent, group and session, but it keeps its limits. So each command gets its own limit on
+ * file locks, which Linux does not enforce, as a tag. Elsewhere the tag is a variable.
+ */
+export function tagging(tag: number): string {
+  return isLinux ? `ulimit -x ${tag}` : `export ERRAND_TAG=${tag}`;
+}
+
+/** A limit can only be lowered, so tags stay below errand's own. */
+export function newTagBase(): number {
+  const highest = Math.min((isLinux && tagOf("self")) || Infinity, 2 ** 47);
+  return randomInt(Math.floor(highest / 2), highest);
+}
+
+/** The live processes of the commands tagged below `base`. In a sandbox, a process that lowered its tag counts too. */
+export function taggedProcesses(base: number, sandboxed: boolean): TaggedProcess[] {
+  const isOurs = (tag: number): boolean => tag < base && (sandboxed || tag >= base - TAG_SPAN);
+  return isLinux ? fromProc(isOurs) : fromPs(isOurs);
+}
+
+/** Asks the processes that `find` lists to end, and after `graceMs` makes them. */
+export async function terminate(find: () => number[], graceMs: number): Promise<void> {
+  const deadline = Date.now() + graceMs;
+  if (graceMs > 0) signal(find(), "SIGTERM");
+  for (let pause = 2; Date.now() < deadline && find().length > 0; pause = Math.min(pause * 2, 50)) await sleep(pause);
+
+  // Stopped first, so that none can start another between the look and the kill.
+  const stopped = new Set<number>();
+  for (let found = find(); found.some((pid) => !stopped.has(pid)); found = find()) {
+    signal(found, "SIGSTOP");
+    for (const pid of found) stopped.add(pid);
+  }
+  signal([...stopped], "SIGKILL");
+  for (let tries = 0; stopped.size > 0 && tries < 100 && find().length > 0; tries++) await sleep(5);
+}
+
+function signal(pids: number[], name: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, name);
+    } catch {
+      // It has ended meanwhile.
+    }
+  }
+}
+
+function fromProc(isOurs: (tag: number) => boolean): TaggedProcess[] {
+  return readdirSync("/proc").flatMap((name) => {
+    const tag = /^\d/.test(name) ? tagOf(name) : undefined;
+    if (tag === undefined || !isOurs(tag)) return [];
+    const [size = 0, resident = 0, shared = 0] = readProc(name, "statm").split(" ").map(Number);
+    // A zombie has no memory, but neither has the first thread of a process whose other threads live on.
+    const isDead = size === 0 && !/^Threads:\s+(?!1$)\d+$/m.test(readProc(name, "status"));
+    return isDead ? [] : [{ pid: Number(name), tag, bytes: (resident - shared) * PAGE }];
+  });
+}
+
+function tagOf(pid: string): number | undefined {
+  const hard = /^Max file locks +\S+ +(\d+)/m.exec(readProc(pid, "limits"))?.[1];
+  return hard === undefined ? undefined : Number(hard);
+}
+
+function readProc(pid: string, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+function fromPs(isOurs: (tag: number) => boolean): TaggedProcess[] {
+  const table = execFileSync("ps", ["-axEww", "-o", "pid=,ppid=,pgid=,rss=,state=,command="], { maxBuffer: 2 ** 28 });
+  return readPsTable(table.toString(), isOurs);
+}
+
+/** macOS hides the variables of some programs, so the children and the group of a tagged process count too. */
+export function readPsTable(table: string, isOurs: (tag: number) => boolean): TaggedProcess[] {
+  const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map((row) => ({
+    pid: Number(row[1]),
+    kin: [Number(row[2]), Number(row[3])],
+    bytes: Number(row[4]) * 1024,
+    tag: Number(/\bERRAND_TAG=(\d+)/.exec(row[5] ?? "")?.[1]),
+  }));
+  const tags = new Map(rows.filter(({ tag }) => isOurs(tag)).map(({ pid, tag }) => [pid, tag]));
+  for (const [pid, tag] of tags) {
+    for (const row of rows) if (!tags.has(row.pid) && row.kin.includes(pid)) tags.set(row.pid, tag);
+  }
+  return rows.flatMap(({ pid, bytes }) => (tags.has(pid) ? [{ pid, bytes, tag: tags.get(pid) ?? 0 }] : []));
+}

@@ -1,0 +1,90 @@
+import type { Ceilings, CommandOptions, CommandResult } from "./types.ts";
+
+/** Where and how a worker works. Every path is as the worker sees it. */
+export interface WorkerSetup {
+  root: string;
+  cwd: string;
+  env: Record<string, string>;
+  sandboxed: boolean;
+  /** For the worker's own files. */
+  privateDir: string;
+  /** For the whole output of commands. */
+  outputDir: string;
+  /** Commands are tagged with the numbers just below this one. */
+  tagBase: number;
+  ceilings?: Partial<Ceilings>;
+  /** The folder of the gateway's sockets, and the ports of the job's services. */
+  gateway?: { folder: string; services: number[] };
+}
+
+/** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
+export interface GitSeed {
+  files: Record<string, string>;
+  indexDir: string;
+}
+
+/** How to turn the checkout into a workspace, and how to take snapshots of it. Paths are relative to its root. */
+export interface Layout {
+  commit: string;
+  tree: string;
+  /** The work happens in the user's own checkout, so its git directories and hidden files must stay. */
+  inPlace: boolean;
+  git: GitSeed;
+  /** Submodules, and other repositories inside the checkout. */
+  nested: { path: string; isSubmodule: boolean; git?: GitSeed }[];
+  /** Whether the checkout's files are already those of `tree`. */
+  isCurrent: boolean;
+  isSparse: boolean;
+  /** Files that count as tracked, though the checkout's index does not describe them as they are. */
+  adopted: string[];
+  /** Where adopted files are kept before they are overwritten in place. */
+  rescueDir: string;
+  hidden: string[];
+  hiddenTracked: string[];
+  /** What earlier steps left. A folder's name ends in a slash. */
+  leftovers: string[];
+  ignored: string[];
+  /** When the checkout was surveyed, in epoch milliseconds. */
+  surveyedAt: number;
+  /** Filters that git must run and that cannot run here, such as one that encrypts. */
+  lockedFilters: string[];
+  /** A folder that holds the checkout as the job prepared it. */
+  original: string;
+}
+
+export type RunRequest = Omit<CommandOptions, "signal"> & { command: string };
+
+/** What a worker can be asked, and what it answers. Raw bytes travel beside either. */
+export interface Calls {
+  start: { ask: WorkerSetup; answer: null };
+  /** `fresh`: no command has run here yet, so the files must be laid out. Answers with warnings. */
+  prepare: { ask: { layout: Layout; fresh: boolean }; answer: string[] };
+  run: { ask: RunRequest; answer: Omit<CommandResult, "refusedHosts" | "ms"> };
+  /** Answers when the server has ended. Its stdout arrives meanwhile, in frames of `data`. */
+  serve: { ask: { argv: string[]; env: Record<string, string> }; answer: { exitCode?: number; stderr: string } };
+  /** `call` is the id of a `serve`. */
+  feed: { ask: { call: number; end?: boolean }; answer: null };
+  /** `call` is the id of a `run` or a `serve`. */
+  abort: { ask: { call: number }; answer: null };
+  read: {
+    ask: { path: string; maxBytes: number };
+    answer: { path: string } & (
+      | { kind: "file"; size: number }
+      | { kind: "folder"; names: string[] }
+      | { kind: "missing" }
+      | { kind: "special" }
+    );
+  };
+  write: { ask: { path: string }; answer: null };
+  /** The bytes are a pack of the objects that the tree `known` lacks. */
+  snapshot: { ask: { known: string }; answer: { tree: string; warnings: string[] } };
+}
+
+export type Request = { [Name in keyof Calls]: { id: number; name: Name; ask: Calls[Name]["ask"] } }[keyof Calls];
+
+export interface Reply {
+  id: number;
+  answer?: unknown;
+  error?: string;
+  data?: true;
+}

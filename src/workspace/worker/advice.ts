@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { quoted } from "../paths.ts";
+import type { Layout } from "../protocol.ts";
+
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|env|vendor|deps|Pods|\.bundle)\/$/;
+const MAX_WATCHED = 40;
+
+/** Says, after a command, how to get out of the two holes that are particular to a workspace. */
+export function createAdviser(root: string, { ignored, original }: Layout): (output: string) => string[] {
+  const watched = ignored
+    .filter((path) => DEPENDENCIES.test(path))
+    .sort((a, b) => a.length - b.length)
+    .slice(0, MAX_WATCHED);
+  const present = (): string[] => watched.filter((path) => existsSync(join(root, path)));
+  let before = present();
+
+  return (output) => {
+    const now = present();
+    const gone = before.filter((path) => !now.includes(path));
+    before = now;
+    const advice = [];
+    if (gone.length > 0) {
+      const restore = `tar -C ${quoted(original)} -cf - ${gone.map((path) => quoted(`./${path}`)).join(" ")} | tar -C ${quoted(root)} -xf -`;
+      advice.push(`Dependencies that the job installed are now gone. To bring them back: ${restore}`);
+    }
+    if (/Invalid cross-device link|EXDEV/.test(output)) {
+      advice.push("This sandbox cannot rename a folder that it started with in one step. Use mv, which copies it.");
+    }
+    return advice;
+  };
+}

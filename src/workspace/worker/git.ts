@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { GitSeed, WorkerSetup } from "../protocol.ts";
+
+const TIMEOUT_MS = 300_000;
+
+interface Options {
+  input?: string;
+  /** Another index than the one that describes the starting tree. */
+  index?: string;
+  /** Another git directory and work tree than the workspace's. */
+  at?: { gitDir: string; workTree: string };
+}
+
+/** Git on the workspace's files, with a git directory that is not the model's. */
+export interface Git {
+  (args: string[], options?: Options): Promise<Buffer>;
+  dir: string;
+}
+
+export function createGit({ root, privateDir, env }: WorkerSetup): Git {
+  const dir = join(privateDir, "snapshots.git");
+  const git = (args: string[], { input, index, at }: Options = {}): Promise<Buffer> =>
+    new Promise((resolve, reject) => {
+      const child = spawn("git", ["-c", "gc.auto=0", "-c", "core.hooksPath=/dev/null", ...args], {
+        cwd: at?.workTree ?? root,
+        timeout: TIMEOUT_MS,
+        env: {
+          PATH: env.PATH,
+          LC_ALL: "C",
+          GIT_CONFIG_GLOBAL: "/dev/null",
+          GIT_CONFIG_NOSYSTEM: "1",
+          GIT_LFS_SKIP_SMUDGE: "1",
+          GIT_DIR: at?.gitDir ?? dir,
+          GIT_WORK_TREE: at?.workTree ?? root,
+          GIT_INDEX_FILE: index,
+        },
+      });
+      const stdout: Buffer[] = [];
+      let stderr = "";
+      child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+      child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk).slice(-2000)));
+      child.stdin.on("error", () => {}).end(input);
+      child.on("error", reject).on("close", (code) => {
+        if (code === 0) resolve(Buffer.concat(stdout));
+        else reject(new Error(`git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg))} failed: ${stderr.trim()}`));
+      });
+    });
+  return Object.assign(git, { dir });
+}
+
+/** Replaces whatever is at `dir`. */
+export function writeGitDir(dir: string, { files, indexDir }: GitSeed): void {
+  rmSync(dir, { recursive: true, force: true });
+  for (const folder of ["refs/heads", "refs/tags", "objects/pack", "hooks"]) mkdirSync(join(dir, folder), { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+  }
+  for (const name of readdirSync(indexDir)) {
+    if (/^(shared)?index(\.[\da-f]+)?$/.test(name)) copyIndex(join(indexDir, name), join(dir, name));
+  }
+}
+
+/** With its time, by which git knows the entries that are too new to trust. */
+export function copyIndex(from: string, to: string): void {
+  const { atime, mtime } = statSync(from);
+  copyFileSync(from, to);
+  utimesSync(to, atime, mtime);
+}
+
+/** For `-z` input. */
+export function joined(paths: string[]): string {
+  return paths.map((path) => `${path}\0`).join("");
+}
+
+/** For `-z` output. */
+export function fields(output: Buffer): string[] {
+  return output.toString().split("\0").slice(0, -1);
+}

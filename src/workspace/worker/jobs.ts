@@ -1,0 +1,128 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { type TaggedProcess, taggedProcesses, tagging, terminate } from "../processes.ts";
+import type { WorkerSetup } from "../protocol.ts";
+import { createCeilingCheck } from "./ceilings.ts";
+
+const GRACE_MS = { timeout: 2000, aborted: 500, killed: 0 };
+const WATCH_MS = 100;
+/** Counts threads, and all of the user's, so it only backs up the ceiling on processes. */
+const MAX_TASKS = 16_384;
+
+/** A command or a server, with every process that comes from it. */
+export interface Job {
+  tag: number;
+  child: ChildProcess;
+  /** Whether the host still waits to hear how it ends. */
+  awaited: boolean;
+  /** Why it is being ended. The first reason wins. */
+  ended?: { ending: keyof typeof GRACE_MS; note?: string; gone: Promise<void> };
+}
+
+interface Launch {
+  script: string;
+  args: string[];
+  stdio: StdioOptions;
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+/** Starts jobs, ends them, and holds them under the ceilings. */
+export class Jobs {
+  readonly #setup: WorkerSetup;
+  readonly #byCall = new Map<number, Job>();
+  readonly #checkCeilings: ReturnType<typeof createCeilingCheck>;
+  readonly #news: string[] = [];
+  #lastTag: number;
+  #watch: NodeJS.Timeout | undefined;
+
+  constructor(setup: WorkerSetup) {
+    this.#setup = setup;
+    this.#lastTag = setup.tagBase;
+    this.#checkCeilings = createCeilingCheck(setup);
+    try {
+      // Inherited, so that when memory runs out the kernel picks a command and not errand.
+      writeFileSync("/proc/self/oom_score_adj", "900");
+    } catch {
+      // Only Linux has it.
+    }
+  }
+
+  start(call: number, { script, args, stdio, cwd, env }: Launch): Job {
+    const { root } = this.#setup;
+    const tag = --this.#lastTag;
+    const wanted = cwd === undefined ? this.#setup.cwd : resolve(root, cwd);
+    // A command may have removed the working directory, and the next one must be able to make it again.
+    const folder = cwd !== undefined || existsSync(wanted) ? wanted : root;
+    if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist.`);
+    const limits = `{ ${tagging(tag)}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
+    const child = spawn("bash", ["--norc", "-c", `${limits}; ${script}`, "bash", ...args], {
+      cwd: folder,
+      env: { ...this.#setup.env, PWD: folder, ...env },
+      stdio,
+      detached: true,
+    });
+    const job = { tag, child, awaited: true };
+    this.#byCall.set(call, job);
+    this.#watch ??= setTimeout(() => this.#enforce(), WATCH_MS);
+    return job;
+  }
+
+  end(job: Job, ending: keyof typeof GRACE_MS, note?: string): Promise<void> {
+    const find = (): number[] => {
+      const pids = this.#processes().flatMap(({ pid, tag }) => (tag === job.tag || tag < this.#lastTag ? [pid] : []));
+      // Its shell may not have taken the tag yet.
+      return isRunning(job) && job.child.pid ? [...pids, job.child.pid] : pids;
+    };
+    job.ended ??= { ending, note, gone: terminate(find, GRACE_MS[ending]) };
+    return job.ended.gone;
+  }
+
+  async abort(call: number): Promise<void> {
+    const job = this.#byCall.get(call);
+    if (job) await this.end(job, "aborted");
+  }
+
+  feed(call: number, bytes: Buffer, end?: boolean): void {
+    this.#byCall.get(call)?.child.stdin?.[end ? "end" : "write"](bytes);
+  }
+
+  /** What befell background jobs since this was last asked. */
+  takeNews(): string[] {
+    return this.#news.splice(0);
+  }
+
+  killAll(): Promise<void> {
+    return terminate(() => this.#processes().map(({ pid }) => pid), 0);
+  }
+
+  #processes(): TaggedProcess[] {
+    return taggedProcesses(this.#setup.tagBase, this.#setup.sandboxed);
+  }
+
+  #enforce(): void {
+    const began = performance.now();
+    const processes = this.#processes();
+    const tags = new Set(processes.map(({ tag }) => tag));
+    for (const [call, job] of this.#byCall) if (!job.awaited && !tags.has(job.tag)) this.#byCall.delete(call);
+
+    const jobs = [...this.#byCall.values()];
+    const breach = this.#checkCeilings(processes);
+    if (breach) {
+      const blamed = jobs.filter((job) => job.tag === breach.tag);
+      const commands = jobs.filter((job) => job.awaited && !job.child.stdin);
+      for (const job of [blamed, commands, jobs].find((some) => some.length > 0) ?? []) {
+        if (!job.awaited && !job.ended) this.#news.push(`A background command was killed: ${breach.reason}`);
+        void this.end(job, "killed", `The command was killed: ${breach.reason}`);
+      }
+    }
+    // Looking costs more on a crowded machine, and must stay a small share of its time.
+    const pause = Math.min(Math.max(WATCH_MS, 20 * (performance.now() - began)), 1000);
+    this.#watch = jobs.length + processes.length > 0 ? setTimeout(() => this.#enforce(), pause) : undefined;
+  }
+}
+
+function isRunning({ child }: Job): boolean {
+  return child.exitCode === null && child.signalCode === null;
+}

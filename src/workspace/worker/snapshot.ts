@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import type { Calls, Layout } from "../protocol.ts";
+import { findChanges } from "./changes.ts";
+import { type Git, copyIndex, joined } from "./git.ts";
+import { repair } from "./prepare.ts";
+
+/** An edited LFS file is stored whole, since its object could not leave the sandbox. Delivery makes the pointer. */
+const WITHOUT_LFS = ["-c", "filter.lfs.process=", "-c", "filter.lfs.clean="];
+
+type Taken = { answer: Calls["snapshot"]["answer"]; bytes?: Buffer };
+
+/** The files as a tree, with a pack of the objects that the host lacks. It has those of the tree `known`. */
+export async function takeSnapshot(git: Git, root: string, layout: Layout, known: string): Promise<Taken> {
+  try {
+    return await take(git, root, layout, known);
+  } catch {
+    await repair(git, layout);
+    return take(git, root, layout, layout.tree);
+  }
+}
+
+async function take(git: Git, root: string, layout: Layout, known: string): Promise<Taken> {
+  const { written, deleted, warnings } = await findChanges(git, root, layout);
+  if (written.length + deleted.length === 0) return { answer: { tree: layout.tree, warnings } };
+
+  // Always built on the starting index, so that the tree depends on the files alone and not on earlier snapshots.
+  const index = join(git.dir, "next-index");
+  copyIndex(join(git.dir, "index"), index);
+  if (deleted.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joined(deleted) });
+  const add = [...WITHOUT_LFS, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+  await git(add, { index, input: joined(written) });
+  const tree = (await git(["write-tree", "--missing-ok"], { index })).toString().trim();
+  if (tree === known || tree === layout.tree) return { answer: { tree, warnings } };
+
+  const input = `${tree}\n^${known}\n^${layout.tree}\n`;
+  const bytes = await git(["pack-objects", "--revs", "--stdout", "--window=0", "-q"], { input });
+  return { answer: { tree, warnings }, bytes };
+}

@@ -1,0 +1,60 @@
+import type { Layout, Request, WorkerSetup } from "../protocol.ts";
+import { runCommand } from "./command.ts";
+import { readEntry, writeEntry } from "./files.ts";
+import { createGit } from "./git.ts";
+import { createAdviser } from "./advice.ts";
+import { Jobs } from "./jobs.ts";
+import { Pipes } from "./pipes.ts";
+import { prepare } from "./prepare.ts";
+import { startRelays } from "./relay.ts";
+import { runServer } from "./server.ts";
+import { takeSnapshot } from "./snapshot.ts";
+
+export interface Worker {
+  handle(request: Request, bytes: Buffer): Promise<{ answer?: unknown; bytes?: Buffer } | void>;
+  stop(): Promise<void>;
+}
+
+/** `stream` carries a server's output to the host. */
+export async function startWorker(given: WorkerSetup, stream: (call: number, data: Buffer) => void): Promise<Worker> {
+  const setup = { ...given, env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway))) } };
+  const jobs = new Jobs(setup);
+  const pipes = new Pipes(setup.privateDir);
+  const git = createGit(setup);
+  let layout: Layout | undefined;
+  let advise: ReturnType<typeof createAdviser> | undefined;
+
+  return {
+    async handle({ id, name, ask }, bytes) {
+      switch (name) {
+        case "start":
+          return;
+        case "prepare": {
+          layout = ask.layout;
+          const warnings = ask.fresh ? await prepare(git, setup.root, layout) : [];
+          advise = createAdviser(setup.root, layout);
+          return { answer: warnings };
+        }
+        case "run": {
+          const result = await runCommand(id, ask, { setup, jobs, pipes });
+          const notes = [result.note, ...jobs.takeNews(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
+          return { answer: { ...result, note: notes.join(" ") || undefined } };
+        }
+        case "serve":
+          return { answer: await runServer(id, ask, jobs, (data) => stream(id, data)) };
+        case "feed":
+          return jobs.feed(ask.call, bytes, ask.end);
+        case "abort":
+          return jobs.abort(ask.call);
+        case "read":
+          return readEntry(setup, ask.path, ask.maxBytes, layout?.inPlace ? layout.hidden : []);
+        case "write":
+          return writeEntry(setup, ask.path, bytes);
+        case "snapshot":
+          if (!layout) throw new Error("The workspace is not prepared.");
+          return takeSnapshot(git, setup.root, layout, ask.known);
+      }
+    },
+    stop: () => jobs.killAll(),
+  };
+}
