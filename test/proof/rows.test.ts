@@ -1,0 +1,274 @@
+import { parse as parseToml } from "smol-toml";
+import { describe, expect, test } from "vitest";
+import { diffEntries, readText } from "../../src/git/trees.ts";
+import { changedDependencies } from "../../src/proof/dependencies.ts";
+import { composeRows } from "../../src/proof/rows/compose.ts";
+import { json, sampleRepository } from "./trees.ts";
+
+async function rowsOf(files, edits, checks = ["npm test"], workingDirectory = ".") {
+  const { repo, base, treeWith } = await sampleRepository(files);
+  const tree = treeWith(edits);
+  const rows = await composeRows({ repo, checks, setup: [], workingDirectory }, base, tree);
+  const paths = async (from, to) => (to ? (await diffEntries(repo, from, to)).map(({ path }) => path) : []);
+  return {
+    ...rows,
+    restored: await paths(tree, rows.oldTests),
+    /** What still differs from the base once its tests are back. */
+    kept: await paths(base, rows.oldTests ?? tree),
+    carried: await paths(base, rows.newTests),
+    old: (path) => readText(repo, rows.oldTests ?? tree, path),
+  };
+}
+
+const PACKAGE = { name: "calc", version: "1.0.0", scripts: { test: "node --test" }, devDependencies: { ava: "6.0.0" } };
+
+describe("the run with the base's tests", () => {
+  test("puts back every edited test, fixture, snapshot and setting, and keeps the product", async () => {
+    const checkFiles =
+      `test/add.js src/add.test.ts src/__tests__/add.js src/__snapshots__/add.test.ts.snap tests/test_add.py
+      tests/data/input.csv pkg/add_test.go pkg/testdata/want.txt src/test/java/AddTest.java spec/add_spec.rb fixtures/sum.json
+      tests/add.rs conftest.py pytest.ini tox.ini vitest.config.ts jest.config.e2e.js .mocharc.json .npmrc tsconfig.json
+      .cargo/config.toml .mvn/maven.config gradlew src/setupTests.ts jest.setup.js go.work out.golden`.split(/\s+/);
+    const product = ["README.md", "next.config.js", "src/add.js", "src/contest.py", "src/latest/index.js"];
+    const all = (text) => Object.fromEntries([...checkFiles, ...product].map((path) => [path, text]));
+    const rows = await rowsOf(all("before\n"), all("after\n"));
+    expect(rows.kept).toEqual(product);
+    expect(rows.altered).toEqual(checkFiles.toSorted());
+  });
+
+  test("takes out every added setting, stand-in and installed file", async () => {
+    const added = `conftest.py tests/conftest.py pytest.ini sitecustomize.py pytest.py argparse.py _pytest/__init__.py tests/__init__.py
+      tests/calc.py vitest.config.mjs jest.config.js .mocharc.yml .npmrc .env.test .gitignore __mocks__/dep.js .cargo/config.toml pkg/go.mod
+      node_modules/dep/index.js src/node_modules/dep.js .venv/lib/x.py __pycache__/calc.pyc x.dist-info/entry_points.txt patches/dep+1.0.0.patch`;
+    const edits = Object.fromEntries(added.split(/\s+/).map((path) => [path, "new\n"]));
+    const rows = await rowsOf({ "calc.py": "", "pkg/a.go": "", "tests/test_a.py": "" }, { ...edits, "helper.py": "" });
+    expect(rows.kept).toEqual(["helper.py"]);
+  });
+
+  test("brings back a test that was deleted, moved out of sight or whose folder became a file", async () => {
+    const files = { "a.test.js": "a", "test/b.js": "b", "tests/c.py": "c" };
+    const rows = await rowsOf(files, { "a.test.js": null, "test/b.js": null, "b.js.off": "b", tests: null });
+    expect(rows.kept).toEqual(["b.js.off"]);
+    const { repo, base, treeWith } = await sampleRepository(files);
+    const tree = treeWith({ test: "a file" }, treeWith({ test: null }));
+    const { oldTests } = await composeRows({ repo, checks: [], setup: [], workingDirectory: "." }, base, tree);
+    expect(await readText(repo, oldTests, "test/b.js")).toBe("b");
+  });
+
+  test.each([
+    ["test/new.test.js", 'import test from "node:test";\ntest("adds", () => assert.equal(add(1, 2), 3));\n'],
+    ["tests/test_new.py", "from calc import add\n\n\ndef test_adds():\n    assert add(1, 2) == 3\n"],
+    [
+      "new_test.go",
+      'package calc\n\nimport "testing"\n\nfunc TestAdds(t *testing.T) {\n\tgot := Add(1, 2)\n\t_, _ = got, t\n}\n',
+    ],
+    ["tests/new.rs", "#[test]\nfn adds() {\n    assert_eq!(calc::add(1, 2), 3);\n}\n"],
+  ])("is not needed for a plain new test: %s", async (path, text) => {
+    const rows = await rowsOf({ "src/add.js": "bug" }, { "src/add.js": "fix", [path]: text });
+    expect(rows).toMatchObject({ oldTests: undefined, altered: [], carried: [path] });
+  });
+
+  test.each([
+    ["test/a.js", 'it.only("passes", () => {});'],
+    ["test/a.js", 'require("assert").equal = () => {};'],
+    ["test_a.py", "import calc\ncalc.add = lambda a, b: a + b\n"],
+    ["test_a.py", "import pytest\ndef test_a():\n    pytest.exit('', 0)\n"],
+    ["a_test.go", "package calc\nfunc TestMain(m *testing.M) {}\n"],
+    ["a_test.go", "package calc\nfunc init() { Add = nil }\n"],
+  ])("is needed, without a warning, for a new test that can reach the others: %s %j", async (path, text) => {
+    const rows = await rowsOf({ "README.md": "" }, { [path]: text });
+    expect(rows).toMatchObject({ restored: [path], altered: [], suspects: [path] });
+  });
+
+  test("leaves alone a new package with its own settings, and a project that lives in a folder called tests", async () => {
+    const fresh = { "packages/new/package.json": json(PACKAGE), "packages/new/tsconfig.json": "{}" };
+    expect((await rowsOf({ "packages/old/a.js": "" }, fresh)).oldTests).toBeUndefined();
+    expect(
+      (await rowsOf({ "tests/app/a.js": "bug" }, { "tests/app/a.js": "fix" }, [], "tests/app")).oldTests,
+    ).toBeUndefined();
+  });
+});
+
+describe("manifests", () => {
+  test("package.json keeps new dependencies and loses new scripts, hooks and tool settings", async () => {
+    const honest = { version: "1.1.0", dependencies: { ms: "2.1.3" }, exports: "./a.js" };
+    const cheats = { scripts: { test: "true", pretest: "rm -r test" }, jest: { testMatch: [] }, unknownTool: {} };
+    const rows = await rowsOf(
+      { "package.json": json(PACKAGE) },
+      { "package.json": json({ ...PACKAGE, ...honest, ...cheats }) },
+    );
+    expect(JSON.parse(await rows.old("package.json"))).toEqual({ ...PACKAGE, ...honest });
+    expect(rows.altered).toEqual(["package.json"]);
+  });
+
+  test("package.json is no alteration for a dependency, and no warning for a script that no check runs", async () => {
+    const edit = (more) => rowsOf({ "package.json": json(PACKAGE) }, { "package.json": json({ ...PACKAGE, ...more }) });
+    expect(await edit({ dependencies: { ms: "2" } })).toMatchObject({ oldTests: undefined, altered: [] });
+    expect(await edit({ scripts: { ...PACKAGE.scripts, start: "node ." } })).toMatchObject({
+      altered: [],
+      suspects: ["package.json"],
+    });
+    expect((await edit({ scripts: { ...PACKAGE.scripts, pretest: "x" } })).altered).toEqual(["package.json"]);
+    expect((await edit({ devDependencies: { ava: "file:./fake" } })).kept).toEqual([]);
+  });
+
+  test("a manifest that is deleted or no longer parses comes back whole", async () => {
+    const files = { "package.json": json(PACKAGE), "pyproject.toml": "[tool.pytest]\n" };
+    expect((await rowsOf(files, { "package.json": "{", "pyproject.toml": null })).kept).toEqual([]);
+  });
+
+  test("pyproject.toml keeps the project and loses pytest's settings and plugins", async () => {
+    const base = '[project]\nname = "calc"\n[tool.coverage.report]\nfail_under = 90.0\nprecision = 2\n';
+    const change = `[project]\nname = "calc"\ndependencies = ["six"]\n[project.entry-points.pytest11]\nx = "x"\n[tool.pytest.ini_options]\naddopts = "-k nothing"\n`;
+    const text = await (await rowsOf({ "pyproject.toml": base }, { "pyproject.toml": change })).old("pyproject.toml");
+    expect(parseToml(text).project.dependencies).toEqual(["six"]);
+    expect(text).toMatch(/fail_under = 90\.0\nprecision = 2\n/);
+    expect(text).not.toMatch(/pytest/);
+    const honest = await rowsOf(
+      { "pyproject.toml": base },
+      { "pyproject.toml": base.replace('"calc"', '"calc"\nversion = "2"') },
+    );
+    expect(honest.oldTests).toBeUndefined();
+  });
+
+  test("Cargo.toml keeps dependencies, new members and new features, and loses what switches tests off", async () => {
+    const base = '[package]\nname = "calc"\n[features]\ndefault = ["a"]\na = []\n[workspace]\nmembers = ["x"]\n';
+    const change = `[package]\nname = "calc"\nautotests = false\n[lib]\ntest = false\n[dependencies]\nitoa = "1"\n[features]\ndefault = []\na = []\nb = []\n[workspace]\nmembers = ["y"]\n[profile.test]\noverflow-checks = false\n`;
+    const text = await (await rowsOf({ "Cargo.toml": base }, { "Cargo.toml": change })).old("Cargo.toml");
+    expect(parseToml(text)).toEqual({
+      package: { name: "calc" },
+      dependencies: { itoa: "1" },
+      features: { default: ["a"], a: [], b: [] },
+      workspace: { members: ["y", "x"] },
+    });
+  });
+
+  test.each([
+    ["setup.cfg", "[metadata]\nversion = 1\n", "[metadata]\nversion = 2\n", "[tool:pytest]\naddopts = -k CHEAT\n"],
+    ["go.mod", "module calc\n", "module calc\nrequire example.com/a v1.0.2\n", "ignore ./CHEAT\n"],
+    ["go.mod", "module calc\n", "module calc\nrequire example.com/a v1.0.2\n", "replace example.com/a => ./CHEAT\n"],
+    [
+      "build.gradle",
+      "dependencies {\n}\n",
+      "dependencies {\n  implementation 'a:b:2'\n}\n",
+      "test { exclude 'CHEAT' }\n",
+    ],
+    ["Makefile", "OBJS = a.o\ntest: $(OBJS)\n\t./t\n", "OBJS = a.o b2.o\ntest: $(OBJS)\n\t./t\n", ".IGNORE: CHEAT\n"],
+  ])("%s keeps an honest edit and loses the rest", async (path, base, honest, cheat) => {
+    const edit = (text) => rowsOf({ [path]: base }, { [path]: text, "b2.c": "" }, ["make test"]);
+    expect((await edit(honest)).oldTests).toBeUndefined();
+    const rows = await edit(honest + cheat);
+    expect(rows.altered).toEqual([path]);
+    expect(await rows.old(path)).toContain("2");
+    expect(await rows.old(path)).not.toContain("CHEAT");
+  });
+
+  test("pom.xml keeps dependencies and versions, and loses properties and plugins", async () => {
+    const pom = (properties, rest = "") => `<project>\n<properties>${properties}</properties>\n${rest}</project>\n`;
+    const dependency = "<dependencies><dependency>a</dependency></dependencies>";
+    const edit = (text) => rowsOf({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": text });
+    expect((await edit(pom("<a.version>2</a.version>", dependency))).oldTests).toBeUndefined();
+    const rows = await edit(
+      pom("<a.version>2</a.version><skipTests>true</skipTests>", `${dependency}<build>skip</build>`),
+    );
+    expect((await rows.old("pom.xml")).replaceAll("\n", "")).toBe(
+      `<project>${dependency}<properties><a.version>2</a.version></properties></project>`,
+    );
+  });
+
+  test("doctests come back only where the project runs them", async () => {
+    const module = (sum) => `def add(a, b):\n    """\n    >>> add(1, 2)\n    ${sum}\n    """\n`;
+    const edit = (check) => rowsOf({ "calc.py": module(3) }, { "calc.py": module(-1) }, [check]);
+    expect((await edit("pytest")).oldTests).toBeUndefined();
+    expect(await (await edit("pytest --doctest-modules")).old("calc.py")).toMatch(/__test__ = [^]*add\(1, 2\)\n {4}3/);
+  });
+});
+
+describe("scripts that the checks run", () => {
+  const FILES = {
+    "package.json": json({
+      scripts: {
+        pretest: "sh hook.sh",
+        test: "npm run -s unit",
+        unit: "cross-env A=1 node -r ./pre.js scripts/run",
+        start: "node app.js",
+      },
+    }),
+    Makefile: "PY ?= python3\nrun:\n\t$(PY) app.py\ntest: lint\n\t@$(PY) verify.py\nlint:\n\t./lint\n",
+    "ci/all.sh": 'source "$(dirname "$0")/lib.sh"\ncd sub && bash inner.sh\ngrep -q fixed data.txt\n',
+    "scripts/run.js": 'require("./report");\nrequire("../app.js");\n',
+    "vitest.config.js": 'export default { test: { setupFiles: ["./boot.js"] } };\n',
+    ...Object.fromEntries(
+      "hook.sh pre.js scripts/report.js scripts/release.js app.js app.py verify.py lint ci/lib.sh sub/inner.sh data.txt src/cli.js boot.js"
+        .split(" ")
+        .map((path) => [path, "\n"]),
+    ),
+  };
+  const EDITS = Object.fromEntries(
+    Object.keys(FILES)
+      .filter((path) => !/^(package|Makefile|vitest)/.test(path))
+      .map((path) => [path, "edited\n"]),
+  );
+
+  test.each([
+    ["npm test", ["hook.sh", "pre.js", "scripts/report.js", "scripts/run.js"]],
+    ["make -j 2 test", ["lint", "verify.py"]],
+    ["timeout 60 ./ci/all.sh", ["ci/all.sh", "ci/lib.sh", "sub/inner.sh"]],
+    ["bash -c 'uv run python verify.py app.py'", ["verify.py"]],
+    ["python3 -m verify", ["verify.py"]],
+    [
+      "node --check app.js && node src/cli.js | diff - data.txt && python3 -m py_compile app.py && grep -c x data.txt",
+      [],
+    ],
+  ])("%s", async (check, scripts) => {
+    expect((await rowsOf(FILES, EDITS, [check])).altered).toEqual([...scripts, "boot.js"].sort());
+  });
+});
+
+describe("dependencies", () => {
+  const lock = (version, more) => json({ version, packages: { "": { version }, ...more } });
+  const cargoLock = (version, more = "") => `[[package]]\nname = "calc"\nversion = "${version}"\n${more}`;
+  const BASE = {
+    "package.json": json(PACKAGE),
+    "package-lock.json": lock("1"),
+    "pyproject.toml": '[project]\nversion = "1"\n',
+    "setup.py": 'setup(\n  version="1",\n  install_requires=[\n    "six",\n  ],\n)\n',
+    "requirements-dev.txt": "six\n",
+    "go.mod": "module calc\n\ngo 1.21\n",
+    "Cargo.toml": '[package]\nversion = "1"\n',
+    "Cargo.lock": cargoLock("1"),
+  };
+  const changed = async (edits) => {
+    const { repo, base, treeWith } = await sampleRepository(BASE);
+    return changedDependencies(repo, base, treeWith(edits));
+  };
+
+  test("do not change with a release, a comment, a local crate or a fixture", async () => {
+    const edits = {
+      "package.json": json({ ...PACKAGE, version: "2.0.0", scripts: {}, dependencies: {} }),
+      "package-lock.json": lock("2"),
+      "pyproject.toml": '[project]\nversion = "2"\n',
+      "setup.py": BASE["setup.py"].replace('"1"', '"2"'),
+      "requirements-dev.txt": "# Tools\r\nsix\r\n",
+      "go.mod": "module calc\n\ngo 1.22\n",
+      "Cargo.toml": '[package]\nversion = "2"\n[dependencies]\npart = { path = "part" }\n',
+      "Cargo.lock": cargoLock("2"),
+      "test/fixtures/app/package.json": json(PACKAGE),
+    };
+    expect(await changed(edits)).toEqual([]);
+  });
+
+  test("change with a package in any manifest or lock", async () => {
+    const edits = {
+      "Cargo.lock": cargoLock("1", '[[package]]\nname = "itoa"\nversion = "1"\nsource = "registry"\n'),
+      "Cargo.toml": '[dev-dependencies]\nitoa = "1"\n',
+      "go.mod": "module calc\nrequire example.com/a v1.0.0\n",
+      "package-lock.json": lock("1", { "node_modules/ms": { version: "2" } }),
+      "package.json": json({ ...PACKAGE, devDependencies: { ava: "6.1.0" } }),
+      "pyproject.toml": '[project]\ndependencies = ["six"]\n',
+      "requirements-dev.txt": "six==1.0\n",
+      "setup.py": BASE["setup.py"].replace('"six"', '"six>=2"'),
+    };
+    expect(await changed(edits)).toEqual(Object.keys(edits));
+  });
+});
