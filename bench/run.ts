@@ -1,0 +1,51 @@
+// npm run bench -- [peers] [scale] [--agents errand,pi] [--measures speed,repair] [--runs 5] [--reuse] [--write]
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { ROOT } from "../test/support/needs.ts";
+import { describeMachine } from "./machine.ts";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    agents: { type: "string" },
+    measures: { type: "string" },
+    runs: { type: "string", default: "5" },
+    reuse: { type: "boolean" },
+    write: { type: "boolean" },
+  },
+});
+if (process.getuid() !== 0 || !process.features.typescript) {
+  console.error("The benchmark needs Linux, root (for namespaces) and Node 24.");
+  process.exit(2);
+}
+const options = {
+  agents: values.agents?.split(","),
+  measures: values.measures?.split(","),
+  runs: Number(values.runs),
+  reuse: values.reuse,
+};
+const wanted = (part) => positionals.length === 0 || positionals.includes(part);
+
+/** Prints a table, and with --write puts it between its markers in the docs. */
+function publish(part, table) {
+  const text = `${table}\n\nMeasured on ${describeMachine()}.`;
+  console.log(`\n${text}`);
+  if (!values.write) return;
+  const page = join(ROOT, "docs/benchmarks.md");
+  const between = new RegExp(`(?<=<!-- ${part} -->\\n)[^]*?(?=<!-- /${part} -->)`);
+  writeFileSync(
+    page,
+    readFileSync(page, "utf8").replace(between, () => `${text}\n`),
+  );
+}
+
+if (wanted("peers")) {
+  const [{ compare, comparisonTable }, { chart }] = await Promise.all([
+    import("./peers/compare.ts"),
+    import("./peers/chart.ts"),
+  ]);
+  const results = compare(options);
+  publish("peers", comparisonTable(results));
+  if (values.write) writeFileSync(join(ROOT, "docs/images/benchmarks.svg"), chart(results));
+}
