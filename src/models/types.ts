@@ -1,3 +1,5 @@
+import type { ModelSettings } from "../policy/types.ts";
+
 export interface Image {
   mediaType: string;
   base64: string;
@@ -74,4 +76,22 @@ export interface Model {
   warm(): Promise<void>;
   /** One attempt. Rejects with a ModelError, or with the signal's reason. */
   request(request: ModelRequest): Promise<Reply>;
+}
+
+export type Env = Record<string, string | undefined>;
+
+/** What the user gave to reach the models. */
+export interface Connection {
+  /** One `provider/name` a line. */
+  model: string;
+  apiKey?: string;
+  baseUrl?: string;
+  /** `Name: value` lines. */
+  headers?: string;
+  settings: Record<string, ModelSettings>;
+  env: Env;
+  /** Hears of every credential before it is first used. */
+  onSecret(secret: string): void;
+  /** The job's OIDC token, where there is a job. */
+  idToken?(audience: string): Promise<string>;
 }

@@ -1,0 +1,124 @@
+import { createParser } from "eventsource-parser";
+import { classify } from "./classify.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { ModelError } from "./error.ts";
+import type { Post } from "./http/post.ts";
+import { Rejection } from "./rejection.ts";
+import { assembleReply } from "./reply.ts";
+import type { ModelRequest, Reply } from "./types.ts";
+import { parseJson } from "./wires/json.ts";
+import type { Reader, Target, Wire } from "./wires/types.ts";
+
+export interface Client {
+  target: Target;
+  endpoint: Endpoint;
+  wire: Wire;
+  post: Post;
+}
+
+/** After the reply, the wait is only for its usage, and then for the end that lets the connection be used again. */
+const LINGER_MS = { finished: 10_000, closed: 100 };
+/** Far more than the longest reply takes, so only a server that never stops reaches it. */
+const MOST_CHARACTERS = 128 * 2 ** 20;
+
+/** One request and its streamed reply. */
+export async function exchange(client: Client, request: ModelRequest): Promise<Reply> {
+  const { target, endpoint, wire } = client;
+  request.signal.throwIfAborted();
+  const reader = wire.createReader(request.onText);
+  const watch = startWatch(request.signal, endpoint.idleMs);
+  let stage: "sign-in" | "request" | "reply" = "sign-in";
+  try {
+    const credentials = await Promise.race([endpoint.authorize(), watch.lapsed]);
+    stage = "request";
+    const { body, headers } = wire.encode(request);
+    const call = { path: wire.path, body, headers: { ...headers, ...credentials }, signal: watch.signal };
+    const response = await client.post(call);
+    stage = "reply";
+    await readStream(response, reader, () =>
+      watch.wait(reader.state === "open" ? endpoint.idleMs : LINGER_MS[reader.state]),
+    );
+    if (reader.state === "open") throw new Error("the reply ended early");
+  } catch (error) {
+    request.signal.throwIfAborted();
+    // A connection that breaks after the reply has ended loses nothing, or only the usage.
+    if (reader.state === "open" || error instanceof Rejection) {
+      const cause: unknown = watch.signal.aborted ? watch.signal.reason : error;
+      const { message, ...failure } = classify(cause, stage, target, endpoint);
+      throw new ModelError(message, { ...failure, usage: reader.usage() }, { cause });
+    }
+  } finally {
+    watch.stop();
+  }
+  return assembleReply(reader.draft(), target.id, request.tools);
+}
+
+async function readStream(response: Response, reader: Reader, onProgress: () => void): Promise<void> {
+  let events = 0;
+  let size = 0;
+  let unframed = "";
+  const parser = createParser({
+    onEvent({ event, data }) {
+      events++;
+      if (reader.state === "closed" || !data.trim()) return;
+      if (data.trim() === "[DONE]") return reader.end?.();
+      const value = parseJson(data);
+      if (event === "error" && !value) throw new Rejection(data);
+      if (value === undefined) throw new Error("an event in the reply is not JSON");
+      if (value) reader.read(value);
+      if (event === "error") throw new Rejection(value);
+    },
+  });
+  const decoder = new TextDecoder();
+  onProgress();
+  for await (const bytes of response.body ?? []) {
+    const text = decoder.decode(bytes as Uint8Array, { stream: true });
+    if ((size += text.length) > MOST_CHARACTERS) throw new Error("the reply does not end");
+    parser.feed(text);
+    if (events === 0) unframed += text;
+    onProgress();
+  }
+  // Some servers leave out the blank line after their last event.
+  parser.feed("\n\n");
+  if (events === 0 && /^\s*[[{<]/.test(unframed)) readUnframed(unframed, reader);
+}
+
+/** A success that is no stream: an error in disguise, a whole reply, or some other site's page. */
+function readUnframed(text: string, reader: Reader): void {
+  const value = parseJson(text);
+  if (value) reader.read(value);
+  if (reader.state === "open") throw new Rejection({ message: "the answer is not a model's reply" }, 404);
+}
+
+interface Watch {
+  signal: AbortSignal;
+  lapsed: Promise<never>;
+  /** Starts the wait for the next bytes afresh. */
+  wait(ms: number): void;
+  stop(): void;
+}
+
+/** Aborts with the caller's signal, or after a silence. */
+function startWatch(outer: AbortSignal, idleMs: number): Watch {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const forward = (): void => controller.abort(outer.reason);
+  outer.addEventListener("abort", forward);
+  let timer: NodeJS.Timeout | undefined;
+  const wait = (ms: number): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      controller.abort(new Error(`silent for ${ms / 1000} s; ERRAND_IDLE_TIMEOUT sets how long to wait`));
+    }, ms);
+  };
+  wait(idleMs);
+  return {
+    signal,
+    lapsed: new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason))),
+    wait,
+    stop() {
+      clearTimeout(timer);
+      outer.removeEventListener("abort", forward);
+    },
+  };
+}

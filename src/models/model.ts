@@ -1,0 +1,41 @@
+import { priceOf } from "./catalog.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type Client, exchange } from "./exchange.ts";
+import { PROVIDERS } from "./providers.ts";
+import type { Model } from "./types.ts";
+import type { Target } from "./wires/types.ts";
+
+/** Room for reasoning and a large file. Rate limiters and the ledger both count what is asked for, so ask no more. */
+const MOST_OUTPUT = 32_000;
+const UNLISTED_OUTPUT = 8192;
+
+export function createModel(target: Target, endpoint: Endpoint): Model {
+  const { id, provider, facts } = target;
+  const usualOutput = facts.maxOutput ?? (target.effort ? MOST_OUTPUT : UNLISTED_OUTPUT);
+  let loading: Promise<Client> | undefined;
+  const load = (): Promise<Client> => (loading ??= loadClient(target, endpoint));
+  return {
+    id,
+    provider,
+    context: facts.context,
+    maxOutput: Math.min(usualOutput, MOST_OUTPUT, Math.ceil((facts.context ?? Infinity) / 2)),
+    vision: facts.vision ?? false,
+    price: (usage) => priceOf(facts, usage),
+    warm: async () => void (await load()),
+    request: async (request) => exchange(await load(), request),
+  };
+}
+
+async function loadClient(target: Target, endpoint: Endpoint): Promise<Client> {
+  const { api } = PROVIDERS[target.provider];
+  const wires = {
+    chat: () => import("./wires/chat.ts"),
+    responses: () => import("./wires/responses.ts"),
+    messages: () => import("./wires/messages.ts"),
+  };
+  const [{ createWire }, { createPost }] = await Promise.all([
+    wires[api](),
+    api === "messages" ? import("./http/anthropic.ts") : import("./http/openai.ts"),
+  ]);
+  return { target, endpoint, wire: createWire(target), post: createPost(endpoint, target.provider === "openai") };
+}

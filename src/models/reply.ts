@@ -1,0 +1,58 @@
+import { randomUUID } from "node:crypto";
+import { findWrittenCalls } from "./written-calls.ts";
+import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
+import { isRecord, parseJson } from "./wires/json.ts";
+import type { Draft, DraftCall } from "./wires/types.ts";
+
+const CUT_OFF = "It was cut off at the output limit.";
+
+/** Sorts a reply's calls into whole and broken by their content, whatever the finish reason claims. */
+export function assembleReply(draft: Draft, model: string, tools: ToolDefinition[]): Reply {
+  const { finish, usage, cost } = draft;
+  // Servers with no parser for a model's reasoning leave it at the start of the text.
+  const text = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
+  const written = draft.calls.length === 0 && tools.length > 0 ? findWrittenCalls(text, tools) : undefined;
+  const whole = new Map<DraftCall, ToolCall>();
+  const broken: Reply["broken"] = [];
+  const ids = new Set<string>();
+  const calls = written?.calls ?? draft.calls;
+  for (const call of calls) {
+    const args = judge(call, finish, call === calls.at(-1));
+    if (typeof args === "string") {
+      broken.push({ name: call.name || "a tool", problem: args });
+      continue;
+    }
+    const id = call.id && !ids.has(call.id) ? call.id : `call_${randomUUID().slice(-12)}`;
+    ids.add(id);
+    whole.set(call, { id, name: call.name, args });
+  }
+  const data = written ? undefined : draft.native(whole);
+  return {
+    message: {
+      role: "assistant",
+      text: written?.text ?? text,
+      calls: [...whole.values()],
+      ...(data !== undefined && { native: { model, data } }),
+    },
+    broken,
+    finish,
+    ...(usage && { usage }),
+    ...(cost !== undefined && { cost }),
+  };
+}
+
+/** The call's arguments, or why it must not run. */
+function judge(call: DraftCall, finish: Reply["finish"], isLast: boolean): Record<string, unknown> | string {
+  if (finish === "refused") return "The provider withheld the reply that held it.";
+  const mayBeCut = finish === "length" && isLast;
+  if (call.problem) return mayBeCut ? CUT_OFF : call.problem;
+  if (!call.name) return "It names no tool.";
+  // No arguments may also mean that the reply ended just before them.
+  if (!call.json.trim()) return mayBeCut ? CUT_OFF : {};
+  const parsed = parseJson(call.json);
+  const args = typeof parsed === "string" ? parseJson(parsed) : parsed;
+  if (args === null) return {};
+  if (isRecord(args)) return args;
+  if (mayBeCut) return CUT_OFF;
+  return parsed === undefined ? "Its arguments are not valid JSON." : "Its arguments are not a JSON object.";
+}

@@ -1,0 +1,68 @@
+import type { AssistantMessage, Message, ModelRequest } from "../types.ts";
+import { contentOf, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
+import { toBody } from "./json.ts";
+import { createMessagesReader } from "./messages-reader.ts";
+import type { Target, Wire } from "./types.ts";
+
+const CALL_ID = /^[\w-]+$/;
+const CACHED = { cache_control: { type: "ephemeral" } };
+
+/** Anthropic's Messages API. */
+export function createWire(target: Target): Wire {
+  const encode = encodeOnce((message) => [encodeMessage(message, target)]);
+  return {
+    path: "/v1/messages",
+    createReader: createMessagesReader,
+    encode(request) {
+      // The results of one turn share a user message. Text after them is a message of its own, which the API joins on.
+      const history = request.messages.map((message, index, all) => {
+        if (message.role !== "tool") return encode(message);
+        const opening = all[index - 1]?.role === "tool" ? "" : `{"role":"user","content":[`;
+        return opening + encode(message) + (all[index + 1]?.role === "tool" ? "" : "]}");
+      });
+      return { body: toBody(fixedFields(request, target), "messages", history, { max_tokens: request.maxOutput }) };
+    },
+  };
+}
+
+function fixedFields({ system, tools }: ModelRequest, { name, effort, facts }: Target): object {
+  const thinks = effort !== "none" && (facts.adaptive || (effort && facts.reasons === undefined));
+  return {
+    model: name,
+    stream: true,
+    // The top-level marker follows the end of the history without changing any message.
+    ...CACHED,
+    ...(thinks && { thinking: { type: "adaptive" } }),
+    ...(effort && effort !== "none" && { output_config: { effort } }),
+    ...(tools.length > 0 && { tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })) }),
+    // This marker lets a fresh context reuse the tools and the system prompt.
+    ...(system && { system: [{ type: "text", text: system, ...CACHED }] }),
+  };
+}
+
+/** A message, or for a tool's result one block. */
+function encodeMessage(message: Message, target: Target): object {
+  if (message.role === "assistant")
+    return { role: "assistant", content: nativeOf(message, target) ?? blocksOf(message) };
+  const { text, images } = contentOf(message, target);
+  const pictures = images.map(({ mediaType, base64 }) => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType, data: base64 },
+  }));
+  const content = pictures.length > 0 ? [{ type: "text", text }, ...pictures] : text;
+  if (message.role === "user") return { role: "user", content };
+  return {
+    type: "tool_result",
+    tool_use_id: fitId(message.callId, CALL_ID),
+    content,
+    ...(message.isError && { is_error: true }),
+  };
+}
+
+function blocksOf({ text, calls }: AssistantMessage): object[] {
+  const blocks = [
+    ...(text.trim() ? [{ type: "text", text }] : []),
+    ...calls.map(({ id, name, args }) => ({ type: "tool_use", id: fitId(id, CALL_ID), name, input: args })),
+  ];
+  return blocks.length > 0 ? blocks : [{ type: "text", text: NOTHING }];
+}

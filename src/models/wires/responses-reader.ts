@@ -1,0 +1,116 @@
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import { Rejection } from "../rejection.ts";
+import type { Reply, ToolCall, Usage } from "../types.ts";
+import { isRecord, parseJson, toJson } from "./json.ts";
+import type { Draft, DraftCall, Reader } from "./types.ts";
+import { type Charge, reportedCost, toUsage } from "./usage.ts";
+
+export function createResponsesReader(onText: (delta: string) => void): Reader {
+  const done: ResponseOutputItem[] = [];
+  let streamed = "";
+  let final: Response | undefined;
+
+  const reader: Reader = {
+    state: "open",
+    read(value) {
+      const event = value as ResponseStreamEvent;
+      switch (event.type) {
+        case "response.output_text.delta":
+        case "response.refusal.delta":
+          streamed += event.delta;
+          return onText(event.delta);
+        case "response.output_item.done":
+          // Items are taken from here: the last event's list may be empty, and ids may change between events.
+          done.push(event.item);
+          return;
+        case "response.failed":
+          final = event.response;
+          throw new Rejection(event.response.error ?? "the response failed");
+        case "response.completed":
+        case "response.incomplete":
+          final = event.response;
+          reader.state = "closed";
+          return;
+        default:
+          if (event.type === "error" || (isRecord(value) && value.error)) throw new Rejection(value);
+      }
+    },
+    usage: () => usageOf(final),
+    draft: () => ({
+      ...draftOf(done.length >= (final?.output?.length ?? 0) ? done : (final?.output ?? []), streamed, final),
+      usage: usageOf(final),
+      cost: reportedCost(final?.usage as Charge | undefined),
+    }),
+  };
+  return reader;
+}
+
+function draftOf(items: ResponseOutputItem[], streamed: string, final: Response | undefined): Draft {
+  const calls = new Map<ResponseOutputItem, DraftCall>();
+  for (const item of items) {
+    if (item.type === "function_call") {
+      const problem = item.status === "incomplete" ? "It was left unfinished." : undefined;
+      calls.set(item, { id: item.call_id, name: item.name, json: item.arguments ?? "", problem });
+    } else if ("call_id" in item) {
+      const name = "name" in item ? String(item.name) : item.type.replace(/_call$/, "");
+      calls.set(item, { id: "", name, json: "", problem: "It is not one of the function tools on offer." });
+    }
+  }
+  const messages = items.filter((item) => item.type === "message");
+  // Commentary is talk along the way, so it must not become the title of a final answer.
+  const answers = messages.filter(({ phase }) => phase === "final_answer");
+  const parts = (answers.length > 0 ? answers : messages).map(({ content }) => content ?? []);
+  const texts = parts.map((content) =>
+    content.map((part) => (part.type === "refusal" ? part.refusal : part.text)).join(""),
+  );
+  const reason = final?.incomplete_details?.reason;
+  const refused = reason === "content_filter" || parts.flat().some(({ type }) => type === "refusal");
+  const finish: Reply["finish"] = refused ? "refused" : reason || final?.status === "incomplete" ? "length" : "done";
+  return {
+    text: messages.length > 0 ? texts.filter(Boolean).join("\n\n") : streamed,
+    calls: [...calls.values()],
+    finish,
+    native: (whole) =>
+      replayable(items, (item) => (calls.has(item) ? (whole.get(calls.get(item) as DraftCall) ?? null) : undefined)),
+  };
+}
+
+/** `callOf` gives an item's whole call, null for a broken one, and undefined for an item that is no call. */
+function replayable(
+  items: ResponseOutputItem[],
+  callOf: (item: ResponseOutputItem) => ToolCall | null | undefined,
+): unknown[] | undefined {
+  if (items.every((item) => item.type === "function_call" || (item.type === "message" && !item.phase)))
+    return undefined;
+  const kept = items.flatMap((item): ResponseOutputItem[] => {
+    const call = callOf(item);
+    if (call === null) return [];
+    if (call && item.type === "function_call") {
+      return [
+        {
+          ...item,
+          call_id: call.id,
+          arguments: isRecord(parseJson(item.arguments)) ? item.arguments : toJson(call.args),
+        },
+      ];
+    }
+    // Nothing is stored, so reasoning that came without its content cannot be looked up by its id.
+    if (item.type === "reasoning") return item.encrypted_content || item.content?.length ? [item] : [];
+    return item.type === "message" && !item.content?.length ? [] : [item];
+  });
+  // The API refuses reasoning that nothing follows, and an item's id when the reasoning before it is missing.
+  while (kept.at(-1)?.type === "reasoning") kept.pop();
+  const reasonings = (list: ResponseOutputItem[]): number => list.filter(({ type }) => type === "reasoning").length;
+  if (kept.length === 0) return undefined;
+  return reasonings(kept) > 0 || reasonings(items) === 0 ? kept : kept.map((item) => ({ ...item, id: undefined }));
+}
+
+function usageOf(response: Response | undefined): Usage | undefined {
+  const usage = response?.usage;
+  return toUsage({
+    input: usage?.input_tokens,
+    cached: usage?.input_tokens_details?.cached_tokens,
+    cacheWrite: usage?.input_tokens_details?.cache_write_tokens,
+    output: usage?.output_tokens,
+  });
+}

@@ -1,0 +1,43 @@
+import type { Facts } from "../catalog.ts";
+import type { ModelName } from "../names.ts";
+import type { ModelRequest, Reply, ToolCall, Usage } from "../types.ts";
+
+export interface Target extends ModelName {
+  facts: Facts;
+  effort?: string;
+}
+
+/** One wire API: how a request is written, and how its stream is read. */
+export interface Wire {
+  path: string;
+  encode(request: ModelRequest): { body: string; headers?: Record<string, string> };
+  createReader(onText: (delta: string) => void): Reader;
+}
+
+export interface Reader {
+  /** `finished`: the reply is whole, but its usage may follow. `closed`: nothing more is due. */
+  state: "open" | "finished" | "closed";
+  /** Takes one event. Throws a Rejection when it is an error. */
+  read(event: unknown): void;
+  /** Takes `[DONE]`, on the API where that ends a reply. */
+  end?(): void;
+  /** Only once the final count has arrived: an early one would understate the charge. */
+  usage(): Usage | undefined;
+  draft(): Draft;
+}
+
+export interface DraftCall {
+  id: string;
+  name: string;
+  json: string;
+  /** Why it must not run, when that is known without reading `json`. */
+  problem?: string;
+}
+
+/** A reply as it arrived, before its calls are judged. */
+export interface Draft extends Pick<Reply, "finish" | "usage" | "cost"> {
+  text: string;
+  calls: DraftCall[];
+  /** What must go back to the provider, given which calls are whole. Undefined when text and calls say it all. */
+  native(whole: Map<DraftCall, ToolCall>): unknown;
+}
