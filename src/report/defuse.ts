@@ -9,7 +9,7 @@ const KEYWORD = /(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd
 const REFERENCE = /(?<=[#!])\d|gh-\d|[a-z\d]\S{0,300}?(?:[#!]|\/issues\/|\/pulls?\/)\d/;
 const CLOSING = new RegExp(`(${KEYWORD.source})([^a-z\\d]+)(?=${REFERENCE.source})`, "gi");
 const SKIP_CI =
-  /(?<=\[\s{0,9}(?:(?:ci|actions)[\s_-]{1,9})?s)(?=kip)|(?<=\[\s{0,9}n)(?=o[\s_-]{1,9}ci)|(?<=N)(?=O_CI\\?\*)/gi;
+  /(?<=\[\s{0,9}(?:(?:ci|actions)[\s_-]{1,9})?s)(?=kip(?!p))|(?<=\[\s{0,9}n)(?=o[\s_-]{1,9}ci)|(?<=N)(?=O_CI\\?\*)/gi;
 const TRAILER = /(?<=skip-checks|request-checks|on-behalf-of|co-authored-by|signed-off-by)(?=\s{0,9}:)/gi;
 
 /** Disarms whatever would close an issue, skip CI, credit a commit to somebody or pass for a hidden marker. */
@@ -24,7 +24,7 @@ export function defuse(text: string): string {
     .replaceAll("<!--", `<!${BREAK}--`);
 }
 
-/** Keeps `@name` and `@org/team` from notifying anybody. Email addresses stay as they are. */
+/** Keeps `@name` and `@org/team` from notifying anybody. Plain `me@example.com` and `name@1.0` stay as they are. */
 export function unmention(text: string): string {
-  return text.replace(/(?<![a-z\d])@(?=[a-z\d_])/gi, `@${BREAK}`);
+  return text.replace(/(?<!(?:^|\s)[\w.+-]{0,63}[a-z\d])@(?=[a-z\d_])/gi, `@${BREAK}`);
 }

@@ -37,7 +37,7 @@ function chart(bars: Bar[], unit: string, series: number[][], colours: string): 
   const grouped = bars.some((bar) => bar.last > bar.first);
   return [
     "```mermaid",
-    `%%{init: ${JSON.stringify(settings)}}%%`,
+    `---\nconfig: ${JSON.stringify(settings)}\n---`,
     "xychart-beta",
     `  x-axis "${grouped ? "Up to step" : "Step"}" [${bars.map((bar) => `"${bar.last}"`).join(", ")}]`,
     `  y-axis "${unit}" 0 --> ${Math.max(...series.flat())}`,

@@ -3,10 +3,13 @@ import { defuse, unmention } from "./defuse.ts";
 import { formatCounted } from "./format.ts";
 import { oneLine } from "./text.ts";
 
-/** The model's title as one inert line, without the heading or bold marks that models put around it. */
+/** The model's title as one inert line. */
 export function titleOf({ title, change }: Outcome, limit: number): string {
-  const bare = oneLine(title, 1000)
-    .replace(/^#+ /, "")
-    .replace(/^\*\*([^*]+)\*\*$/, "$1");
-  return defuse(unmention(oneLine(bare, limit))) || `Change ${formatCounted(change?.files.length ?? 0, "file")}`;
+  return defuse(unmention(oneLine(title, limit))) || `Change ${formatCounted(change?.files.length ?? 0, "file")}`;
+}
+
+/** The title and the summary as one text. A model that was stopped gave no title: that one is the task's. */
+export function wordsOf({ title, summary, stop }: Outcome): string {
+  const own = (stop?.kind ?? "answered") === "answered" && !summary.startsWith(title);
+  return (own ? `${title}\n\n${summary}` : summary).trim();
 }

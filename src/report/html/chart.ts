@@ -42,6 +42,13 @@ function chart(title: string, bars: Bar[], series: Series[], format: (value: num
   return markup`<figure>
 <figcaption><b>${title} ${width > 1 ? `for each ${width} steps` : "by step"}</b>${legend}</figcaption>
 <div class="scale">${format(top)}</div><div class="bars">${columns}</div>
-<div class="axis"><span>step 1</span>${bars.length > 1 && markup`<span>step ${formatCount(bars.at(-1)?.last ?? 1)}</span>`}</div>
+${axis(bars)}
 </figure>`;
+}
+
+/** Names every bar while there is room, and else the first step and the last. */
+function axis(bars: Bar[]): Markup {
+  const each = bars.length <= 15;
+  const labels = each ? bars.map((bar) => bar.last) : ["step 1", `step ${formatCount(bars.at(-1)?.last ?? 1)}`];
+  return markup`<div class="axis${each && " each"}">${labels.map((label) => markup`<span>${label}</span>`)}</div>`;
 }

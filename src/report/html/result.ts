@@ -4,6 +4,7 @@ import type { Outcome } from "../../run/types.ts";
 import type { PlanItem } from "../../tools/types.ts";
 import { findingsOf } from "../findings.ts";
 import { formatDuration } from "../format.ts";
+import { wordsOf } from "../title.ts";
 import { CHECK_STATUSES, DECISIONS, PROOF_ROWS, TONE_ICONS } from "../wording.ts";
 import { diffView } from "./diff.ts";
 import {
@@ -19,9 +20,9 @@ import {
   preformatted,
 } from "./markup.ts";
 
-export function accountView({ title, summary, conclusion, plan }: Outcome): Content {
-  const text = (summary.startsWith(title) ? summary : `${title}\n\n${summary}`).trim();
-  return [text && modelWords(text), conclusion === "partial" && planView(plan)];
+export function accountView(outcome: Outcome): Content {
+  const text = wordsOf(outcome);
+  return [text && modelWords(text), outcome.conclusion === "partial" && planView(outcome.plan)];
 }
 
 export function planView(plan: PlanItem[]): Content {
@@ -51,7 +52,7 @@ export function checkView(row: ProofRow, { command, status, ms, output }: CheckR
 }
 
 export function refusalView({ decision, subject, reason, mend }: Objection): Markup {
-  const remedy = mend && markup` To allow it: ${codeSpan(mend)}`;
+  const remedy = mend && markup` The policy line that allows it: ${codeSpan(mend)}`;
   return markup`<p class="note bad">${codeSpan(subject)} ${DECISIONS[decision]}. ${message(reason)}${remedy}</p>`;
 }
 

@@ -12,7 +12,8 @@ export const STYLE = `
     --good: #56d364; --warn: #e3b341; --bad: #ff7b72; --cached: #4a535e;
   }
 }
-.plain { --tone: var(--quiet) } .good { --tone: var(--good) } .warn { --tone: var(--warn) } .bad { --tone: var(--bad) }
+.plain { --tone: var(--quiet); --tint: #818b9826 } .good { --tone: var(--good); --tint: #2ea04326 }
+.warn { --tone: var(--warn); --tint: #eac54f2b } .bad { --tone: var(--bad); --tint: #f851491f }
 * { box-sizing: border-box }
 html { scroll-padding-top: 56px; -webkit-text-size-adjust: 100% }
 body {
@@ -29,7 +30,7 @@ pre { max-height: 70vh; margin: 0; overflow: auto; white-space: pre-wrap }
 pre code, summary code { padding: 0; background: none }
 .quiet { color: var(--quiet) }
 .message, .note { white-space: pre-line }
-.note { padding: 6px 10px; border-radius: 6px; background: color-mix(in srgb, var(--tone) 12%, transparent); font-size: 14px }
+.note { padding: 6px 10px; border-radius: 6px; background: var(--tint); font-size: 14px }
 .badge { padding: 1px 8px; border: 1px solid; border-radius: 12px; color: var(--tone); font-size: 12px; white-space: nowrap }
 
 header { padding: 16px 0 }
@@ -72,6 +73,7 @@ figcaption { display: flex; flex-wrap: wrap; gap: 2px 14px; align-items: baselin
 figcaption b { margin-right: auto; font-size: 14px }
 figcaption i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px }
 .scale, .axis { display: flex; justify-content: space-between; color: var(--quiet); font-size: 12px }
+.axis.each { justify-content: space-around }
 .bars { display: flex; gap: 1px; height: 130px; border-top: 1px dashed var(--line); border-bottom: 1px solid var(--line) }
 .bars a { display: flex; flex: 1; flex-direction: column-reverse }
 .bars a:hover, .bars a:focus { background: var(--panel) }

@@ -27,7 +27,7 @@ export function plain(text: string, limit = 200): string {
 
 /** Any text as one code span. */
 export function code(text: string, limit = 200): string {
-  const line = oneLine(visible(text), limit) || " ";
+  const line = oneLine(visible(text.slice(0, limit * 8)), limit) || " ";
   const ticks = "`".repeat(longestTicks(line) + 1);
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }

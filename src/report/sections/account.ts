@@ -4,19 +4,20 @@ import { formatCounted } from "../format.ts";
 import { blocks, quote, type Room } from "../markdown/layout.ts";
 import { prose } from "../markdown/prose.ts";
 import { head } from "../text.ts";
+import { wordsOf } from "../title.ts";
 import { planList } from "./plan.ts";
 
 /** All that the model says, in one labelled quotation. errand's own words are never quoted. */
 export function account(outcome: Outcome, room: Room, { titled }: { titled: boolean }): string {
   // An answer is the whole result, while a summary only introduces a change.
   const limit = (outcome.conclusion === "no_change" ? 40_000 : 12_000) * room;
-  const { title, summary } = outcome;
-  const text = blocks(titled && !summary.startsWith(title) && title, summary);
-  const words = prose(head(text, limit));
-  const cut = text.length - Math.floor(limit);
+  const text = titled ? wordsOf(outcome) : outcome.summary;
+  const kept = head(text, limit);
+  const words = prose(kept);
   return blocks(
     words && blocks("**The model says**", quote(words)),
-    cut > 0 && `*Cut short: the transcript has the other ${formatCounted(cut, "character")}.*`,
+    text.length > limit &&
+      `*Cut short: the transcript has the other ${formatCounted(text.length - kept.length, "character")}.*`,
     unfinished(outcome.conclusion === "partial" ? outcome.plan : [], room),
   );
 }

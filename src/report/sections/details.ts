@@ -10,14 +10,14 @@ import { refusals } from "./refusals.ts";
 /** errand's own findings, which read the same in the comment and in the pull request. */
 export function details(outcome: Outcome, delivery: Delivery, room: Room): string {
   const notices = [...new Set(outcome.notices)];
-  const phrase = delivery.mode === "pr" ? (delivery.phrase ?? "/errand") : undefined;
+  const phrase = delivery.phrase ?? "/errand";
   const proof = evidence(outcome, room);
   return blocks(
-    proof && blocks("**errand checked**", proof),
+    proof && blocks("**Evidence**", proof),
     files(outcome.change, room),
-    refusals(outcome.refusals, phrase, room),
+    refusals(outcome.refusals, delivery.mode === "pr" ? phrase : undefined, room),
     notices.length > 0 && blocks("**Notices**", bullets(firstFew(notices, 16 * room, sentence))),
-    phrase !== undefined &&
+    delivery.pullRequest &&
       outcome.conclusion === "partial" &&
       `Comment ${code(`${phrase} continue`)} to go on from here.`,
   );

@@ -28,6 +28,6 @@ function describeRefusal({ decision, kind, subject, reason, mend }: Objection, r
     short ? `${code(subject)} ${verdict}. ${sentence(reason)}` : `This ${kind} ${verdict}. ${sentence(reason)}`,
     !short && fence(headAndTail(visible(subject), (decision === "ask" ? 8000 : 600) * room)),
     mend &&
-      `To allow it: ${mend.includes("\n") ? `\n\n${fence(printable(mend.slice(0, 500)), "yaml")}` : code(mend, 500)}`,
+      `The policy line that allows it: ${mend.includes("\n") ? `\n\n${fence(printable(mend.slice(0, 500)), "yaml")}` : code(mend, 500)}`,
   );
 }
