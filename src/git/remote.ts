@@ -76,7 +76,11 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
         const wanted = [...new Set(commits)].filter((commit) => !present.has(commit));
         const missing = await absentAmong(checkout, wanted);
         if (missing.length > 0) await download(missing, isShallow(checkout) ? 1 : undefined, signal);
-        for (const commit of wanted) present.add(commit);
+        for (const commit of wanted) {
+          // Counting lines makes git fetch the files that differ from the checkout's. Workspaces cannot fetch.
+          if (partial && checkout.head) await read(["diff-tree", "-r", "--shortstat", checkout.head, commit], signal);
+          present.add(commit);
+        }
       }),
     deepen: (commits, depth, signal) => inTurn(() => download([...new Set(commits)], depth, signal)),
     async checkPush(signal) {

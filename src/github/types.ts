@@ -2,6 +2,7 @@ import type { Octokit } from "@octokit/rest";
 import type { Remote } from "../git/remote.ts";
 import type { Policy } from "../policy/types.ts";
 import type { Start, Task } from "../run/types.ts";
+import type { Condenser } from "../workspace/output/condenser.ts";
 import type { EventPayload } from "./intake/payload.ts";
 
 /** What the runner says about this job. */
@@ -58,6 +59,8 @@ export interface Intake {
   remote: Remote;
   inputs: TaskInputs;
   parsePolicy(text: string | undefined, file: string): Policy;
+  /** Shortens a failed build's log as a command's output is shortened. */
+  createCondenser(limit: number): Condenser;
 }
 
 /** Where the request came from. It is empty unless somebody who may start a run is waiting for an answer. */

@@ -1,0 +1,36 @@
+import { type Marker, readMarker } from "../marker.ts";
+import type { GitHubClient } from "../types.ts";
+import type { Remark } from "./discussion.ts";
+
+export interface EarlierRun {
+  marker: Marker;
+  /** When it last wrote, in epoch milliseconds. */
+  at: number;
+}
+
+/** What errand's own comments and pull requests record, oldest first. A marker that anyone else wrote is ignored. */
+export async function earlierRuns(client: GitHubClient, remarks: Remark[]): Promise<EarlierRun[]> {
+  const marked = remarks.flatMap((remark) => {
+    const marker = readMarker(remark.body);
+    return marker ? [{ remark, marker }] : [];
+  });
+  if (marked.length === 0) return [];
+  const self = (await client.self()).toLowerCase();
+  const runs = new Map<string, EarlierRun>();
+  for (const { remark, marker } of marked) {
+    if (remark.user?.login.toLowerCase() !== self) continue;
+    // A pull request counts as updated whenever anyone comments, so a run's comment tells its time better.
+    if (remark.kind !== "issue") runs.set(marker.run, { marker, at: remark.updatedAt });
+    else if (!runs.has(marker.run)) runs.set(marker.run, { marker, at: remark.createdAt });
+  }
+  return [...runs.values()].toSorted((a, b) => a.at - b.at);
+}
+
+/**
+ * What `/errand allow`, said at these times, grants. Each covers what the last run to end before it had asked for,
+ * which is what its writer saw. Grants add up, or two commands could be asked for in turn for ever.
+ */
+export function grantedBy(runs: EarlierRun[], times: number[]): string[] {
+  const ended = runs.filter(({ marker }) => !["working", "skipped", "error"].includes(marker.conclusion));
+  return [...new Set(times.flatMap((time) => ended.findLast(({ at }) => at <= time)?.marker.asked ?? []))];
+}

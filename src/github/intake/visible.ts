@@ -1,0 +1,39 @@
+/** What a reader of the rendered page saw. */
+export interface Visible {
+  text: string;
+  /** The addresses of its images, in order. */
+  images: string[];
+}
+
+/** GitHub stores no more. Parsing can take more than linear time, so a longer text is cut first. */
+const MOST_CHARACTERS = 65_536;
+
+/** Markdown can hide nothing without one of these. */
+const COULD_HIDE = /[<[|]|&#|phantom|(?:```|~~~)[\w+#-]{0,20}[^\w\r\n+#`~-]|(?:```|~~~)[\w+#-]{21}/;
+
+/** One joiner or presentation mark belongs to the emoji or the letter before it. */
+const UNSEEN =
+  /(?<=[\p{Extended_Pictographic}\p{L}\p{Mn}])(?<![\0-\x7f\p{DI}])(\ufe0f?\u200d|\u200c|\ufe0f)|[\p{DI}\ufff9-\ufffb]|[^\P{Cc}\n\t]/gu;
+
+/** Takes out whatever a person who approved this Markdown could not have seen. */
+export async function visibleMarkdown(markdown: string): Promise<Visible> {
+  const source = withinLimit(markdown.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
+  // The markup goes first: removing a character could turn hidden text into what looks like code.
+  const { text, images } = COULD_HIDE.test(source)
+    ? (await import("./hidden-markup.ts")).withoutHiddenMarkup(source)
+    : { text: source, images: [] };
+  return { text: visibleCharacters(text).trim(), images };
+}
+
+export function visibleCharacters(text: string): string {
+  return text.replace(UNSEEN, "$1");
+}
+
+/** Cuts between paragraphs, where no inline comment or tag can be open. */
+function withinLimit(text: string): string {
+  if (text.length <= MOST_CHARACTERS) return text;
+  const between = text.lastIndexOf("\n\n", MOST_CHARACTERS);
+  const kept =
+    between > MOST_CHARACTERS / 2 ? text.slice(0, between) : text.slice(0, MOST_CHARACTERS).split(/[<[]/, 1).join("");
+  return `${kept}\n\n(${text.length - kept.length} more characters left out)`;
+}
