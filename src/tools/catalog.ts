@@ -4,19 +4,31 @@ import type { Diagnose } from "./lsp/types.ts";
 import { readFile } from "./read-file.ts";
 import { subagent } from "./subagent.ts";
 import { todoWrite } from "./todo-write.ts";
-import type { Tool } from "./tool.ts";
+import type { ToolSet } from "./tool.ts";
 import type { ToolboxSetup } from "./toolbox.ts";
 import { writeFile } from "./write-file.ts";
 
 const undiagnosed: Diagnose = async (_path, change) => change().then(() => "");
 
 /** Every tool that this conversation has. One that is not set up is never loaded. */
-export async function openTools(setup: ToolboxSetup): Promise<{ tools: Tool[]; close(): Promise<void> }> {
-  const { instructions, outputSchema } = setup;
-  const diagnose = undiagnosed;
+export async function openTools(setup: ToolboxSetup): Promise<ToolSet> {
+  const { policy, instructions, outputSchema } = setup;
+  const hasLanguages = Object.keys(policy.lsp).length > 0;
+  const languages = hasLanguages ? (await import("./lsp/tool.ts")).openLanguageServers(policy.lsp) : undefined;
+  const diagnose = languages?.diagnose ?? undiagnosed;
 
   const tools = [bash, readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
   if (setup.subagent) tools.push(subagent(setup.subagent));
+  if (policy.network.allow.length > 0 || "fetch_url" in policy.tools)
+    tools.push((await import("./fetch-url.ts")).fetchUrl);
   if (outputSchema) tools.push((await import("./submit-result.ts")).submitResult(outputSchema));
-  return { tools, close: async () => {} };
+
+  const opening = Object.entries(policy.mcp).map(async ([name, server]) => {
+    return (await import("./mcp/tools.ts")).openMcpServer(name, server, setup);
+  });
+  const served = [...(languages ? [languages] : []), ...(await Promise.all(opening))];
+  return {
+    tools: [...tools, ...served.flatMap((set) => set.tools)],
+    close: async () => void (await Promise.allSettled(served.map((set) => set.close()))),
+  };
 }

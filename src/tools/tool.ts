@@ -28,6 +28,12 @@ export interface Tool {
   forget?(): void;
 }
 
+/** Tools that come from servers, which must be stopped afterwards. */
+export interface ToolSet {
+  tools: Tool[];
+  close(): Promise<void>;
+}
+
 interface ToolSpec<Shape extends z.core.$ZodShape> {
   name: string;
   /** Sent with every request, so every word costs. */

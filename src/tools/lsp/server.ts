@@ -1,0 +1,121 @@
+import { extname } from "node:path";
+import { pathToFileURL } from "node:url";
+import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
+import type { Workspace } from "../../workspace/types.ts";
+import { describeExit, within } from "../servers.ts";
+import type { Capabilities, Diagnostic, LanguageServer } from "./types.ts";
+
+/** A server's first answer may wait for it to load the whole project. */
+const TIMEOUT_MS = 60_000;
+const LANGUAGES: Record<string, string> = {
+  ...Object.fromEntries(["ts", "mts", "cts"].map((extension) => [extension, "typescript"])),
+  ...Object.fromEntries(["js", "mjs", "cjs"].map((extension) => [extension, "javascript"])),
+  ...Object.fromEntries(["cc", "cxx", "hpp", "h"].map((extension) => [extension, "cpp"])),
+  tsx: "typescriptreact",
+  jsx: "javascriptreact",
+  py: "python",
+  pyi: "python",
+  rs: "rust",
+  rb: "ruby",
+  cs: "csharp",
+  kt: "kotlin",
+  sh: "shellscript",
+  yml: "yaml",
+};
+const CLIENT_CAPABILITIES = {
+  workspace: { configuration: true, workspaceFolders: true, didChangeWatchedFiles: { dynamicRegistration: true } },
+  textDocument: {
+    publishDiagnostics: { versionSupport: true },
+    diagnostic: { dynamicRegistration: true },
+    documentSymbol: { hierarchicalDocumentSymbolSupport: true },
+  },
+};
+
+/** Starts a language server inside the workspace, and speaks the protocol to it. */
+export async function startLanguageServer(
+  argv: string[],
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<LanguageServer> {
+  const process = await workspace.serve(argv);
+  const connection = createMessageConnection(
+    new StreamMessageReader(process.stdout),
+    new StreamMessageWriter(process.stdin),
+  );
+  const root = { uri: pathToFileURL(workspace.cwd).href, name: "workspace" };
+  const capabilities: Capabilities = {};
+  let version = 0;
+  let exit: Error | undefined;
+  const waiting = new Set<(error: Error) => void>();
+  void process.exited.then((ended) => {
+    exit = new Error(describeExit(ended));
+    for (const reject of waiting) reject(exit);
+  });
+
+  /** A write to a dead server fails too, but its exit says why. */
+  function untilExit<Value>(send: () => Promise<Value>): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      if (exit) return reject(exit);
+      waiting.add(reject);
+      const sending = async (): Promise<Value> => send();
+      sending().then(
+        (value) => (waiting.delete(reject), resolve(value)),
+        (error: unknown) => setTimeout(() => (waiting.delete(reject), reject(error)), 200),
+      );
+    });
+  }
+
+  const server: LanguageServer = {
+    capabilities,
+    isAlive: () => exit === undefined,
+    request: (method, params, until) =>
+      within(
+        untilExit(() => connection.sendRequest(method, params)),
+        TIMEOUT_MS,
+        until,
+      ),
+    notify: (method, params) => void untilExit(() => connection.sendNotification(method, params)).catch(() => {}),
+    async withDocument(path, text, work) {
+      const uri = pathToFileURL(path).href;
+      const extension = extname(path).slice(1);
+      const textDocument = { uri, languageId: LANGUAGES[extension] ?? extension, version: ++version, text };
+      server.notify("textDocument/didOpen", { textDocument });
+      try {
+        return await work({ uri, version });
+      } finally {
+        server.notify("textDocument/didClose", { textDocument: { uri } });
+      }
+    },
+    async close() {
+      connection.dispose();
+      await process.kill();
+    },
+  };
+
+  connection.onRequest("workspace/configuration", ({ items }: { items: unknown[] }) => items.map(() => null));
+  connection.onRequest("workspace/workspaceFolders", () => [root]);
+  connection.onRequest("client/registerCapability", ({ registrations }: { registrations: { method: string }[] }) => {
+    if (registrations.some(({ method }) => method === "textDocument/diagnostic"))
+      capabilities.diagnosticProvider = true;
+    return null;
+  });
+  connection.onRequest(() => null);
+  connection.onNotification(
+    "textDocument/publishDiagnostics",
+    (params: { uri: string; version?: number; diagnostics: Diagnostic[] }) => server.onDiagnostics?.(params),
+  );
+  connection.listen();
+
+  try {
+    const params = { processId: null, rootUri: root.uri, workspaceFolders: [root], capabilities: CLIENT_CAPABILITIES };
+    Object.assign(
+      capabilities,
+      (await server.request<{ capabilities: Capabilities }>("initialize", params, signal)).capabilities,
+    );
+    server.notify("initialized", {});
+    return server;
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
+}

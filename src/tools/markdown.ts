@@ -1,0 +1,23 @@
+import { NodeHtmlMarkdown } from "node-html-markdown";
+
+const FURNITURE = ["head", "nav", "footer", "script", "style", "noscript", "template", "svg", "button", "iframe"];
+
+/** A page's content, without its menus, and with links that can be fetched as they are. */
+export function toMarkdown(html: string, base: URL): string {
+  const start = html.search(/<main[\s>]/i);
+  const end = html.lastIndexOf("</main>");
+  const content =
+    start >= 0 && end > start ? html.slice(start, end + "</main>".length) : html.replace(/<!doctype[^>]*>/i, "");
+  const markdown = NodeHtmlMarkdown.translate(
+    content,
+    { ignore: FURNITURE, maxConsecutiveNewlines: 2 },
+    {
+      a: ({ node }) => {
+        const href = node.getAttribute("href");
+        const isUseful = href && !/^(?:#|javascript:)/i.test(href) && URL.canParse(href, base.href);
+        return isUseful ? { prefix: "[", postfix: `](${new URL(href, base).href})` } : {};
+      },
+    },
+  );
+  return markdown.trim();
+}

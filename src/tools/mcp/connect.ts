@@ -1,0 +1,93 @@
+import {
+  Client,
+  ProtocolError,
+  SdkHttpError,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type FetchLike,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import type { McpServer } from "../../policy/types.ts";
+import { describeExit, within } from "../servers.ts";
+import type { ToolboxSetup } from "../toolbox.ts";
+import { sandboxTransport } from "./stdio.ts";
+
+type Mode = "legacy" | "auto";
+type Host = Pick<ToolboxSetup, "workspace" | "env" | "onSecret">;
+
+/** Most servers speak the 2025 handshake, and some hang or exit on the newer probe, so that comes second. */
+export async function connect(server: McpServer, host: Host, signal: AbortSignal): Promise<Client> {
+  const attempt = (mode: Mode): Promise<Client> =>
+    "command" in server
+      ? overStdio(server, host, mode, signal)
+      : overHttp(server, host, StreamableHTTPClientTransport, mode, signal);
+  try {
+    return await attempt("legacy");
+  } catch (error) {
+    const status = error instanceof SdkHttpError ? error.status : undefined;
+    if (error instanceof ProtocolError || status === 400) return attempt("auto").catch(() => Promise.reject(error));
+    if ("command" in server || (status !== 404 && status !== 405)) throw error;
+    return overHttp(server, host, SSEClientTransport, "legacy", signal).catch(() => Promise.reject(error));
+  }
+}
+
+async function overStdio(
+  server: McpServer & { command: string[] },
+  host: Host,
+  mode: Mode,
+  signal: AbortSignal,
+): Promise<Client> {
+  const secrets = Object.fromEntries(server.env.map((name) => [name, secret(name, host)]));
+  const process = await host.workspace.serve(server.command, server.env.length > 0 ? secrets : undefined);
+  let exit: string | undefined;
+  void process.exited.then((ended) => (exit = describeExit(ended)));
+  return handshake(sandboxTransport(process), mode, server.timeout, signal, () => exit);
+}
+
+async function overHttp(
+  server: McpServer & { url: string },
+  host: Host,
+  Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport,
+  mode: Mode,
+  signal: AbortSignal,
+): Promise<Client> {
+  const fill = (value: string): string => value.replace(/\$\{(\w+)\}/g, (_, name: string) => secret(name, host).trim());
+  const headers = Object.fromEntries(Object.entries(server.headers).map(([name, value]) => [name, fill(value)]));
+  const transport = new Kind(new URL(server.url), { requestInit: { headers }, fetch: await proxiedFetch(host.env) });
+  return handshake(transport, mode, server.timeout, signal, () => undefined);
+}
+
+async function handshake(
+  transport: Transport,
+  mode: Mode,
+  timeout: number,
+  signal: AbortSignal,
+  exit: () => string | undefined,
+): Promise<Client> {
+  const client = new Client({ name: "errand", version: "1" }, { versionNegotiation: { mode } });
+  try {
+    await within(client.connect(transport, { timeout, signal }), timeout, signal);
+    return client;
+  } catch (error) {
+    const ended = error instanceof ProtocolError ? undefined : exit();
+    await transport.close();
+    throw ended ? new Error(ended, { cause: error }) : error;
+  }
+}
+
+function secret(name: string, { env, onSecret }: Host): string {
+  const value = env[name];
+  if (!value) throw new Error(`${name} is not set. Add it to the step's env.`);
+  onSecret(value);
+  return value;
+}
+
+async function proxiedFetch(env: Host["env"]): Promise<FetchLike | undefined> {
+  const [httpProxy, httpsProxy, noProxy] = ["http_proxy", "https_proxy", "no_proxy"].map(
+    (name) => env[name] || env[name.toUpperCase()],
+  );
+  if (!httpProxy && !httpsProxy) return undefined;
+  const undici = await import("undici");
+  const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy });
+  return ((url, init) => undici.fetch(url, { ...(init as object), dispatcher })) as FetchLike;
+}

@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import type { Client, Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { messageOf } from "../../errors.ts";
+import { judgeTool } from "../../policy/tools.ts";
+import type { McpServer } from "../../policy/types.ts";
+import { within } from "../servers.ts";
+import { mendTypes } from "../slips.ts";
+import type { Tool, ToolSet } from "../tool.ts";
+import type { ToolboxSetup } from "../toolbox.ts";
+import { connect } from "./connect.ts";
+import { toToolResult } from "./result.ts";
+
+const MAX_NAME = 64;
+const MAX_DESCRIPTION = 1024;
+const FAREWELL_MS = 2000;
+
+/** A server's tools. One that cannot be reached is reported, and has none. */
+export async function openMcpServer(name: string, server: McpServer, setup: ToolboxSetup): Promise<ToolSet> {
+  let connection: Promise<Client> | undefined;
+
+  /** A server that has died since the last call is started again. */
+  function connected(signal: AbortSignal): Promise<Client> {
+    const forget = (): void => (connection = undefined);
+    connection ??= connect(server, setup, signal).then(
+      (client) => Object.assign(client, { onclose: forget }),
+      (error: unknown) => {
+        forget();
+        throw error;
+      },
+    );
+    return connection;
+  }
+
+  async function close(): Promise<void> {
+    const client = await connection?.catch(() => undefined);
+    const transport = client?.transport as { terminateSession?(): Promise<void> } | undefined;
+    const farewell = transport?.terminateSession?.();
+    if (farewell) await within(farewell, FAREWELL_MS, new AbortController().signal).catch(() => {});
+    await client?.close();
+  }
+
+  function offer({ name: remote, description = "", inputSchema, annotations }: RemoteTool): Tool {
+    const fullName = `mcp__${name}__${remote}`;
+    const offeredName = fitName(fullName);
+    const { $schema: _dialect, ...parameters } = { properties: {}, ...inputSchema } as Record<string, unknown>;
+    return {
+      definition: { name: offeredName, description: description.slice(0, MAX_DESCRIPTION), parameters },
+      concurrent: annotations?.readOnlyHint === true,
+      label: (args) => `${name}: ${remote} ${JSON.stringify(args)}`,
+      async run(args, context) {
+        const { signal } = context;
+        // A rule may spell the tool as its server does.
+        const verdict = judgeTool(context.policy, fullName);
+        if (verdict.decision === "deny" || judgeTool(context.policy, offeredName).decision === "allow")
+          await context.permit(verdict);
+        try {
+          const client = await connected(signal);
+          const call = { name: remote, arguments: mendTypes(args, parameters) };
+          return await toToolResult(await client.callTool(call, { timeout: server.timeout, signal }), context);
+        } catch (error) {
+          throw new Error(`The MCP server ${name} failed: ${explain(error)}`, { cause: error });
+        }
+      },
+    };
+  }
+
+  try {
+    const client = await connected(setup.signal);
+    const { tools } = await client.listTools(undefined, { timeout: server.timeout, signal: setup.signal });
+    return { tools: [...new Map(tools.map((tool) => [tool.name, offer(tool)])).values()], close };
+  } catch (error) {
+    await close();
+    const text = `The MCP server ${name} (mcp.${name} in ${setup.policy.file}) is left out: ${explain(error)}`;
+    if (!setup.signal.aborted) setup.emit({ type: "notice", text });
+    return { tools: [], close };
+  }
+}
+
+/** Providers take only short names of letters, digits, `_` and `-`. The hash keeps two altered names apart. */
+function fitName(name: string): string {
+  if (name.length <= MAX_NAME && /^[\w-]+$/.test(name)) return name;
+  const hash = createHash("sha256").update(name).digest("hex").slice(0, 6);
+  return `${name.replace(/[^\w-]/g, "_").slice(0, MAX_NAME - 7)}_${hash}`;
+}
+
+/** Node's fetch says only "fetch failed", and keeps the reason in its cause. */
+function explain(error: unknown): string {
+  const cause = error instanceof TypeError && error.cause ? ` (${messageOf(error.cause)})` : "";
+  return (messageOf(error) + cause).slice(0, 1000);
+}
