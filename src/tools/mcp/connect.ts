@@ -32,7 +32,7 @@ export async function connect(server: McpServer, host: Host, signal: AbortSignal
 }
 
 async function overStdio(
-  server: McpServer & { command: string[] },
+  server: Extract<McpServer, { command: string[] }>,
   host: Host,
   mode: Mode,
   signal: AbortSignal,
@@ -45,7 +45,7 @@ async function overStdio(
 }
 
 async function overHttp(
-  server: McpServer & { url: string },
+  server: Extract<McpServer, { url: string }>,
   host: Host,
   Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport,
   mode: Mode,

@@ -1,18 +1,25 @@
 import type { Failure, FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
-import { clip, count, type Row } from "./rows.ts";
+import { clip, count, sizeOf, type Row } from "./rows.ts";
 import { LIBRARY, PASSED, PLACE, TEST_CHATTER, TROUBLE } from "./signs.ts";
 
 const DETAILED = 20;
 /** Of the limit in characters: 1,350 tokens by default, which leaves room for the notes around it. */
 const TOKENS_PER_LIMIT = 0.135;
+/** Lines are chosen in this order until the budget is spent. A message's first three lines take the ranks from 1 to 3. */
+const RANK = { title: 0, message: 1, place: 4, difference: 5, trouble: 6, otherTitle: 8, detail: 9, background: 20 };
+
 const RULE = /^[\s⎯=_~^-]*(?:\[\d+\/\d+\]⎯*)?$|^(?:_ )+_?$/;
 const BOILERPLATE =
-  /^\s*(?:(?:failureType|code|name|operator|generatedMessage|diff): |(?:error|stack): \|-$|note: run with `RUST_BACKTRACE|Traceback \(most|[{}]$)/;
+  /^\s*(?:(?:failureType|code|name|operator|generatedMessage|diff): |(?:error|stack): \|-$|note: .*`RUST_BACKTRACE|stack backtrace:|\d+: (?:core|std|__rustc)::|Traceback \(most)/;
 const SOURCE = /^\s*>? *\d* *\|/;
-const STATEMENT = /^(?:E {2,}|[\w.]*(?:Error|Exception)\b(?::|$))/;
+const STATEMENT = /^(?:E {2,}|[\w.]*(?:Error|Exception)\b(?::|$))|\bpanicked at /;
+const DIFFERENCE = /^(?:E)?\s*[-+>] ?\s*\S/;
+/** Says which sign is which in the difference below it. */
+const LEGEND = /^\s*[-+] (?:Expected|Received|expected|actual)\b/;
+const TOTALS = /\d+ (?:passed|failed|passing|failing|errors?)\b|\b(?:pass|fail) \d|^Ran \d|^FAILED \(/;
 
-/** A line that could be shown. Lower ranks are more useful. */
+/** A line that could be shown. */
 interface Candidate {
   text: string;
   rank: number;
@@ -20,74 +27,94 @@ interface Candidate {
 
 /** A long failing run as a list: every failure's name and message, the totals, and then detail while it fits. */
 export function digest(rows: Row[], { failures, covered }: FailureReport, limit: number): Row[] {
+  let tokens = limit * TOKENS_PER_LIMIT;
+  const folded = foldRoutine(rows);
+  if (sizeOf(folded) <= limit && costOf(folded) <= tokens) return folded;
+
+  const detailed = failures.slice(0, DETAILED);
   const others = failures.slice(DETAILED);
+  const inFull = detailed.flatMap(describe);
+  const isTight = costOf(inFull.filter(({ rank }) => rank <= RANK.place)) > tokens;
   const rest = foldSimilar(foldRoutine(rows.filter((_, index) => !covered.has(index))));
   const candidates = [
-    ...failures.slice(0, DETAILED).flatMap(describe),
-    ...(others.length > 0 ? [{ text: `[${count(others.length)} more failures]`, rank: 0 }] : []),
-    ...others.slice(0, 200).map(({ title }) => ({ text: clip(title, 200), rank: 6 })),
+    ...(isTight ? withSuitesSaidOnce(detailed).flatMap(describe) : inFull),
+    ...(others.length > 0 ? [{ text: `[${count(others.length)} more failures]`, rank: RANK.title }] : []),
+    ...others.slice(0, 200).map(({ title }) => ({ text: clip(title, 200), rank: RANK.otherTitle })),
     ...surroundings(rest.map(({ text }) => text)),
   ];
 
   const chosen = new Set<Candidate>();
-  let tokens = limit * TOKENS_PER_LIMIT;
   let characters = limit;
   for (const candidate of candidates.toSorted((one, other) => one.rank - other.rank)) {
-    tokens -= estimateTokens(candidate.text);
+    tokens -= costOf([candidate]);
     characters -= candidate.text.length + 1;
-    // Names and messages may pass the budget for detail, but not the limit.
-    if (characters < 0 || (tokens < 0 && candidate.rank > 1)) break;
+    // A name and the first line of its message may pass the budget, but not the limit.
+    if (characters < 0 || (tokens < 0 && candidate.rank > RANK.message)) break;
     chosen.add(candidate);
   }
   return candidates.filter((candidate) => chosen.has(candidate)).map(({ text }) => ({ text, cut: true }));
 }
 
+/** Writes `…` for the file and suites that a failure shares with the one before it. */
+function withSuitesSaidOnce(failures: Failure[]): Failure[] {
+  const suiteOf = (failure?: Failure): string | undefined => /^✖ .*(?: [>›] |::)/.exec(failure?.title ?? "")?.[0];
+  return failures.map((failure, index) => {
+    const suite = suiteOf(failure);
+    return suite && suite === suiteOf(failures[index - 1])
+      ? { ...failure, title: `✖ … ${failure.title.slice(suite.length)}` }
+      : failure;
+  });
+}
+
 function describe({ title, body }: Failure): Candidate[] {
   const lines = body
-    .map((line) => clip(line.trimEnd(), 300))
+    .map((line) => clip(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
     .filter((line) => !RULE.test(line) && !BOILERPLATE.test(line) && !TEST_CHATTER.test(line))
     .filter((line) => !(/:\d+|, line \d+|^\s*at /.test(line) && LIBRARY.test(line) && !TROUBLE.test(line)));
-  // Python states the error after its traceback, Rust after the test's own output, and the others first.
-  const stated = lines.findIndex((line) => STATEMENT.test(line) || line.includes("panicked at "));
-  const start = Math.max(0, stated);
+  const isPython = lines.some((line) => /^\s*File "|^E {2,}/.test(line));
+  const start = startOfMessage(lines, isPython);
   const places = lines.filter((line) => PLACE.test(line));
-  const place = places[0]?.includes('File "') ? places.at(-1) : places[0];
+  const place = isPython ? places.at(-1) : places[0];
   const indent = Math.min(...lines.map((line) => line.length - line.trimStart().length));
 
   let said = 0;
   const ranked = lines.map((line, index): Candidate => {
+    const distance = Math.abs(index - start);
     const isMessage = index >= start && !PLACE.test(line) && !SOURCE.test(line);
-    if (isMessage && said < 3) return { text: ` ${line.trim().replace(/^E\s+/, "")}`, rank: ++said };
-    if (line === place) return { text: ` ${line.trim()}`, rank: 4 };
-    return { text: ` ${line.slice(indent)}`, rank: 7 + Math.abs(index - start) };
+    const brief = ` ${line.trim().replace(/^E\s+/, "")}`;
+    if (isMessage && LEGEND.test(line)) return { text: brief, rank: RANK.message + said };
+    if (isMessage && said < 3) return { text: brief, rank: RANK.message + said++ };
+    if (line === place) return { text: brief, rank: RANK.place };
+    if (DIFFERENCE.test(line)) return { text: brief, rank: RANK.difference + distance / 4 };
+    return { text: ` ${line.slice(indent)}`, rank: RANK.detail + distance };
   });
-  return [{ text: clip(title, 300), rank: 0 }, ...ranked];
+  return [{ text: clip(title, 300), rank: RANK.title }, ...ranked];
 }
 
-/** What the run printed besides its failures: the totals at its end, and trouble that no runner claimed. */
+/** Python states an error after its traceback, and after any that led to it; Rust after the test's own output. */
+function startOfMessage(lines: string[], isPython: boolean): number {
+  const opens = (line: string, index: number): boolean => STATEMENT.test(line) && !lines[index - 1]?.startsWith("E ");
+  return Math.max(0, isPython ? lines.findLastIndex(opens) : lines.findIndex(opens));
+}
+
+/** What the run printed besides its failures: its totals, trouble that no runner claimed, then its end and its start. */
 function surroundings(all: string[]): Candidate[] {
-  const lines = all.map((line) => clip(line, 200)).filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line));
-  const seen = new Set<string>();
-  return lines.flatMap((text, index) => {
+  const lines = all
+    .map((line) => clip(line, 200))
+    .filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line) && !PASSED.test(line));
+  const troubles = new Set<string>();
+  return lines.map((text, index) => {
     const fromEnd = lines.length - 1 - index;
-    if (PASSED.test(text) || seen.has(text)) return [];
-    if (
-      fromEnd < 10 &&
-      /\d+ (?:passed|failed|passing|failing|errors?)\b|\b(?:pass|fail) \d|^Ran \d|^FAILED \(/.test(text)
-    ) {
-      return [{ text, rank: 1 }];
-    }
-    if (fromEnd >= 3 && !TROUBLE.test(text)) return [];
-    seen.add(text);
-    return [{ text, rank: 5 + seen.size / 2 }];
+    if (fromEnd < 10 && TOTALS.test(text)) return { text, rank: RANK.message };
+    if (!TROUBLE.test(text) || troubles.has(text))
+      return { text, rank: RANK.background + Math.min(fromEnd, 2 * index) };
+    troubles.add(text);
+    return { text, rank: RANK.trouble + troubles.size / 2 };
   });
 }
 
-/** A little over what real tokenizers count. */
-function estimateTokens(text: string): number {
-  return (
-    1 +
-    (text.match(/[^\w\s]?[A-Z]?[a-z]{1,9}|[A-Z]{1,4}| ?\d{1,3}|(?<= )(?=\d)|[!-/:-@[-`{-~]{1,2}|\s{2,}|[^\0-~]/g)
-      ?.length ?? 0)
-  );
+/** In tokens: a little over what real tokenizers count. */
+function costOf(lines: { text: string }[]): number {
+  const token = /[^\w\s]?[A-Z]?[a-z]{1,9}|[A-Z]{1,4}| (?=\d)|\d{1,3}|[!-/:-@[-`{-~]{1,2}|\s{2,}|[^\0-~]/g;
+  return lines.reduce((cost, { text }) => cost + 1 + (text.match(token)?.length ?? 0), 0);
 }

@@ -52,7 +52,7 @@ export function findFailures(rows: Row[]): FailureReport {
     if (runner.isGroup?.(failure.name, failure.body, headings)) continue;
     const namesakes = byName.get(failure.name) ?? [];
     // Many runners name a failure twice: as it happens, and again with its message.
-    const earlier = namesakes.slice(0, 20).find((other) => isRepeat(other, failure));
+    const earlier = namesakes.slice(0, 20).find((other) => runner.lists || isRepeat(other, failure));
     if (earlier && !hasText(earlier.body)) earlier.body = failure.body;
     if (earlier) continue;
     namesakes.push(failure);

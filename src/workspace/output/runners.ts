@@ -8,6 +8,8 @@ export interface Runner {
   isGroup?(name: string, body: string[], all: { name: string }[]): boolean;
   /** Failures listed one under the other share the message that follows the last. */
   sharesBody?: boolean;
+  /** It only lists failures, whose messages are better told elsewhere. */
+  lists?: boolean;
   /** The heading itself holds the message, so it is shown as it is. */
   titled?: boolean;
 }
@@ -33,7 +35,9 @@ const spec: Runner = {
     const list = lines.indexOf("✖ failing tests:");
     return (line, index) => {
       if (index <= list || /^✖ (?:\d+ problems? |failing tests:)|# TODO/.test(line)) return undefined;
-      return /^\s*✖ (.+?)(?: \([\d.]+m?s\))?$/.exec(line)?.[1];
+      const name = /^\s*✖ (.+?)(?: \([\d.]+m?s\))?$/.exec(line)?.[1];
+      const file = name && /^test at (.+):\d+:\d+$/.exec(lines[index - 1] ?? "")?.[1];
+      return file ? `${file} > ${name}` : name;
     };
   },
   body(lines, index, end) {
@@ -117,6 +121,7 @@ const pytestSection: Runner = {
 const pytestSummary: Runner = {
   reader: matching(PYTEST_SUMMARY),
   body: (lines, index) => [PYTEST_SUMMARY.exec(lines[index] ?? "")?.[2] ?? ""],
+  lists: true,
 };
 
 const unittest: Runner = { reader: matching(/^(?:FAIL|ERROR): (\w+ \([\w.]+\).*)/) };
