@@ -25,9 +25,10 @@ function charts(bars: Bar[]): string {
   const costs = bars.map((bar) => Number(((bar.cost ?? 0) * 100).toFixed(4)));
   // Mermaid draws each series over the last, so a stack is a row of running sums.
   const stack = [bars.map(tokensOf), bars.map((bar) => bar.fresh + bar.output), bars.map((bar) => bar.output)];
+  const thousands = stack.map((counts) => counts.map((count) => count / 1000));
   return blocks(
     "**Tokens by step:** 🟧 out, 🟦 in, ⬜ in from the cache",
-    chart(bars, "Tokens", stack, "#afb8c1, #388bfd, #db6d28"),
+    chart(bars, "Thousand tokens", thousands, "#afb8c1, #388bfd, #db6d28"),
     isPriced(bars) && blocks("**Cost by step**", chart(bars, "US cents", [costs], "#2da44e")),
   );
 }

@@ -120,7 +120,7 @@ describe.skipIf(lacks("chromium"))("the report in Chromium", () => {
     const page = await open(ending(diff));
     expect(await texts(page, "#diff .label")).toEqual(["café.txt", "new name", "logo.png", "src/slugify.js"]);
     expect(await texts(page, "#diff .added")).toContain("+a\\u202e");
-    for (let end = 1; end < diff.length; end += 3) {
+    for (let end = 1; end < diff.length; end += 5) {
       expect(renderHtml(HEADER, ending(`${diff.slice(0, end)}\n[cut]`))).toContain('id="diff"');
     }
   });

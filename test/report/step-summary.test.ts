@@ -23,8 +23,8 @@ test.each([
   const charges = entries.filter(({ type }) => type === "usage");
   const [tokens, , output, cents] = series(summary(entries));
   expect(tokens).toHaveLength(count);
-  expect(sum(tokens)).toBe(sum(charges.map(({ usage }) => usage.input + usage.output)));
-  expect(sum(output)).toBe(sum(charges.map(({ usage }) => usage.output)));
+  expect(1000 * sum(tokens)).toBeCloseTo(sum(charges.map(({ usage }) => usage.input + usage.output)));
+  expect(1000 * sum(output)).toBeCloseTo(sum(charges.map(({ usage }) => usage.output)));
   expect(sum(cents)).toBeCloseTo(100 * sum(charges.map(({ cost }) => cost)));
 });
 

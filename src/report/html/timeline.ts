@@ -124,9 +124,9 @@ function callView({ call, label, result }: Call): Markup {
     ),
   );
   return disclosure(
-    markup`<b>${call.name}</b> ${codeSpan(oneLine(visible(label), 160))}`,
+    codeSpan(oneLine(visible(label), 160)),
     [problem && badge("bad", problem), result && formatDuration(result.ms)],
-    [args, result && field("result", result.text)],
+    [field("tool", call.name), args, result && field("result", result.text)],
     { tone: problem ? "bad" : "plain" },
   );
 }
