@@ -1,0 +1,46 @@
+// Only flags are declared here. Each command's code is loaded when it runs, so that none slows another's start.
+import { Command, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { EXIT } from "./exit-codes.ts";
+import { addRunFlags, policyFileFlag } from "./run-flags.ts";
+
+export function createProgram(): Command {
+  const program = new Command("errand")
+    .description("A coding agent that proves its changes with the repository's own checks.")
+    .version(manifest.version, "-v, --version")
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.error));
+
+  addRunFlags(program.command("run"))
+    .description("work on a task, and apply the change to the working tree")
+    .argument("[task...]", "what to do; - reads it from standard input")
+    .option("--prompt <task>", "the task, under the name that the action gives it")
+    .option("--job <name>", "run a job from the policy's jobs")
+    .option("--output-schema <schema>", "a JSON Schema for structured_output, or a file that holds one")
+    .addOption(
+      new Option("--deliver <where>", "none only saves a patch").choices(["workspace", "none"]).default("workspace"),
+    )
+    .option("--json", "print the outputs as one JSON object")
+    .option("-q, --quiet", "show no progress")
+    .addHelpText("after", '\nExample:\n  errand run "Fix the failing date test" --model anthropic/claude-sonnet-5-6')
+    .action(async (words, flags) => exitWith((await import("./run/run.ts")).run(words, flags)));
+
+  program
+    .command("policy")
+    .description("try the policy")
+    .command("check")
+    .description("say what the policy decides about a command, without running it; with none, check the policy file")
+    .argument("[command...]", "a line of bash, in quotes")
+    .addOption(policyFileFlag())
+    .addOption(new Option("--tool <name>", "judge a tool instead").conflicts(["write", "stdin"]))
+    .addOption(new Option("--write <path>", "judge a change to a file instead").conflicts("stdin"))
+    .option("--stdin", "read one JSON string a line, and print one JSON decision a line")
+    .option("--json", "print the decision as JSON; with no command, the policy with its defaults")
+    .action(async (words, flags) => exitWith((await import("./policy-check.ts")).policyCheck(words, flags)));
+
+  return program;
+}
+
+async function exitWith(code: Promise<number>): Promise<void> {
+  process.exitCode = await code;
+}

@@ -1,0 +1,26 @@
+import { messageOf } from "../../errors.ts";
+import type { Repository } from "../../git/types.ts";
+import { applyToWorkingTree } from "../../git/working-tree.ts";
+import { isDeliverable } from "../../run/outcome.ts";
+import type { Outcome } from "../../run/types.ts";
+
+export interface Applied {
+  /** Whether the working tree holds all of the change. */
+  isWhole: boolean;
+  /** Why it does not, when it was meant to. */
+  problem?: string;
+}
+
+export async function applyChange(repo: Repository, outcome: Outcome): Promise<Applied> {
+  if (!isDeliverable(outcome)) return { isWhole: false };
+  const { start, tree } = outcome.change;
+  try {
+    const { applied, skipped } = await applyToWorkingTree(repo, start.tree, tree);
+    if (skipped.length === 0) return { isWhole: true };
+    const rest = applied.length > 0 ? " The rest is applied, and was not checked on its own." : "";
+    const problem = `Left as they are, because your files changed during the run: ${skipped.join(", ")}.${rest}`;
+    return { isWhole: false, problem };
+  } catch (error) {
+    return { isWhole: false, problem: `The change could not be applied: ${messageOf(error)}` };
+  }
+}

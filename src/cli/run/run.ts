@@ -1,0 +1,90 @@
+import { SetupError } from "../../errors.ts";
+import { discardRepository } from "../../git/repository.ts";
+import { earlyOutcome } from "../../run/outcome.ts";
+import { outputsOf } from "../../run/outputs.ts";
+import { openSession } from "../../run/session.ts";
+import type { RunEvent, RunSetup, Task } from "../../run/types.ts";
+import { prepareWithConsent } from "../consent.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { RunFlags } from "../run-flags.ts";
+import { Keyboard, isAttended } from "../terminal/keyboard.ts";
+import { inert, painter, printError } from "../terminal/style.ts";
+import { applyChange } from "./apply.ts";
+import { terminalApprover } from "./approve.ts";
+import { catchInterrupts } from "./interrupts.ts";
+import { Progress } from "./progress.ts";
+import { type Result, renderResult } from "./result.ts";
+import { readRequest, readSchemaFlag, taskOf } from "./task.ts";
+
+interface Flags extends RunFlags {
+  prompt?: string;
+  deliver: "workspace" | "none";
+  json?: boolean;
+  quiet?: boolean;
+}
+
+/** Progress goes to standard error and the result to standard output. */
+export async function run(words: string[], flags: Flags): Promise<number> {
+  let setup: Omit<RunSetup, "onEvent">;
+  let request: string;
+  try {
+    request = await readRequest(words, flags);
+    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) });
+  } catch (error) {
+    if (flags.json && error instanceof SetupError)
+      console.log(JSON.stringify(outputsOf(earlyOutcome("error", error.message))));
+    throw error;
+  }
+
+  const progress = new Progress(setup.redactor, flags.quiet === true);
+  const worked = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
+  const mask = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? setup.redactor.redact(value) : value;
+  const result = JSON.parse(JSON.stringify(worked, mask)) as typeof worked;
+  print(result, flags.json === true, progress.isShown && process.stdout.isTTY);
+
+  const { outcome, applied, wasInterrupted } = result;
+  if (wasInterrupted && outcome.conclusion === "partial") return EXIT.interrupted;
+  return EXIT[applied.problem ? "not_applied" : outcome.conclusion];
+}
+
+async function work(
+  setup: Omit<RunSetup, "onEvent">,
+  task: Task,
+  deliver: Flags["deliver"],
+  progress: Progress,
+): Promise<Result & { wasInterrupted: boolean }> {
+  const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
+  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
+  let diff = "";
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === "outcome") diff = event.diff;
+    progress.add(event);
+  };
+  try {
+    const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
+    const session = openSession({ ...setup, approve, onEvent });
+    const outcome = await session.perform(task, { signal });
+    // First, because the checkout must not change under a live workspace.
+    await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
+    const applied = deliver === "workspace" ? await applyChange(setup.repo, outcome) : { isWhole: false };
+    if (!outcome.ungathered) discardRepository(setup.repo);
+    return { outcome, diff, applied, wasInterrupted: signal.aborted };
+  } finally {
+    progress.close();
+    keyboard?.close();
+    close();
+  }
+}
+
+function print(result: Result, asJson: boolean, isAnswerShown: boolean): void {
+  const { outcome, applied } = result;
+  const isEarlyError = outcome.conclusion === "error" && !outcome.change;
+  if (isEarlyError) printError(outcome.reason ?? "");
+  if (asJson) {
+    const reason = [applied.problem, outcome.reason].filter(Boolean).join(" ");
+    console.log(JSON.stringify(outputsOf({ ...outcome, reason })).replaceAll("##[", "#\\u0023["));
+  } else if (!isEarlyError) {
+    console.log(`${isAnswerShown ? "\n" : ""}${inert(renderResult(result, painter(process.stdout), !isAnswerShown))}`);
+  }
+}

@@ -1,0 +1,66 @@
+import { inert } from "./style.ts";
+
+const FRAME_MS = 80;
+
+/** Lines that scroll, above a few that are redrawn in place. Where the stream is no terminal, only the former. */
+export class Screen {
+  readonly isLive: boolean;
+  readonly #stream: NodeJS.WriteStream;
+  #rows: (() => string[]) | undefined;
+  #drawn = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream;
+    this.isLive = stream.isTTY === true && process.env.TERM !== "dumb";
+  }
+
+  get columns(): number {
+    return this.isLive ? this.#stream.columns || 80 : Infinity;
+  }
+
+  print(text: string): void {
+    this.#draw(`${inert(text)}\n`);
+  }
+
+  /** Keeps these rows at the foot of the screen, until it is called with none. */
+  keep(rows?: () => string[]): void {
+    if (!this.isLive) return;
+    this.#rows = rows;
+    clearInterval(this.#timer);
+    if (rows) this.#timer = setInterval(() => this.#draw(""), FRAME_MS).unref();
+    this.#draw("");
+  }
+
+  #draw(above: string): void {
+    const erase = this.#drawn === 0 ? "" : `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#drawn - 1)}`;
+    const rows = this.#rows?.().slice(1 - (this.#stream.rows || 24)) ?? [];
+    this.#drawn = rows.length;
+    // Wrapping is off for them, so that each takes one row whatever it holds.
+    this.#stream.write(`${erase}${above}${rows.length > 0 ? `\x1b[?7l${rows.join("\n")}\x1b[?7h` : ""}`);
+  }
+}
+
+/** Breaks a line between words, or inside one that fills a row. */
+export function wrap(line: string, columns: number): string[] {
+  const rows: string[] = [];
+  let row = "";
+  let width = 0;
+  for (const character of line) {
+    width += widthOf(character);
+    if (width > columns) {
+      const space = character === " " ? row.length : row.lastIndexOf(" ");
+      rows.push(space > 0 ? row.slice(0, space) : row);
+      row = space > 0 ? row.slice(space + 1) : "";
+      width = Array.from(row + character).reduce((sum, each) => sum + widthOf(each), 0);
+      if (character === " ") continue;
+    }
+    row += character;
+  }
+  return [...rows, row];
+}
+
+/** Errs on the wide side, which at worst ends a row early. */
+function widthOf(character: string): number {
+  return character === "\t" ? 8 : character < "\u1100" ? 1 : 2;
+}
