@@ -38,6 +38,13 @@ export function createProgram(): Command {
     .option("--json", "print the decision as JSON; with no command, the policy with its defaults")
     .action(async (words, flags) => exitWith((await import("./policy-check.ts")).policyCheck(words, flags)));
 
+  program
+    .command("report")
+    .description("turn a run's transcript into one self-contained HTML page")
+    .argument("<transcript>", "the file that the transcript_file output names")
+    .option("-o, --output <file>", "where to write the page; - is standard output")
+    .action(async (transcript, flags) => exitWith((await import("./report.ts")).report(transcript, flags)));
+
   return program;
 }
 

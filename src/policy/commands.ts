@@ -1,83 +1,84 @@
 import { BUILT_IN_DENIALS } from "./built-in.ts";
 import { type Rule, allows, catches, compileRule } from "./rules.ts";
-import { type Invocation, readLine } from "./shell/invocations.ts";
+import { readLine } from "./shell/invocations.ts";
 import { show } from "./shell/words.ts";
+import { flowList } from "./suggest.ts";
 import type { Objection, Policy, Verdict } from "./types.ts";
 
-type Finding = Pick<Objection, "decision" | "reason" | "mend">;
+type Commands = Policy["commands"];
 type Restriction = Rule & { decision: Objection["decision"]; builtIn?: string };
+/** `rule` is the policy's own rule behind it. Without one, no edit to the policy lifts it. */
+type Finding = Pick<Objection, "decision" | "reason"> & { rule?: string };
+
+const MOST_NAMED = 20;
 
 const BUILT_IN: Restriction[] = Object.entries(BUILT_IN_DENIALS).flatMap(([builtIn, rules]) =>
-  rules.map((text) => ({ ...compileRule(text), decision: "deny", builtIn })),
+  rules.flatMap(compileRule).map((rule) => ({ ...rule, decision: "deny", builtIn })),
 );
 
 /** Judges every command in a line of bash. The strictest finding stands for the whole line. */
-export function judgeCommand(policy: Policy, line: string): Verdict {
-  const { commands } = policy;
+export function judgeCommand({ commands }: Policy, line: string): Verdict {
   const listed = (["deny", "ask"] as const).flatMap((decision) =>
-    commands[decision].map((text) => ({ ...compileRule(text), decision })),
+    commands[decision].flatMap(compileRule).map((rule) => ({ ...rule, decision })),
   );
   const restrictions = [...BUILT_IN, ...listed];
-  const allowed = commands.allow.map(compileRule);
+  const allowed = commands.allow.flatMap(compileRule);
   const { invocations, doubt } = readLine(line);
 
-  const findings = invocations.flatMap((invocation) => restrict(commands, invocation, restrictions));
-  if (doubt) findings.push(unjudged(commands, doubt));
-  if (commands.default !== "allow") {
-    const unlisted = invocations.filter(
-      ({ words, needsAllowing }) =>
-        needsAllowing &&
-        !allowed.some((rule) => allows(rule, words)) &&
-        !restrictions.some((rule) => catches(rule, words) === "yes"),
-    );
-    if (unlisted.length > 0) findings.push(byDefault(commands.default, unlisted));
+  const findings = doubt ? [unjudged(commands, doubt)] : [];
+  const wanted = new Set<string>();
+  for (const { words, needsAllowing } of invocations) {
+    const caught = restrictions.flatMap((rule) => restrict(commands, rule, words) ?? []);
+    findings.push(...caught);
+    if (commands.default === "allow" || !needsAllowing || allowed.some((rule) => allows(rule, words))) continue;
+    wanted.add(ruleFor(words));
+    const reason = `No rule allows \`${show(words)}\`, and commands.default is ${commands.default}.`;
+    if (caught.length === 0) findings.push({ decision: commands.default, reason, rule: "" });
   }
+
   const finding = findings.find(({ decision }) => decision === "deny") ?? findings[0];
-  return finding ? { ...finding, kind: "command", subject: line } : { decision: "allow" };
+  if (!finding) return { decision: "allow" };
+  const canMend = findings.every(({ rule }) => rule !== undefined) && wanted.size <= MOST_NAMED;
+  const { decision, reason } = finding;
+  return {
+    decision,
+    kind: "command",
+    subject: line,
+    reason,
+    ...(canMend && { mend: mend(commands, findings, wanted) }),
+  };
 }
 
-function restrict(commands: Policy["commands"], { words }: Invocation, restrictions: Restriction[]): Finding[] {
-  return restrictions.flatMap((rule): Finding[] => {
-    const match = catches(rule, words);
-    if (match === "no") return [];
-    const { decision, text, builtIn } = rule;
-    if (match === "perhaps") {
-      return [unjudged(commands, `\`${show(words)}\` could turn out to be \`${text}\`. Write its arguments out`)];
-    }
-    if (builtIn) return [{ decision, reason: builtIn }];
-    const others = commands[decision].filter((other) => other !== text);
-    const allow = commands.default === "allow" ? "" : `allow: ${flowList([...commands.allow, text])}, `;
-    return [
-      {
-        decision,
-        reason: `\`${show(words)}\` matches "${text}" in commands.${decision}.`,
-        mend: `commands: { ${allow}${decision}: ${flowList(others)} }`,
-      },
-    ];
-  });
+function restrict(commands: Commands, rule: Restriction, words: string[]): Finding | undefined {
+  const match = catches(rule, words);
+  if (match === "no") return undefined;
+  const { decision, text, builtIn } = rule;
+  if (match === "perhaps") {
+    return unjudged(commands, `\`${show(words)}\` could turn out to be \`${text}\`. Write its arguments out`);
+  }
+  if (builtIn) return { decision, reason: builtIn };
+  return { decision, reason: `\`${show(words)}\` matches "${text}" in commands.${decision}.`, rule: text };
 }
 
-function unjudged(commands: Policy["commands"], doubt: string): Finding {
+function unjudged(commands: Commands, doubt: string): Finding {
   return { decision: commands.default === "deny" ? "deny" : "ask", reason: `The line cannot be judged: ${doubt}.` };
 }
 
-function byDefault(decision: Objection["decision"], unlisted: Invocation[]): Finding {
-  const rules = [...new Set(unlisted.map(({ words }) => ruleFor(words)))].slice(0, 20);
-  return {
-    decision,
-    reason: `No rule allows ${rules.map((rule) => `\`${show([rule])}\``).join(" or ")}, and commands.default is ${decision}.`,
-    mend: `commands: { allow: ${flowList(rules)} }`,
+/** The lists that have to change for the whole line to run, as they would then read. */
+function mend(commands: Commands, findings: Finding[], wanted: Set<string>): string {
+  const inTheWay = new Set(findings.map(({ rule }) => rule));
+  const lists = {
+    allow: [...commands.allow, ...wanted],
+    ask: commands.ask.filter((rule) => !inTheWay.has(rule)),
+    deny: commands.deny.filter((rule) => !inTheWay.has(rule)),
   };
+  const changed = (["allow", "ask", "deny"] as const).filter((name) => lists[name].length !== commands[name].length);
+  return `commands: { ${changed.map((name) => `${name}: ${flowList(lists[name])}`).join(", ")} }`;
 }
 
 /** The program, with its subcommand where it seems to have one. */
 function ruleFor([name = "", next = ""]: string[]): string {
   const program = name.replace(/[^\w./~:[@+-]/g, "*");
-  return /^[a-z][a-z-]*$/.test(next) && !/^(echo|printf|cd|ls|cat|grep|rg|mkdir|which)$/.test(name)
-    ? `${program} ${next}`
-    : program;
-}
-
-function flowList(items: string[]): string {
-  return `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
+  const hasSubcommand = /^[a-z][a-z-]*$/.test(next) && !/^(echo|printf|cd|ls|cat|grep|rg|mkdir|which)$/.test(name);
+  return hasSubcommand ? `${program} ${next}` : program;
 }

@@ -17,7 +17,12 @@ type Fail = (offset: number, message: string) => never;
 
 export function readDocument(written: string, file: string): PolicyDocument {
   if (Buffer.byteLength(written) > MAX_POLICY_BYTES) throw new SetupError(`${file}: a policy is at most 1 MB.`);
-  if (written.includes("\0")) throw new SetupError(`${file}: this is not UTF-8 text. Save it as UTF-8.`);
+  const garbled = written.search(/[\0\uFFFD]/);
+  if (garbled >= 0) {
+    throw new SetupError(
+      `${file}:${written.slice(0, garbled).split("\n").length}: this is not UTF-8 text. Save it as UTF-8.`,
+    );
+  }
   const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const fail: Fail = (offset, message) => {
@@ -64,6 +69,14 @@ function refuseMisreadings(document: Document, fail: Fail): void {
     Node(_, node) {
       if (node.tag && !node.tag.startsWith("tag:yaml.org")) {
         fail(startOf(node), 'YAML takes a leading "!" for a tag and drops it. Put the whole value in quotes.');
+      }
+      if (
+        isScalar(node) &&
+        node.type === "PLAIN" &&
+        /\w \w/.test(String(node.value)) &&
+        /^\d/.test(node.comment ?? "")
+      ) {
+        fail(startOf(node), `YAML takes ${quote(`#${node.comment}`)} for a comment. Put the whole value in quotes.`);
       }
       if (!isMap(node)) return;
       const seen = new Set<unknown>();

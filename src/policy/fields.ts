@@ -10,10 +10,10 @@ export function key<T>(field: Field<T>, description: string): z.ZodMiniOptional<
   return z.optional(field).check(z.describe(description));
 }
 
+/** The message for unknown keys is the list of the known ones, from which each gets its own suggestion. */
 export function section<Shape extends z.core.$ZodLooseShape>(shape: Shape): z.ZodMiniObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys" ? suggest(issue.keys[0] ?? "", Object.keys(shape)) : undefined,
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : undefined),
   });
 }
 
@@ -61,7 +61,12 @@ export function text(
 export function list<T>(item: Field<T>, split: (value: string) => string[] = (value) => [value]): Field<T[]> {
   const items = z.array(item);
   const field = z.pipe(
-    z.transform((input) => (typeof input === "string" ? split(input).filter((part) => part.trim() !== "") : input)),
+    z.transform((input, context) => {
+      if (typeof input !== "string") return input;
+      const message = `must be a list, but is ${quote(input)}. Write [] for none.`;
+      if (/^(none|no|off|false)$/i.test(input)) context.issues.push({ code: "custom", input, message });
+      return split(input).filter((part) => part.trim() !== "");
+    }),
     items,
   );
   LISTS.add(items);

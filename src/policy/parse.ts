@@ -5,7 +5,7 @@ import { readDocument } from "./document.ts";
 import { describeValue } from "./fields.ts";
 import { overlay } from "./overrides.ts";
 import { policySchema } from "./schema.ts";
-import { quote } from "./suggest.ts";
+import { quote, suggest } from "./suggest.ts";
 import type { Policy } from "./types.ts";
 
 const MAX_PROBLEMS = 10;
@@ -17,6 +17,9 @@ export function parsePolicy(text: string | undefined, file: string): Policy {
   const result = policySchema().safeParse(value, { reportInput: true });
   if (result.success) return overlay(defaultPolicy(file), result.data);
   const problems = result.error.issues
+    .flatMap((issue): core.$ZodIssue[] =>
+      issue.code === "unrecognized_keys" ? issue.keys.map((name) => ({ ...issue, keys: [name] })) : [issue],
+    )
     .slice(0, MAX_PROBLEMS)
     .map(describeIssue)
     .map(({ path, message }) => ({ line: lineOf(path), message }))
@@ -30,7 +33,7 @@ function describeIssue(issue: core.$ZodIssue): { path: PropertyKey[]; message: s
   const subject = typeof path.at(-1) === "number" ? `an item of ${name}` : name;
   switch (issue.code) {
     case "unrecognized_keys":
-      return { path, message: `unknown key ${name}. ${issue.message}` };
+      return { path, message: `unknown key ${name}. ${suggestKey(String(path.at(-1)), issue.message.split(" "))}` };
     case "invalid_key":
       return { path, message: `unknown key ${name}. ${issue.issues[0]?.message}` };
     case "invalid_type":
@@ -38,6 +41,14 @@ function describeIssue(issue: core.$ZodIssue): { path: PropertyKey[]; message: s
     default:
       return { path, message: `${subject} ${issue.message}` };
   }
+}
+
+/** A key that lost its indentation is spelled right, and only in the wrong place. */
+function suggestKey(found: string, choices: string[]): string {
+  const homes = Object.entries(defaultPolicy(""))
+    .filter(([name, keys]) => choices.includes(name) && typeof keys === "object" && Object.keys(keys).includes(found))
+    .map(([name]) => `"${name}"`);
+  return homes.length > 0 ? `It belongs under ${homes.join(" or ")}: indent it there.` : suggest(found, choices);
 }
 
 function describeMismatch(expected: string, input: unknown): string {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { DEFAULT_POLICY_FILE } from "./defaults.ts";
+import { flowList } from "./suggest.ts";
 import type { Objection, Policy, Verdict } from "./types.ts";
 
 type PathTest = (path: string) => boolean;
@@ -43,14 +44,14 @@ function objectionsOf({ file, files }: Policy): (path: string) => Pick<Objection
       const others = files[entry.list].filter((glob) => glob !== entry.glob);
       return {
         reason: `${path} is ${entry.list === "hide" ? "hidden" : "protected"} by "${entry.glob}" in files.${entry.list}.`,
-        mend: `files: { ${entry.list}: [${others.map((glob) => JSON.stringify(glob)).join(", ")}] }`,
+        mend: `files: { ${entry.list}: ${flowList(others)} }`,
       };
     }
     const what = policyFiles.includes(name) ? "the policy" : BUILT_IN.find(([, paths]) => paths.test(name))?.[0];
     if (what === undefined || matchesAny(lifted, name)) return undefined;
     return {
       reason: `${path} is protected, because it is ${what}.`,
-      mend: `files: { unprotect: [${JSON.stringify(name.includes("/") ? path : `/${path}`)}] }`,
+      mend: `files: { unprotect: ${flowList([...files.unprotect, path.includes("/") ? path : `/${path}`])} }`,
     };
   };
 }

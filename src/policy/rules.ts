@@ -1,6 +1,6 @@
-import { COMPUTED, MARKS, isOption, programOf } from "./shell/words.ts";
-import { GIT_OPTIONS, firstOperands, splitOptions } from "./shell/wrappers.ts";
-import { matchesWildcards } from "./wildcards.ts";
+import { GIT_OPTIONS, firstOperands, isOption, splitOptions } from "./shell/options.ts";
+import { COMPUTED, MARKS, programOf } from "./shell/words.ts";
+import { expandBraces, matchesWildcards } from "./wildcards.ts";
 
 /** A prefix of words, each of them a glob. */
 export interface Rule {
@@ -14,11 +14,14 @@ export type Match = "yes" | "perhaps" | "no";
 const WORD = /(?:"[^"]*"|'[^']*'|\S)+/g;
 const CLUSTER = /^-[A-Za-z]+$/;
 
-export function compileRule(text: string): Rule {
-  const words = wordsOf(text);
-  // A prefix already covers whatever follows it.
-  while (words.length > 1 && words.at(-1) === "*") words.pop();
-  return { text, words };
+/** One rule for each choice of its `{a,b}` alternatives. */
+export function compileRule(text: string): Rule[] {
+  return expandBraces(text).map((choice) => {
+    const words = wordsOf(choice);
+    // A prefix already covers whatever follows it.
+    while (words.length > 1 && words.at(-1) === "*") words.pop();
+    return { text, words };
+  });
 }
 
 export function wordsOf(text: string): string[] {
@@ -27,6 +30,7 @@ export function wordsOf(text: string): string[] {
 
 /** Why a rule could never match, if it could not. */
 export function ruleFault(text: string): string | undefined {
+  if (text.length > 1000 || text.split("{").length > 4) return "Split it into simpler rules.";
   if (text.startsWith("Bash(")) return 'Write only the start of the command, such as "npm test".';
   if (/^\w+=/.test(text)) return "A rule starts at the command's name. Leave out the variable.";
   const joined = text.match(WORD)?.some((word) => /^(&&?|\d?[<>]+)$|^[^"']*[|;]/.test(word));
@@ -77,23 +81,30 @@ function hasOperands(patterns: string[], args: string[], start: number, fits: Fi
     if (isOption(pattern)) continue;
     const candidates = anywhere
       ? args.map((_, at) => at).slice(places[0] ?? args.length)
-      : [...new Set(places.flatMap((from) => likelyOperands(args, from)))];
-    const valueOf = (at: number): string => (args[at] ?? "").replace(/^--[^=]*=/, "");
+      : likelyOperands(args, places);
+    // The value of --method=POST, or of -XPOST.
+    const valueOf = (at: number): string => (args[at] ?? "").replace(/^--[^=]*=|^-[A-Za-z](?=.)/, "");
     places = candidates.filter((at) => fits(pattern, valueOf(at))).map((at) => at + 1);
   }
   return places.length > 0;
 }
 
 /** In `npm --prefix "$dir" test` the computed word is the option's value, and no subcommand. */
-function likelyOperands(args: string[], from: number): number[] {
-  return firstOperands(args, from).filter((at, index, all) => index === all.length - 1 || args[at] !== COMPUTED);
+function likelyOperands(args: string[], starts: number[]): number[] {
+  let places: number[] = [];
+  for (const start of starts) {
+    if (start <= (places.at(-1) ?? -1)) continue;
+    const found = firstOperands(args, start);
+    places = places.concat(found.filter((at) => at === found.at(-1) || args[at] !== COMPUTED));
+  }
+  return places;
 }
 
 /** Whether the marks in a word could be filled in so that it matches, going by how both start and end. */
 function mayMatch(pattern: string, word: string): boolean {
   if (!MARKS.test(word)) return matchesWildcards(pattern, word);
   if (!word.includes(COMPUTED) && pattern.split("/").length > word.split("/").length) return false;
-  const [known, fixed] = [word.split(MARKS), pattern.split(/[*?]/)];
+  const [known, fixed] = [word.split(MARKS), pattern.split(/[*?]|\[.+?\]/)];
   const [head = "", tail = "", fixedHead = "", fixedTail = ""] = [known[0], known.at(-1), fixed[0], fixed.at(-1)];
   const open = fixed.length > 1;
   return (

@@ -4,6 +4,7 @@ import { budget, duration, price, wholeNumber, yesOrNo } from "./quantities.ts";
 import { ruleFault, wordsOf } from "./rules.ts";
 import { suggest } from "./suggest.ts";
 import type { McpServer, Policy } from "./types.ts";
+import { expandBraces, matchesWildcards } from "./wildcards.ts";
 
 /** A policy as it is written: any key may be missing. */
 export type WrittenPolicy = { [Key in Exclude<keyof Policy, "file">]?: Partial<Policy[Key]> };
@@ -39,7 +40,7 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
   );
   const variables = list(text(variableFault), byWord);
   const argv = list(z.string(), wordsOf).check(z.minLength(1, "is empty."));
-  const setup = list(text(scriptFault, stopAtFirstFailure));
+  const setup = list(text(undefined, stopAtFirstFailure));
   const checks = z.pipe(
     setup,
     z.transform((commands, context) => {
@@ -164,10 +165,6 @@ function stopAtFirstFailure(script: string): string {
   return script.includes("\n") && !script.startsWith("set -e") ? `set -e\n${script}` : script;
 }
 
-function scriptFault(script: string): string | undefined {
-  return /^(none|no|off)$/i.test(script) ? "Write [] for none." : undefined;
-}
-
 function globFault(glob: string): string | undefined {
   if (glob.startsWith("!")) return "A pattern cannot be negated: list the paths that are meant.";
   if (/^~[/\\]|(^|[/\\])\.\.([/\\]|$)/.test(glob)) return "Patterns name paths inside the repository.";
@@ -191,7 +188,10 @@ function urlFault(url: string): string | undefined {
 }
 
 function toolFault(tool: string): string | undefined {
-  return TOOLS.includes(tool) || /^mcp__.+__.|[*?]/.test(tool)
+  if (tool.length > 200 || tool.split("{").length > 4) return "Split it into simpler patterns.";
+  const isKnown = (pattern: string): boolean =>
+    /^mcp__.+__.|^mcp_*\*|^mcp__.*\*|^\*/.test(pattern) || TOOLS.some((known) => matchesWildcards(pattern, known));
+  return expandBraces(tool).every(isKnown)
     ? undefined
     : suggest(tool, tool.startsWith("mcp_") ? ["mcp__SERVER__*", "mcp__SERVER__TOOL"] : TOOLS);
 }

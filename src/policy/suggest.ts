@@ -15,3 +15,8 @@ export function suggest(found: string, choices: string[]): string {
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 77)}...` : text);
 }
+
+/** A list as it would stand in the policy. */
+export function flowList(items: string[]): string {
+  return `[${items.map((item) => JSON.stringify(item)).join(", ")}]`;
+}

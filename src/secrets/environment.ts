@@ -1,5 +1,6 @@
 const CREDENTIAL = /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|(^|_)(KEY|PAT|PASS|AUTH))(_|$)/i;
-const ABOUT_ONE = /_(URL|URI|FILE|PATH|DIR|SOCK|ID|NAME|TYPE|HOST|USER|USERNAME|REGION|ENDPOINT)$|PUBLIC|CACHE_KEY/i;
+const ABOUT_ONE =
+  /_(URL|URI|FILE|PATH|DIR|SOCK|ID|NAME|TYPE|HOST|USER|USERNAME|REGION|ENDPOINT|METHOD|MODE)$|PUBLIC|(CACHE|CONFIG)_KEY/i;
 /** `POSTGRES_PASSWORD=postgres` must not mask that word everywhere, or stop a change that holds it. */
 const ORDINARY = /^([A-Za-z][a-z]{0,11}([-_][a-z]{1,8})?|\d{1,10}|(\/[a-z_.-][\w.-]*){2,})$/;
 

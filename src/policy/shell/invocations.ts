@@ -1,7 +1,7 @@
 import { forEachChild, parse } from "unbash";
 import type { Command, Redirection, SyntaxNode } from "unbash";
 import { COMPUTED, MARKS, programOf, show, textOf, wordOf } from "./words.ts";
-import { type Inner, scriptFile, unwrap } from "./wrappers.ts";
+import { type Inner, isDescriptor, unwrap } from "./wrappers.ts";
 
 export interface Invocation {
   words: string[];
@@ -85,6 +85,7 @@ function readWords(words: string[], redirects: readonly Redirection[], place: Pl
 
 function readInner(inner: Inner, redirects: readonly Redirection[], place: Place): void {
   if (inner === "stdin") readInput(redirects, place);
+  else if (inner === "pipe") readInput([], place);
   else if ("script" in inner) readScript(inner.script, place);
   else readWords(inner.words, redirects, place);
 }
@@ -102,7 +103,7 @@ function readInput(redirects: readonly Redirection[], place: Place): void {
     readScript(input.operator === "<<-" ? body.replace(/^\t+/gm, "") : body, place);
   } else if (input?.type === "HereString") {
     readScript(target, place);
-  } else if (input?.operator === "<" && scriptFile(target).length === 0) {
+  } else if (input?.operator === "<" && !isDescriptor(target)) {
     readWords(["bash", target], [], place);
   } else {
     place.reading.doubt ??= "a shell reads its commands from a pipe. Run the commands themselves, or a script file";

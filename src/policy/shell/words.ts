@@ -21,10 +21,6 @@ export function programOf(word: string): string {
   return word.slice(word.lastIndexOf("/") + 1).toLowerCase();
 }
 
-export function isOption(word: string): boolean {
-  return /^[-+]./s.test(word);
-}
-
 /** Words as a message shows them. */
 export function show(words: string[]): string {
   const line = words.join(" ").replaceAll(COMPUTED, "…").replaceAll(GLOBBED, "*").replace(/\s+/g, " ");

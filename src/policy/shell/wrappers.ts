@@ -1,8 +1,9 @@
 // Programs that run other commands, and where in their arguments those are.
-import { COMPUTED, GLOBBED, isOption, programOf } from "./words.ts";
+import { GIT_OPTIONS, type Syntax, firstOperands, splitOptions } from "./options.ts";
+import { COMPUTED, GLOBBED, MARKS, programOf } from "./words.ts";
 
-/** A command, a script, or the script on the program's standard input. */
-export type Inner = { words: string[] } | { script: string } | "stdin";
+/** A command, a script, the script on the program's standard input, or one that another command writes. */
+export type Inner = { words: string[] } | { script: string } | "stdin" | "pipe";
 
 export interface Wrapping {
   /**
@@ -13,9 +14,6 @@ export interface Wrapping {
   role: "prefix" | "host" | "launcher";
   inner: Inner[];
 }
-
-/** The short and long options that take a value, and how many operands come before the command. */
-type Syntax = [short: string, long?: string, operands?: number];
 
 const PREFIXES = new Map<string, Syntax>([
   ["builtin", [""]],
@@ -38,6 +36,8 @@ const PREFIXES = new Map<string, Syntax>([
   ["xargs", ["adEILnPsJ", "arg-file delimiter max-args max-procs max-chars process-slot-var"]],
 ]);
 
+const MOST_GUESSES = 40;
+
 const SHELLS = new Set(["bash", "sh", "dash", "zsh", "ksh", "mksh", "ash", "rbash", "fish"]);
 
 /** Each with the subcommands that launch something. An empty list means that the program itself does. */
@@ -57,18 +57,17 @@ const LAUNCHERS = new Map<string, string[]>([
   ]),
 ]);
 
-export const GIT_OPTIONS: Syntax = ["Cc", "git-dir work-tree namespace config-env attr-source super-prefix"];
-
 export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
   const program = programOf(name);
   const syntax = PREFIXES.get(program);
   if (syntax) return { role: "prefix", inner: behindPrefix(program, args, syntax) };
-  if (SHELLS.has(program)) return { role: "prefix", inner: behindShell(args) };
+  if (SHELLS.has(program)) return behindShell(args);
   const subcommands = LAUNCHERS.get(program);
   if (subcommands) return { role: "launcher", inner: behindLauncher(args, subcommands) };
   if (/^python[\d.]*$/.test(program)) {
-    const at = args.findIndex((arg) => arg === "-m" || !isOption(arg));
-    return { role: "launcher", inner: args[at] === "-m" ? [{ words: args.slice(at + 1) }] : [] };
+    const { options, rest } = splitOptions(args, ["cmWX"]);
+    const [mode, module = ""] = options.find(([name]) => name === "m" || name === "c") ?? [];
+    return mode === "c" ? undefined : launching(mode === "m" ? [module, ...rest] : rest);
   }
   if (program.startsWith("git-")) return { role: "launcher", inner: [{ words: ["git", program.slice(4), ...args] }] };
 
@@ -78,7 +77,7 @@ export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
       return { role: "prefix", inner: [{ script: operands.join(" ") }] };
     case "source":
     case ".":
-      return { role: "prefix", inner: scriptFile(operands[0] ?? "") };
+      return runningFile(operands);
     case "trap":
       return { role: "host", inner: operands.length > 1 && !operands[0]?.startsWith("-") ? scripts(operands[0]) : [] };
     case "alias":
@@ -102,29 +101,6 @@ export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
   }
 }
 
-/** Reads leading options as getopt does: in clusters, with joined values, and by the start of a long name. */
-export function splitOptions(args: string[], [short, long = ""]: Syntax): { options: string[][]; rest: string[] } {
-  const options: string[][] = [];
-  let at = 0;
-  while (args[at]?.startsWith("-")) {
-    const arg = args[at++] ?? "";
-    if (arg === "--") break;
-    if (arg.startsWith("--")) {
-      const [, name = "", joined] = /^--([^=]*)(?:=(.*))?$/s.exec(arg) ?? [];
-      const full = long.split(" ").find((candidate) => candidate.startsWith(name));
-      options.push([full ?? name, joined ?? (full ? args[at++] : "") ?? ""]);
-      continue;
-    }
-    for (let index = 1; index < arg.length; index++) {
-      const letter = arg.charAt(index);
-      const takesValue = short.includes(letter);
-      options.push([letter, arg.slice(index + 1) || (takesValue ? args[at++] : "") || ""]);
-      if (takesValue) break;
-    }
-  }
-  return { options, rest: args.slice(at) };
-}
-
 function behindPrefix(program: string, args: string[], syntax: Syntax): Inner[] {
   const { options, rest } = splitOptions(args, syntax);
   const option = (...names: string[]): string | undefined => options.find(([name = ""]) => names.includes(name))?.[1];
@@ -144,29 +120,40 @@ function behindPrefix(program: string, args: string[], syntax: Syntax): Inner[] 
   return [{ words: slot === undefined ? [...words, COMPUTED] : fill(words, slot || "{}") }];
 }
 
-function behindShell(args: string[]): Inner[] {
+function behindShell(args: string[]): Wrapping | undefined {
   let flags = "";
   let at = 0;
   while (/^[-+]/.test(args[at] ?? "")) {
     const arg = args[at++] ?? "";
     if (arg === "--" || arg === "-") break;
-    if (arg === "--version" || arg === "--help") return [];
+    if (arg === "--version" || arg === "--help") return undefined;
     if (arg === "--rcfile" || arg === "--init-file") at++;
     if (arg.startsWith("--")) continue;
     flags += arg;
     at += arg.replace(/[^oO]/g, "").length;
   }
-  const operand = args[at];
-  if (flags.includes("c") || flags.includes(COMPUTED)) return scripts(operand);
-  if (operand === undefined || flags.includes("s")) return ["stdin"];
+  const operands = args.slice(at);
+  const [first, second] = operands;
+  if (flags.includes("c") || flags.includes(COMPUTED)) return { role: "prefix", inner: scripts(first) };
+  if (first === undefined || flags.includes("s")) return { role: "prefix", inner: ["stdin"] };
   // A computed word may be -c.
-  return operand === COMPUTED && at + 1 < args.length ? scripts(args[at + 1]) : scriptFile(operand);
+  return first === COMPUTED && second ? { role: "host", inner: scripts(second) } : runningFile(operands);
 }
 
-/** A script in a file is a program like any other, but these names stand for text that the line itself supplies. */
-export function scriptFile(path: string): Inner[] {
-  if (/^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/.test(path)) return ["stdin"];
-  return /^\/(dev|proc\/[^/]+)\/fd\//.test(path) ? scripts(COMPUTED) : [];
+/** A script in a file is a program like any other, but some names stand for text that the line itself supplies. */
+function runningFile(words: string[]): Wrapping {
+  const [path = ""] = words;
+  if (/^\/(dev\/stdin|(dev|proc\/self)\/fd\/0)$/.test(path)) return { role: "prefix", inner: ["stdin"] };
+  return isDescriptor(path) ? { role: "prefix", inner: ["pipe"] } : launching(words);
+}
+
+export function isDescriptor(path: string): boolean {
+  return /^\/(dev\/(stdin|fd\/)|proc\/[^/]+\/fd\/)/.test(path);
+}
+
+/** What a file holds is never judged, so a computed name for one hides nothing more. */
+function launching(words: string[]): Wrapping {
+  return { role: "launcher", inner: MARKS.test(programOf(words[0] ?? "")) ? [] : [{ words }] };
 }
 
 function behindLauncher(args: string[], subcommands: string[]): Inner[] {
@@ -174,6 +161,7 @@ function behindLauncher(args: string[], subcommands: string[]): Inner[] {
     subcommands.length === 0 ? [-1] : firstOperands(args, 0).filter((at) => subcommands.includes(args[at] ?? ""));
   return starts.flatMap((start) => {
     const operands = firstOperands(args, start + 1);
+    if (starts.length * operands.length > MOST_GUESSES) throw new RangeError("Too many words could be the command.");
     const own = args.slice(start + 1, (operands.at(-1) ?? args.length) + 1);
     const commands = operands
       .filter((at) => at === operands.at(-1) || !args[at]?.includes(COMPUTED))
@@ -181,18 +169,6 @@ function behindLauncher(args: string[], subcommands: string[]): Inner[] {
       .map((at) => ({ words: ["env", (args[at] ?? "").replace(/(?<=\w)@[^/=]*$/, ""), ...args.slice(at + 1)] }));
     return [...commands, ...scriptsAfter(own, /^(-c|--call|--shell-mode)(?:=|$)/)];
   });
-}
-
-/** Where the first operand may be, when nothing says which options take a value. The last is the furthest. */
-export function firstOperands(args: string[], from: number): number[] {
-  const places: number[] = [];
-  for (let at = from; at < args.length; at++) {
-    if (isOption(args[at] ?? "")) continue;
-    places.push(at);
-    const before = at > from ? (args[at - 1] ?? "") : "";
-    if (!isOption(before) || before === "--" || before.includes("=")) break;
-  }
-  return places;
 }
 
 function behindGit(args: string[]): Inner[] {

@@ -1,0 +1,51 @@
+// The policy's JSON Schema and the manual's table of keys, both made from the zod schema.
+import * as z from "zod/mini";
+import { DEFAULT_POLICY_FILE, defaultPolicy } from "../src/policy/defaults.ts";
+import { LISTS } from "../src/policy/fields.ts";
+import { policySchema } from "../src/policy/schema.ts";
+import { DEFAULT_COST_LIMIT } from "../src/policy/types.ts";
+
+export function jsonSchema() {
+  const { $schema, ...root } = z.toJSONSchema(policySchema(), {
+    io: "input",
+    target: "draft-7",
+    unrepresentable: "any",
+    override({ zodSchema, jsonSchema: schema }) {
+      if (!LISTS.has(zodSchema)) return;
+      // One item may stand for a list of one.
+      schema.anyOf = [{ type: "array", items: schema.items }, schema.items];
+      delete schema.type;
+      delete schema.items;
+    },
+  });
+  const defaults = defaultPolicy(DEFAULT_POLICY_FILE);
+  addDefaults(root, { ...defaults, limits: { ...defaults.limits, cost: DEFAULT_COST_LIMIT } });
+  return { $schema, title: "errand policy", ...root };
+}
+
+export function keyTable() {
+  const cell = (value) =>
+    value === undefined ? "" : `\`${typeof value === "string" ? value : JSON.stringify(value)}\``;
+  const rows = leaves(jsonSchema(), "").map(
+    ([key, leaf]) => `| \`${key}\` | ${cell(leaf.default)} | ${leaf.description} |`,
+  );
+  return ["| Key | Default | Meaning |", "|---|---|---|", ...rows].join("\n");
+}
+
+function addDefaults(schema, defaults) {
+  for (const [name, property] of Object.entries(schema.properties)) {
+    if (property.properties) addDefaults(property, defaults[name]);
+    else property.default = name.endsWith("timeout") ? `${defaults[name] / 60_000}m` : defaults[name];
+  }
+}
+
+function leaves(schema, prefix) {
+  return Object.entries(schema.properties).flatMap(([name, property]) => {
+    const key = prefix + name;
+    if (property.properties && !prefix) return leaves(property, `${key}.`);
+    const named = property.additionalProperties?.properties
+      ? leaves(property.additionalProperties, `${key}.NAME.`)
+      : [];
+    return [[key, property], ...named];
+  });
+}
