@@ -1,4 +1,4 @@
-import type { Answer, Approve, Objection } from "../../policy/types.ts";
+import type { Answer, Approve } from "../../policy/types.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import { painter, visible } from "../terminal/style.ts";
@@ -13,12 +13,11 @@ const ECHOES: Record<Answer, string> = {
   never: "Denied for the rest of this run.",
 };
 
-/** Puts each `ask` to the person at the terminal, one at a time: subagents may ask at once. */
+/** Puts each `ask` to the person at the terminal. */
 export function terminalApprover(keyboard: Keyboard, progress: Progress, redactor: Redactor): Approve {
   const paint = painter(process.stderr);
 
-  async function put({ kind, subject, reason }: Objection, signal: AbortSignal): Promise<Answer> {
-    if (signal.aborted) return "deny";
+  return async ({ kind, subject, reason }, signal) => {
     // All of it is shown, with nothing hidden: this is what the answer is about.
     const lines = visible(redactor.redactHeld(subject)).split("\n");
     const length = lines.length > 1 || subject.length > 400 ? ` (${subject.length} characters, shown above)` : "";
@@ -31,8 +30,5 @@ export function terminalApprover(keyboard: Keyboard, progress: Progress, redacto
     const answer = await progress.interrupt(question.join("\n"), keyboard.choose(KEYS, signal));
     progress.say(answer ? ECHOES[answer] : "No answer, so it is denied.");
     return answer ?? "deny";
-  }
-
-  let last: Promise<Answer> = Promise.resolve("deny");
-  return (question, signal) => (last = last.then(() => put(question, signal)));
+  };
 }
