@@ -4,13 +4,15 @@ const CREDENTIAL_FILE =
   /^(\.env.*|.*\.env|gha-creds-.*\.json|\.?netrc|_netrc|\.git-credentials|\.pypirc|\.pgpass|\.vault-token|\.dockercfg|\.?kubeconfig|credentials(\.json|\.toml)?|auth\.json|service-account.*\.json|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx|jks|keystore|tfvars|tfstate)|master\.key|\.dev\.vars)$/i;
 const CREDENTIAL_FOLDER = /(^|\/)\.(aws|azure|ssh|gnupg|kube|docker)\//i;
 const TEMPLATE = /[.-](example|sample|template|dist|defaults|schema)(\.|$)/i;
-const SETTINGS_FILE = /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|\.?bunfig\.toml|uv\.toml|gradle\.properties|nuget\.config)$/i;
-const SECRET_LINE = /^[^=\n]*?(auth|token|passw|passphrase|secret|credential|api[_.-]?key|signing[_.]?key|extraheader).*$\n?/gim;
+const SETTINGS_FILE =
+  /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|\.?bunfig\.toml|uv\.toml|gradle\.properties|nuget\.config)$/i;
+const SECRET_LINE =
+  /^(?!\[)[^=\n]*?(auth|token|passw|passphrase|secret|credential|api[_.-]?key|signing[_.]?key|extraheader).*$\n?/gim;
 const SECRET_ELEMENT = /<(servers|proxies|packageSourceCredentials|apikeys)\b[\s\S]*?<\/\1>/gi;
 
-/** Whether a file that git does not track is hidden from commands by default. */
+/** Whether a file that git does not track is hidden from commands by default. A folder's name ends in a slash. */
 export function isCredentialFile(path: string): boolean {
-  const name = basename(path);
+  const name = path.slice(path.lastIndexOf("/") + 1);
   return CREDENTIAL_FOLDER.test(path) || (CREDENTIAL_FILE.test(name) && !TEMPLATE.test(name));
 }
 
@@ -26,7 +28,9 @@ export function withoutCredentials(text: string): string {
     return plain.replace(SECRET_ELEMENT, "").replace(/<([\w.-]*(?:passw|token|secret|key)[\w.-]*)>[^<]*<\/\1>/gi, "");
   }
   // The word may be in a URL, as in `registry: https://auth.example.com`, which is no secret.
-  return plain.replace(SECRET_LINE, (line) => (/^\s*[\w"@:.-]*(registry|url)\w*"?:? +"?http\S+\s*$/i.test(line) ? line : ""));
+  return plain.replace(SECRET_LINE, (line) =>
+    /^\s*[\w"@:.-]*(registry|url)\w*"?:? +"?http\S+\s*$/i.test(line) ? line : "",
+  );
 }
 
 export function withoutLogins(text: string): string {

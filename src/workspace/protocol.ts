@@ -1,3 +1,4 @@
+import type { GitSeed } from "./git-dir.ts";
 import type { Ceilings, CommandOptions, CommandResult } from "./types.ts";
 
 /** Where and how a worker works. Every path is as the worker sees it. */
@@ -17,12 +18,6 @@ export interface WorkerSetup {
   gateway?: { folder: string; services: number[] };
 }
 
-/** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
-export interface GitSeed {
-  files: Record<string, string>;
-  indexDir: string;
-}
-
 /** How to turn the checkout into a workspace, and how to take snapshots of it. Paths are relative to its root. */
 export interface Layout {
   commit: string;
@@ -31,7 +26,7 @@ export interface Layout {
   inPlace: boolean;
   git: GitSeed;
   /** Submodules, and other repositories inside the checkout. */
-  nested: { path: string; isSubmodule: boolean; git?: GitSeed }[];
+  nested: { path: string; git?: GitSeed }[];
   /** Whether the checkout's files are already those of `tree`. */
   isCurrent: boolean;
   isSparse: boolean;

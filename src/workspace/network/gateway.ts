@@ -41,7 +41,9 @@ export function openGateway(folder: string, { allow, services }: Network): Gatew
       (await proxy).emit("connection", socket);
     }),
     ...[...new Set(services)].map((port) =>
-      listen(String(port), (socket) => splice(socket, track(connect({ host: "localhost", port, allowHalfOpen: true })))),
+      listen(String(port), (socket) =>
+        splice(socket, track(connect({ host: "localhost", port, allowHalfOpen: true }))),
+      ),
     ),
   ];
   return {

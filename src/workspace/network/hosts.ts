@@ -49,7 +49,9 @@ export function isListed(entries: string[], host: string, port: number): boolean
     if (onlyPort !== undefined && Number(onlyPort) !== port) return false;
     if (isIP(wanted)) return coversAddress(pattern, wanted);
     if (pattern === "*") return true;
-    return pattern.startsWith("*.") ? wanted.endsWith(`.${plainHost(pattern.slice(2))}`) : wanted === plainHost(pattern);
+    return pattern.startsWith("*.")
+      ? wanted.endsWith(`.${plainHost(pattern.slice(2))}`)
+      : wanted === plainHost(pattern);
   });
 }
 

@@ -19,7 +19,12 @@ export function createProxy(allow: string[], onRefusal: (refusal: HostRefused) =
     response.on("close", () => gone.abort());
     try {
       const url = new URL(request.url ?? "");
-      const options = { method: request.method, headers: endToEnd(request.headers), body: request, signal: gone.signal };
+      const options = {
+        method: request.method,
+        headers: endToEnd(request.headers),
+        body: request,
+        signal: gone.signal,
+      };
       const reply = await requestAllowed(allow, url, options);
       await pipeline(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
     } catch (error) {

@@ -15,7 +15,11 @@ interface RequestOptions {
 }
 
 /** One request to a host in `network.allow`. It follows no redirect, and rejects with HostRefused for any other host. */
-export async function requestAllowed(allow: string[], url: URL, options: RequestOptions = {}): Promise<IncomingMessage> {
+export async function requestAllowed(
+  allow: string[],
+  url: URL,
+  options: RequestOptions = {},
+): Promise<IncomingMessage> {
   const { method, body, signal } = options;
   const route = await routeTo(allow, url);
   const headers = { ...options.headers, host: url.host };

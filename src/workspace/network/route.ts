@@ -32,7 +32,9 @@ export async function routeTo(allow: string[], url: URL): Promise<Route> {
     throw new HostRefused(host, reason, [host, barred.address]);
   }
   const pinned: LookupFunction = (_name, options, done) =>
-    process.nextTick(() => (options.all ? done(null, usable) : done(null, usable[0]?.address ?? "", usable[0]?.family)));
+    process.nextTick(() =>
+      options.all ? done(null, usable) : done(null, usable[0]?.address ?? "", usable[0]?.family),
+    );
   return { host, port, lookup: pinned, proxy };
 }
 

@@ -12,7 +12,10 @@ const SPARE_DISK = 1024 * MB;
 /** `tag` is the job that is most to blame, when that can be told. */
 type Breach = { reason: string; tag?: number };
 
-export function createCeilingCheck({ ceilings, privateDir }: WorkerSetup): (all: TaggedProcess[]) => Breach | undefined {
+export function createCeilingCheck({
+  ceilings,
+  privateDir,
+}: WorkerSetup): (all: TaggedProcess[]) => Breach | undefined {
   const freeDisk = (): number => {
     try {
       const { bavail, bsize } = statfsSync(privateDir);

@@ -1,15 +1,16 @@
 import { type Stats, existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { leftOut } from "../left-out.ts";
 import { parentsOf } from "../paths.ts";
+import { copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
 import { attempt } from "./files.ts";
-import { type Git, copyIndex, fields, joined, writeGitDir } from "./git.ts";
+import { type Git, fields, joined } from "./git.ts";
 
 const MB = 2 ** 20;
 /** GitHub refuses a larger file. */
 const MAX_FILE_BYTES = 100 * MB;
 const MAX_CHANGE_BYTES = 400 * MB;
-const MAX_NAMED = 10;
 const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
 
 export interface Changes {
@@ -22,7 +23,8 @@ export interface Changes {
 export async function findChanges(git: Git, root: string, layout: Layout): Promise<Changes> {
   const [status, inSubmodules] = await Promise.all([git(STATUS), editedSubmodules(git, root, layout)]);
   const entries = fields(status).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
-  const having = (states: string): string[] => entries.filter(({ state }) => states.includes(state)).map(({ path }) => path);
+  const having = (states: string): string[] =>
+    entries.filter(({ state }) => states.includes(state)).map(({ path }) => path);
   const statOf = (path: string): Stats | undefined => attempt(() => lstatSync(join(root, path)));
   const isTouched = (path: string): boolean => (statOf(path)?.mtimeMs ?? 0) > layout.surveyedAt;
 
@@ -45,12 +47,6 @@ export async function findChanges(git: Git, root: string, layout: Layout): Promi
       ...leftOut([...locked], "git must pass these files through a filter that errand cannot run"),
     ],
   };
-}
-
-export function leftOut(paths: string[], reason: string): string[] {
-  if (paths.length === 0) return [];
-  const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
-  return [`Left out, because ${reason}: ${paths.slice(0, MAX_NAMED).join(", ")}${more}.`];
 }
 
 /** A test for being one of these paths, or beneath one that ends in a slash. */
@@ -102,6 +98,8 @@ async function lockedFiles(git: Git, paths: string[], filters: string[]): Promis
 /** The largest files give way first. */
 function overLimit(files: { path: string; size: number }[]): Set<string> {
   let total = 0;
-  const over = files.sort((a, b) => a.size - b.size).filter(({ size }) => size > MAX_FILE_BYTES || (total += size) > MAX_CHANGE_BYTES);
+  const over = files
+    .sort((a, b) => a.size - b.size)
+    .filter(({ size }) => size > MAX_FILE_BYTES || (total += size) > MAX_CHANGE_BYTES);
   return new Set(over.map(({ path }) => path));
 }

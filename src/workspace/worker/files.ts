@@ -28,7 +28,9 @@ export function readEntry(
   if (!stats || hidden.includes(relative(root, path))) return { answer: { path, kind: "missing" } };
   if (stats.isDirectory()) {
     const entries = readdirSync(path, { withFileTypes: true });
-    return { answer: { path, kind: "folder", names: entries.map((one) => one.name + (one.isDirectory() ? "/" : "")).sort() } };
+    return {
+      answer: { path, kind: "folder", names: entries.map((one) => one.name + (one.isDirectory() ? "/" : "")).sort() },
+    };
   }
   if (!stats.isFile()) return { answer: { path, kind: "special" } };
   // Files in /proc claim to be empty.
@@ -74,7 +76,8 @@ export function attempt<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EINVAL", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "EINVAL", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? ""))
+      return undefined;
     throw error;
   }
 }

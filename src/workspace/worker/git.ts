@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import type { GitSeed, WorkerSetup } from "../protocol.ts";
+import { join } from "node:path";
+import type { WorkerSetup } from "../protocol.ts";
 
 const TIMEOUT_MS = 300_000;
 
@@ -48,26 +47,6 @@ export function createGit({ root, privateDir, env }: WorkerSetup): Git {
       });
     });
   return Object.assign(git, { dir });
-}
-
-/** Replaces whatever is at `dir`. */
-export function writeGitDir(dir: string, { files, indexDir }: GitSeed): void {
-  rmSync(dir, { recursive: true, force: true });
-  for (const folder of ["refs/heads", "refs/tags", "objects/pack", "hooks"]) mkdirSync(join(dir, folder), { recursive: true });
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), text);
-  }
-  for (const name of readdirSync(indexDir)) {
-    if (/^(shared)?index(\.[\da-f]+)?$/.test(name)) copyIndex(join(indexDir, name), join(dir, name));
-  }
-}
-
-/** With its time, by which git knows the entries that are too new to trust. */
-export function copyIndex(from: string, to: string): void {
-  const { atime, mtime } = statSync(from);
-  copyFileSync(from, to);
-  utimesSync(to, atime, mtime);
 }
 
 /** For `-z` input. */

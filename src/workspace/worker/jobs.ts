@@ -35,7 +35,7 @@ export class Jobs {
   readonly #checkCeilings: ReturnType<typeof createCeilingCheck>;
   readonly #news: string[] = [];
   #lastTag: number;
-  #watch: NodeJS.Timeout | undefined;
+  #isWatching = false;
 
   constructor(setup: WorkerSetup) {
     this.#setup = setup;
@@ -65,7 +65,8 @@ export class Jobs {
     });
     const job = { tag, child, awaited: true };
     this.#byCall.set(call, job);
-    this.#watch ??= setTimeout(() => this.#enforce(), WATCH_MS);
+    if (!this.#isWatching) setTimeout(() => this.#enforce(), WATCH_MS);
+    this.#isWatching = true;
     return job;
   }
 
@@ -119,7 +120,8 @@ export class Jobs {
     }
     // Looking costs more on a crowded machine, and must stay a small share of its time.
     const pause = Math.min(Math.max(WATCH_MS, 20 * (performance.now() - began)), 1000);
-    this.#watch = jobs.length + processes.length > 0 ? setTimeout(() => this.#enforce(), pause) : undefined;
+    this.#isWatching = jobs.length + processes.length > 0;
+    if (this.#isWatching) setTimeout(() => this.#enforce(), pause);
   }
 }
 

@@ -14,7 +14,8 @@ const send = (reply: Reply, bytes?: Buffer): void => sendFrame(process.stdout, r
 receiveFrames<Request>(process.stdin, async (request, bytes) => {
   const { id } = request;
   try {
-    if (request.name === "start") worker = startWorker(request.ask, (call, data) => send({ id: call, data: true }, data));
+    if (request.name === "start")
+      worker = startWorker(request.ask, (call, data) => send({ id: call, data: true }, data));
     const result = await (await worker)?.handle(request, bytes);
     send({ id, answer: result?.answer ?? null }, result?.bytes);
   } catch (error) {

@@ -1,7 +1,8 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
-import { type Git, fields, joined, writeGitDir } from "./git.ts";
+import { type Git, fields, joined } from "./git.ts";
 
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
 export async function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
@@ -50,9 +51,12 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
 async function rescue(git: Git, root: string, { adopted, tree, rescueDir }: Layout): Promise<string[]> {
   const differing = new Set(fields(await git(["diff-index", "-z", "--name-only", tree])));
   const paths = adopted.filter((path) => differing.has(path) && existsSync(join(root, path)));
-  for (const path of paths) cpSync(join(root, path), join(rescueDir, path), { recursive: true, verbatimSymlinks: true });
+  for (const path of paths)
+    cpSync(join(root, path), join(rescueDir, path), { recursive: true, verbatimSymlinks: true });
   if (paths.length === 0) return [];
-  return [`Uncommitted edits to ${paths.length} file(s) were not part of the starting tree. They are kept in ${rescueDir}.`];
+  return [
+    `Uncommitted edits to ${paths.length} file(s) were not part of the starting tree. They are kept in ${rescueDir}.`,
+  ];
 }
 
 /** So that git does not take a hidden file for a deleted one. */

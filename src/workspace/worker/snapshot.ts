@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { copyIndex } from "../git-dir.ts";
 import type { Calls, Layout } from "../protocol.ts";
 import { findChanges } from "./changes.ts";
-import { type Git, copyIndex, joined } from "./git.ts";
+import { type Git, joined } from "./git.ts";
 import { repair } from "./prepare.ts";
 
 /** An edited LFS file is stored whole, since its object could not leave the sandbox. Delivery makes the pointer. */
@@ -26,7 +27,8 @@ async function take(git: Git, root: string, layout: Layout, known: string): Prom
   // Always built on the starting index, so that the tree depends on the files alone and not on earlier snapshots.
   const index = join(git.dir, "next-index");
   copyIndex(join(git.dir, "index"), index);
-  if (deleted.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joined(deleted) });
+  if (deleted.length > 0)
+    await git(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joined(deleted) });
   const add = [...WITHOUT_LFS, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
   await git(add, { index, input: joined(written) });
   const tree = (await git(["write-tree", "--missing-ok"], { index })).toString().trim();

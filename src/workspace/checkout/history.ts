@@ -1,0 +1,59 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/types.ts";
+
+const PLACEHOLDER = "This file is hidden by errand's policy.\n";
+
+/**
+ * Git objects for a sandbox that must not see some files: the history is copied to `folder` without their contents.
+ * Git is told to show a placeholder for each, so that log, diff and checkout still work.
+ */
+export class CensoredHistory {
+  readonly objects: string;
+  readonly #repo: Repository;
+  readonly #isHidden: (path: string) => boolean;
+  readonly #secret = new Set<string>();
+  readonly #copied: string[] = [];
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(repo: Repository, folder: string, isHidden: (path: string) => boolean) {
+    this.objects = folder;
+    this.#repo = repo;
+    this.#isHidden = isHidden;
+    mkdirSync(join(folder, "pack"), { recursive: true });
+  }
+
+  /** Copies what this commit and tree need. Gives the tree's hidden paths, and the refs that stand in for contents. */
+  add(commit: string, tree: string): Promise<{ hiddenTracked: string[]; refs: string }> {
+    const added = this.#queue.then(() => this.#add(commit, tree));
+    this.#queue = added.catch(() => {});
+    return added;
+  }
+
+  async #add(commit: string, tree: string): Promise<{ hiddenTracked: string[]; refs: string }> {
+    const { git } = this.#repo;
+    const known = ["--not", ...this.#copied];
+    const [log, listing, reachable, placeholder] = await Promise.all([
+      git(["log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-abbrev", commit, ...known]),
+      git(["ls-tree", "-r", "-z", tree]),
+      git(["rev-list", "--objects", "--no-object-names", "--missing=allow-any", commit, tree, ...known]),
+      git(["hash-object", "-w", "--stdin"], { input: PLACEHOLDER }),
+    ]);
+    const filesIn = (text: string, entry: RegExp): { id: string; path: string }[] =>
+      [...text.matchAll(entry)].map(([, id = "", path = ""]) => ({ id, path }));
+    const present = filesIn(listing, /\d+ blob (\w+)\t([^\0]*)\0/g);
+    const past = filesIn(log, /:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g).filter(({ id }) => !/^0+$/.test(id));
+    for (const { id, path } of [...present, ...past]) if (this.#isHidden(path)) this.#secret.add(id);
+    // What a visible file holds today is no secret, such as the nothing in an empty file.
+    const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
+
+    const wanted = reachable.split("\n").filter((id) => id && !this.#secret.has(id));
+    const input = `${[...wanted, ...shown.map(({ id }) => id), placeholder].join("\n")}\n`;
+    await git(["pack-objects", "-q", "--window=0", join(this.objects, "pack/pack")], { input });
+    this.#copied.push(commit);
+    return {
+      hiddenTracked: present.map(({ path }) => path).filter(this.#isHidden),
+      refs: [...this.#secret].map((id) => `${placeholder} refs/replace/${id}\n`).join(""),
+    };
+  }
+}

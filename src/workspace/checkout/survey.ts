@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { SetupError } from "../../errors.ts";
+import { runGit } from "../../git/command.ts";
+import { treeOf } from "../../git/trees.ts";
+import type { Repository } from "../../git/types.ts";
+import type { WorkspaceSettings } from "../types.ts";
+import { type Borrowed, borrow, findNested } from "./borrowed.ts";
+import { type Concealed, findConcealed } from "./concealed.ts";
+import { type Conventions, conventionsOf } from "./conventions.ts";
+
+const VERSION = 1;
+
+/** The checkout as the job prepared it. Paths are relative to its root, and a folder's name ends in a slash. */
+export interface Survey extends Concealed, Conventions {
+  version: number;
+  at: number;
+  head?: { commit: string; tree: string };
+  /** Tracked files that differ from HEAD. */
+  dirty: string[];
+  untracked: string[];
+  ignored: string[];
+  /** As the lines of a `packed-refs` file. */
+  refs: string;
+  own: Borrowed;
+  nested: { path: string; borrowed?: Borrowed }[];
+}
+
+/** Taken once, before any command has run, and kept in `folder` for whoever reopens the work. */
+export async function surveyCheckout(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Survey> {
+  const file = join(folder, "survey.json");
+  if (existsSync(file)) {
+    const saved = JSON.parse(readFileSync(file, "utf8")) as Survey;
+    if (saved.version === VERSION) return saved;
+    throw new SetupError(`${file} was written by another version of errand. Use one version for the whole run.`);
+  }
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const git = async (...args: string[]): Promise<string> =>
+    (await runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root })).toString();
+  const [status, config, refs, tree] = await Promise.all([
+    git("status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all"),
+    git("config", "--list", "-z"),
+    git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
+    repo.head && treeOf(repo, repo.head),
+  ]);
+
+  const lines = status.split("\0").slice(0, -1);
+  const paths = (test: RegExp): string[] => lines.filter((line) => test.test(line)).map((line) => line.slice(3));
+  const [dirty, untracked, ignored] = [paths(/^[^?!]/), paths(/^\?/), paths(/^!/)];
+  const strays = [...untracked, ...ignored];
+  const nested = findNested(repo.root, strays, join(folder, "indexes"));
+  const survey: Survey = {
+    version: VERSION,
+    at: Date.now(),
+    head: repo.head && tree ? { commit: repo.head, tree } : undefined,
+    dirty,
+    untracked,
+    ignored,
+    refs,
+    own: borrow(repo.checkoutGitDir, repo.checkoutCommonDir, join(folder, "indexes/own")),
+    nested,
+    ...conventionsOf(config, repo),
+    ...findConcealed(repo.root, strays, settings),
+  };
+  writeFileSync(`${file}.new`, JSON.stringify(survey));
+  renameSync(`${file}.new`, file);
+  return survey;
+}

@@ -1,0 +1,20 @@
+import type { Connection } from "./connection.ts";
+import type { Gateway } from "./network/gateway.ts";
+
+/** Where a workspace's files are and how its worker is started: in a sandbox, in the checkout, or in a copy of it. */
+export interface Site {
+  /** Holds all that the site keeps on disk. */
+  readonly folder: string;
+  readonly root: string;
+  readonly inPlace: boolean;
+  /** Where commands find the checkout as the job prepared it. */
+  readonly original: string;
+  /** More lines for its git directories' settings. */
+  readonly gitConfig: string;
+  /** The worker's path for a borrowed folder. */
+  seenAs(folder: string): string;
+  /** Starts a worker on the files as they are. The one before it must have ended. */
+  start(): Promise<{ connection: Connection; gateway?: Gateway }>;
+  /** Settles once files may be changed. */
+  changeable(): Promise<unknown>;
+}

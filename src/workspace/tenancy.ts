@@ -1,0 +1,62 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Connection } from "./connection.ts";
+import type { Gateway } from "./network/gateway.ts";
+import type { Layout } from "./protocol.ts";
+import type { Site } from "./site.ts";
+
+export interface Live {
+  connection: Connection;
+  gateway?: Gateway;
+}
+
+/** What is kept once a site's files are laid out, so that they are never laid out again over the model's work. */
+export interface Prepared {
+  layout: Layout;
+  warnings: string[];
+}
+
+/** Keeps a worker running on a site: one that has died is replaced, on the same files, when it is next needed. */
+export class Tenancy {
+  readonly site: Site;
+  #prepared: Prepared | undefined;
+  #live: Promise<Live | undefined> = Promise.resolve(undefined);
+  #isClosed = false;
+
+  constructor(site: Site) {
+    this.site = site;
+  }
+
+  /** Lays out the files, unless an earlier process did. */
+  async prepare(plan: () => Promise<Layout>): Promise<Prepared> {
+    const file = join(this.site.folder, "prepared.json");
+    const saved = existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Prepared) : undefined;
+    const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
+    if (!saved && !layout.isCurrent) await this.site.changeable();
+    const { answer } = await connection.call("prepare", { layout, fresh: !saved });
+    this.#prepared = saved ?? { layout, warnings: answer };
+    writeFileSync(`${file}.new`, JSON.stringify(this.#prepared));
+    renameSync(`${file}.new`, file);
+    return this.#prepared;
+  }
+
+  live(): Promise<Live> {
+    const next = this.#live.then(async (last) => {
+      if (this.#isClosed) throw new Error("The workspace is closed.");
+      if (last?.connection.isAlive) return last;
+      await last?.connection.close();
+      const live = await this.site.start();
+      const layout = this.#prepared?.layout;
+      // If this fails, so does the call that the worker was started for.
+      if (layout) live.connection.call("prepare", { layout, fresh: false }).catch(() => {});
+      return live;
+    });
+    this.#live = next.catch(() => undefined);
+    return next;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await (await this.#live)?.connection.close();
+  }
+}

@@ -1,0 +1,61 @@
+import type { Source } from "./checkout/source.ts";
+import { type Answer, WorkerDied } from "./connection.ts";
+import type { Calls } from "./protocol.ts";
+import { runOn } from "./run.ts";
+import { serveOn } from "./serve.ts";
+import { snapshotter } from "./snapshots.ts";
+import type { Live, Prepared, Tenancy } from "./tenancy.ts";
+import type { ServerProcess, Workspace } from "./types.ts";
+
+/** No file operation takes this long, unless a command has hung the worker. */
+const FILE_MS = 30_000;
+const SNAPSHOT_MS = 600_000;
+
+interface Parts {
+  source: Source;
+  tenancy: Tenancy;
+  prepared: Prepared;
+  cwd: string;
+  /** Runs a server where no command can reach it, if there is such a place. */
+  serveApart?(argv: string[], secrets: Record<string, string>): Promise<ServerProcess>;
+  close(): Promise<void>;
+}
+
+export function createWorkspace({ source, tenancy, prepared, cwd, serveApart, close }: Parts): Workspace {
+  const forChange = async (): Promise<Live> => {
+    await tenancy.site.changeable();
+    return tenancy.live();
+  };
+  /** These calls can safely be repeated, so they outlive one death of the worker. */
+  const call = async <Name extends "read" | "write" | "snapshot">(
+    name: Name,
+    ask: Calls[Name]["ask"],
+    bytes?: Buffer,
+  ): Promise<Answer<Name>> => {
+    const attempt = async (): Promise<Answer<Name>> => {
+      const { connection } = await (name === "write" ? forChange() : tenancy.live());
+      const timer = setTimeout(() => void connection.close(), name === "snapshot" ? SNAPSHOT_MS : FILE_MS);
+      return connection.call(name, ask, { bytes }).finally(() => clearTimeout(timer));
+    };
+    return attempt().catch((error: unknown) => (error instanceof WorkerDied ? attempt() : Promise.reject(error)));
+  };
+
+  return {
+    root: tenancy.site.root,
+    cwd,
+    run: async (command, options) => runOn(await forChange(), command, options),
+    async serve(argv, secrets = {}) {
+      if (serveApart && Object.keys(secrets).length > 0) return serveApart(argv, secrets);
+      return serveOn((await forChange()).connection, argv, secrets);
+    },
+    async read(path, maxBytes) {
+      const { answer, bytes } = await call("read", { path, maxBytes });
+      return answer.kind === "file" ? { ...answer, bytes } : answer;
+    },
+    async write(path, bytes) {
+      await call("write", { path }, bytes);
+    },
+    snapshot: snapshotter(source, prepared, (known) => call("snapshot", { known })),
+    close,
+  };
+}
