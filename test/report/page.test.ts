@@ -43,6 +43,12 @@ describe.skipIf(lacks("chromium"))("the report in Chromium", () => {
     expect(await texts(page, "#step-2 > details > .body > pre:last-child")).toEqual(["One caller."]);
   });
 
+  test("keeps a step together when its context is compacted", async () => {
+    const [start, ...rest] = step(1);
+    const page = await open(timed([start, { type: "context", reason: "compaction", model: "m", system: "" }, ...rest]));
+    expect(await texts(page, "#step-1 .label")).toEqual(["New context after compaction m", "npm test"]);
+  });
+
   test.each([
     ["light", "rgb(255, 255, 255)", "rgb(31, 35, 40)"],
     ["dark", "rgb(13, 17, 23)", "rgb(240, 246, 252)"],

@@ -17,7 +17,7 @@ interface Group {
   items: Item[];
 }
 
-const ENDS_STEP = new Set(["user", "context", "phase", "stop", "check_start", "check", "outcome"]);
+const ENDS_STEP = new Set(["phase", "stop", "check_start", "check", "outcome"]);
 const CONTEXTS = { start: "System prompt", compaction: "New context after compaction", handover: "Handed over" };
 
 /** Everything that happened, in order. Each call holds its result, and each subagent its own timeline. */
