@@ -217,7 +217,7 @@ function retryAfter(headers: Headers | undefined, text: string): number | undefi
 
 function statedContext(text: string): number | undefined {
   const match =
-    /(?:"n_ctx": ?|maximum (?:context|prompt) length is |context size \(|tokens allowed \(?|\(TPM\): Limit |\d > )(\d+)/i.exec(
+    /(?:"n_ctx": ?|maximum (?:context|prompt) length is |context size \(|tokens allowed \(?|\(TPM\): Limit |\d(?: tokens)? > )(\d+)/i.exec(
       text,
     );
   return match ? Number(match[1]) : undefined;

@@ -35,7 +35,12 @@ export function createFetch(env: Env): Fetch {
     const undici = await import("undici");
     const noProxy = env.no_proxy || env.NO_PROXY || "";
     proxy ??= new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
-    return undici.request(url, { ...outgoing, dispatcher: proxy, headersTimeout: 0, bodyTimeout: 0 });
+    try {
+      return await undici.request(url, { ...outgoing, dispatcher: proxy, headersTimeout: 0, bodyTimeout: 0 });
+    } catch (error) {
+      // A refused tunnel is named AbortError, which the SDKs would report as a timeout.
+      throw new Error("the proxy did not carry the request", { cause: error });
+    }
   }
 
   return async (address, init = {}) => {
