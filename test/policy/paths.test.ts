@@ -19,6 +19,8 @@ describe("by default", () => {
     "packages/web/AGENTS.md",
     "a/.b/CLAUDE.md",
     ".agents/skills/release/SKILL.md",
+    "web/.claude/skills/a/SKILL.md",
+    ".github/skills/a/run.sh",
     // A link in place of one of these folders would swap all that it holds.
     ".github",
     ".github/workflows",

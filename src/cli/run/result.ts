@@ -46,6 +46,7 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
   ];
   const blocks = [
     withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
+    outcome.structured !== undefined && visible(JSON.stringify(outcome.structured, null, 2)),
     renderDiff(diff, paint),
     failed && `${paint("bold", `$ ${oneLine(failed.command, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
     findings.filter(Boolean).join("\n"),
@@ -65,7 +66,7 @@ function withNames(text: string, names: string[]): string {
   return `${text}: ${[...names.slice(0, MOST_NAMES).map((name) => oneLine(name, 200)), ...more].join(", ")}`;
 }
 
-function renderDiff(diff: string, paint: Paint): string {
+export function renderDiff(diff: string, paint: Paint): string {
   const lines = diff
     .replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "Binary file\n")
     .replace(/\n$/, "")
