@@ -13,8 +13,6 @@ const MARKER = z.object({
   plan: z.optional(z.array(z.object({ text: z.string(), done: z.boolean() }))),
   /** Whole command lines and tool names that needed a person's approval. */
   asked: z.optional(z.array(z.string())),
-  /** Those that a writer has allowed so far, so that grants add up. */
-  allowed: z.optional(z.array(z.string())),
   /** Identifies the change that a job offered, whichever commit it was made on. */
   change: z.optional(z.string()),
   /** The commit whose failed build this run tried to mend. */
@@ -62,10 +60,8 @@ export function hasMarker(body: string | null | undefined): boolean {
 function fit(marker: Marker): Marker {
   const notes = marker.notes?.slice(0, MAX_BYTES);
   const plan = marker.plan?.slice(0, 50).map(({ text, done }) => ({ text: text.slice(0, 200), done }));
-  const [asked, allowed] = [marker.asked, marker.allowed].map((commands) =>
-    commands?.filter((command) => bytesOf(command) <= MAX_BYTES / 2).slice(0, 50),
-  );
-  const fitted = { ...marker, notes, plan, asked, allowed };
+  const asked = marker.asked?.filter((command) => bytesOf(command) <= MAX_BYTES / 2).slice(0, 50);
+  const fitted = { ...marker, notes, plan, asked };
   const shortenNotes = (floor: number): void => {
     while (bytesOf(fitted) > MAX_BYTES && fitted.notes && fitted.notes.length > floor)
       fitted.notes = fitted.notes.slice(0, Math.floor(fitted.notes.length * 0.9));
@@ -80,7 +76,7 @@ function fit(marker: Marker): Marker {
       1,
     );
   shortenNotes(0);
-  for (const commands of [allowed, asked]) while (bytesOf(fitted) > MAX_BYTES && commands?.length) commands.pop();
+  while (bytesOf(fitted) > MAX_BYTES && asked?.length) asked.pop();
   return fitted;
 }
 

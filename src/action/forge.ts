@@ -1,0 +1,29 @@
+import { tmpdir } from "node:os";
+import { type Remote, connectRemote } from "../git/remote.ts";
+import { openRepository } from "../git/repository.ts";
+import { connectGitHub } from "../github/client.ts";
+import { readContext } from "../github/context.ts";
+import type { GitHubClient } from "../github/types.ts";
+import { storedCredentials } from "./secrets.ts";
+import type { Step } from "./step.ts";
+
+export interface Forge {
+  remote: Remote;
+  /** A client whose requests end with `signal`, and that waits out no rate limit beyond `deadline`. */
+  connect(signal: AbortSignal, deadline: number): GitHubClient;
+}
+
+export function runnerTemp(): string {
+  return process.env.RUNNER_TEMP || tmpdir();
+}
+
+/** Opens the checkout and the ways to its forge. It sends nothing yet. */
+export async function openForge({ redactor }: Step, token: string, stateDir: string): Promise<Forge> {
+  const context = readContext(process.env);
+  const checkout = await openRepository(process.env.GITHUB_WORKSPACE || process.cwd(), stateDir);
+  for (const secret of storedCredentials(checkout, runnerTemp())) redactor.add(secret);
+  return {
+    remote: connectRemote(checkout, { url: `${context.repoUrl}.git`, token }),
+    connect: (signal, deadline) => connectGitHub(context, token, { signal, deadline }),
+  };
+}

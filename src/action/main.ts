@@ -1,0 +1,4 @@
+import { runMain } from "./main-step.ts";
+import { runStep } from "./step.ts";
+
+await runStep(runMain);

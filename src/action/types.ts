@@ -1,0 +1,15 @@
+import type { LiveComment } from "../github/deliver/live-comment.ts";
+import type { Outcome, Session } from "../run/types.ts";
+import type { Forge } from "./forge.ts";
+import type { KeptJournal } from "./journal.ts";
+import type { Step } from "./step.ts";
+
+/** All that a step has to hand once it knows what it was asked. */
+export type Scene = Step & Forge & KeptJournal;
+
+/** An outcome, with what is still open of the work that led to it. The post step has only the outcome. */
+export interface Worked {
+  outcome: Outcome;
+  session?: Session;
+  live?: LiveComment;
+}

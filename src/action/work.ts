@@ -1,0 +1,89 @@
+import { SetupError, messageOf } from "../errors.ts";
+import { type LiveComment, createLiveComment } from "../github/deliver/live-comment.ts";
+import { react } from "../github/deliver/trigger.ts";
+import type { Assignment } from "../github/types.ts";
+import { connectModels } from "../models/connect.ts";
+import { withOverrides } from "../policy/overrides.ts";
+import { unlessAborted } from "../run/clock.ts";
+import { earlyOutcome } from "../run/outcome.ts";
+import { deliveryReserve } from "../run/reserve.ts";
+import { parseOutputSchema } from "../run/schema-input.ts";
+import { openSession } from "../run/session.ts";
+import type { Outcome, RunEvent, Session } from "../run/types.ts";
+import { folderInside } from "../run/working-directory.ts";
+import type { Clock } from "./clock.ts";
+import { requestIdToken } from "./id-token.ts";
+import type { Inputs } from "./inputs.ts";
+import { narrate } from "./narration.ts";
+import type { Scene, Worked } from "./types.ts";
+
+/** Does the assignment, showing its progress in the log and the comment. Never rejects. */
+export async function work(scene: Scene, assignment: Assignment, inputs: Inputs): Promise<Worked> {
+  const { clock, log, redactor } = scene;
+  const { kind: _kind, origin: _origin, policy: written, task, trusted, start, notices, ...rest } = assignment;
+  scene.record({ destination: { ...rest, settings: written.pull_request, phrase: written.trigger.phrase } });
+  let session: Session | undefined;
+  let live: LiveComment | undefined;
+  try {
+    const policy = withOverrides(written, { ...inputs, job: assignment.job });
+    clock.limit(policy.limits.timeout, deliveryReserve(policy.limits.timeout));
+    const { repo } = scene.remote;
+    const workingDirectory = folderInside(repo.root, inputs.workingDirectory, 'The input "working_directory"');
+    const outputSchema = parseOutputSchema(inputs.outputSchema);
+    const onSecret = (secret: string): void => redactor.add(secret);
+    const models = await connectModels({
+      ...inputs,
+      settings: policy.models,
+      env: process.env,
+      onSecret,
+      idToken: requestIdToken,
+    });
+
+    const courier = { ...scene, client: scene.connect(clock.closing, clock.closeAt()) };
+    live = createLiveComment(courier);
+    const onEvent = (event: RunEvent): void => {
+      narrate(log, event);
+      live?.add(event);
+    };
+    const { sandbox } = inputs;
+    const { allowed } = assignment;
+    session = openSession({
+      repo,
+      start,
+      trusted,
+      policy,
+      models,
+      workingDirectory,
+      sandbox,
+      outputSchema,
+      redactor,
+      allowed,
+      onEvent,
+    });
+    void react(courier);
+    await unlessAborted(announce(scene, live), clock.cancelled);
+    const outcome = await session.perform(task, { startedAt: clock.startedAt, signal: clock.cancelled });
+    return { outcome: { ...outcome, notices: [...notices, ...outcome.notices] }, session, live };
+  } catch (error) {
+    const outcome = clock.cancelled.aborted ? stoppedEarly(clock) : earlyOutcome("error", messageOf(error));
+    return { outcome, session, live };
+  }
+}
+
+/** The outcome of a step that was cancelled, or ran out of time, before the work began. */
+export function stoppedEarly({ cancelled }: Clock): Outcome {
+  const why = cancelled.aborted ? "was cancelled" : "reached its time limit";
+  return { ...earlyOutcome("error", `The run ${why} before the work began.`), conclusion: "partial" };
+}
+
+/** A token that may not comment stops a run that is to push. A job that only wants the patch may well have one. */
+async function announce({ log, journal, record }: Scene, live: LiveComment): Promise<void> {
+  try {
+    await live.open();
+  } catch (error) {
+    const isRefused = error instanceof SetupError;
+    if (isRefused) record({ origin: { ...journal.origin, thread: undefined } });
+    if (isRefused && journal.mode === "pr") throw error;
+    log.warning(isRefused ? error.message : `The comment could not be posted yet: ${messageOf(error)}`);
+  }
+}

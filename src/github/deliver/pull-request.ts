@@ -1,0 +1,136 @@
+import { messageOf } from "../../errors.ts";
+import { renderPullRequest } from "../../report/pull-request.ts";
+import type { Delivery } from "../../report/types.ts";
+import type { Outcome } from "../../run/types.ts";
+import { statusOf } from "../client.ts";
+import { type Marker, readMarker, withMarker, withoutMarker } from "../marker.ts";
+import { createOnce } from "./create-once.ts";
+import { type Pull, isDraft, setDraft, workInProgress } from "./draft.ts";
+import type { ChangeCourier } from "./types.ts";
+
+const MAX_BODY = 65_536;
+
+export class PullRequestClosed extends Error {
+  override name = "PullRequestClosed";
+}
+
+interface Offer {
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+/**
+ * Opens the branch's pull request, or brings the open one up to date, ready for review only when the change is
+ * verified. Rejects when there is none to show; lesser failures are added to `delivery.problems`.
+ */
+export async function offerPullRequest(
+  courier: ChangeCourier,
+  outcome: Outcome,
+  delivery: Delivery,
+  marker: Marker,
+): Promise<NonNullable<Delivery["pullRequest"]>> {
+  const { client, destination, redactor } = courier;
+  const { title, body } = renderPullRequest(outcome, delivery, destination);
+  const offer = {
+    title: redactor.redact(title),
+    body: withMarker(redactor.redact(body), marker),
+    draft: outcome.conclusion !== "verified",
+  };
+  const noting = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
+    work.catch((error: unknown) => {
+      client.signal.throwIfAborted();
+      delivery.problems.push(`${what}: ${messageOf(error)}`);
+      return undefined;
+    });
+
+  const pull = (await refresh(courier)) ?? (await open(courier, offer));
+  const openedBy = readMarker(pull.body)?.run;
+  if (openedBy === marker.run) {
+    await Promise.all([
+      noting("The labels of `pull_request.labels` could not be added", addLabels(courier, pull)),
+      noting("The reviews of `pull_request.reviewers` could not be requested", requestReviews(courier, pull)),
+    ]);
+  } else if (destination.pullRequest?.own ?? openedBy !== undefined) {
+    await noting("The pull request's description could not be updated", describe(courier, pull, offer.body));
+  }
+  const what = `The pull request could not be marked as ${offer.draft ? "a draft" : "ready for review"}`;
+  const draft = (await noting(what, setDraft(client, pull, offer.draft))) ?? isDraft(pull);
+  return { number: pull.number, url: pull.html_url, draft };
+}
+
+/** People may have edited, merged or closed the pull request while the model worked. */
+async function refresh({ client, destination }: ChangeCourier): Promise<Pull | undefined> {
+  if (!destination.pullRequest) return undefined;
+  const { number } = destination.pullRequest;
+  const { data } = await client.octokit.rest.pulls.get({ ...client.repo, pull_number: number });
+  if (data.state === "open") return data;
+  if (data.merged && destination.pullRequest.own) return undefined;
+  throw new PullRequestClosed(`Pull request #${number} was ${data.merged ? "merged" : "closed"} while errand worked.`);
+}
+
+async function open(courier: ChangeCourier, offer: Offer): Promise<Pull> {
+  const { client, destination } = courier;
+  const find = (): Promise<Pull | undefined> => findOpen(courier);
+  const attempt = (fields: Offer): Promise<Pull> => {
+    const request = { ...client.repo, ...fields, head: destination.branch, base: destination.target };
+    const create = async (): Promise<Pull> => (await client.octokit.rest.pulls.create(request)).data;
+    return createOnce({ create, find }, client.signal);
+  };
+  const titled = { ...offer, draft: false, title: offer.draft ? workInProgress(offer.title) : offer.title };
+  try {
+    return await attempt(client.context.forge === "gitea" ? titled : offer);
+  } catch (error) {
+    if (/draft pull requests are not supported/i.test(messageOf(error))) return attempt(titled);
+    const existing = [409, 422].includes(statusOf(error) ?? 0) ? await find() : undefined;
+    if (!existing) throw error;
+    return existing;
+  }
+}
+
+async function findOpen({ client, destination }: ChangeCourier): Promise<Pull | undefined> {
+  type Side = { ref: string; repo: { id: number } | null };
+  const pulls = await client.list<Pull & { head: Side; base: Side }>("GET /repos/{owner}/{repo}/pulls", {
+    state: "open",
+    head: `${client.repo.owner}:${destination.branch}`,
+  });
+  // Gitea ignores the filter, and a fork may have a branch of the same name.
+  return pulls.find(({ head, base }) => head.ref === destination.branch && head.repo?.id === base.repo?.id);
+}
+
+/** The newest account comes first. The earlier one, which people may have edited, is folded beneath it. */
+async function describe({ client }: ChangeCourier, pull: Pull, newest: string): Promise<void> {
+  const earlier = withoutMarker(pull.body ?? "");
+  const whole = `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
+  const body = whole.length <= MAX_BODY ? whole : newest;
+  await client.octokit.rest.pulls.update({ ...client.repo, pull_number: pull.number, body });
+}
+
+async function addLabels({ client, destination }: ChangeCourier, pull: Pull): Promise<void> {
+  const { labels } = destination.settings;
+  if (labels.length === 0) return;
+  await client.octokit.rest.issues.addLabels({
+    ...client.repo,
+    issue_number: pull.number,
+    labels,
+    request: { retries: 2 },
+  });
+}
+
+/** A reviewer is a login, or a team as `organisation/team`. */
+async function requestReviews({ client, destination }: ChangeCourier, pull: Pull): Promise<void> {
+  const names = destination.settings.reviewers.map((name) => name.replace(/^@/, ""));
+  // GitHub refuses the whole request when it names the author, as it may under a personal token.
+  const reviewers = names.filter(
+    (name) => !name.includes("/") && name.toLowerCase() !== pull.user?.login.toLowerCase(),
+  );
+  const teams = names.filter((name) => name.includes("/")).map((name) => name.replace(/.*\//, ""));
+  if (reviewers.length + teams.length === 0) return;
+  await client.octokit.rest.pulls.requestReviewers({
+    ...client.repo,
+    pull_number: pull.number,
+    reviewers,
+    team_reviewers: teams,
+    request: { retries: 2 },
+  });
+}
