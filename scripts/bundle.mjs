@@ -1,8 +1,19 @@
 // Builds dist/: everything errand needs at run time, so that nothing is installed or downloaded.
 import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "esbuild";
 
+// These parts of @actions/core go unused, and would load a whole HTTP client at every start.
+const leanCore = {
+  name: "lean-core",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/(oidc-utils|platform|summary)\.js$/ }, ({ path, resolveDir }) =>
+      resolveDir.endsWith("@actions/core/lib") ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+    ),
+};
+
 const common = {
+  plugins: [leanCore],
   bundle: true,
   platform: "node",
   target: "node20",

@@ -35,7 +35,7 @@ export function conclude(
   const verdict = judge(ending, findings, policy);
   return {
     ...verdict,
-    ...wordsOf(findings, stop, fallbackTitle),
+    ...wordsOf(findings, stop, gated.change ? fallbackTitle : ""),
     stop,
     change: gated.change,
     proof: gated.change && proof,

@@ -1,6 +1,6 @@
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { SetupError } from "../errors.ts";
 import { openRepository } from "../git/repository.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
@@ -9,8 +9,10 @@ import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
 import { createRedactor, secretsIn } from "../secrets/redactor.ts";
+import { isCredentialFile, isSettingsFile } from "../workspace/credentials.ts";
 import { parseOutputSchema } from "./schema-input.ts";
 import type { RunSetup } from "./types.ts";
+import { folderInside } from "./working-directory.ts";
 
 export interface LocalOptions {
   cwd: string;
@@ -39,7 +41,7 @@ export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup
     const redactor = createRedactor([apiKey, ...secretsIn(env)]);
     const onSecret = (secret: string): void => redactor.add(secret);
     const [{ commit, tree }, models] = await Promise.all([
-      snapshotWorkingTree(repo),
+      snapshotWorkingTree(repo, (path) => isCredentialFile(path) || isSettingsFile(path)),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
     ]);
     return {
@@ -49,7 +51,7 @@ export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup
       installed: commit,
       policy,
       models,
-      workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? ".")),
+      workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
       sandbox: options.sandbox ?? "required",
       outputSchema: parseOutputSchema(options.outputSchema),
       redactor,
@@ -67,14 +69,4 @@ export function readLocalPolicy(root: string, cwd: string, named: string | undef
   if (text === undefined && named !== undefined)
     throw new SetupError(`--policy-file names ${named}, which does not exist.`);
   return parsePolicy(text, relative(root, path));
-}
-
-function folderInside(root: string, folder: string): string {
-  const path = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
-    ? relative(root, realpathSync(folder))
-    : undefined;
-  if (path === undefined || path.split("/")[0] === ".." || isAbsolute(path)) {
-    throw new SetupError(`--working-directory must be a folder inside ${root}, and ${folder} is not.`);
-  }
-  return path || ".";
 }

@@ -100,7 +100,7 @@ export function openSession(setup: RunSetup): Session {
         sandboxed,
         transcriptFile,
         ms: Date.now() - startedAt,
-        ...(keepFiles && { ungathered: true }),
+        ungathered: keepFiles || undefined,
       };
       emit({ type: "outcome", outcome, diff: result.diff });
       findings = findings.forNextTask();
@@ -109,10 +109,11 @@ export function openSession(setup: RunSetup): Session {
 
     async reprove(earlier, moved, signal) {
       const { prover } = await ready;
-      const { change, diff } = await passGate({ ...setup, start: moved.start }, moved.tree);
+      const { change, diff, objection } = await passGate({ ...setup, start: moved.start }, moved.tree);
       const outcome: Outcome = { ...earlier, proof: undefined };
       outcome.change = change && { ...change, leftOut: earlier.change?.leftOut ?? [] };
-      if (!change) outcome.conclusion = earlier.conclusion === "partial" ? "partial" : "no_change";
+      if (objection) Object.assign(outcome, { conclusion: "error", reason: objection });
+      else if (!change) outcome.conclusion = earlier.conclusion === "partial" ? "partial" : "no_change";
       else if (earlier.conclusion !== "partial") {
         const { commit, base } = moved.start;
         outcome.proof = await prover.prove({ commit, base, tree: change.tree, signal, deadline: clock.deadline });

@@ -2,7 +2,6 @@ import { type Conversation, startConversation } from "../agent/conversation.ts";
 import { Ledger } from "../agent/ledger.ts";
 import { type Briefing, systemPrompt } from "../agent/prompt.ts";
 import type { Clock } from "../agent/types.ts";
-import { SetupError } from "../errors.ts";
 import { filesOf, patchBetween } from "../git/trees.ts";
 import { detectChecks } from "../proof/detect.ts";
 import { createProver } from "../proof/prover.ts";
@@ -15,6 +14,7 @@ import type { Workspace, Workspaces } from "../workspace/types.ts";
 import { saveCheckpoint } from "./checkpoint.ts";
 import type { Findings } from "./findings.ts";
 import { type Gated, passGate } from "./gate.ts";
+import { refuseUnpricedModels } from "./prices.ts";
 import { type Equip, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
 
@@ -130,15 +130,6 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
     },
     owesResult: () => outputSchema !== undefined && around.findings().structured === undefined,
   };
-}
-
-function refuseUnpricedModels({ models, policy }: RunSetup): void {
-  const unpriced = models.find((model) => model.price({ input: 1, cached: 0, cacheWrite: 0, output: 1 }) === undefined);
-  if (!unpriced || policy.limits.cost === undefined) return;
-  throw new SetupError(
-    `A cost limit is set, but the price of ${unpriced.id} is unknown. Give it in ${policy.file}, in dollars per million tokens ` +
-      `(models: { "${unpriced.id}": { input: 1, output: 5 } }), or remove "max_cost" and "limits.cost".`,
-  );
 }
 
 async function readRepository({ repo, start, trusted, policy, workingDirectory }: RunSetup): Promise<{

@@ -83,7 +83,7 @@ test.each([
   ["**Title: Mend it**", "Mend it", ""],
   ["word ".repeat(40).trim(), "From the issue", "word ".repeat(40).trim()],
 ])("takes a title and a summary from %j", async (text, title, summary) => {
-  const { outcome } = await runTask([answer(text)], { task: { text: "Go.", title: "From the issue" } });
+  const { outcome } = await runTask([notes("two"), answer(text)], { task: { text: "Go.", title: "From the issue" } });
   expect(outcome).toMatchObject({ title, summary });
 });
 
