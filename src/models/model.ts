@@ -1,6 +1,7 @@
 import { priceOf } from "./catalog.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Client, exchange } from "./exchange.ts";
+import { loadedContext } from "./ollama.ts";
 import { PROVIDERS } from "./providers.ts";
 import type { Model } from "./types.ts";
 import type { Target } from "./wires/types.ts";
@@ -14,7 +15,8 @@ export function createModel(target: Target, endpoint: Endpoint): Model {
   const usualOutput = facts.maxOutput ?? (target.effort ? MOST_OUTPUT : UNLISTED_OUTPUT);
   let loading: Promise<Client> | undefined;
   const load = (): Promise<Client> => (loading ??= loadClient(target, endpoint));
-  return {
+  let askedOllama = false;
+  const model: Model = {
     id,
     provider,
     context: facts.context,
@@ -22,8 +24,17 @@ export function createModel(target: Target, endpoint: Endpoint): Model {
     vision: facts.vision ?? false,
     price: (usage) => priceOf(facts, usage),
     warm: async () => void (await load()),
-    request: async (request) => exchange(await load(), request),
+    async request(request) {
+      const reply = await exchange(await load(), request);
+      if (provider === "ollama" && reply.fingerprint === "fp_ollama" && !askedOllama) {
+        askedOllama = true;
+        const loaded = await loadedContext(endpoint, target.name);
+        if (loaded) model.context = Math.min(loaded, model.context ?? loaded);
+      }
+      return reply;
+    },
   };
+  return model;
 }
 
 async function loadClient(target: Target, endpoint: Endpoint): Promise<Client> {

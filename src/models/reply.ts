@@ -8,7 +8,7 @@ const CUT_OFF = "It was cut off at the output limit.";
 
 /** Sorts a reply's calls into whole and broken by their content, whatever the finish reason claims. */
 export function assembleReply(draft: Draft, model: string, tools: ToolDefinition[]): Reply {
-  const { finish, usage, cost } = draft;
+  const { finish, usage, cost, fingerprint } = draft;
   // Servers with no parser for a model's reasoning leave it at the start of the text.
   const text = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
   const written = draft.calls.length === 0 && tools.length > 0 ? findWrittenCalls(text, tools) : undefined;
@@ -36,8 +36,9 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     },
     broken,
     finish,
-    ...(usage && { usage }),
-    ...(cost !== undefined && { cost }),
+    usage,
+    cost,
+    fingerprint,
   };
 }
 

@@ -48,6 +48,8 @@ export interface Reply {
   usage?: Usage;
   /** US dollars, when the provider itself reports the charge. */
   cost?: number;
+  /** How the server names its own build. */
+  fingerprint?: string;
 }
 
 export interface ModelRequest {
@@ -66,7 +68,7 @@ export interface Model {
   /** `provider/name`, as the user wrote it. */
   id: string;
   provider: string;
-  /** The context window in tokens, when it is known. */
+  /** The context window in tokens, when it is known. A reply may reveal it, as Ollama's first one does. */
   context?: number;
   maxOutput: number;
   vision: boolean;

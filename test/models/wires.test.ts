@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { answer, bash, call, together } from "../support/model-server.ts";
-import { answered, ask, BASH, PROVIDER_OF, scripted, streaming, TASK } from "./client.ts";
+import { answered, ask, BASH, connect, PROVIDER_OF, scripted, serve, streaming, TASK } from "./client.ts";
 
 const IMAGE = { mediaType: "image/png", base64: "aW1hZ2U=" };
 const WITH_IMAGE = [
@@ -209,6 +209,23 @@ describe("on Chat Completions", () => {
     );
     const { model } = await streaming("compatible/m", [...deltas, chunk({}, "tool_calls")]);
     expect((await ask(model)).message.calls.map(({ id }) => id)).toEqual(["a", "b"]);
+  });
+
+  test.each([
+    ['{"models": [{"name": "other:8b", "context_length": 9}, {"name": "small:latest", "context_length": 4096}]}', 4096],
+    ["404 page not found", 64_000],
+  ])("Ollama is asked once for its real window: %s", async (loaded, context) => {
+    const paths = [];
+    const event = JSON.stringify({ ...chunk({ content: "Hi" }, "stop"), system_fingerprint: "fp_ollama" });
+    const { url } = await serve((response, request) => {
+      paths.push(request.url);
+      response.end(request.method === "GET" ? loaded : `data: ${event}\n\n`);
+    });
+    const model = await connect("ollama/small", { baseUrl: url, settings: { "ollama/small": { context: 64_000 } } });
+    await ask(model);
+    await ask(model);
+    expect(model.context).toBe(context);
+    expect(paths).toEqual(["/v1/chat/completions", "/api/ps", "/v1/chat/completions"]);
   });
 
   test("the cost with one's own key is the gateway's fee plus the provider's charge", async () => {

@@ -14,6 +14,7 @@ export interface ChatNative {
 
 // What the many servers of this API were seen to send, which is looser than OpenAI's own types.
 interface Chunk {
+  system_fingerprint?: string;
   error?: unknown;
   choices?: {
     delta?: Delta;
@@ -80,6 +81,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
   let finish: Reply["finish"] = "done";
   let counts: Counts | undefined;
   let reused: number | undefined;
+  let fingerprint: string | undefined;
   let begun = false;
 
   function addText(delta: string | undefined): void {
@@ -111,6 +113,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       const choice = chunk.choices?.[0];
       counts = chunk.usage ?? chunk.x_groq?.usage ?? counts;
       reused = chunk.timings?.cache_n ?? reused;
+      fingerprint ??= chunk.system_fingerprint;
       const error = chunk.error ?? choice?.error ?? chunk.x_groq?.error;
       // OpenRouter follows a reply that reached its output limit with an error that says only that.
       if (error && finish !== "length") {
@@ -138,6 +141,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       finish,
       usage: reader.usage(),
       cost: reportedCost(counts),
+      fingerprint,
       native(whole): ChatNative | undefined {
         const extras = calls.filter((call) => whole.has(call)).map(({ extra }) => extra ?? null);
         // The details hold the same reasoning, with its signature.

@@ -35,7 +35,7 @@ export interface DraftCall {
 }
 
 /** A reply as it arrived, before its calls are judged. */
-export interface Draft extends Pick<Reply, "finish" | "usage" | "cost"> {
+export interface Draft extends Pick<Reply, "finish" | "usage" | "cost" | "fingerprint"> {
   text: string;
   calls: DraftCall[];
   /** What must go back to the provider, given which calls are whole. Undefined when text and calls say it all. */
