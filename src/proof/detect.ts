@@ -20,6 +20,8 @@ export async function detectProjects(files: TreeFiles, workingDirectory: string)
 
 export interface Folder extends TreeFiles {
   path: string;
+  /** The whole checkout. */
+  all: TreeFiles;
   has(...names: string[]): boolean;
   /** The path from the top of the checkout to the nearest of these, here or above, where a monorepo keeps it. */
   nearest(...names: string[]): string | undefined;
@@ -39,6 +41,7 @@ export function folderOf(files: TreeFiles, directory: string): Folder {
   };
   return {
     path: here,
+    all: files,
     paths: files.paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length)),
     read: (name) => files.read(prefix + name),
     has: (...names) => names.some((name) => all.has(prefix + name)),

@@ -41,7 +41,7 @@ export function doubtsAboutOldTests(trial: Trial, altered: string[]): string[] {
   return [`${restored}, \`${blocker.command}\` ${ending}. ${review}.`];
 }
 
-function doubtAboutCheck({ command, status, output }: CheckResult): string[] {
+export function doubtAboutCheck({ command, status, output }: CheckResult): string[] {
   switch (status) {
     case "timeout":
       return [`\`${command}\` timed out. If it needs longer, raise \`limits.check_timeout\`.`];

@@ -36,7 +36,8 @@ export async function runChecks(
       purpose: "proof",
     });
     const place = { workspace, settings, request, tree };
-    if (trial.dependencies.length > 0) trial.setupFailure = await runSetup(settings, workspace, request);
+    if (trial.dependencies.length > 0 || settings.alwaysSetUp)
+      trial.setupFailure = await runSetup(settings, workspace, request);
     if (trial.setupFailure) return { ...trial, stopped: isOver(request) };
 
     const rewritten = new Set<string>();

@@ -72,6 +72,8 @@ export interface ProverSettings {
   workingDirectory: string;
   /** The commit whose dependencies are installed in the checkout. The default is the checkout's HEAD. */
   installed?: string;
+  /** Runs `setup` before the checks even when the dependencies are the installed ones. */
+  alwaysSetUp?: boolean;
   emit(event: ProofEvent): void;
 }
 
