@@ -1,5 +1,6 @@
-import { isAbsolute, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { judgeWrite } from "../policy/paths.ts";
+import { isWithin } from "../workspace/paths.ts";
 import type { Entry, Workspace } from "../workspace/types.ts";
 import type { ToolContext } from "./tool.ts";
 
@@ -8,8 +9,7 @@ export const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
 /** The path from the checkout's top folder, or nothing when it lies outside. */
 export function fromRoot(workspace: Workspace, absolute: string): string | undefined {
-  const path = relative(workspace.root, absolute);
-  return path === ".." || path.startsWith("../") || isAbsolute(path) ? undefined : path;
+  return isWithin(absolute, workspace.root) ? relative(workspace.root, absolute) : undefined;
 }
 
 /** Finds what a write to this path would really change, and has the policy judge that. */

@@ -51,5 +51,5 @@ export function readFile(instructions: Instructions): Tool {
 
 function listFolder(names: string[]): string {
   const more = names.length > MAX_NAMES ? [`[${count(names.length - MAX_NAMES)} more; use ls or find]`] : [];
-  return [...names.toSorted().slice(0, MAX_NAMES), ...more].join("\n") || "[empty folder]";
+  return [...names.slice(0, MAX_NAMES), ...more].join("\n") || "[empty folder]";
 }

@@ -14,8 +14,10 @@ export function createReindenter(
   const pairs = written.map(({ indent, text }, index) => ({ from: indent, to: found[index]?.indent ?? "", text }));
   const code = pairs.filter(({ text }) => !COMMENT.test(text));
   // Models often begin at the first word of a line, and indent the following lines in full.
-  const isBare = pairs[0]?.from === "" && pairs.length > 1 && !isShift(pairs) && isShift(pairs.slice(1));
-  const known = levelsOf(isBare ? pairs.slice(1) : code.length > 0 ? code : pairs);
+  const [first, ...following] = pairs;
+  const isBare =
+    first?.from === "" && first.to !== "" && following.length > 0 && following.every(({ from, to }) => from === to);
+  const known = levelsOf(isBare ? following : code.length > 0 ? code : pairs);
   if (!known) return undefined;
 
   const indents = (lines: Line[]): string[] => lines.map(({ indent }) => indent);

@@ -53,7 +53,10 @@ async function overHttp(
 ): Promise<Client> {
   const fill = (value: string): string => value.replace(/\$\{(\w+)\}/g, (_, name: string) => secret(name, host).trim());
   const headers = Object.fromEntries(Object.entries(server.headers).map(([name, value]) => [name, fill(value)]));
-  const transport = new Kind(new URL(server.url), { requestInit: { headers }, fetch: await proxiedFetch(host.env) });
+  const transport = new Kind(new URL(server.url), {
+    requestInit: { headers },
+    fetch: await proxiedFetch(server.url, host.env),
+  });
   return handshake(transport, mode, server.timeout, signal, () => undefined);
 }
 
@@ -82,12 +85,13 @@ function secret(name: string, { env, onSecret }: Host): string {
   return value;
 }
 
-async function proxiedFetch(env: Host["env"]): Promise<FetchLike | undefined> {
+async function proxiedFetch(address: string, env: Host["env"]): Promise<FetchLike | undefined> {
   const [httpProxy, httpsProxy, noProxy] = ["http_proxy", "https_proxy", "no_proxy"].map(
     (name) => env[name] || env[name.toUpperCase()],
   );
-  if (!httpProxy && !httpsProxy) return undefined;
+  const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(new URL(address).hostname);
+  if (isLocal || (!httpProxy && !httpsProxy)) return undefined;
   const undici = await import("undici");
-  const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy });
+  const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
   return ((url, init) => undici.fetch(url, { ...(init as object), dispatcher })) as FetchLike;
 }

@@ -14,7 +14,8 @@ const BOILERPLATE =
   /^\s*(?:(?:failureType|code|name|operator|generatedMessage|diff): |(?:error|stack): \|-$|note: .*`RUST_BACKTRACE|stack backtrace:|\d+: (?:core|std|__rustc)::|Traceback \(most)/;
 const SOURCE = /^\s*>? *\d* *\|/;
 const STATEMENT = /^(?:E {2,}|[\w.]*(?:Error|Exception)\b(?::|$))|\bpanicked at /;
-const DIFFERENCE = /^(?:E)?\s*[-+>] ?\s*\S/;
+const DIFFERENCE = /^E?\s*[-+]\s*\S/;
+const FAILING_LINE = /^\s*> /;
 /** Says which sign is which in the difference below it. */
 const LEGEND = /^\s*[-+] (?:Expected|Received|expected|actual)\b/;
 const TOTALS = /\d+ (?:passed|failed|passing|failing|errors?)\b|\b(?:pass|fail) \d|^Ran \d|^FAILED \(/;
@@ -33,11 +34,11 @@ export function digest(rows: Row[], { failures, covered }: FailureReport, limit:
 
   const detailed = failures.slice(0, DETAILED);
   const others = failures.slice(DETAILED);
-  const inFull = detailed.flatMap(describe);
+  const inFull = describeAll(detailed);
   const isTight = costOf(inFull.filter(({ rank }) => rank <= RANK.place)) > tokens;
   const rest = foldSimilar(foldRoutine(rows.filter((_, index) => !covered.has(index))));
   const candidates = [
-    ...(isTight ? withSuitesSaidOnce(detailed).flatMap(describe) : inFull),
+    ...(isTight ? describeAll(withSuitesSaidOnce(detailed)) : inFull),
     ...(others.length > 0 ? [{ text: `[${count(others.length)} more failures]`, rank: RANK.title }] : []),
     ...others.slice(0, 200).map(({ title }) => ({ text: clip(title, 200), rank: RANK.otherTitle })),
     ...surroundings(rest.map(({ text }) => text)),
@@ -66,6 +67,18 @@ function withSuitesSaidOnce(failures: Failure[]): Failure[] {
   });
 }
 
+/** Failures that say the same thing in the same place have one cause, so only the first gets its detail. */
+function describeAll(failures: Failure[]): Candidate[] {
+  const causes = new Set<string>();
+  return failures.map(describe).flatMap((candidates) => {
+    const essence = candidates.filter(({ rank }) => rank <= RANK.place);
+    const cause = JSON.stringify(essence.slice(1));
+    if (causes.has(cause)) return essence;
+    causes.add(cause);
+    return candidates;
+  });
+}
+
 function describe({ title, body }: Failure): Candidate[] {
   const lines = body
     .map((line) => clip(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
@@ -85,7 +98,8 @@ function describe({ title, body }: Failure): Candidate[] {
     if (isMessage && LEGEND.test(line)) return { text: brief, rank: RANK.message + said };
     if (isMessage && said < 3) return { text: brief, rank: RANK.message + said++ };
     if (line === place) return { text: brief, rank: RANK.place };
-    if (DIFFERENCE.test(line)) return { text: brief, rank: RANK.difference + distance / 4 };
+    if (index > start && DIFFERENCE.test(line)) return { text: brief, rank: RANK.difference + distance / 4 };
+    if (FAILING_LINE.test(line) || PLACE.test(line)) return { text: brief, rank: RANK.trouble + distance / 50 };
     return { text: ` ${line.slice(indent)}`, rank: RANK.detail + distance };
   });
   return [{ text: clip(title, 300), rank: RANK.title }, ...ranked];

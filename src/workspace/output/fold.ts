@@ -14,7 +14,7 @@ export function foldRoutine(rows: Row[]): Row[] {
     return [{ text: `[${count(run.length)} lines ${what}]`, line: run[0]?.line, cut: true }];
   });
   return runsOf(folded, (text) => text).flatMap(({ rows: run }) =>
-    run.length < 4 || sizeOf(run) < WORTH_FOLDING
+    run.length < 4 || sizeOf(run) < 2 * WORTH_FOLDING
       ? run
       : [
           ...run.slice(0, 1),
