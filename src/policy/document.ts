@@ -3,10 +3,19 @@ import type { Document, Node, YAMLError } from "yaml";
 import { SetupError, messageOf } from "../errors.ts";
 import { quote } from "./suggest.ts";
 
-export const MAX_POLICY_BYTES = 1_000_000;
+const MAX_POLICY_BYTES = 1_000_000;
 const MAX_ALIASES = 200;
 
-export interface PolicyDocument {
+/** What comes along when a policy is copied from a web page or a chat. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown code fence. Remove the lines that start with ```."],
+  [
+    /^ *(?:[\u00A0\u2000-\u200B\u202F\u3000]+ *(?:[\w-]+:|- )|(?:[\w-]+:|-)[\u00A0\u2000-\u200B\u202F\u3000])/m,
+    "this line has a no-break or other special space where YAML needs a plain one. Type its spaces again.",
+  ],
+];
+
+interface PolicyDocument {
   /** Scalars are text, as written, so `label: 1.10` and `checks: [true]` mean what they say. Empty is undefined. */
   value: unknown;
   /** The line of the key or item at this path, or of the nearest one above it. */
@@ -38,8 +47,10 @@ export function readDocument(written: string, file: string): PolicyDocument {
     logLevel: "error",
     lineCounter,
   });
-  const oddSpace = /^ *[\u00A0\u2000-\u200B\u202F\u3000]+ *[\w-]+[: ]/m.exec(text);
-  if (oddSpace) fail(oddSpace.index, "this line is indented with no-break or other special spaces. Use plain spaces.");
+  for (const [pattern, message] of PASTED) {
+    const found = pattern.exec(text);
+    if (found) fail(found.index, message);
+  }
   for (const { errors } of documents) if (errors[0]) fail(errors[0].pos[0], explain(errors[0]));
   const [document, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   if (second) fail(second.range[0], 'a second YAML document starts here. Remove the "---".');

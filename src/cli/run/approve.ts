@@ -25,7 +25,7 @@ export function terminalApprover(keyboard: Keyboard, progress: Progress, redacto
     const question = [
       ...lines.map((line) => `${paint("yellow", "┃")} ${paint("bold", line)}`),
       `${paint("yellow", "┃")} ${paint("dim", visible(redactor.redact(reason)))}`,
-      `${paint(["bold", "yellow"], `Allow this ${kind}${length}?`)} ${choices}`,
+      `${paint(["bold", "yellow"], `Allow this ${kind}${length}?`)} ${choices}  ${paint("dim", "(no after 60s)")}`,
     ];
     const answer = await progress.interrupt(question.join("\n"), keyboard.choose(KEYS, signal));
     progress.say(answer ? ECHOES[answer] : "No answer, so it is denied.");

@@ -44,9 +44,11 @@ export class Progress {
     else if (event.type === "retry" && !event.subagent) this.#line = "";
 
     const indent = "subagent" in event && event.subagent ? "  ↳ " : "";
-    const width = Math.min(this.#screen.columns, 200) - indent.length - 3;
+    const width = this.#screen.columns - indent.length - 2;
     for (const { mark, style, text, whole } of describeEvent(event)) {
-      this.#print(`${indent}${this.#paint(style, `${mark} ${this.#brief(text, whole ? 2000 : width)}`)}`);
+      const line = this.#brief(text, whole ? 2000 : Math.min(width - mark.length, 200));
+      const rows = whole ? wrap(line, width - mark.length) : [line];
+      this.#print(`${indent}${this.#paint(style, `${mark} ${rows.join(`\n${indent}  `)}`)}`);
     }
   }
 

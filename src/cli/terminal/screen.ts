@@ -16,7 +16,7 @@ export class Screen {
   }
 
   get columns(): number {
-    return this.isLive ? this.#stream.columns || 80 : Infinity;
+    return this.isLive ? Math.max(this.#stream.columns || 80, 20) : Infinity;
   }
 
   print(text: string): void {
