@@ -11,6 +11,25 @@ export function createProgram(): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.error));
 
+  program
+    .command("init")
+    .description("write a workflow and a policy for this repository, overwriting nothing")
+    .option("-m, --model <provider/name>", "the model that the workflow names")
+    .option("--working-directory <folder>", "the project's folder, if not here")
+    .option("--action <owner/name@ref>", "where the workflow gets errand from")
+    .option("--json", "print what was done as one JSON object")
+    .action(async (flags) =>
+      exitWith((await import("./init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),
+    );
+
+  addRunFlags(program.command("doctor"))
+    .description("try the policy, the sandbox, the model, the token and the checks, and say how to mend each")
+    .option("--job <name>", "use a job's own checks, setup and network")
+    .option("--json", "print the findings as one JSON object")
+    .action(async (flags) =>
+      exitWith((await import("./doctor/doctor.ts")).doctor({ ...flags, cwd: process.cwd(), env: process.env })),
+    );
+
   addRunFlags(program.command("run"))
     .description("work on a task, and apply the change to the working tree")
     .argument("[task...]", "what to do; - reads it from standard input")
