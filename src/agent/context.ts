@@ -74,12 +74,14 @@ export class Context {
 
   /** The server's window, when its count shows that it dropped part of this history without saying so. */
   windowIfTruncated(usage: Usage): number | undefined {
-    const { input = 0, added = 0 } = this.#counted ?? {};
-    const least = input > 0 ? input + added : this.#fromBytes / 4;
-    const seen = Math.max(input, usage.input);
-    // A count that never moves comes from a server that does not count.
-    if (usage.input >= least || usage.input === input || seen < 1000) return undefined;
-    return 2 ** Math.ceil(Math.log2(seen));
+    const seen = Math.max(this.#counted?.input ?? 0, usage.input);
+    const nearest = 2 ** Math.round(Math.log2(seen));
+    // With no earlier count to go by, only a far too small one at a round window size gives it away.
+    const isShort = this.#counted
+      ? usage.input < this.#counted.input + this.#counted.added && usage.input !== this.#counted.input
+      : usage.input < this.#fromBytes / 4 && Math.abs(seen - nearest) <= 8;
+    if (!isShort || seen < 1000) return undefined;
+    return 2 ** Math.ceil(Math.log2(seen - 8));
   }
 }
 

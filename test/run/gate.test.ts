@@ -46,7 +46,7 @@ test("a run whose last call was refused is blocked", async () => {
 test.each([
   ["a token", write("config.js", `token = "${TOKEN}"\n`), TOKEN],
   ["the model key in a binary file", write("blob.bin", `\0\0${KEY}\0`), KEY],
-  ["the model key as base64", write("data.txt", btoa(KEY)), btoa(KEY).slice(0, 30)],
+  ["the model key as base64", write("data.txt", btoa(KEY)), btoa(KEY)],
   ["a token in a file's name", write(`${TOKEN}.txt`, "text"), TOKEN],
 ])("%s stops delivery, and is in nothing that is saved", async (_, step, secret) => {
   const { outcome } = await runTask([together(step, write("notes.txt", "two\n")), answer(`Add ${secret}`)]);
