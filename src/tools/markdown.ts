@@ -1,6 +1,6 @@
 import { NodeHtmlMarkdown } from "node-html-markdown";
 
-const FURNITURE = ["head", "nav", "footer", "script", "style", "noscript", "template", "svg", "button", "iframe"];
+const FURNITURE = "head,nav,footer,script,style,noscript,template,svg,button,iframe";
 
 /** A page's content, without its menus, and with links that can be fetched as they are. */
 export function toMarkdown(html: string, base: URL): string {
@@ -10,8 +10,9 @@ export function toMarkdown(html: string, base: URL): string {
     start >= 0 && end > start ? html.slice(start, end + "</main>".length) : html.replace(/<!doctype[^>]*>/i, "");
   const markdown = NodeHtmlMarkdown.translate(
     content,
-    { ignore: FURNITURE, maxConsecutiveNewlines: 2 },
+    { maxConsecutiveNewlines: 2 },
     {
+      [FURNITURE]: { ignore: true },
       a: ({ node }) => {
         const href = node.getAttribute("href");
         const isUseful = href && !/^(?:#|javascript:)/i.test(href) && URL.canParse(href, base.href);

@@ -104,6 +104,12 @@ describe("writing", () => {
     expect(await call("write_file", { path: "a", content: "" })).toEqual({ text: "a is a folder.", isError: true });
   });
 
+  test("write_file keeps the line endings and the mark of the file that it replaces", async () => {
+    const { text, bytes } = await openToolbox({ "a.cs": "\ufeffold\r\n" });
+    expect(await text("write_file", { path: "a.cs", content: "one\ntwo\n" })).toContain("keeping its CRLF");
+    expect(String(await bytes("a.cs"))).toBe("\ufeffone\r\ntwo\r\n");
+  });
+
   test("a protected file is refused by any path that leads to it", async () => {
     const { text, call, bytes, events } = await openToolbox(
       { "db/1.sql": "old" },

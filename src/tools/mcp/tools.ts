@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Client, Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { SdkHttpError, type Client, type Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { messageOf } from "../../errors.ts";
 import { judgeTool } from "../../policy/tools.ts";
 import type { McpServer } from "../../policy/types.ts";
@@ -86,5 +86,6 @@ function fitName(name: string): string {
 /** Node's fetch says only "fetch failed", and keeps the reason in its cause. */
 function explain(error: unknown): string {
   const cause = error instanceof TypeError && error.cause ? ` (${messageOf(error.cause)})` : "";
-  return (messageOf(error) + cause).slice(0, 1000);
+  const status = error instanceof SdkHttpError ? `HTTP ${error.status}: ` : "";
+  return (status + messageOf(error) + cause).slice(0, 1000);
 }

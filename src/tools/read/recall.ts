@@ -33,7 +33,10 @@ export function createRecall(): { show(path: string, lines: string[], window: Wi
       const earlier = readings.get(path);
       const comparison = earlier && compare(earlier, lines);
       const range = `${start}-${end}`;
-      const changes = comparison && text.length > ALWAYS_SHOWN ? describeChanges(lines, window, comparison) : undefined;
+      const changes =
+        comparison && text.length > ALWAYS_SHOWN && end - start > 1
+          ? describeChanges(lines, window, comparison)
+          : undefined;
       // Asking again for what was just abridged means that the model wants the text itself.
       const insists = changes === "" && earlier?.abridged === range;
       const isAbridged = changes !== undefined && changes.length < text.length / 2 && !insists;
