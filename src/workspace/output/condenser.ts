@@ -35,7 +35,7 @@ export function createCondenser(limit = 10_000): Condenser {
       const failures = [...new Set(report.failures.map(({ name }) => name))].slice(0, MAX_FAILURE_NAMES);
       const isLong = sizeOf(rows) > limit;
       const shown =
-        isLong && failures.length > 0 ? digest(rows, report, limit) : fit(groupPaths(foldRoutine(rows)), limit);
+        isLong && failures.length > 0 ? digest(rows, report, limit) : fit(groupPaths(foldRoutine(rows), limit), limit);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");
       return { text: cut ? `${text}\n[cut from ${count(bytes)} bytes]` : text + ending, bytes, cut, failures };

@@ -6,12 +6,16 @@ const NAMES_IN_A_ROW = 12;
 const HIT = /^([^\s:]+\.[A-Za-z]\w*|[^\s:]*\/[^\s:]+):(?=\d+:)/;
 const PATH = /^([\w.@+/-]*\/)[\w.@+-]+$/;
 
-/** Says each file of a search, and each folder of a listing, once. Nothing is lost. */
-export function groupPaths(rows: Row[]): Row[] {
+/** Says each file of a search, and each folder of a listing, once. Within the limit, nothing is lost. */
+export function groupPaths(rows: Row[], limit: number): Row[] {
   if (sizeOf(rows) < WORTH_GROUPING) return rows;
   const share = (pattern: RegExp): number =>
     rows.filter(({ text }) => pattern.test(text.slice(0, 500))).length / rows.length;
-  if (share(HIT) > 0.8) return groupHits(rows);
+  if (share(HIT) > 0.8) {
+    const hits = groupHits(rows);
+    // Their indentation is worth less than the hits that it would push out.
+    return sizeOf(hits) <= limit ? hits : hits.map((row) => ({ ...row, text: row.text.replace(/^(\d+:)\s+/, "$1"), cut: true }));
+  }
   // A file that holds a few paths among other lines must reach the model as it is, or edits to it would miss.
   return share(/^[\w.@+/-]+$/) > 0.95 ? groupNames(rows) : rows;
 }
