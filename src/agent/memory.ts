@@ -8,6 +8,8 @@ import type { AgentEvent, ConversationState } from "./types.ts";
 
 /** Asking for more would only hold back budget that a reply never uses. */
 const MOST_OUTPUT = 32_000;
+/** Below this, a run spends much of its time compacting. */
+const SMALL_WINDOW = 32_000;
 
 export interface MemoryOptions {
   /** The first one works; the others take over in turn. */
@@ -84,17 +86,21 @@ export class Memory {
 
   /** Throws the overflow that a server should have reported, when it cut the prompt instead. */
   checkSeenWhole(usage: Usage | undefined): void {
-    const local = ["ollama", "compatible"].includes(this.model.provider);
-    const window = usage && local ? this.context.windowIfTruncated(usage) : undefined;
-    if (window === undefined) {
-      this.#overflows = 0;
-      return;
-    }
+    const { provider, context: loaded = Infinity } = this.model;
+    // Ollama tells its window only once the model is loaded, and its counts alone can hide a cut.
+    const isNews = provider === "ollama" && loaded < (this.#window ?? Infinity);
+    if (isNews) this.#window = loaded;
+    const overran = isNews && Math.max(usage?.input ?? 0, this.context.size.likely) >= loaded;
+    const counted =
+      usage && ["ollama", "compatible"].includes(provider) ? this.context.windowIfTruncated(usage) : undefined;
+    const window = overran ? loaded : counted;
+
     const text =
-      `The server of ${this.model.id} silently drops what does not fit in about ${window} tokens. ` +
+      `The server of ${this.model.id} silently drops what does not fit in about ${window ?? loaded} tokens. ` +
       "Raise its context length (for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 or more).";
-    this.#options.emit({ type: "notice", text });
-    throw new ModelError(text, { action: "compact", billable: true, context: window });
+    if (window !== undefined || (isNews && loaded < SMALL_WINDOW)) this.#options.emit({ type: "notice", text });
+    if (window !== undefined) throw new ModelError(text, { action: "compact", billable: true, context: window });
+    this.#overflows = 0;
   }
 
   /** Learns from an overflow how large the window is. Throws when fresh contexts do not fit either. */
@@ -104,6 +110,7 @@ export class Memory {
       throw new ModelError(`${mend} ${error.message}`, { action: "stop", billable: false });
     }
     const stated = error.failure.context ?? Infinity;
+    // A window that was already known, and still overflowed, is smaller than it seemed.
     this.#window = stated < (this.#window ?? Infinity) ? stated : Math.min(stated, this.context.size.likely);
   }
 

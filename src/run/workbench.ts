@@ -56,8 +56,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
   ]);
   saveCheckpoint(setup, checks);
 
-  const snapshot = oneAtATime(() => workspace.snapshot(closing));
-  const tree = async (): Promise<string> => (await snapshot()).tree;
+  const tree = async (): Promise<string> => (await workspace.snapshot(closing)).tree;
   const ledger = new Ledger(policy.limits);
   const permissions = createPermissions({ approve: setup.approve, allowed: setup.allowed });
   const briefing: Omit<Briefing, "role" | "cwd"> = {
@@ -124,7 +123,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
       emit,
     }),
     async gather() {
-      const { tree, warnings } = await snapshot();
+      const { tree, warnings } = await workspace.snapshot(closing);
       const gated = await passGate(setup, tree);
       return { ...gated, notices: [...warnings, ...gated.notices] };
     },
@@ -148,14 +147,4 @@ async function readRepository({ repo, start, trusted, policy, workingDirectory }
     .filter((path) => path.startsWith(prefix))
     .map((path) => path.slice(prefix.length));
   return { checks, instructions, paths };
-}
-
-/** Subagents and front ends ask for snapshots at any time, and a workspace takes one at a time. */
-function oneAtATime<T>(work: () => Promise<T>): () => Promise<T> {
-  let last: Promise<unknown> = Promise.resolve();
-  return () => {
-    const next = last.then(work, work);
-    last = next;
-    return next;
-  };
 }
