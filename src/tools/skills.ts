@@ -25,14 +25,15 @@ export async function loadSkills(files: TreeFiles, folders: string[]): Promise<S
       .map(({ name, path }) => [name, path]),
   );
 
-  const { parseDocument } = await import("yaml");
+  // The bundle gives a CommonJS package only its default export.
+  const { default: yaml } = await import("yaml");
   const reading = [...byName.values()]
     .sort()
     .slice(0, MAX_SKILLS)
     .map(async (path) => {
       const text = ((await files.read(path)) ?? "").replace(/\r\n?/g, "\n");
       const header = /^\s*---[ \t]*\n(.*?)\n---/s.exec(text)?.[1] ?? "";
-      const document = parseDocument(header);
+      const document = yaml.parseDocument(header);
       if (document.get("disable-model-invocation") === true) return [];
       // An unquoted colon is not YAML, yet many skills have one and other agents accept it.
       const described =

@@ -20,16 +20,17 @@ async function run(script, { files = {}, policy = {}, flags = [], env = {} }: an
     [join(DIST, "cli.js"), "run", "Do the task.", "--json", ...model, ...flags],
     {
       cwd: root,
-      env: { XDG_STATE_HOME: tempDir(), ...env },
+      env: { XDG_STATE_HOME: tempDir(), TMPDIR: tempDir(), ...env },
       reject: false,
     },
   );
   const { requests } = server;
+  expect(requests, stderr).not.toEqual([]);
   const results = requests
     .at(-1)
     ?.messages.filter(({ role }) => role === "tool")
     .map(({ text }) => text);
-  return { root, requests, results, stderr, outputs: JSON.parse(stdout) };
+  return { root, requests, results, outputs: JSON.parse(stdout) };
 }
 
 async function listen(server) {
@@ -133,7 +134,7 @@ describe.skipIf(lacks("sandbox"))("in a whole run", () => {
         bash("echo ${DEMO_TOKEN:-unset}"),
         call("mcp__demo__get-tiny-image"),
       ];
-      const { results, requests, stderr } = await run(script, { policy: { mcp }, env: { DEMO_TOKEN: token } });
+      const { results, requests, outputs } = await run(script, { policy: { mcp }, env: { DEMO_TOKEN: token } });
       expect(results).toEqual([
         ...answers,
         expect.stringContaining("DEMO_TOKEN"),
@@ -141,7 +142,7 @@ describe.skipIf(lacks("sandbox"))("in a whole run", () => {
         expect.stringContaining("image/png"),
       ]);
       expect(requests.at(-1).raw).not.toContain(token);
-      expect(stderr).toMatch(/MCP server down .*ECONNREFUSED/s);
+      expect(readFileSync(outputs.transcript_file, "utf8")).toMatch(/MCP server down .*ECONNREFUSED/);
     });
 
     test.each([
@@ -159,6 +160,19 @@ describe.skipIf(lacks("sandbox"))("in a whole run", () => {
       const { results } = await run(steps, { policy: { mcp: { demo: { url: `http://127.0.0.1:${port}/${path}` } } } });
       expect(results).toEqual(answers);
     });
+  });
+
+  test("an MCP server is reached through the runner's proxy", async () => {
+    const asked = [];
+    const proxy = createServer((request, response) => {
+      asked.push(request.url);
+      response.writeHead(502).end();
+    });
+    const env = { http_proxy: `http://127.0.0.1:${await listen(proxy)}`, no_proxy: "", NO_PROXY: "" };
+    onTestFinished(() => void proxy.close());
+    const { outputs } = await run([], { policy: { mcp: { docs: { url: "http://docs.invalid/mcp" } } }, env });
+    expect(asked).toEqual(["http://docs.invalid/mcp"]);
+    expect(outputs.conclusion).toBe("no_change");
   });
 
   test.skipIf(lacks("typescript-language-server"))(

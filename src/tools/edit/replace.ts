@@ -63,12 +63,13 @@ function applySplices(original: string, plain: string, splices: Splice[]): strin
     return original.slice(start, position);
   };
 
+  const lastNewline = original.lastIndexOf("\n");
   let lineEnd = -1;
   for (const splice of splices) {
     const { start, end, text } = narrow(plain, splice);
     parts.push(advanceTo(start));
     if (lineEnd < position) lineEnd = (original.indexOf("\n", position) + 1 || original.length + 1) - 1;
-    const newline = lineEnd < original.length ? lineEnd : original.lastIndexOf("\n");
+    const newline = Math.min(lineEnd, lastNewline);
     const endings = advanceTo(end).match(/\r?\n/g) ?? [];
     const usual = original[newline - 1] === "\r" ? "\r\n" : "\n";
     let index = 0;

@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { PassThrough } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import type { Workspace } from "../../workspace/types.ts";
@@ -38,31 +39,26 @@ export async function startLanguageServer(
   signal: AbortSignal,
 ): Promise<LanguageServer> {
   const process = await workspace.serve(argv);
-  const connection = createMessageConnection(
-    new StreamMessageReader(process.stdout),
-    new StreamMessageWriter(process.stdin),
-  );
+  // A failed write would surface as an unhandled rejection inside the library. The server's exit says why anyway.
+  const input = new PassThrough();
+  input.pipe(process.stdin).on("error", () => {});
+  const connection = createMessageConnection(new StreamMessageReader(process.stdout), new StreamMessageWriter(input));
   const root = { uri: pathToFileURL(workspace.cwd).href, name: "workspace" };
   const capabilities: Capabilities = {};
   let version = 0;
   let exit: Error | undefined;
-  const waiting = new Set<(error: Error) => void>();
   void process.exited.then((ended) => {
     exit = new Error(describeExit(ended));
-    for (const reject of waiting) reject(exit);
+    connection.dispose();
   });
 
-  /** A write to a dead server fails too, but its exit says why. */
-  function untilExit<Value>(send: () => Promise<Value>): Promise<Value> {
-    return new Promise((resolve, reject) => {
-      if (exit) return reject(exit);
-      waiting.add(reject);
-      const sending = async (): Promise<Value> => send();
-      sending().then(
-        (value) => (waiting.delete(reject), resolve(value)),
-        (error: unknown) => setTimeout(() => (waiting.delete(reject), reject(error)), 200),
-      );
-    });
+  /** Disposing of the connection rejects all that is pending, but only the exit says why. */
+  async function untilExit<Value>(send: () => Promise<Value>): Promise<Value> {
+    try {
+      return await send();
+    } catch (error) {
+      throw exit ?? error;
+    }
   }
 
   const server: LanguageServer = {

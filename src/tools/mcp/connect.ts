@@ -91,7 +91,7 @@ async function proxiedFetch(address: string, env: Host["env"]): Promise<FetchLik
   );
   const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(new URL(address).hostname);
   if (isLocal || (!httpProxy && !httpsProxy)) return undefined;
-  const undici = await import("undici");
+  const { default: undici } = await import("undici");
   const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
   return ((url, init) => undici.fetch(url, { ...(init as object), dispatcher })) as FetchLike;
 }

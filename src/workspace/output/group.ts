@@ -14,7 +14,9 @@ export function groupPaths(rows: Row[], limit: number): Row[] {
   if (share(HIT) > 0.8) {
     const hits = groupHits(rows);
     // Their indentation is worth less than the hits that it would push out.
-    return sizeOf(hits) <= limit ? hits : hits.map((row) => ({ ...row, text: row.text.replace(/^(\d+:)\s+/, "$1"), cut: true }));
+    return sizeOf(hits) <= limit
+      ? hits
+      : hits.map((row) => ({ ...row, text: row.text.replace(/^(\d+:)\s+/, "$1"), cut: true }));
   }
   // A file that holds a few paths among other lines must reach the model as it is, or edits to it would miss.
   return share(/^[\w.@+/-]+$/) > 0.95 ? groupNames(rows) : rows;
