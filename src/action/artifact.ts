@@ -11,10 +11,11 @@ const MAX_PRINTED_BYTES = 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
 export async function savePatch(scene: Scene, { patchFile }: Change, delivery: Delivery): Promise<boolean> {
-  const { journal, clock } = scene;
+  const { journal, clock, log } = scene;
   // The comment needs the other half.
   const signal = AbortSignal.timeout(Math.floor(Math.min(MAX_UPLOAD_MS, Math.max(clock.endAt() - Date.now(), 0) / 2)));
   try {
+    log.group("Saving the patch");
     const artifact = journal.artifact ?? (await unlessAborted(upload(patchFile, journal.run, delivery), signal));
     scene.record({ artifact });
     delivery.artifact = artifact;
@@ -22,7 +23,7 @@ export async function savePatch(scene: Scene, { patchFile }: Change, delivery: D
   } catch (error) {
     const problem = `The patch could not be uploaded as an artifact: ${messageOf(error).replace(/\.?$/, ".")}`;
     // In the other modes, a later step of the job is expected to take the change.
-    if (journal.mode !== "pr") scene.log.line(problem);
+    if (journal.mode !== "pr") log.line(problem);
     else delivery.problems.push(print(scene, patchFile) ? `${problem} It is printed in the step's log.` : problem);
     return !signal.aborted;
   }

@@ -79,7 +79,8 @@ function reproveWith({ clock, log }: Scene, session: Session): Reprove {
     log.line("The branch has moved, so the change is applied to its new tip.");
     const proved = await session.reprove(outcome, moved, signal);
     // Unfinished work claims no proof. For the rest, a proof that was cut short is worth less than the first one.
-    return signal.aborted && outcome.conclusion !== "partial" ? undefined : proved;
+    const isCutShort = clock.cancelled.aborted || time.aborted;
+    return isCutShort && outcome.conclusion !== "partial" ? undefined : proved;
   };
 }
 

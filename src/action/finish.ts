@@ -10,7 +10,7 @@ import { masked } from "../run/mask.ts";
 import { readTranscript } from "../run/transcript.ts";
 import type { Outcome, TranscriptEntry } from "../run/types.ts";
 import { savePatch } from "./artifact.ts";
-import { applyToCheckout } from "./checkout.ts";
+import { applyToCheckout, restoreCheckout } from "./checkout.ts";
 import { deliverToBranch } from "./deliver.ts";
 import { publish, writeSummary } from "./results.ts";
 import type { Scene, Worked } from "./types.ts";
@@ -19,7 +19,7 @@ import type { Scene, Worked } from "./types.ts";
  * Delivers the outcome and reports it. The journal makes it safe to do again, and it gives false when the post step
  * should: something failed that may yet succeed.
  */
-export async function finish(scene: Scene, { session, live, ...worked }: Worked): Promise<boolean> {
+export async function finish(scene: Scene, { session, live, originalTree, ...worked }: Worked): Promise<boolean> {
   const { clock, log, redactor, journal } = scene;
   const client = scene.connect(clock.ended, clock.endAt());
   const reached = masked(worked.outcome, redactor);
@@ -31,10 +31,14 @@ export async function finish(scene: Scene, { session, live, ...worked }: Worked)
   const delivery: Delivery = { ...sent.delivery, runUrl: client.context.runUrl };
   // From here on nothing needs the workspaces, and removing them takes a while.
   const closed = attempt(scene, "The workspace could not be removed", session?.close());
+  if (originalTree && !outcome.ungathered) {
+    await closed;
+    await attempt(scene, "The checkout could not be put back", restoreCheckout(scene.remote.repo, originalTree));
+  }
   if (journal.mode === "workspace" && !journal.applied) {
     // The checkout must not change beneath a live sandbox.
     await closed;
-    outcome = await applyToCheckout(scene, outcome);
+    outcome = await applyToCheckout(scene.remote.repo, outcome);
     scene.record({ outcome, applied: true });
   }
   const isSaved =
@@ -44,7 +48,7 @@ export async function finish(scene: Scene, { session, live, ...worked }: Worked)
   publish(scene, outcome, told);
   const courier = { ...scene, client };
   const comment = async (): Promise<void> => {
-    await live?.close(Math.min(5000, (clock.endAt() - Date.now()) / 3));
+    await live?.close(Math.min(3000, (clock.endAt() - Date.now()) / 3));
     if (journal.origin.thread === undefined) return;
     await writeComment(courier, renderComment(outcome, told), finalMarker(journal, outcome, sent.identity));
   };

@@ -8,6 +8,7 @@ import { finish } from "./finish.ts";
 import { openForge } from "./forge.ts";
 import { readInputs } from "./inputs.ts";
 import { keepJournal, loadJournal } from "./journal.ts";
+import { endLeftoverGits } from "./leftovers.ts";
 import { runStep } from "./step.ts";
 import type { Scene } from "./types.ts";
 
@@ -24,6 +25,7 @@ export async function runPost(stateDir: string): Promise<void> {
     step.clock.limit(TIMEOUT_MS, TIMEOUT_MS);
     step.log.line("The main step did not finish its delivery, so this one does.");
     const forge = await openForge(step, readInputs().githubToken, stateDir);
+    endLeftoverGits(forge.remote.repo);
     // The job's later steps have run, so it is too late to change the checkout.
     const mode = journal.mode === "workspace" && !journal.applied ? "none" : journal.mode;
     const scene = { ...step, ...forge, ...keepJournal(stateDir, { ...journal, mode }) };

@@ -12,4 +12,6 @@ export interface Worked {
   outcome: Outcome;
   session?: Session;
   live?: LiveComment;
+  /** The checkout's files as the job left them, when the model worked in it and they are to be put back. */
+  originalTree?: string;
 }

@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError, messageOf } from "../errors.ts";
+import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { type LiveComment, createLiveComment } from "../github/deliver/live-comment.ts";
 import { react } from "../github/deliver/trigger.ts";
-import type { Assignment } from "../github/types.ts";
+import type { Assignment, GitHubClient } from "../github/types.ts";
 import { connectModels } from "../models/connect.ts";
 import { withOverrides } from "../policy/overrides.ts";
-import { unlessAborted } from "../run/clock.ts";
+
 import { earlyOutcome } from "../run/outcome.ts";
 import { deliveryReserve } from "../run/reserve.ts";
 import { parseOutputSchema } from "../run/schema-input.ts";
@@ -17,6 +19,9 @@ import type { Inputs } from "./inputs.ts";
 import { narrate } from "./narration.ts";
 import type { Scene, Worked } from "./types.ts";
 
+/** The work waits this long to learn whether the token may comment. A slow forge does not hold it up for longer. */
+const COMMENT_PATIENCE_MS = 5000;
+
 /** Does the assignment, showing its progress in the log and the comment. Never rejects. */
 export async function work(scene: Scene, assignment: Assignment, inputs: Inputs): Promise<Worked> {
   const { clock, log, redactor } = scene;
@@ -24,6 +29,7 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
   scene.record({ destination: { ...rest, settings: written.pull_request, phrase: written.trigger.phrase } });
   let session: Session | undefined;
   let live: LiveComment | undefined;
+  let originalTree: string | undefined;
   try {
     const policy = withOverrides(written, { ...inputs, job: assignment.job });
     clock.limit(policy.limits.timeout, deliveryReserve(policy.limits.timeout));
@@ -39,14 +45,15 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
       idToken: requestIdToken,
     });
 
-    const courier = { ...scene, client: scene.connect(clock.closing, clock.closeAt()) };
-    live = createLiveComment(courier);
+    const connect = (signal: AbortSignal): GitHubClient => scene.connect(signal, clock.closeAt());
+    live = createLiveComment(scene, connect);
     const onEvent = (event: RunEvent): void => {
       narrate(log, event);
       live?.add(event);
     };
     const { sandbox } = inputs;
     const { allowed } = assignment;
+    if (sandbox === "off" && inputs.deliver !== "pr") originalTree = (await snapshotWorkingTree(repo)).tree;
     session = openSession({
       repo,
       start,
@@ -60,13 +67,13 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
       allowed,
       onEvent,
     });
-    void react(courier);
-    await unlessAborted(announce(scene, live), clock.cancelled);
+    void react({ ...scene, client: connect(clock.closing) });
+    await Promise.race([announce(scene, live), sleep(COMMENT_PATIENCE_MS, undefined, { signal: clock.cancelled })]);
     const outcome = await session.perform(task, { startedAt: clock.startedAt, signal: clock.cancelled });
-    return { outcome: { ...outcome, notices: [...notices, ...outcome.notices] }, session, live };
+    return { outcome: { ...outcome, notices: [...notices, ...outcome.notices] }, session, live, originalTree };
   } catch (error) {
     const outcome = clock.cancelled.aborted ? stoppedEarly(clock) : earlyOutcome("error", messageOf(error));
-    return { outcome, session, live };
+    return { outcome, session, live, originalTree };
   }
 }
 
@@ -84,6 +91,7 @@ async function announce({ log, journal, record }: Scene, live: LiveComment): Pro
     const isRefused = error instanceof SetupError;
     if (isRefused) record({ origin: { ...journal.origin, thread: undefined } });
     if (isRefused && journal.mode === "pr") throw error;
-    log.warning(isRefused ? error.message : `The comment could not be posted yet: ${messageOf(error)}`);
+    if (isRefused) log.warning(error.message);
+    else log.line(`The comment could not be posted yet: ${messageOf(error)}`);
   }
 }

@@ -116,14 +116,19 @@ test("a run with no issue reports in its pull request and its summary, with the 
   for (const report of [sample.github.pulls[0].body, run.summary]) expect(report).toContain("It had a letter missing.");
 });
 
-test("`deliver: workspace` changes the checkout and pushes nothing, even with a token that may only read", async () => {
-  await using sample = await startSample();
-  Object.assign(sample.github.rights, { contents: "read", issues: "read" });
-  const run = await sample.run(FIX, { inputs: { deliver: "workspace" } });
-  expect(run.outputs).toMatchObject({ conclusion: "verified", branch_name: "", pr_url: "" });
-  expect(git(run.workspace, "status", "--porcelain")).toBe(" M greeting.txt");
-  expect(sample.github.tip(BRANCH)).toBeUndefined();
-});
+test.each([{}, { sandbox: "off" }])(
+  "`deliver: workspace` with %j changes only the checkout, and needs no right to write",
+  async (more) => {
+    await using sample = await startSample();
+    Object.assign(sample.github.rights, { contents: "read", issues: "read" });
+    const run = await sample.run([bash("echo '* @me' > CODEOWNERS"), ...FIX], {
+      inputs: { deliver: "workspace", ...more },
+    });
+    expect(run.outputs).toMatchObject({ conclusion: "verified", branch_name: "", pr_url: "" });
+    expect(git(run.workspace, "status", "--porcelain")).toBe(" M greeting.txt");
+    expect(sample.github.tip(BRANCH)).toBeUndefined();
+  },
+);
 
 test.each([{}, { sandbox: "off" }])(
   "`deliver: none` with %j leaves the checkout alone and a patch that applies",

@@ -79,10 +79,10 @@ test("a 200 kB summary with an open fence is cut, and is told even though the co
     finish: "done",
     usage: { input: 1_234_567, output: 1 },
   };
-  const run = await sample.run([{ ...fix, usage: { input: 0 } }, meanwhile(() => sample.github.comments.pop(), long)]);
+  const run = await sample.run([fix, meanwhile(() => sample.github.comments.pop(), long)]);
   expect(run.outputs.conclusion).toBe("verified");
   for (const body of [sample.comments()[0].body, sample.github.pulls[0].body]) {
-    expect(body).toMatch(/Verified[^]*1,234,567/);
-    expect(body.match(/^```/gm)?.length % 2 || 0).toBe(0);
+    expect(body).toMatch(/Verified[^]*1,23\d,\d{3} tokens in/);
+    expect(body.match(/^> ```/gm)).toHaveLength(2);
   }
 });

@@ -6,6 +6,9 @@ import { bash, call, failure } from "../support/model-server.ts";
 import { git } from "../support/repo.ts";
 import { BRANCH, COMMENTS, EDITS, FIX, PULLS, done, fix, startSample } from "./sample.ts";
 
+// These tests mostly wait.
+vi.setConfig({ maxConcurrency: 8 });
+
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 50 });
 const called = (github, route) => () => github.calls.some((request) => request.route === route);
 const isRunning = (nap) => () => processesWith(nap).some((line) => line.startsWith(nap));
@@ -13,6 +16,7 @@ const isRunning = (nap) => () => processesWith(nap).some((line) => line.startsWi
 /** Each holds a run at one phase. `reached` says that it is there, and `edited` that an edit was finished by then. */
 const PHASES = {
   "while the comment is posted": () => ({
+    script: [{ stall: "headers" }],
     spoil: (github) => github.fail(COMMENTS, { after: true, hang: true }),
     reached: ({ github }) => called(github, COMMENTS),
     edited: false,

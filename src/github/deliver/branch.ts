@@ -18,7 +18,7 @@ const MAX_MOVES = 3;
 export async function landChange(courier: ChangeCourier, reprove?: Reprove, moves = 0): Promise<Landing | undefined> {
   const { remote, client, journal, destination } = courier;
   const { outcome } = journal;
-  if (!outcome?.change) return undefined;
+  if (!outcome?.change || outcome.conclusion === "error") return undefined;
   const { start, tree } = outcome.change;
   const { branch, tip: expected } = destination;
   const isResumed = journal.commit !== undefined;

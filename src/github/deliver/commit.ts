@@ -43,7 +43,8 @@ async function sign(
     const { data } = await client.octokit.rest.git.createCommit({ ...client.repo, ...content, request });
     if (!data.verification.verified)
       throw new Error("GitHub signs only for the job's own token or an App's, so set `github_token` to one of those.");
-    await remote.fetch([data.sha], client.signal);
+    // With its parents: the remote refuses a push that claims a commit on none of its branches as the end of history.
+    await remote.deepen([data.sha], 2, client.signal);
     return { id: data.sha, problems: [] };
   } finally {
     await pushRefspec(remote, `:${carrier}`, client.signal).catch(() => {});

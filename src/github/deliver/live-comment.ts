@@ -3,6 +3,7 @@ import { SetupError, messageOf } from "../../errors.ts";
 import { createProgress } from "../../report/progress.ts";
 import type { RunEvent } from "../../run/types.ts";
 import { withMarker } from "../marker.ts";
+import type { GitHubClient } from "../types.ts";
 import { writeComment } from "./comment.ts";
 import { isRefusal } from "./create-once.ts";
 import { workingMarker } from "./run-marker.ts";
@@ -19,11 +20,15 @@ export interface LiveComment {
   close(patienceMs: number): Promise<void>;
 }
 
-export function createLiveComment(courier: Courier): LiveComment {
-  const { client, journal, redactor } = courier;
+/** `connect` gives a client whose requests and waits end with that signal. */
+export function createLiveComment(
+  { journal, record, redactor }: Omit<Courier, "client">,
+  connect: (signal: AbortSignal) => GitHubClient,
+): LiveComment {
   const progress = createProgress();
   const closed = new AbortController();
   const abandoned = new AbortController();
+  const client = connect(abandoned.signal);
   const render = (): string => progress.render(client.context.runUrl);
   let editing: Promise<void> = Promise.resolve();
 
@@ -34,7 +39,7 @@ export function createLiveComment(courier: Courier): LiveComment {
       const text = render();
       if (text === shown) continue;
       const body = withMarker(redactor.redact(text), workingMarker(journal));
-      const request = { retries: 0, signal: abandoned.signal };
+      const request = { retries: 0 };
       // A failed edit is not worth a word: the next one makes up for it.
       shown = await client.octokit.rest.issues
         .updateComment({ ...client.repo, comment_id: commentId, body, request })
@@ -48,7 +53,7 @@ export function createLiveComment(courier: Courier): LiveComment {
   return {
     async open() {
       const text = render();
-      const posted = writeComment(courier, text, workingMarker(journal));
+      const posted = writeComment({ client, journal, record, redactor }, text, workingMarker(journal));
       editing = posted.then(
         () => keepUp(text),
         () => {},
