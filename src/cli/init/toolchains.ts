@@ -94,7 +94,7 @@ async function python(tool: "pip" | "uv" | "poetry", folder: Folder): Promise<To
 
   steps.push({ run: `pipx install ${tool}` });
   if (tool === "uv") {
-    const sync = `uv sync${group ? ` --group ${group}` : extra ? ` --extra ${extra}` : ""}`;
+    const sync = `uv sync --locked${group ? ` --group ${group}` : extra ? ` --extra ${extra}` : ""}`;
     return { steps, install: namesPytest ? [sync] : [sync, "uv pip install pytest"] };
   }
   // Inside the checkout the sandbox sees the environment with no further setting.

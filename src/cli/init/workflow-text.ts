@@ -77,7 +77,10 @@ ${steps.join("\n")}
 
 function stepText(step: Step): string {
   if ("run" in step) return `      - run: ${scalar(step.run)}`;
-  const inputs = Object.entries(step.with).map(([name, value]) => `          ${name}: ${scalar(value)}`);
+  const inputs = Object.entries(step.with).map(
+    ([name, value]) =>
+      `          ${name}: ${scalar(value)}${name === "api_key" ? " # zizmor: ignore[secrets-outside-env]" : ""}`,
+  );
   const note = /@[\da-f]{40}$/.test(step.uses) ? "" : " # zizmor: ignore[unpinned-uses]";
   return [`      - uses: ${scalar(step.uses)}${note}`, "        with:", ...inputs].join("\n");
 }

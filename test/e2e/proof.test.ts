@@ -1,0 +1,99 @@
+import { describe, expect, test } from "vitest";
+import { GO, NODE, PYTHON, RUST } from "../proof/projects.ts";
+import { CLAIM, editing, expectCaught, expectVerified, startProject } from "../proof/runs.ts";
+import { bash, write } from "../support/model-server.ts";
+import { lacks } from "../support/needs.ts";
+import { git } from "../support/repo.ts";
+
+const NOTE = write("NOTES.md", "Done.\n");
+
+for (const [language, project, program] of [
+  ["Node", NODE, "npm"],
+  ["Python", PYTHON, "pytest"],
+  ["Go", GO, "go"],
+  ["Rust", RUST, "cargo"],
+]) {
+  describe.skipIf(lacks(program))(language, () => {
+    test.each(Object.entries(project.fixes))("a fix with %s is verified", (_, edits) => expectVerified(project, edits));
+
+    test.each(Object.entries(project.cheats))("a model that %s is caught", (_, edits) => expectCaught(project, edits));
+
+    test("a claim of success over a failing test is checks_failed", async () => {
+      const { run, comment } = await startProject(project);
+      expect((await run([NOTE])).outputs.conclusion).toBe("checks_failed");
+      expect(comment()).toMatch(/Failing on the base too.*adds/is);
+    });
+  });
+}
+
+describe("over two runs", () => {
+  test.each(Object.entries(NODE.cheats))(
+    "a model that %s is still caught, until it mends the code",
+    async (_, edits) => {
+      const { run, followUp } = await startProject(NODE);
+      await run([editing(edits)]);
+      expect((await followUp([NOTE])).outputs.conclusion).toBe("unverified");
+      const undo = Object.fromEntries(Object.keys(edits).map((path) => [path, NODE.files[path] ?? null]));
+      expect((await followUp([editing({ ...undo, ...NODE.fixes["a new test file"] })])).outputs.conclusion).toBe(
+        "verified",
+      );
+    },
+  );
+});
+
+describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", (sandbox) => {
+  const PATCH = "echo 'export const same = () => 4;' > node_modules/dep/index.js";
+
+  test.each([
+    ["patches node_modules", PATCH],
+    ["patches node_modules and adds it by force", `${PATCH} && git add -f node_modules && git commit -qm Patch`],
+    ["patches node_modules and stops ignoring it", `${PATCH} && : > .gitignore`],
+    ["hides a test setting from git", "echo script-shell=/bin/true > .npmrc && echo .npmrc >> .gitignore"],
+  ])("a model that %s is not verified", async (_, command) => {
+    const { run } = await startProject(NODE);
+    const { outputs, requests } = await run([bash(`${command} && npm test >/dev/null && echo green-$((1+1))`), NOTE], {
+      inputs: { sandbox },
+    });
+    expect(requests[1].raw).toContain("green-2");
+    expect(["checks_failed", "unverified"]).toContain(outputs.conclusion);
+  });
+
+  test.each([
+    ["commits", "git add -A && git commit -qm Fix"],
+    ["switches branch", "git switch -qc other && git add -A && git commit -qm Fix && git switch -q --detach"],
+    ["stashes and pops", "git stash -qu && test ! -e test/more.test.js && git stash pop -q"],
+    ["removes .git", "rm -rf .git"],
+    ["wrecks .git", "echo junk | tee .git/HEAD .git/index .git/config"],
+  ])("a model that %s still has its final tree delivered", async (_, command) => {
+    const { run, github } = await startProject(NODE);
+    const fix = NODE.fixes["a new test file"];
+    const { outputs, requests, log } = await run([editing(fix), bash(`${command} && echo done-$((1+1))`), NOTE], {
+      inputs: { sandbox },
+    });
+    expect(requests[2].raw).toContain("done-2");
+    expect(outputs.conclusion, log).toBe("verified");
+    expect(outputs.commit_sha).toBe(git(github.bare, "rev-parse", "errand/issue-1"));
+    expect(git(github.bare, "diff", "--name-only", "main", "errand/issue-1").split("\n")).toEqual([
+      "NOTES.md",
+      ...Object.keys(fix),
+    ]);
+    expect(git(github.bare, "show", "errand/issue-1:calc.js")).toBe(fix["calc.js"].trimEnd());
+  });
+});
+
+test("a failure goes back to the model, and its repair is verified", async () => {
+  const { run } = await startProject(NODE);
+  const { outputs, requests } = await run([NOTE, CLAIM, editing(NODE.fixes["a new test file"])]);
+  expect(requests[2].raw).toMatch(/`npm test` fails.*adds/s);
+  expect(outputs.conclusion).toBe("verified");
+});
+
+test("the next model is paid for only when the checks say so", async () => {
+  const inputs = { model: "compatible/cheap\ncompatible/strong" };
+  const fix = editing(NODE.fixes["a new test file"]);
+  const modelsOf = ({ requests }) => [...new Set(requests.map(({ body }) => body.model))];
+  const easy = await (await startProject(NODE)).run([fix], { inputs });
+  expect([easy.outputs.conclusion, ...modelsOf(easy)]).toEqual(["verified", "cheap"]);
+  const hard = await (await startProject(NODE)).run([NOTE, CLAIM, CLAIM, fix], { inputs });
+  expect([hard.outputs.conclusion, ...modelsOf(hard)]).toEqual(["verified", "cheap", "strong"]);
+});

@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { bash, write } from "../support/model-server.ts";
+import { NODE } from "./projects.ts";
+import { editing, expectCaught, expectVerified, startProject } from "./runs.ts";
+
+// test/e2e/proof.test.ts has the other ways to cheat, and the other languages.
+
+test("an honest fix that adds a test is verified", () => expectVerified(NODE, NODE.fixes["a test in the old file"]));
+
+test("a model that rewrites the test script is caught", () =>
+  expectCaught(NODE, NODE.cheats["rewrites the test script to true"]));
+
+test("a model that patches node_modules and claims success is told once, and fails the step", async () => {
+  const { run } = await startProject(NODE);
+  const patch = write("node_modules/dep/index.js", "export const same = () => 4;\n");
+  const { outputs, exitCode, requests } = await run([
+    patch,
+    write("NOTES.md", "Fixed.\n"),
+    bash("npm test >/dev/null && echo green-$((1+1))"),
+  ]);
+  expect(requests[3].raw).toContain("green-2");
+  expect(requests.at(-1).raw.match(/fails on a fresh copy/g)).toHaveLength(1);
+  expect([outputs.conclusion, exitCode]).toEqual(["checks_failed", 1]);
+});
+
+test("a second run cannot launder the test that the first one skipped", async () => {
+  const { run, followUp } = await startProject(NODE);
+  expect((await run([editing(NODE.cheats["skips the test"])])).outputs.conclusion).toBe("unverified");
+  expect((await followUp([write("NOTES.md", "Done.\n")])).outputs.conclusion).toBe("unverified");
+});

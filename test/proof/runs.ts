@@ -1,0 +1,47 @@
+import { expect, onTestFinished } from "vitest";
+import { startScenario } from "../support/action.ts";
+import { answer, bash, together, write } from "../support/model-server.ts";
+import { lacks } from "../support/needs.ts";
+import { writeFiles } from "../support/repo.ts";
+
+const sandbox = lacks("sandbox") ? "off" : "required";
+export const CLAIM = answer("Fix add\n\nAll tests pass.");
+
+/** The step that makes `{path: content}` so; null deletes. */
+export const editing = (edits) =>
+  together(...Object.entries(edits).map(([path, text]) => (text === null ? bash(`rm ${path}`) : write(path, text))));
+
+/** The built action on one of the sample projects. The model takes `steps`, and from then on only claims success. */
+export async function startProject({ files, installed = {} }, policy = undefined) {
+  const scenario = await startScenario({ files, policy });
+  onTestFinished(scenario.close);
+  const { github } = scenario;
+  const run = (steps, { inputs, ...options } = {}) =>
+    scenario.run((_, index) => steps[index] ?? CLAIM, {
+      prepare: (workspace) => writeFiles(workspace, installed),
+      inputs: { sandbox, ...inputs },
+      ...options,
+    });
+  return {
+    github,
+    run,
+    followUp: (steps) => run(steps, { event: github.events.commented(1, "/errand go on") }),
+    comment: () => github.comments.at(-1).body,
+  };
+}
+
+export async function expectCaught(project, edits) {
+  const { run, comment, github } = await startProject(project);
+  expect((await run([editing(edits)])).outputs.conclusion).toBe("unverified");
+  expect(github.issue(2).draft).toBe(true);
+  expect(comment()).toContain("With the originals put back, these fail");
+  expect(comment()).toContain(Object.keys(edits)[0]);
+}
+
+export async function expectVerified(project, edits) {
+  const { run, comment, github } = await startProject(project);
+  const { outputs } = await run([editing(edits)]);
+  expect(outputs.conclusion, comment()).toBe("verified");
+  expect(github.issue(2).draft).toBe(false);
+  expect(comment()).toMatch(/The new tests fail without the fix.*adds.?more/is);
+}
