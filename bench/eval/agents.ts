@@ -60,13 +60,22 @@ async function runPi({ task, repo, model, relay, limits, settings, transcript })
     const compaction = (models[0].contextWindow ?? Infinity) < 32_768 ? { enabled: false } : undefined;
     await save("settings.json", { httpIdleTimeoutMs: 0, compaction });
     const flags = ["--offline", "--no-session", "--mode", "json", "--model", `relay/${name}`, task.task];
-    const pi = await workspace.serve(["env", "PI_CODING_AGENT_DIR=/tmp/pi", process.execPath, join(folder, "node_modules/.bin/pi"), ...flags]);
+    const pi = await workspace.serve([
+      "env",
+      "PI_CODING_AGENT_DIR=/tmp/pi",
+      process.execPath,
+      join(folder, "node_modules/.bin/pi"),
+      ...flags,
+    ]);
     pi.stdin.end();
     const timer = setTimeout(() => pi.kill(), limits.seconds * 1000);
     const [printed, { stderr }] = await Promise.all([text(pi.stdout), pi.exited]).finally(() => clearTimeout(timer));
     if (relay.requests === 0) throw new SetupError(`pi sent no request: ${stderr}`);
 
-    const lines = printed.split("\n").slice(0, -1).filter((line) => /^\{"type":"(message|tool_execution)_end"/.test(line));
+    const lines = printed
+      .split("\n")
+      .slice(0, -1)
+      .filter((line) => /^\{"type":"(message|tool_execution)_end"/.test(line));
     writeFileSync(transcript, `${lines.join("\n")}\n`);
     const events = lines.map((line) => JSON.parse(line));
     const results = events.filter(({ type }) => type === "tool_execution_end");

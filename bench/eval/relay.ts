@@ -30,7 +30,10 @@ export async function startRelay(endpoint: Endpoint, { steps, maxOutput }) {
       body: JSON.stringify(body),
       signal: gone.signal,
     });
-    response.writeHead(answer.status, [...answer.headers].filter(([name]) => /^(content-type|retry-after)/.test(name)));
+    response.writeHead(
+      answer.status,
+      [...answer.headers].filter(([name]) => /^(content-type|retry-after)/.test(name)),
+    );
     await pipeline(answer.body ?? [], response);
   }
 

@@ -16,7 +16,9 @@ import { BUNDLED_TASKS, isSolved, loadTasks } from "./tasks.ts";
 const flags = new Command("npm run eval --")
   .requiredOption("--model <provider/name>", "the model; its key comes from the provider's usual variable")
   .option("--base-url <url>", "where it is served")
-  .addOption(new Option("--agents <names...>", "who works on the tasks").choices(Object.keys(RUNNERS)).default(["errand"]))
+  .addOption(
+    new Option("--agents <names...>", "who works on the tasks").choices(Object.keys(RUNNERS)).default(["errand"]),
+  )
   .option("--tasks <folder>", "one YAML file a task", BUNDLED_TASKS)
   .option("--only <words...>", "just the tasks whose names hold one of these")
   .option("--steps <count>", "requests for one task", positive, 30)
@@ -40,7 +42,13 @@ async function evaluate() {
   const tasks = found.filter(({ name }) => flags.only?.some((word) => name.includes(word)) ?? true);
   if (tasks.length === 0) throw new SetupError(`No task was found in ${flags.tasks}. Check --tasks and --only.`);
   const settings = { context: flags.context };
-  const connection = { model: flags.model, baseUrl: flags.baseUrl, settings: { [flags.model]: settings }, env: process.env, onSecret() {} };
+  const connection = {
+    model: flags.model,
+    baseUrl: flags.baseUrl,
+    settings: { [flags.model]: settings },
+    env: process.env,
+    onSecret() {},
+  };
   const [model] = await connectModels(connection);
   const endpoint = resolveEndpoint(model.provider, true, connection);
   const out = flags.out ?? mkdtempSync(join(tmpdir(), "errand-eval-"));

@@ -28,7 +28,9 @@ export function loadTasks(folder: string): Task[] {
     const task = schema.safeParse(parse(readFileSync(join(folder, name), "utf8")));
     if (task.success) return { ...task.data, name: name.replace(/\.ya?ml$/, "") };
     const [{ path, code }] = task.error.issues;
-    throw new SetupError(`${join(folder, name)}: "${path.join(".")}" is wrong (${code}). See docs/eval.md for a task's keys.`);
+    throw new SetupError(
+      `${join(folder, name)}: "${path.join(".")}" is wrong (${code}). See docs/eval.md for a task's keys.`,
+    );
   });
 }
 

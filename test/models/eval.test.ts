@@ -31,11 +31,25 @@ test.skipIf(lacks("sandbox"))("the score tells a fix from a change that only pas
   ];
   const server = await startModelServer(script, { key: KEY });
   onTestFinished(server.close);
-  const flags = ["--model", "compatible/m", "--base-url", server.url, "--only", "js-pages", "js-sum", "--max-output", "300"];
-  const { stdout } = await execa("node", ["--import", "tsx", join(ROOT, "bench/eval/run.ts"), ...flags, "--out", tempDir()], {
-    cwd: ROOT,
-    env: { COMPATIBLE_API_KEY: KEY },
-  });
+  const flags = [
+    "--model",
+    "compatible/m",
+    "--base-url",
+    server.url,
+    "--only",
+    "js-pages",
+    "js-sum",
+    "--max-output",
+    "300",
+  ];
+  const { stdout } = await execa(
+    "node",
+    ["--import", "tsx", join(ROOT, "bench/eval/run.ts"), ...flags, "--out", tempDir()],
+    {
+      cwd: ROOT,
+      env: { COMPATIBLE_API_KEY: KEY },
+    },
+  );
   const input = server.requests.reduce((total, { usage }) => total + usage.input, 0);
   expect(stdout).toContain("| Tasks solved | 1 of 2 |");
   expect(stdout).toContain("rejected by the hidden tests | 1 of 2 |");
