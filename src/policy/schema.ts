@@ -56,7 +56,7 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
         text(hostFault, (host) => host.toLowerCase().replace(/^https?:\/\/|\/$/g, "")),
         byWord,
       ),
-      "Hosts that commands may reach. `*.example.org` covers subdomains.",
+      "What commands may reach: a host, `*.example.org`, an address or a range, with or without a `:port`.",
     ),
     services: key(list(quantity(wholeNumber(1, 65_535)), byWord), "The job's own ports on localhost to pass through."),
   });
@@ -131,7 +131,7 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
         protect: key(globs, "Paths that can be read and are never changed."),
         unprotect: key(globs, "Paths to lift a built-in protection from."),
         hide: key(globs, "Paths that cannot be read, and are carried over unchanged."),
-        expose: key(list(text(), byLine), "More folders outside the checkout to show, copy-on-write."),
+        expose: key(list(text(folderFault), byLine), "More folders outside the checkout to show, copy-on-write."),
       }),
       "What can be read and changed.",
     ),
@@ -171,6 +171,10 @@ function globFault(glob: string): string | undefined {
   return glob.length > 1000 ? "A pattern has at most 1,000 characters." : undefined;
 }
 
+function folderFault(folder: string): string | undefined {
+  return /^(~$|~?\/)/.test(folder) ? undefined : "Give a path that starts with / or ~/. Variables are not expanded.";
+}
+
 function variableFault(variable: string): string | undefined {
   return /^[A-Za-z_]\w*$/.test(variable)
     ? undefined
@@ -178,7 +182,9 @@ function variableFault(variable: string): string | undefined {
 }
 
 function hostFault(host: string): string | undefined {
-  return /^(\*|(\*\.)?[\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$|^[\da-f]*:[\da-f]*:[\da-f:.]*$/.test(host)
+  const isName = /^(\*|(\*\.)?[\p{L}\d_.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/u.test(host);
+  const isAddress = /^([\da-f]*:[\da-f]*:[\da-f:.]*|[\d.]+)(\/\d{1,3})?$/.test(host);
+  return isName || isAddress
     ? undefined
     : "Give a host with no path, such as packages.example.com or *.example.org.";
 }

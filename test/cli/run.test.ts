@@ -56,6 +56,15 @@ test("--deliver none only saves a patch, and --json prints nothing but the outpu
   expect(readFileSync(page, "utf8")).toMatch(/^<!doctype html>[^]*Count to two/i);
 });
 
+test.each([
+  ["workspace", "two\n"],
+  ["none", "one\n"],
+])("without a sandbox, --deliver %s leaves %j", async (deliver, left) => {
+  const { run, read } = await project(FIX, CHECKED);
+  const { exitCode } = await run(["Mend the notes", "--sandbox", "off", "--deliver", deliver]);
+  expect([exitCode, read("notes.txt")]).toEqual([0, left]);
+});
+
 test.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s keeps what was done", async (signal) => {
   const { run, read, requests } = await project([FIX[0], { stall: "headers" }]);
   const running = run(["Mend the notes", "--json"]);

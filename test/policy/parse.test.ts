@@ -53,6 +53,7 @@ test.each([
   ["checks: []", { checks: [] }],
   ["checks: AUTO", { checks: "auto" }],
   ["checks: |\n  make\n  make test\n", { checks: ["set -e\nmake\nmake test"] }],
+  ["network: { allow: 10.0.0.0/8 fd00::/8 }", { network: { allow: ["10.0.0.0/8", "fd00::/8"] } }],
   ["env: A B", { env: ["A", "B"] }],
   [
     "network: { allow: 'https://Example.com/', services: 5432 }",
@@ -108,6 +109,7 @@ test.each([
     'errand.yml:4: an item of "network.services" must be a whole number from 1',
   ],
   ["network: { allow: example.com/simple }", "Give a host with no path"],
+  ["files: { expose: $HOME/.cache }", "starts with / or ~/"],
   ["env: [A=b]", "Give only a variable's name"],
   ["env: { A: b }", '"env" must be a list, but is a mapping'],
   ["files: { protect: ['!a'] }", "cannot be negated"],

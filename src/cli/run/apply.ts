@@ -11,10 +11,15 @@ export interface Applied {
   problem?: string;
 }
 
-export async function applyChange(repo: Repository, outcome: Outcome): Promise<Applied> {
-  if (!isDeliverable(outcome)) return { isWhole: false };
+/** Leaves the working tree as `--deliver` says. Without a sandbox the change is there already. */
+export async function deliverLocally(repo: Repository, outcome: Outcome, deliver: "workspace" | "none"): Promise<Applied> {
+  if (!isDeliverable(outcome)) return { isWhole: !outcome.sandboxed };
   const { start, tree } = outcome.change;
   try {
+    if (deliver === "none") {
+      if (!outcome.sandboxed) await applyToWorkingTree(repo, tree, start.tree);
+      return { isWhole: false };
+    }
     const { applied, skipped } = await applyToWorkingTree(repo, start.tree, tree);
     if (skipped.length === 0) return { isWhole: true };
     const rest = applied.length > 0 ? " The rest is applied, and was not checked on its own." : "";

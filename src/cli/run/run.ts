@@ -9,7 +9,7 @@ import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../run-flags.ts";
 import { Keyboard, isAttended } from "../terminal/keyboard.ts";
 import { inert, painter, printError } from "../terminal/style.ts";
-import { applyChange } from "./apply.ts";
+import { deliverLocally } from "./apply.ts";
 import { terminalApprover } from "./approve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { Progress } from "./progress.ts";
@@ -67,7 +67,7 @@ async function work(
     const outcome = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.
     await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
-    const applied = deliver === "workspace" ? await applyChange(setup.repo, outcome) : { isWhole: false };
+    const applied = await deliverLocally(setup.repo, outcome, deliver);
     if (!outcome.ungathered) discardRepository(setup.repo);
     return { outcome, diff, applied, wasInterrupted: signal.aborted };
   } finally {

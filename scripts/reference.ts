@@ -1,11 +1,38 @@
-// The policy's JSON Schema and the manual's table of keys, both made from the zod schema.
+// The files that are made from the code: the policy's JSON Schema, and the manual's tables of keys and flags.
+import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
+import { createProgram } from "../src/cli/program.ts";
 import { DEFAULT_POLICY_FILE, defaultPolicy } from "../src/policy/defaults.ts";
 import { LISTS } from "../src/policy/fields.ts";
 import { policySchema } from "../src/policy/schema.ts";
 import { DEFAULT_COST_LIMIT } from "../src/policy/types.ts";
 
-export function jsonSchema() {
+/** Each file's path, its text now, and its text as it should be. */
+export function referenceFiles() {
+  const makers = {
+    "errand.schema.json": () => `${JSON.stringify(jsonSchema(), null, 2)}\n`,
+    "docs/policy.md": (text) => text.replace(/^\| Key \| Default .*(\n\|.*)*/m, keyTable),
+    "docs/cli.md": (text) => text.replace(/(?<=<!-- flags: (.+) -->)(\n\|.*)+/g, (_, name) => `\n${flagTable(name)}`),
+  };
+  return Object.entries(makers).map(([name, make]) => {
+    const path = new URL(`../${name}`, import.meta.url);
+    const text = readFileSync(path, "utf8");
+    return { path, text, wanted: make(text) };
+  });
+}
+
+function flagTable(name) {
+  const { options } = name
+    .split(" ")
+    .reduce((parent, word) => parent.commands.find((command) => command.name() === word), createProgram());
+  const rows = options.map(({ flags, envVar, description, argChoices }) => {
+    const choices = argChoices ? `${argChoices.map((choice) => `\`${choice}\``).join(" or ")}: ` : "";
+    return `| \`${flags}\` | ${envVar ? `\`${envVar}\`` : ""} | ${choices}${description} |`;
+  });
+  return ["| Flag | Variable | Meaning |", "|---|---|---|", ...rows].join("\n");
+}
+
+function jsonSchema() {
   const { $schema, ...root } = z.toJSONSchema(policySchema(), {
     io: "input",
     target: "draft-7",
@@ -23,7 +50,7 @@ export function jsonSchema() {
   return { $schema, title: "errand policy", ...root };
 }
 
-export function keyTable() {
+function keyTable() {
   const cell = (value) =>
     value === undefined ? "" : `\`${typeof value === "string" ? value : JSON.stringify(value)}\``;
   const rows = leaves(jsonSchema(), "").map(
