@@ -11,7 +11,10 @@ const BUILT_IN: [what: string, paths: RegExp][] = [
   ["a workflow or an action", /^\.(github|gitea|forgejo)(\/(workflows|actions)(\/|$)|$)/],
   ["a CODEOWNERS file", /^((\.github|\.gitea|docs)\/)?codeowners$/],
   ["the list of submodules", /^\.gitmodules$/],
-  ["an instruction file", /(^|\/)((agents(\.override)?|claude(\.local)?)\.md$|\.(agents|claude|github)(\/skills(\/|$)|$))/],
+  [
+    "an instruction file",
+    /(^|\/)((agents(\.override)?|claude(\.local)?)\.md$|\.(agents|claude|github)(\/skills(\/|$)|$))/,
+  ],
 ];
 
 /** For a path from the checkout's top folder. */

@@ -184,9 +184,7 @@ function variableFault(variable: string): string | undefined {
 function hostFault(host: string): string | undefined {
   const isName = /^(\*|(\*\.)?[\p{L}\d_.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/u.test(host);
   const isAddress = /^([\da-f]*:[\da-f]*:[\da-f:.]*|[\d.]+)(\/\d{1,3})?$/.test(host);
-  return isName || isAddress
-    ? undefined
-    : "Give a host with no path, such as packages.example.com or *.example.org.";
+  return isName || isAddress ? undefined : "Give a host with no path, such as packages.example.com or *.example.org.";
 }
 
 function urlFault(url: string): string | undefined {

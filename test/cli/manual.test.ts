@@ -22,7 +22,14 @@ test.each(examples)("%s", async (example) => {
   const bin = tempDir();
   writeFileSync(join(bin, "errand"), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, { mode: 0o755 });
   const variables = { ...env, PATH: `${bin}:${process.env.PATH}`, HOME: bin, TMPDIR: tempDir() };
-  const { exitCode, all } = await execa("sh", ["-c", example], { cwd, env: variables, extendEnv: false, all: true, reject: false, input: "" });
+  const { exitCode, all } = await execa("sh", ["-c", example], {
+    cwd,
+    env: variables,
+    extendEnv: false,
+    all: true,
+    reject: false,
+    input: "",
+  });
   expect(exitCode, all).toBe(0);
 });
 

@@ -24,7 +24,9 @@ test("the JSON Schema and the manual's tables match the code (npm run reference 
 test("each example is a valid policy that fits the schema, and decides as the table below it says", () => {
   let rows = 0;
   let policy;
-  for (const [, example, line, decision] of manual.matchAll(/```yaml\n([^`]+)```|^\| `(.+?)` \| (allow|ask|deny) \|/gm)) {
+  for (const [, example, line, decision] of manual.matchAll(
+    /```yaml\n([^`]+)```|^\| `(.+?)` \| (allow|ask|deny) \|/gm,
+  )) {
     if (example?.startsWith("#")) read(example);
     else if (example) {
       policy = read(example);

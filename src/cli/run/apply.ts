@@ -12,7 +12,11 @@ export interface Applied {
 }
 
 /** Leaves the working tree as `--deliver` says. Without a sandbox the change is there already. */
-export async function deliverLocally(repo: Repository, outcome: Outcome, deliver: "workspace" | "none"): Promise<Applied> {
+export async function deliverLocally(
+  repo: Repository,
+  outcome: Outcome,
+  deliver: "workspace" | "none",
+): Promise<Applied> {
   if (!isDeliverable(outcome)) return { isWhole: !outcome.sandboxed };
   const { start, tree } = outcome.change;
   try {

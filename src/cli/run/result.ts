@@ -27,7 +27,14 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
   const findings = [
     `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(outcome))}`,
     ...(proof ? findingsOf(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
-    change?.leftOut.length && note("warn", withNames(outcome.sandboxed ? "Left out, because they are protected" : "Protected, but changed in place", change.leftOut)),
+    change?.leftOut.length &&
+      note(
+        "warn",
+        withNames(
+          outcome.sandboxed ? "Left out, because they are protected" : "Protected, but changed in place",
+          change.leftOut,
+        ),
+      ),
     ...outcome.refusals
       .slice(0, MOST_NAMES)
       .map(({ subject, mend }) =>
