@@ -1,7 +1,8 @@
 // Builds dist/: everything errand needs at run time, so that nothing is installed or downloaded.
-import { existsSync, rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.mjs";
 
 // These parts of @actions/core go unused, and would load a whole HTTP client at every start.
 const leanCore = {
@@ -12,8 +13,22 @@ const leanCore = {
     ),
 };
 
+// Importing a built-in module as ESM runs all its getters, and those of node:http load a second HTTP client.
+const lazyHttp = {
+  name: "lazy-http",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
+      kind === "require-call" ? undefined : { path: "http", namespace: "lazy" },
+    );
+    bundler.onLoad({ filter: /^http$/, namespace: "lazy" }, () => ({
+      contents: 'module.exports = require("node:http");',
+    }));
+  },
+};
+
 const common = {
-  plugins: [leanCore],
+  metafile: true,
+  plugins: [leanCore, lazyHttp],
   bundle: true,
   platform: "node",
   target: "node20",
@@ -29,12 +44,12 @@ const common = {
 };
 
 const entries = { action: "src/action/main.ts", post: "src/action/post.ts", cli: "src/cli/main.ts" };
-const present = (all) => Object.fromEntries(Object.entries(all).filter(([, file]) => existsSync(file)));
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   // Chunks sit beside the entries, so that any of them finds worker.js next to itself.
-  build({ ...common, entryPoints: present(entries), splitting: true, chunkNames: "[name]-[hash]" }),
+  build({ ...common, entryPoints: entries, splitting: true, chunkNames: "[name]-[hash]" }),
   // One file, because it is all that the sandbox sees of errand.
-  build({ ...common, entryPoints: present({ worker: "src/workspace/worker/main.ts" }) }),
+  build({ ...common, entryPoints: { worker: "src/workspace/worker/main.ts" } }),
 ]);
+writeFileSync("dist/licences.txt", licencesOf(builds));

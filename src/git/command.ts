@@ -22,7 +22,8 @@ const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0
 
 export async function runGit(args: string[], options: GitOptions & { cwd?: string } = {}): Promise<Buffer> {
   const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
-  const result = await execa("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
+  options.signal?.throwIfAborted();
+  const subprocess = execa("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
     cwd: options.cwd,
     env: {
       ...Object.fromEntries(inherited),
@@ -33,15 +34,17 @@ export async function runGit(args: string[], options: GitOptions & { cwd?: strin
     },
     extendEnv: false,
     input: options.input ?? "",
-    cancelSignal: options.signal,
     // Its own process group: a Ctrl-C in a terminal must not kill the git that is saving the work.
     detached: true,
-    forceKillAfterDelay: 500,
     encoding: "buffer",
     stripFinalNewline: false,
     maxBuffer: 2 ** 30,
     reject: false,
   });
+  const stop = (): void => endGroup(subprocess.pid);
+  options.signal?.addEventListener("abort", stop);
+  const result = await subprocess;
+  options.signal?.removeEventListener("abort", stop);
   const stdout = Buffer.from(result.stdout ?? []);
   if (!result.failed) return stdout;
   options.signal?.throwIfAborted();
@@ -56,4 +59,15 @@ export async function runGit(args: string[], options: GitOptions & { cwd?: strin
     result.exitCode,
     stdout,
   );
+}
+
+/** Git's transport is a child of git's, and would outlive it and hold its output open. */
+function endGroup(pid: number | undefined, signal: NodeJS.Signals = "SIGTERM"): void {
+  if (pid === undefined) return;
+  try {
+    process.kill(-pid, signal);
+    if (signal === "SIGTERM") setTimeout(() => endGroup(pid, "SIGKILL"), 500).unref();
+  } catch {
+    // It has ended already.
+  }
 }

@@ -1,6 +1,7 @@
 import type { Repository } from "../git/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
+import { dropBallast } from "./ballast.ts";
 import { loadCheckpoint, workspaceSettings } from "./checkpoint.ts";
 import { conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
@@ -11,6 +12,7 @@ import type { Outcome } from "./types.ts";
 
 /** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
 export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Outcome | undefined> {
+  dropBallast(repo.stateDir);
   const checkpoint = loadCheckpoint(repo.stateDir);
   if (!checkpoint) return undefined;
   const { start, policy, checks } = checkpoint;

@@ -2,6 +2,7 @@ import { stopFor } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
 import { SetupError, messageOf } from "../errors.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
+import { dropBallast, loadBallast } from "./ballast.ts";
 import { workspaceSettings } from "./checkpoint.ts";
 import { startClock, unlessAborted } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
@@ -29,11 +30,14 @@ export function openSession(setup: RunSetup): Session {
   let findings = new Findings();
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let bench: Workbench | undefined;
+  let ballast: Promise<void> | undefined;
   let isPrepared = false;
   let keepFiles = false;
 
   function emit(event: RunEvent): void {
     const safe = masked(event, redactor);
+    // While the model thinks, so that it delays nothing.
+    if (event.type === "step") ballast ??= loadBallast(repo.stateDir);
     findings.add(safe);
     record(safe);
     setup.onEvent(safe);
@@ -127,6 +131,8 @@ export function openSession(setup: RunSetup): Session {
 
     async close() {
       closing.abort();
+      await ballast;
+      dropBallast(repo.stateDir);
       await settled;
       await bench?.toolbox.close();
       await workspaces.close({ keep: keepFiles });

@@ -11,6 +11,7 @@ import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import type { Toolbox } from "../tools/types.ts";
 import type { Workspace, Workspaces } from "../workspace/types.ts";
+import { dropBallastIfFull } from "./ballast.ts";
 import { saveCheckpoint } from "./checkpoint.ts";
 import type { Findings } from "./findings.ts";
 import { type Gated, passGate } from "./gate.ts";
@@ -123,6 +124,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
       emit,
     }),
     async gather() {
+      dropBallastIfFull(repo.stateDir);
       const { tree, warnings } = await workspace.snapshot(closing);
       const gated = await passGate(setup, tree);
       return { ...gated, notices: [...warnings, ...gated.notices] };
