@@ -35,7 +35,19 @@ async function startServer(launch, healthPath) {
 async function run(model, baseUrl, { key = KEY, task = TASK } = {}) {
   const cwd = makeRepo({ "package.json": JSON.stringify({ scripts: { test: "echo ran | tee result.txt" } }) });
   const sandbox = lacks("sandbox") ? "off" : "required";
-  const flags = ["--json", "--model", model, "--base-url", baseUrl, "--api-key", key, "--sandbox", sandbox];
+  const flags = [
+    "--json",
+    "--timeout",
+    "90s",
+    "--model",
+    model,
+    "--base-url",
+    baseUrl,
+    "--api-key",
+    key,
+    "--sandbox",
+    sandbox,
+  ];
   const { stdout } = await execa("node", [join(DIST, "cli.js"), "run", ...flags, task], {
     cwd,
     stdin: "ignore",

@@ -32,7 +32,8 @@ export function createFetch(env: Env): Fetch {
   let proxy: EnvHttpProxyAgent | undefined;
 
   async function sendByProxy(url: URL, outgoing: Outgoing): Promise<Incoming> {
-    const undici = await import("undici");
+    // Bundled, a CommonJS package has only a default export.
+    const { default: undici } = await import("undici");
     const noProxy = env.no_proxy || env.NO_PROXY || "";
     proxy ??= new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
     try {
