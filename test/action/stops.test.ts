@@ -6,8 +6,10 @@ import { bash, call, failure } from "../support/model-server.ts";
 import { git } from "../support/repo.ts";
 import { BRANCH, COMMENTS, EDITS, FIX, PULLS, done, fix, startSample } from "./sample.ts";
 
-// These tests mostly wait.
-vi.setConfig({ maxConcurrency: 8 });
+// Runs take turns to reach their phase, so that each does so well before its deadline, and then wait side by side.
+vi.setConfig({ maxConcurrency: 12 });
+let turn = Promise.resolve();
+const inTurn = (work) => (turn = turn.then(work, work));
 
 const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 50 });
 const called = (github, route) => () => github.calls.some((request) => request.route === route);
@@ -66,9 +68,9 @@ const PHASES = {
 };
 
 const STOPS = {
+  "the deadline": () => {},
   "a cancel": (job) => job.cancel(),
   SIGKILL: (job) => job.kill(),
-  "the deadline": () => {},
 };
 const TIMEOUT_SECONDS = 20;
 
@@ -80,8 +82,11 @@ describe.concurrent.each(Object.keys(STOPS))("%s", (stop) => {
     const { github } = sample;
     spoil?.(github);
     const inputs = stop === "the deadline" ? { timeout: `${TIMEOUT_SECONDS}s` } : {};
-    const job = await sample.start(typeof script === "function" ? script(github) : script, { inputs });
-    await until(reached(sample, job));
+    const job = await inTurn(async () => {
+      const started = await sample.start(typeof script === "function" ? script(github) : script, { inputs });
+      await until(reached(sample, started));
+      return started;
+    });
     const stoppedAt = Date.now();
     await STOPS[stop](job);
     const run = await job.done;
