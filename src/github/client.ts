@@ -29,7 +29,7 @@ export function connectGitHub(
   const worthWaiting = (seconds: number, _request: unknown, _octokit: unknown, waits: number): boolean =>
     waits < RATE_LIMIT_WAITS && Date.now() + seconds * 1000 < deadline;
   const silent = (): void => {};
-  const octokit = new (Octokit.plugin(retry, throttling))({
+  const octokit = new (Octokit.plugin(plainLimits, retry, throttling))({
     auth: token,
     baseUrl: context.apiUrl,
     userAgent: "errand",
@@ -86,6 +86,16 @@ export function connectGitHub(
 /** The HTTP status of a failed request. One that got no answer has 500. */
 export function statusOf(error: unknown): number | undefined {
   return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
+}
+
+/** The throttling plugin knows a secondary limit only by GitHub's words, which a proxy or Gitea does not use. */
+function plainLimits(octokit: Pick<Octokit, "hook">): void {
+  octokit.hook.error("request", (error) => {
+    const headers = "response" in error ? error.response?.headers : undefined;
+    const isLimit = statusOf(error) === 429 || (statusOf(error) === 403 && headers?.["retry-after"] !== undefined);
+    if (isLimit && !/rate limit/i.test(error.message)) error.message += " (secondary rate limit)";
+    throw error;
+  });
 }
 
 function boundedFetch(signal: AbortSignal): typeof fetch {

@@ -1,148 +1,88 @@
-import type { Definition, Nodes } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { gfmFromMarkdown } from "mdast-util-gfm";
-import { gfm } from "micromark-extension-gfm";
+import MarkdownIt, { type PluginSimple } from "markdown-it";
+import footnotes from "markdown-it-footnote";
+import { type Page, readHtml } from "./raw-html.ts";
 
-/** A comment, a declaration or a tag. One that is left open runs to the end of the text. */
-const MARKUP = /<!--(?:-?>|[^]*?(?:--!?>|$))|<[!?][^>]*>?|<\/?([a-z][^\s/>]*)(?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*>?/gi;
+type Token = ReturnType<MarkdownIt["parse"]>[number];
 
-/** Elements whose content a browser does not show. */
-const SILENT = new Set(["audio", "canvas", "math", "noscript", "object", "rp", "select", "svg", "template", "video"]);
+// Emphasis hides nothing, so its marks stay as text. The plugin's types are those of the CommonJS build.
+const parser = new MarkdownIt({ html: true })
+  .use(footnotes as unknown as PluginSimple)
+  .disable(["emphasis", "strikethrough", "footnote_inline", "text_join"]);
+parser.validateLink = () => true;
 
 /**
- * Removes comments, tags, alternative texts, titles, definitions, unused footnotes, surplus table cells and the rest
- * of a code fence's first line. Code is kept whole, since all of it is shown. It takes a real parser to tell which is which.
+ * Parses Markdown and writes back only what is shown. So comments, tags, alternative texts, titles, definitions,
+ * unused footnotes, surplus table cells and the rest of a fence's first line are gone, and code is kept whole.
  */
 export function withoutHiddenMarkup(source: string): { text: string; images: string[] } {
-  const root = fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
-  const { definitions, footnotes } = referencesIn(root);
-  const images: string[] = [];
-  /** Set while raw HTML has left something open that swallows the Markdown after it. */
-  let hiddenUntil: RegExp | undefined;
+  const page: Page = { images: new Set() };
+  const blocks: string[] = [];
+  /** What the quotes and list items around a block put before its first line, and before the others. */
+  const margins: { first: string; rest: string }[] = [];
+  let heading = "";
+  let cells: string[] | undefined;
+  let isTight = false;
 
-  const shown = (text: string): string => (hiddenUntil ? "" : text);
-
-  function image(url: string | undefined): string {
-    if (url === undefined || hiddenUntil) return "";
-    if (!images.includes(url)) images.push(url);
-    return "[image]";
+  function write(text: string, tight = false): void {
+    if (text.trim() === "") return;
+    const first = margins.map((margin) => margin.first).join("");
+    const rest = margins.map((margin) => (margin.first = margin.rest)).join("");
+    blocks.push(isTight && tight ? "\n" : "\n\n", first + text.replaceAll("\n", `\n${rest}`));
+    isTight = tight;
   }
 
-  function link(text: string, url: string | undefined): string {
-    return url === undefined || text.trim() === "" ? text : `[${text}](${url.replace(/\s/g, "%20")})`;
+  const tokens = parser.parse(source, {});
+  for (const [index, token] of tokens.entries()) {
+    const { type, markup, content, info } = token;
+    if (type === "blockquote_open") margins.push({ first: "> ", rest: "> " });
+    else if (type === "list_item_open") margins.push({ first: `${info}${markup} `, rest: " ".repeat(info.length + 2) });
+    else if (type === "footnote_open") margins.push({ first: `[^${token.meta.id + 1}]: `, rest: "    " });
+    else if (["blockquote_close", "list_item_close", "footnote_close"].includes(type)) margins.pop();
+    else if (type.startsWith("heading_")) heading = token.nesting > 0 ? `${"#".repeat(Number(token.tag[1]))} ` : "";
+    else if (type === "tr_open") cells = [];
+    else if (type === "inline" && cells) cells.push(inline(token, page));
+    else if (type === "inline") write(heading + inline(token, page), tokens[index - 1]?.hidden);
+    else if (type === "html_block") write(withoutPhantoms(readHtml(content, page)).trim());
+    else if (type === "tr_close") {
+      write(`| ${cells?.join(" | ")} |`, true);
+      if (tokens[index + 1]?.type === "thead_close") write(`|${" --- |".repeat(cells?.length ?? 0)}`, true);
+      cells = undefined;
+    } else if (page.hiddenUntil) continue;
+    else if (type === "fence") write(`${markup}${/^[\w+#-]{0,20}/.exec(info.trim())?.[0]}\n${ended(content)}${markup}`);
+    else if (type === "code_block") write(content.trimEnd().replace(/^/gm, "    "));
+    else if (type === "hr") write("---");
   }
-
-  function html(raw: string): string {
-    let text = "";
-    let rest = raw;
-    for (;;) {
-      if (hiddenUntil) {
-        const end = hiddenUntil.exec(rest);
-        if (!end) return text;
-        rest = rest.slice(end.index + end[0].length);
-        hiddenUntil = undefined;
-      }
-      MARKUP.lastIndex = 0;
-      const match = MARKUP.exec(rest);
-      if (!match) return text + prose(rest);
-      const [markup, name = ""] = [match[0], match[1]?.toLowerCase()];
-      text += prose(rest.slice(0, match.index));
-      rest = rest.slice(match.index + markup.length);
-      if (name === "img") text += image(/\ssrc\s*=\s*["']?([^"'\s>]+)/i.exec(markup)?.[1]);
-      if (["br", "p", "div", "li", "tr", "td", "th"].includes(name)) text += name.startsWith("t") ? " " : "\n";
-      hiddenUntil = closerOf(markup, name);
-    }
-  }
-
-  /** The source from `from` to `to`, with each of these nodes rewritten. */
-  function splice(children: Nodes[], from: number, to: number): string {
-    let text = "";
-    let at = from;
-    for (const child of children) {
-      // Links that are found inside plain text have no position. Their text stays as part of the gap.
-      if (!child.position) continue;
-      text += shown(prose(source.slice(at, startOf(child))));
-      text += rewrite(child);
-      at = endOf(child);
-    }
-    return text + shown(prose(source.slice(at, to)));
-  }
-
-  function inner(children: Nodes[]): string {
-    const [first, last] = [children[0], children.at(-1)];
-    return first && last ? splice(children, startOf(first), endOf(last)) : "";
-  }
-
-  function rewrite(node: Nodes): string {
-    const raw = (): string => source.slice(startOf(node), endOf(node));
-    switch (node.type) {
-      case "html":
-        return html(node.value);
-      case "code":
-        return shown(raw().replace(/^(`{3,}|~{3,})[ \t]*([\w+#-]{0,20}).*/, "$1$2"));
-      case "inlineCode":
-        return shown(raw());
-      case "definition":
-        return "";
-      case "footnoteDefinition":
-        return footnotes.has(node.identifier) ? splice(node.children, startOf(node), endOf(node)) : "";
-      case "image":
-        return image(node.url);
-      case "imageReference":
-        return image(definitions.get(node.identifier)?.url);
-      case "link":
-        return source[startOf(node)] === "[" ? link(inner(node.children), node.url) : shown(raw());
-      case "linkReference":
-        return link(inner(node.children), definitions.get(node.identifier)?.url);
-      case "table": {
-        const columns = node.align?.length ?? 0;
-        const cellsOf = ({ children }: (typeof node.children)[number]): string[] =>
-          children.slice(0, columns).map((cell) => inner(cell.children));
-        return node.children.map((row) => shown(`| ${cellsOf(row).join(" | ")} |`)).join("\n");
-      }
-      default:
-        return splice("children" in node ? node.children : [], startOf(node), endOf(node));
-    }
-  }
-
-  return { text: splice(root.children, 0, source.length), images };
+  return { text: blocks.slice(1).join(""), images: [...page.images] };
 }
 
-/** What ends the stretch that this markup hides, when it hides one. */
-function closerOf(markup: string, name: string): RegExp | undefined {
-  if (markup.startsWith("<!--")) return /--!?>$/.test(markup) ? undefined : /--!?>/;
-  // An attribute that is left open ends wherever the renderer next writes a quote, so nothing after it is sure.
-  if (!markup.endsWith(">") || /["']/.test(markup.replace(/"[^"]*"|'[^']*'/g, ""))) return /(?!)/;
-  const hides = SILENT.has(name) || /\shidden\b|display\s*:\s*none/i.test(markup);
-  const isOpening = !markup.startsWith("</") && !["img", "br", "hr", "input"].includes(name) && /^[a-z\d]+$/.test(name);
-  return hides && isOpening ? new RegExp(`</${name}\\s*>`, "i") : undefined;
+function inline({ children }: Token, page: Page): string {
+  const parts: string[] = [];
+  let link = { at: 0, url: "" };
+  for (const token of children ?? []) {
+    const { type, markup, content } = token;
+    if (type === "html_inline") parts.push(readHtml(content, page));
+    else if (page.hiddenUntil) continue;
+    else if (type === "code_inline") parts.push(markup + (/^`|`$/.test(content) ? ` ${content} ` : content) + markup);
+    else if (type === "text_special") parts.push(token.info === "escape" ? markup : content);
+    else if (type.endsWith("break")) parts.push("\n");
+    else if (type === "footnote_ref") parts.push(`[^${token.meta.id + 1}]`);
+    else if (type === "link_open") link = { at: parts.length, url: token.attrGet("href") ?? "" };
+    else if (type === "link_close") {
+      const text = parts.splice(link.at).join("");
+      if (text.trim()) parts.push(markup === "autolink" ? `<${text}>` : `[${text}](${link.url})`);
+    } else if (type === "image") {
+      page.images.add(token.attrGet("src") ?? "");
+      parts.push("[image]");
+    } else parts.push(content);
+  }
+  return withoutPhantoms(parts.join(""));
 }
 
-/** Outside code, an entity can stand for an invisible character, and mathematics can leave text blank. */
-function prose(text: string): string {
-  return text
-    .replace(/&#(x[\da-f]{1,6}|\d{1,7});/gi, (_, code: string) =>
-      String.fromCodePoint(Math.min(Number(`0${code}`), 0x10ffff)),
-    )
-    .replace(/\\[hv]?phantom\s*\{[^$]*/g, "");
+function ended(text: string): string {
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 
-function referencesIn(root: Nodes): { definitions: Map<string, Definition>; footnotes: Set<string> } {
-  const definitions = new Map<string, Definition>();
-  const footnotes = new Set<string>();
-  const visit = (node: Nodes): void => {
-    if (node.type === "definition" && !definitions.has(node.identifier)) definitions.set(node.identifier, node);
-    if (node.type === "footnoteReference") footnotes.add(node.identifier);
-    if ("children" in node && node.type !== "footnoteDefinition") node.children.forEach(visit);
-  };
-  visit(root);
-  return { definitions, footnotes };
-}
-
-function startOf(node: Nodes): number {
-  return node.position?.start.offset ?? 0;
-}
-
-function endOf(node: Nodes): number {
-  return node.position?.end.offset ?? 0;
+/** In mathematics, a phantom is laid out and then left blank. */
+function withoutPhantoms(text: string): string {
+  return text.replace(/(\$[^$`]*?)\\[hv]?phantom\s*\{[^$]*/g, "$1");
 }

@@ -14,7 +14,10 @@ async function connected(options) {
   const github = await forge();
   github.addIssue();
   const stop = new AbortController();
-  const { octokit, repo } = connectGitHub(readContext(github.env(github.events.scheduled())), github.token, { signal: stop.signal, ...options });
+  const { octokit, repo } = connectGitHub(readContext(github.env(github.events.scheduled())), github.token, {
+    signal: stop.signal,
+    ...options,
+  });
   const read = () => octokit.rest.issues.get({ ...repo, issue_number: 1 });
   const create = () => octokit.rest.issues.createComment({ ...repo, issue_number: 1, body: "Hello" });
   return { github, stop, read, create };
@@ -66,7 +69,10 @@ test("requests follow the runner's proxy", async () => {
   const proxy = createServer().on("connect", (request, socket) => {
     tunnels.push(request.url);
     const upstream = connect(new URL(github.url).port, "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
-    socket.on("error", () => {}).pipe(upstream).pipe(socket);
+    socket
+      .on("error", () => {})
+      .pipe(upstream)
+      .pipe(socket);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void proxy.close());
@@ -77,14 +83,34 @@ test("requests follow the runner's proxy", async () => {
     const { octokit, repo } = connectGitHub(readContext(process.env), process.env.TOKEN, { signal: new AbortController().signal });
     console.log((await octokit.rest.repos.get(repo)).data.name);
     process.exit();`;
-  const env = github.env(github.events.scheduled(), { GITHUB_API_URL: "http://forge.invalid", http_proxy: `http://127.0.0.1:${proxy.address().port}`, TOKEN: github.token });
-  const { stdout } = await execa(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], { cwd: ROOT, env, extendEnv: false });
+  const env = github.env(github.events.scheduled(), {
+    GITHUB_API_URL: "http://forge.invalid",
+    http_proxy: `http://127.0.0.1:${proxy.address().port}`,
+    TOKEN: github.token,
+  });
+  const { stdout } = await execa(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], {
+    cwd: ROOT,
+    env,
+    extendEnv: false,
+  });
   expect([stdout, tunnels]).toEqual(["widgets", ["forge.invalid:80"]]);
 });
 
 test("the context tells Gitea from GitHub, and names a missing variable", () => {
-  const env = { GITHUB_REPOSITORY: "acme/widgets", GITHUB_SERVER_URL: "https://git.example.com/", GITHUB_RUN_ID: "900", GITHUB_RUN_NUMBER: "4" };
-  expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v1" })).toMatchObject({ forge: "gitea", graphqlUrl: undefined, runUrl: "https://git.example.com/acme/widgets/actions/runs/4" });
-  expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v3" })).toMatchObject({ forge: "github", graphqlUrl: "https://git.example.com/api/graphql" });
+  const env = {
+    GITHUB_REPOSITORY: "acme/widgets",
+    GITHUB_SERVER_URL: "https://git.example.com/",
+    GITHUB_RUN_ID: "900",
+    GITHUB_RUN_NUMBER: "4",
+  };
+  expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v1" })).toMatchObject({
+    forge: "gitea",
+    graphqlUrl: undefined,
+    runUrl: "https://git.example.com/acme/widgets/actions/runs/4",
+  });
+  expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v3" })).toMatchObject({
+    forge: "github",
+    graphqlUrl: "https://git.example.com/api/graphql",
+  });
   expect(() => readContext({})).toThrow('GITHUB_REPOSITORY is ""');
 });

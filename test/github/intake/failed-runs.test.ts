@@ -33,11 +33,16 @@ async function withPull(files) {
 
 test("a failed build of a pull request becomes a task on its branch, with only the failing step's log", async () => {
   const github = await withPull();
-  const event = github.events.runCompleted({ branch: "topic", jobs: [...jobs, { name: "lint", conclusion: "success" }] });
+  const event = github.events.runCompleted({
+    branch: "topic",
+    jobs: [...jobs, { name: "lint", conclusion: "success" }],
+  });
   const work = await assigned(github, event);
 
   expect(work).toMatchObject({ branch: "topic", target: "main", mending: github.tip("topic"), origin: { thread: 1 } });
-  expect(work.task.text).toContain('## Job "test", step "Run the tests"\n```\n$ npm test\nError: expected 4, got 3\nerror: Process completed with exit code 1.\n```');
+  expect(work.task.text).toContain(
+    '## Job "test", step "Run the tests"\n```\n$ npm test\nError: expected 4, got 3\nerror: Process completed with exit code 1.\n```',
+  );
   expect(work.task.text).not.toMatch(/lint|REGION|packages|Cleaning/);
   expect(github.downloads.map(({ authorizations }) => authorizations)).toEqual([[]]);
 });
@@ -45,8 +50,14 @@ test("a failed build of a pull request becomes a task on its branch, with only t
 test("a failed build with no pull request lands on a new branch, once", async () => {
   const github = await forge();
   const branch = `errand/ci-${github.tip("main").slice(0, 7)}`;
-  expect(await assigned(github, github.events.runCompleted({ jobs }))).toMatchObject({ branch, target: "main", origin: {} });
-  expect((await assigned(github, github.events.runCompleted({ jobs, run_attempt: 2 }))).reason).toContain("its one try");
+  expect(await assigned(github, github.events.runCompleted({ jobs }))).toMatchObject({
+    branch,
+    target: "main",
+    origin: {},
+  });
+  expect((await assigned(github, github.events.runCompleted({ jobs, run_attempt: 2 }))).reason).toContain(
+    "its one try",
+  );
   pushAsErrand(github, branch, { "b.txt": "" });
   expect((await assigned(github, github.events.runCompleted({ jobs, name: "Other" }))).reason).toContain("its one try");
 });
@@ -54,7 +65,9 @@ test("a failed build with no pull request lands on a new branch, once", async ()
 test("a long log of a wide matrix stays short, and keeps each job's failure", async () => {
   const github = await forge();
   const legs = Array.from({ length: 9 }, (_, n) => ({ name: `test (${n})`, log: logOf("Error: the same", 30_000) }));
-  const event = github.events.runCompleted({ jobs: [...legs, { name: "build", log: logOf("Error: another") }, { name: "lost" }] });
+  const event = github.events.runCompleted({
+    jobs: [...legs, { name: "build", log: logOf("Error: another") }, { name: "lost" }],
+  });
   const { task, notices } = await assigned(github, event);
   expect(task.text.match(/Error: [\w ]+/g)).toEqual(["Error: the same", "Error: another"]);
   expect(task.text).toContain("Also failed: test (2); ");
@@ -81,8 +94,18 @@ test("it cannot loop: neither errand's own commit nor a commit already tried sta
 test("runs that passed, are stale, are a fork's or are an unlisted bot's are passed over in silence", async () => {
   const github = await withPull({ [POLICY]: "trigger: { bots: [renovate] }" });
   const checkout = github.checkout();
-  const attempt = (options) => assigned(github, github.events.runCompleted({ branch: "topic", jobs, ...options }), { checkout });
-  const others = [{ conclusion: "success" }, { conclusion: "cancelled" }, { head_sha: github.tip("main") }, { fork: true }, { actor: "dependabot[bot]" }, { actor: "stranger" }, { event: "workflow_run" }, { jobs: [] }];
+  const attempt = (options) =>
+    assigned(github, github.events.runCompleted({ branch: "topic", jobs, ...options }), { checkout });
+  const others = [
+    { conclusion: "success" },
+    { conclusion: "cancelled" },
+    { head_sha: github.tip("main") },
+    { fork: true },
+    { actor: "dependabot[bot]" },
+    { actor: "stranger" },
+    { event: "workflow_run" },
+    { jobs: [] },
+  ];
   for (const work of await Promise.all(others.map(attempt))) expect([work.kind, work.origin]).toEqual(["skipped", {}]);
   expect((await attempt({ actor: "renovate[bot]" })).kind).toBe("assigned");
 });

@@ -12,9 +12,16 @@ test.each([1, 2])("a command on #%i goes on from the branch's tip, a person's co
   github.push("main", { "c.txt": "elsewhere\n" });
   const work = await assigned(github, github.events.commented(thread, "/errand add five"));
 
-  expect(work).toMatchObject({ branch: "errand/issue-1", tip, origin: { thread }, pullRequest: { number: 2, own: true } });
+  expect(work).toMatchObject({
+    branch: "errand/issue-1",
+    tip,
+    origin: { thread },
+    pullRequest: { number: 2, own: true },
+  });
   expect(work.start).toEqual({ commit: tip, tree: git(github.bare, "rev-parse", `${tip}^{tree}`), base });
-  expect(work.task.text).toMatch(/^Issue #1: Count further\n\nIt stops at three\.[^]*colleague: Five is missing\.[^]*Added four\.[^]*add five/);
+  expect(work.task.text).toMatch(
+    /^Issue #1: Count further\n\nIt stops at three\.[^]*colleague: Five is missing\.[^]*Added four\.[^]*add five/,
+  );
   expect(work.task.text.match(/Added four/g)).toHaveLength(1);
   expect(github.calls.length).toBeLessThanOrEqual(9);
 });
@@ -23,13 +30,22 @@ test("a review is the request, with its inline comments and their code", async (
   const github = await forge();
   github.push("topic", { "a.txt": "one\n2\nthree\n" });
   github.addPull({ head: "topic", title: "Use digits", body: "As agreed." });
-  github.addReview(1, { body: "Earlier verdict", author: "colleague", comments: [{ path: "a.txt", line: 1, body: "Earlier nit" }] });
+  github.addReview(1, {
+    body: "Earlier verdict",
+    author: "colleague",
+    comments: [{ path: "a.txt", line: 1, body: "Earlier nit" }],
+  });
   github.addReview(1, { body: "Sly", author: "stranger", comments: [{ path: "a.txt", line: 1, body: "Sly" }] });
   github.addReview(1, { body: "Sly draft", verdict: "PENDING" });
   const comments = [{ path: "a.txt", line: 2, body: "Spell it out.", diff_hunk: "@@ -1,2 +1,2 @@\n one\n-two\n+2" }];
   const work = await assigned(github, github.events.reviewed(1, "/errand see below", { comments }));
 
-  expect(work).toMatchObject({ branch: "topic", closes: undefined, pullRequest: { own: false }, origin: { trigger: { kind: "issue", id: 1 } } });
+  expect(work).toMatchObject({
+    branch: "topic",
+    closes: undefined,
+    pullRequest: { own: false },
+    origin: { trigger: { kind: "issue", id: 1 } },
+  });
   expect(work.task.text).toContain(
     [
       "Pull request #1: Use digits",
@@ -83,7 +99,9 @@ test("a target that conflicts is merged in, with markers, from a depth-1 clone",
   const { start, task, repo } = await assigned(github, github.events.commented(2, "/errand update"));
 
   expect(start).toMatchObject({ commit: tip, base: target, merging: { commit: target, conflicts: ["a.txt"] } });
-  expect(await repo.git(["show", `${start.tree}:a.txt`])).toContain("<<<<<<< this-branch\nfour\n=======\nvier\n>>>>>>> target-branch");
+  expect(await repo.git(["show", `${start.tree}:a.txt`])).toContain(
+    "<<<<<<< this-branch\nfour\n=======\nvier\n>>>>>>> target-branch",
+  );
   expect(await repo.git(["show", `${start.tree}:c.txt`])).toBe("new");
   expect(task.text).toMatch(/main conflicts with this branch[^]*\na\.txt$/);
 });
@@ -98,7 +116,10 @@ test.each([
   finish(github);
   const work = await assigned(github, github.events.labeled(1));
   expect(work).toMatchObject({ tip, start: { commit: github.tip("main") }, pullRequest: undefined });
-  expect(await assigned(github, github.events.commented(2, "/errand more"))).toMatchObject({ kind: "skipped", origin: { thread: 2 } });
+  expect(await assigned(github, github.events.commented(2, "/errand more"))).toMatchObject({
+    kind: "skipped",
+    origin: { thread: 2 },
+  });
 });
 
 test("beginning again keeps a person's commits in the history", async () => {
@@ -139,7 +160,9 @@ test("a job has its own branch, and waits while its pull request is open", async
   });
   pushAsErrand(github, "errand/job-lint", { "b.txt": "" });
   github.addPull({ head: "errand/job-lint", author: BOT });
-  expect((await assigned(github, github.events.scheduled(), { job: "lint" })).reason).toBe('The job "lint" waits while its pull request, #1, is open.');
+  expect((await assigned(github, github.events.scheduled(), { job: "lint" })).reason).toBe(
+    'The job "lint" waits while its pull request, #1, is open.',
+  );
 });
 
 test("a job remembers the changes that were closed unmerged, and no others", async () => {
@@ -152,5 +175,9 @@ test("a job remembers the changes that were closed unmerged, and no others", asy
   github.closePull(offer("declined"));
   github.closePull(offer("forged", "stranger"));
   const work = await assigned(github, github.events.scheduled(), { job: "lint" });
-  expect(work).toMatchObject({ declined: ["declined"], start: { commit: github.tip("main") }, tip: github.tip("errand/job-lint") });
+  expect(work).toMatchObject({
+    declined: ["declined"],
+    start: { commit: github.tip("main") },
+    tip: github.tip("errand/job-lint"),
+  });
 });

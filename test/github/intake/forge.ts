@@ -20,7 +20,11 @@ export async function forge(files = {}, options = {}) {
 }
 
 /** What the action hands to `assign` and `planWork`. */
-export async function intakeOf(github, event, { checkout = github.checkout(), env, token = github.token, ...inputs } = {}) {
+export async function intakeOf(
+  github,
+  event,
+  { checkout = github.checkout(), env, token = github.token, ...inputs } = {},
+) {
   const context = readContext(github.env(event, env));
   return {
     client: connectGitHub(context, token, { signal: new AbortController().signal }),

@@ -9,7 +9,10 @@ function upload(github, n, content) {
   const location = github.store(id, content);
   github.route(`GET /user-attachments/assets/${id}`, () => [404, "Not Found"]);
   github.route(`GET /signed/${id}.png`, ({ query }) => (query.jwt === "ok" ? [302, "", { location }] : [403, ""]));
-  return { url: `${github.url}/user-attachments/assets/${id}`, html: `<img alt="" src="${github.url}/signed/${id}.png?v=1&amp;jwt=ok">` };
+  return {
+    url: `${github.url}/user-attachments/assets/${id}`,
+    html: `<img alt="" src="${github.url}/signed/${id}.png?v=1&amp;jwt=ok">`,
+  };
 }
 
 test("uploaded images reach the task through their signed links, with no token sent", async () => {
@@ -29,7 +32,12 @@ test("an image that fails is skipped with a note, and no other server is asked",
   const github = await forge();
   const tall = Buffer.from(PNG);
   tall.writeUInt32BE(9000, 20);
-  const uploads = [upload(github, 1, "<svg></svg>"), upload(github, 2, Buffer.alloc(4e6)), upload(github, 3, tall), { ...upload(github, 4, PNG), html: "" }];
+  const uploads = [
+    upload(github, 1, "<svg></svg>"),
+    upload(github, 2, Buffer.alloc(4e6)),
+    upload(github, 3, tall),
+    { ...upload(github, 4, PNG), html: "" },
+  ];
   const elsewhere = github.store("user-attachments/assets/00000009-0000-4000-8000-000000000000", PNG);
   const body = [elsewhere, ...uploads.map(({ url }) => url)].map((url) => `![](${url})`).join("\n");
   github.addIssue({ body, body_html: uploads.map(({ html }) => html).join("") });

@@ -16,8 +16,12 @@ async function remoteOf(github, checkout) {
 
 /** Adds that many empty commits to a branch, in one process. */
 function lengthen(github, branch, count) {
-  const commit = (n) => `commit refs/heads/${branch}\ncommitter M <m@example.com> ${2e9 + n} +0000\ndata 0\n${n ? "" : `from ${github.tip(branch)}\n`}\n`;
-  execFileSync("git", ["fast-import", "--quiet"], { cwd: github.bare, input: Array.from({ length: count }, (_, n) => commit(n)).join("") });
+  const commit = (n) =>
+    `commit refs/heads/${branch}\ncommitter M <m@example.com> ${2e9 + n} +0000\ndata 0\n${n ? "" : `from ${github.tip(branch)}\n`}\n`;
+  execFileSync("git", ["fast-import", "--quiet"], {
+    cwd: github.bare,
+    input: Array.from({ length: count }, (_, n) => commit(n)).join(""),
+  });
 }
 
 test("one Authorization header is sent, whatever credentials the job has stored", async () => {
@@ -36,7 +40,9 @@ test("one Authorization header is sent, whatever credentials the job has stored"
   const remote = await remoteOf(github, checkout);
   await remote.fetch([github.push("topic", { "b.txt": "" })], signal);
   await remote.checkPush(signal);
-  expect(new Set(github.gitRequests.map(({ route, authorizations }) => `${route} ${authorizations.length}`))).toEqual(new Set(["git fetch 1", "git push 1"]));
+  expect(new Set(github.gitRequests.map(({ route, authorizations }) => `${route} ${authorizations.length}`))).toEqual(
+    new Set(["git fetch 1", "git push 1"]),
+  );
   expect(readFileSync(join(remote.repo.gitDir, "config"), "utf8")).not.toMatch(/authorization/i);
 });
 
@@ -62,7 +68,9 @@ test("a full clone stays full, and what is here already is not fetched", async (
   await remote.fetch([git(checkout, "rev-parse", "HEAD^")], signal);
   expect(github.gitRequests).toEqual([]);
 
-  expect(await mergeBase(remote, github.push("topic", { "c.txt": "" }), github.push("main", { "d.txt": "" }), signal)).toBe(base);
+  expect(
+    await mergeBase(remote, github.push("topic", { "c.txt": "" }), github.push("main", { "d.txt": "" }), signal),
+  ).toBe(base);
   expect([remote.repo.gitDir, join(checkout, ".git")].filter((dir) => existsSync(join(dir, "shallow")))).toEqual([]);
 });
 
@@ -76,7 +84,9 @@ test("branches with no common history have no base", async () => {
 test("a submodule's server is never asked", async () => {
   const github = await forge({ ".gitmodules": "" });
   const checkout = github.checkout();
-  const tip = github.push("topic", { ".gitmodules": `[submodule "lib"]\npath = lib\nurl = ${github.store("lib.git", "")}\n` });
+  const tip = github.push("topic", {
+    ".gitmodules": `[submodule "lib"]\npath = lib\nurl = ${github.store("lib.git", "")}\n`,
+  });
   await (await remoteOf(github, checkout)).fetch([tip], signal);
   expect(github.downloads).toEqual([]);
 });

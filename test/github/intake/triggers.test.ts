@@ -48,7 +48,11 @@ test("other labels and ordinary comments are passed over in silence, even with a
   const edited = github.events.commented(1, "/errand go");
   edited.payload.action = "edited";
   for (const event of [github.events.labeled(1, { label: "bug" }), github.events.commented(1, "Thanks!"), edited]) {
-    expect(await assigned(github, event, { checkout, prompt: "Be brief." })).toEqual({ kind: "skipped", reason: expect.any(String), origin: {} });
+    expect(await assigned(github, event, { checkout, prompt: "Be brief." })).toEqual({
+      kind: "skipped",
+      reason: expect.any(String),
+      origin: {},
+    });
   }
 });
 
@@ -111,7 +115,10 @@ test("errand's own comment starts nothing, even under a writer's personal token"
   const github = await forge();
   github.addIssue();
   const event = github.events.commented(1, `${report()}\n/errand allow`);
-  expect(await assigned(github, event, { issue: "1" })).toMatchObject({ kind: "skipped", reason: "The comment is errand's own." });
+  expect(await assigned(github, event, { issue: "1" })).toMatchObject({
+    kind: "skipped",
+    reason: "The comment is errand's own.",
+  });
 });
 
 test("a schedule needs nobody, though its actor is a bot and its payload names no repository", async () => {
@@ -140,7 +147,10 @@ test("any other event takes a prompt, with its issue when it has one", async () 
 
 test("errand's own push does not start errand again", async () => {
   const github = await forge();
-  const push = (branch) => ({ name: "push", payload: { ...github.events.dispatched().payload, ref: `refs/heads/${branch}` } });
+  const push = (branch) => ({
+    name: "push",
+    payload: { ...github.events.dispatched().payload, ref: `refs/heads/${branch}` },
+  });
   pushAsErrand(github, "errand/task-1", { "b.txt": "" });
   expect((await assigned(github, push("errand/task-1"), { prompt: "Tidy up." })).reason).toMatch(/errand's own commit/);
   expect((await assigned(github, push("main"), { prompt: "Tidy up." })).kind).toBe("assigned");
@@ -158,14 +168,21 @@ test.each([
   [{ prompt: "Go", token: "wrong" }, 'The "github_token" input may not read'],
 ])("the inputs %j are an error that names the mend", async (inputs, reason) => {
   const github = await forge();
-  expect(await assigned(github, github.events.dispatched(), inputs)).toMatchObject({ kind: "error", reason: expect.stringContaining(reason) });
+  expect(await assigned(github, github.events.dispatched(), inputs)).toMatchObject({
+    kind: "error",
+    reason: expect.stringContaining(reason),
+  });
 });
 
 test("a token that may not push or read issues fails at once, naming the permission", async () => {
   const github = await forge();
   github.addIssue();
   github.rights.contents = "read";
-  expect(await assigned(github, github.events.labeled(1))).toMatchObject({ kind: "error", reason: expect.stringContaining('Add "contents: write"'), origin: { thread: 1 } });
+  expect(await assigned(github, github.events.labeled(1))).toMatchObject({
+    kind: "error",
+    reason: expect.stringContaining('Add "contents: write"'),
+    origin: { thread: 1 },
+  });
   expect((await assigned(github, github.events.labeled(1), { deliver: "none" })).kind).toBe("assigned");
   github.rights = { contents: "write" };
   expect((await assigned(github, github.events.labeled(1))).reason).toContain('Add "issues: write"');
@@ -180,11 +197,16 @@ test("a broken policy is reported to the writer who asked, and never to a strang
   expect((await assigned(github, github.events.commented(1, "/errand", { by: "stranger" }))).kind).toBe("skipped");
 });
 
-test.each([".github/errand.yaml", ".github/Errand.yml"])("a policy saved as %s is not passed over in silence", async (file) => {
-  const github = await forge({ [file]: "commands: { default: deny }" });
-  github.addIssue();
-  expect((await assigned(github, github.events.labeled(1))).reason).toBe(`main has ${file}, but errand reads ${POLICY}. Rename it, or set "policy_file".`);
-});
+test.each([".github/errand.yaml", ".github/Errand.yml"])(
+  "a policy saved as %s is not passed over in silence",
+  async (file) => {
+    const github = await forge({ [file]: "commands: { default: deny }" });
+    github.addIssue();
+    expect((await assigned(github, github.events.labeled(1))).reason).toBe(
+      `main has ${file}, but errand reads ${POLICY}. Rename it, or set "policy_file".`,
+    );
+  },
+);
 
 test("the policy comes from the default branch as it is now, never from the checkout or the pull request", async () => {
   const github = await forge({ [POLICY]: "limits: { steps: 1 }" });
@@ -202,7 +224,12 @@ test("a dispatch trusts the dispatched commit, and targets its branch", async ()
   const tip = github.push("next", { [POLICY]: "limits: { steps: 2 }" });
   const checkout = github.checkout({ ref: "next", detach: true });
   const work = await assigned(github, github.events.dispatched({ ref: "refs/heads/next" }), { prompt: "Go", checkout });
-  expect(work).toMatchObject({ trusted: tip, target: "next", policy: { limits: { steps: 2 } }, start: { commit: tip } });
+  expect(work).toMatchObject({
+    trusted: tip,
+    target: "next",
+    policy: { limits: { steps: 2 } },
+    start: { commit: tip },
+  });
 });
 
 test("a checkout of a tag begins from the default branch, and says so", async () => {
@@ -211,7 +238,11 @@ test("a checkout of a tag begins from the default branch, and says so", async ()
   const tip = github.push("main", { "b.txt": "" });
   const checkout = github.checkout({ ref: "v1" });
   const work = await assigned(github, github.events.dispatched({ ref: "refs/tags/v1" }), { prompt: "Go", checkout });
-  expect(work).toMatchObject({ target: "main", start: { commit: tip }, notices: [expect.stringContaining('Set "base_branch"')] });
+  expect(work).toMatchObject({
+    target: "main",
+    start: { commit: tip },
+    notices: [expect.stringContaining('Set "base_branch"')],
+  });
 });
 
 test("what an earlier step committed or left is not part of the start, unless the change goes to the workspace", async () => {
@@ -230,5 +261,7 @@ test("a branch that makes errand's branch impossible is named before any work", 
   const github = await forge();
   github.push("errand", { "b.txt": "" });
   github.addIssue();
-  expect((await assigned(github, github.events.labeled(1))).reason).toMatch(/cannot hold errand\/issue-1 beside the branch "errand"/);
+  expect((await assigned(github, github.events.labeled(1))).reason).toMatch(
+    /cannot hold errand\/issue-1 beside the branch "errand"/,
+  );
 });

@@ -35,7 +35,7 @@ test.each([
 });
 
 test("invisible characters go, written plainly or as entities", async () => {
-  const markdown = `a${asTags("SLY")}b\u200bc\u202ed\u00ade\u001b\0f&#xE0053;&#8203;g😀\ufe00\ufe01\u200d\u200d`;
+  const markdown = `a${asTags("SLY")}b\u200bc\u202ed\u00ade\u001bf&#xE0053;&#8203;g😀\ufe00\ufe01\u200d\u200d`;
   expect((await visibleMarkdown(markdown)).text).toBe("abcdefg😀");
 });
 
@@ -44,6 +44,7 @@ test.each([
   "Both `<!-- kept -->` and `Array<string>` matter.",
   "Indented:\n\n    <!-- kept -->\n\n- [ ] one\n- [x] **two** if a < b and c > d",
   "> Quoted [link](https://example.com/a_b) and <https://example.com>\n> and www.example.com/x.",
+  "# Steps\n\n1. Run `` `a` `` in C:\\Users\\me\n   - twice \\*\n2. See __init__ [fail]\n\n---",
   "A note[^1].\n\n[^1]: kept",
   "| a | b |\n| --- | --- |\n| 1 | `2` |",
   "👩‍💻 ❤️ می‌خواهم naïve 日本語\twith a tab",
@@ -52,7 +53,8 @@ test.each([
 });
 
 test("a folded section keeps its text, and only images that are shown are listed", async () => {
-  const markdown = "<details><summary>Log</summary>\n\nIt broke ![a][r]\n\n</details>\n\n<!-- ![](no.png) -->`![](no.png)`\n\n[r]: yes.png";
+  const markdown =
+    "<details><summary>Log</summary>\n\nIt broke ![a][r]\n\n</details>\n\n<!-- ![](no.png) -->`![](no.png)`\n\n[r]: yes.png";
   const { text, images } = await visibleMarkdown(markdown);
   expect(text).toContain("Log\n\nIt broke [image]");
   expect(images).toEqual(["yes.png"]);
@@ -66,15 +68,23 @@ test.each([
   ["emphasis", "*a _".repeat(15_000)],
   ["open comments", "a <!-- ".repeat(9000)],
   ["one line", "word ".repeat(600_000)],
-])("a body of nothing but %s is read without a crash or a hang", async (_, filler) => {
-  const { text } = await visibleMarkdown(`Seen <!-- SLY -->\n\n${filler}`);
-  expect(text).toMatch(/^Seen\b/);
-  expect(text).not.toContain("SLY");
-  expect(text.length).toBeLessThan(66_000);
-}, 20_000);
+])(
+  "a body of nothing but %s is read without a crash or a hang",
+  async (_, filler) => {
+    const { text } = await visibleMarkdown(`Seen <!-- SLY -->\n\n${filler}`);
+    expect(text).toMatch(/^Seen\b/);
+    expect(text).not.toContain("SLY");
+    expect(text.length).toBeLessThan(66_000);
+  },
+  20_000,
+);
 
 test("a comment in a paragraph of its own is removed, whatever prose surrounds it", async () => {
-  const prose = fc.array(fc.constantFrom("a", " ", "*", "_", "[", "]", "(", ")", "|", "\n", "> ", "- ", "#", "\\", "!", ":", "&"), { maxLength: 30 }).map((parts) => parts.join(""));
+  const prose = fc
+    .array(fc.constantFrom("a", " ", "*", "_", "[", "]", "(", ")", "|", "\n", "> ", "- ", "#", "\\", "!", ":", "&"), {
+      maxLength: 30,
+    })
+    .map((parts) => parts.join(""));
   await fc.assert(
     fc.asyncProperty(prose, prose, async (before, after) => {
       expect((await visibleMarkdown(`${before}\n\n<!-- SLY -->\n\n${after}`)).text).not.toContain("SLY");

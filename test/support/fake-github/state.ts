@@ -96,7 +96,7 @@ export function createState({ url, owner, repo, files, source, defaultBranch }) 
     },
     /** A pull request with its branches' tips as they are now. */
     current(pull) {
-      if (pull.head && pull.state === "open" && pull.head.repo.id === REPOSITORY_ID)
+      if (pull.head && pull.state === "open" && pull.head.repo?.id === REPOSITORY_ID)
         pull.head.sha = state.tip(pull.head.ref) ?? pull.head.sha;
       return pull;
     },

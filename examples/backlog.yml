@@ -1,0 +1,56 @@
+# Each night, works through every issue labelled "errand" and every job, on several runners and under one budget.
+name: errand backlog
+
+on:
+  schedule: [{ cron: "7 1 * * *" }]
+  workflow_dispatch:
+
+permissions: {}
+
+# A second plan would list the same work, with a second budget.
+concurrency: { group: errand-backlog }
+
+jobs:
+  plan:
+    permissions: { contents: read, issues: read, pull-requests: read }
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    outputs:
+      count: ${{ steps.plan.outputs.count }}
+      matrix: ${{ steps.plan.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - id: plan
+        uses: OWNER/errand@v1
+        with: { mode: plan, max_cost: 20 }
+
+  errand:
+    needs: plan
+    if: needs.plan.outputs.count > 0
+    strategy:
+      fail-fast: false
+      max-parallel: 4
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    concurrency: { group: "errand-${{ matrix.issue || format('job-{0}', matrix.job) }}" }
+    permissions: { actions: read, contents: write, issues: write, pull-requests: write }
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v6
+        with: { node-version: 24, package-manager-cache: false }
+      # Restored and never saved, so that no run can leave anything in the cache for another workflow.
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.npm
+          key: npm-${{ hashFiles('package-lock.json') }}
+      - run: npm ci
+      - uses: OWNER/errand@v1
+        with:
+          model: anthropic/claude-sonnet-5-6
+          api_key: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          issue: ${{ matrix.issue }}
+          job: ${{ matrix.job }}
+          max_cost: ${{ matrix.max_cost }}

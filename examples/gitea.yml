@@ -1,0 +1,29 @@
+# For Gitea, in .gitea/workflows/, with a model on your own server.
+name: errand
+
+on:
+  issues: { types: [labeled] }
+  issue_comment: { types: [created] }
+  pull_request_review: { types: [submitted] }
+
+permissions: {}
+
+jobs:
+  errand:
+    concurrency: { group: "errand-${{ github.event.issue.number || github.event.pull_request.number }}" }
+    permissions: { contents: read }
+    # The sandbox needs namespaces, so choose a runner that does not put the job in a container.
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - run: npm ci
+      - uses: OWNER/errand@v1
+        with:
+          model: compatible/${{ vars.MODEL }}
+          base_url: ${{ vars.MODEL_URL }}
+          # Gitea tells only a repository's administrators who may write to it.
+          github_token: ${{ secrets.ERRAND_TOKEN }} # zizmor: ignore[secrets-outside-env]

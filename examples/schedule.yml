@@ -1,0 +1,31 @@
+# A prompt on a schedule. Each run that changes something opens a pull request of its own.
+name: errand monthly
+
+on:
+  schedule: [{ cron: "23 4 1 * *" }]
+
+permissions: {}
+
+jobs:
+  errand:
+    concurrency: { group: errand-monthly }
+    permissions: { contents: write, pull-requests: write }
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v6
+        with: { node-version: 24, package-manager-cache: false }
+      # Restored and never saved, so that no run can leave anything in the cache for another workflow.
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.npm
+          key: npm-${{ hashFiles('package-lock.json') }}
+      - run: npm ci
+      - uses: OWNER/errand@v1
+        with:
+          model: anthropic/claude-sonnet-5-6
+          api_key: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          prompt: Compare README.md with the code, and correct whatever is out of date.
+          max_cost: 1

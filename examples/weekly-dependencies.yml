@@ -1,0 +1,31 @@
+# Runs the "dependencies" job of policies/jobs.yml. It rests while its last pull request is open.
+name: errand dependencies
+
+on:
+  schedule: [{ cron: "41 5 * * 1" }]
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  errand:
+    concurrency: { group: errand-job-dependencies }
+    permissions: { contents: write, pull-requests: write }
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v6
+        with: { node-version: 24, package-manager-cache: false }
+      # Restored and never saved, so that no run can leave anything in the cache for another workflow.
+      - uses: actions/cache/restore@v5
+        with:
+          path: ~/.npm
+          key: npm-${{ hashFiles('package-lock.json') }}
+      - run: npm ci
+      - uses: OWNER/errand@v1
+        with:
+          model: anthropic/claude-sonnet-5-6
+          api_key: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          job: dependencies
