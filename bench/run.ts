@@ -49,3 +49,4 @@ if (wanted("peers")) {
   publish("peers", comparisonTable(results));
   if (values.write) writeFileSync(join(ROOT, "docs/images/benchmarks.svg"), chart(results));
 }
+if (wanted("scale")) publish("scale", await (await import("./scale.ts")).scaleTable(options));

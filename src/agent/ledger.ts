@@ -39,9 +39,12 @@ export class Ledger {
   #stepsBefore = 0;
   #estimated = 0;
 
-  constructor(limits: Pick<Limits, "steps" | "tokens" | "cost">) {
+  constructor(limits: Pick<Limits, "steps" | "tokens" | "cost">, earlier?: Spend) {
     this.#steps = limits.steps;
     this.#ceiling = { tokens: limits.tokens, cost: limits.cost ?? DEFAULT_COST_LIMIT };
+    for (const { id, ...tally } of earlier?.models ?? []) this.#count(id, tally);
+    this.#stepsTaken = this.#stepsBefore = earlier?.steps ?? 0;
+    this.#estimated = earlier?.estimated ?? 0;
   }
 
   get stepsLeft(): number {
@@ -123,11 +126,15 @@ export class Ledger {
         dearest: Math.max(dearest, reported),
       });
     }
-    this.#spent.tokens += usage.input + usage.output;
-    this.#spent.cost += cost ?? 0;
     if (estimated) this.#estimated++;
-    this.#tallies.set(model.id, add(this.#tallies.get(model.id) ?? NOTHING, { ...usage, cost, requests: 1 }));
+    this.#count(model.id, { ...usage, cost, requests: 1 });
     return cost;
+  }
+
+  #count(model: string, tally: Tally): void {
+    this.#spent.tokens += tally.input + tally.output;
+    this.#spent.cost += tally.cost ?? 0;
+    this.#tallies.set(model, add(this.#tallies.get(model) ?? NOTHING, tally));
   }
 }
 

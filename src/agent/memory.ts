@@ -20,6 +20,7 @@ export interface MemoryOptions {
   diff(): Promise<string>;
   emit(event: AgentEvent): void;
   resume?: ConversationState;
+  keepReasoning?: boolean;
 }
 
 /** What a conversation knows: its current model and context, and what it carries into a fresh one. */
@@ -48,11 +49,9 @@ export class Memory {
     this.#asked = [...(resume?.asked ?? [])];
     this.plan = resume?.plan ?? [];
     this.#contexts = resume?.context ?? 0;
-    // Reasoning is bound to the tools that it was made with, and those may have changed since it was saved.
-    const messages = resume?.messages.map((message) => ({
-      ...message,
-      ...("native" in message && { native: undefined }),
-    }));
+    const messages = resume?.messages.map((message) =>
+      message.role === "assistant" && !options.keepReasoning ? { ...message, native: undefined } : message,
+    );
     this.context = new Context(resume?.system || system, toolbox.definitions, messages);
     options.emit({ type: "context", reason: "start", model: first.id, system: this.context.system });
   }

@@ -6,8 +6,8 @@ import type { RunEvent } from "./types.ts";
 
 /** What an outcome needs from a run's events. The post step rebuilds it by replaying the transcript. */
 export class Findings {
-  spend: Spend = NO_SPEND;
-  plan: PlanItem[] = [];
+  spend: Spend;
+  plan: PlanItem[];
   readonly refusals = new Map<string, Objection>();
   readonly notices = new Set<string>();
   structured: unknown;
@@ -18,8 +18,9 @@ export class Findings {
   remark = "";
 
   /** The spend and the plan belong to the conversation; the rest, to one task. */
-  forNextTask(): Findings {
-    return Object.assign(new Findings(), { spend: this.spend, plan: this.plan });
+  constructor(spend: Spend = NO_SPEND, plan: PlanItem[] = []) {
+    this.spend = spend;
+    this.plan = plan;
   }
 
   add(event: RunEvent): void {

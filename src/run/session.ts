@@ -27,7 +27,7 @@ export function openSession(setup: RunSetup): Session {
   const record = transcriptWriter(transcriptFile, openedAt);
   const closing = new AbortController();
   const workspaces = createWorkspaces(repo, workspaceSettings(setup));
-  let findings = new Findings();
+  let findings = new Findings(setup.resume?.spent, setup.resume?.conversation.plan);
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let bench: Workbench | undefined;
   let ballast: Promise<void> | undefined;
@@ -107,7 +107,7 @@ export function openSession(setup: RunSetup): Session {
         ungathered: keepFiles || undefined,
       };
       emit({ type: "outcome", outcome, diff: result.diff });
-      findings = findings.forNextTask();
+      findings = new Findings(findings.spend, findings.plan);
       return masked(outcome, redactor);
     },
 

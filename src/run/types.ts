@@ -48,7 +48,14 @@ export interface RunSetup {
   allowed?: string[];
   onEvent(event: RunEvent): void;
   /** Goes on with a saved conversation, in a workspace that holds `tree`. */
-  resume?: { conversation: ConversationState; tree: string };
+  resume?: {
+    conversation: ConversationState;
+    tree: string;
+    /** What it has cost so far, which counts against the ceilings. */
+    spent?: Spend;
+    /** Only when the tools are the same as before: reasoning is bound to those that it was made with. */
+    keepReasoning?: boolean;
+  };
   /** Called after every step, and awaited. `tree` takes a snapshot, which costs some milliseconds. */
   onStep?(conversation: ConversationState, tree: () => Promise<string>): void | Promise<void>;
 }

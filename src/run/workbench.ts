@@ -58,7 +58,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
   saveCheckpoint(setup, checks);
 
   const tree = async (): Promise<string> => (await workspace.snapshot(closing)).tree;
-  const ledger = new Ledger(policy.limits);
+  const ledger = new Ledger(policy.limits, setup.resume?.spent);
   const permissions = createPermissions({ approve: setup.approve, allowed: setup.allowed });
   const briefing: Omit<Briefing, "role" | "cwd"> = {
     policy,
@@ -100,6 +100,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
     models,
     emit,
     resume: setup.resume?.conversation,
+    keepReasoning: setup.resume?.keepReasoning,
     diff: async () =>
       redactor.redactHeld((await patchBetween(repo, start.tree, await tree(), { binary: false })).toString()),
     checkpoint: (state) => setup.onStep?.(state, tree),

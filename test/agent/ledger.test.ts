@@ -117,3 +117,13 @@ test("a request is shortened to what is left, after a warning", async () => {
   expect(requests.at(-1).raw).toContain("token budget is nearly spent");
   expect(outcome.spend.input + outcome.spend.output).toBeLessThanOrEqual(12_000);
 });
+
+test("what a resumed conversation spent earlier still counts against its ceiling", async () => {
+  const policy = { limits: { tokens: 20_000 } };
+  const first = await runTask([{ ...answer("Fine."), usage: { input: 19_000 } }], { policy });
+  const conversation = { context: 0, model: "compatible/small", system: "", messages: [], asked: [], plan: [] };
+  const setup = ({ start }) => ({ resume: { conversation, tree: start.tree, spent: first.outcome.spend } });
+  const { outcome, requests } = await runTask([answer("Again.")], { policy, setup });
+  expect(outcome).toMatchObject({ stop: { limit: "tokens" }, spend: { input: 19_000 } });
+  expect(requests).toEqual([]);
+});
