@@ -59,7 +59,7 @@ async function readFolder(files: TreeFiles, paths: string[]): Promise<Instructio
 
 function tidy(path: string, written: string): string {
   if (written.includes("\0"))
-    throw new SetupError(`${path} is not UTF-8 text (it looks like UTF-16). Save it as UTF-8.`);
+    throw new SetupError(`${path} is not UTF-8 text: it holds NUL bytes, as UTF-16 does. Save it as UTF-8.`);
   const text = written.replace(/\r\n?/g, "\n").replace(POINTER, "").trim();
   if (text.length <= MAX_CHARACTERS) return text;
   const kept = text.slice(0, text.lastIndexOf("\n", MAX_CHARACTERS) + 1);

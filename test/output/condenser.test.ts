@@ -37,9 +37,14 @@ describe("output within the limit", () => {
 
   test("folds passing tests and keeps what lies between them", () => {
     const passing = lines(50, (index) => `  ✔ adds ${word(index)} (1ms)`);
-    expect(condense(`${passing}a warning\n${passing}`).text).toMatch(
-      /^\[50 lines of passing tests\]\na warning\n\[50 lines of passing tests\]\n\[cut from [\d,]+ bytes\]$/,
+    expect(condense(`${passing}a warning\n${passing}100 passed\n`).text).toMatch(
+      /^\[50 lines of passing tests\]\na warning\n\[50 lines of passing tests\]\n100 passed\n\[cut from [\d,]+ bytes\]$/,
     );
+  });
+
+  test("does not take a document's checklist for passing tests", () => {
+    const list = lines(50, (index) => `✓ supports ${word(index)}`);
+    expect(condense(list).text).toBe(list);
   });
 
   test("names each file of a long search once, and loses no hit", () => {
@@ -67,6 +72,11 @@ describe("output over the limit", () => {
       /^step h went.*-1999\]\n.*fatal: the disk is full\n.*lines: 2004-.*step iggg went as expected\n/s,
     );
     expect(text.endsWith(`[cut from ${printed.length.toLocaleString("en-US")} bytes]`)).toBe(true);
+  });
+
+  test("does not take a diff for a failing run", () => {
+    const diff = `diff --git a/log b/log\n ✖ an old failure\n${lines(900, (index) => `+added ${word(index)} here`)}`;
+    expect(condense(diff).text).toContain("diff --git a/log b/log\n ✖ an old failure\n+added h here");
   });
 
   test("folds lines that differ only in numbers", () => {

@@ -22,17 +22,13 @@ export async function openToolbox(
   const settings = { sandbox, workingDirectory: ".", hide, expose, env: policy.env, network: policy.network };
   const workspaces = createWorkspaces(repo, settings);
   const stop = new AbortController();
-  let toolbox;
-  onTestFinished(async () => {
-    await toolbox?.close();
-    await workspaces.close();
-  });
+  onTestFinished(() => workspaces.close());
 
   const workspace = await workspaces.open({ commit: repo.head, tree: await treeOf(repo, repo.head), purpose: "work" });
   const events = [];
   const secrets = [];
   const context = { signal: stop.signal, emit: (event) => events.push(event) };
-  toolbox = await create({
+  const toolbox = await create({
     workspace,
     policy,
     instructions: await loadInstructions(await filesOf(repo, repo.head), "."),
@@ -43,6 +39,7 @@ export async function openToolbox(
     ...context,
     ...more,
   });
+  onTestFinished(() => toolbox.close());
 
   const call = (name, args) => toolbox.call({ id: "call", name, args }, context);
   return {

@@ -1,11 +1,12 @@
 import type { Output } from "../types.ts";
 import { digest } from "./digest.ts";
 import { excerpt } from "./excerpt.ts";
-import { findFailures } from "./failures.ts";
+import { findFailures, type FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
 import { groupPaths } from "./group.ts";
 import { count, sizeOf, type Row } from "./rows.ts";
 import { createSampler } from "./sampler.ts";
+import { TOTALS } from "./signs.ts";
 import { readRows } from "./terminal.ts";
 
 const MAX_FAILURE_NAMES = 2000;
@@ -33,9 +34,7 @@ export function createCondenser(limit = 10_000): Condenser {
       const rows = readRows(sampler.pieces());
       const report = findFailures(rows);
       const failures = [...new Set(report.failures.map(({ name }) => name))].slice(0, MAX_FAILURE_NAMES);
-      const isLong = sizeOf(rows) > limit;
-      const shown =
-        isLong && failures.length > 0 ? digest(rows, report, limit) : fit(groupPaths(foldRoutine(rows), limit), limit);
+      const shown = condense(rows, report, limit);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");
       return { text: cut ? `${text}\n[cut from ${count(bytes)} bytes]` : text + ending, bytes, cut, failures };
@@ -44,8 +43,14 @@ export function createCondenser(limit = 10_000): Condenser {
 }
 
 /** Each step loses more than the one before, so it is taken only when the text is still too long. */
-function fit(rows: Row[], limit: number): Row[] {
-  if (sizeOf(rows) <= limit) return rows;
-  const folded = foldSimilar(rows);
+function condense(rows: Row[], report: FailureReport, limit: number): Row[] {
+  const isLong = sizeOf(rows) > limit;
+  // A diff or a document may hold lines that look like test results.
+  const isDiff = rows.slice(0, 50).some(({ text }) => text.startsWith("diff --git "));
+  if (isLong && !isDiff && report.failures.length > 0) return digest(rows, report, limit);
+  const hasTotals = rows.slice(-20).some(({ text }) => TOTALS.test(text.slice(0, 200)));
+  const tidy = groupPaths(foldRoutine(rows, !isDiff && (isLong || hasTotals)), limit);
+  if (sizeOf(tidy) <= limit) return tidy;
+  const folded = foldSimilar(tidy);
   return sizeOf(folded) <= limit ? folded : excerpt(folded, limit);
 }

@@ -1,7 +1,7 @@
 import type { Failure, FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
 import { clip, count, sizeOf, type Row } from "./rows.ts";
-import { LIBRARY, PASSED, PLACE, TEST_CHATTER, TROUBLE } from "./signs.ts";
+import { LIBRARY, PASSED, PLACE, TEST_CHATTER, TOTALS, TROUBLE } from "./signs.ts";
 
 const DETAILED = 20;
 /** Of the limit in characters: 1,350 tokens by default, which leaves room for the notes around it. */
@@ -18,7 +18,6 @@ const DIFFERENCE = /^E?\s*[-+]\s*\S/;
 const FAILING_LINE = /^\s*> /;
 /** Says which sign is which in the difference below it. */
 const LEGEND = /^\s*[-+] (?:Expected|Received|expected|actual)\b/;
-const TOTALS = /\d+ (?:passed|failed|passing|failing|errors?)\b|\b(?:pass|fail) \d|^Ran \d|^FAILED \(/;
 
 /** A line that could be shown. */
 interface Candidate {
@@ -29,14 +28,19 @@ interface Candidate {
 /** A long failing run as a list: every failure's name and message, the totals, and then detail while it fits. */
 export function digest(rows: Row[], { failures, covered }: FailureReport, limit: number): Row[] {
   let tokens = limit * TOKENS_PER_LIMIT;
-  const folded = foldRoutine(rows);
+  const folded = foldRoutine(rows, true);
   if (sizeOf(folded) <= limit && costOf(folded) <= tokens) return folded;
 
   const detailed = failures.slice(0, DETAILED);
   const others = failures.slice(DETAILED);
   const inFull = describeAll(detailed);
   const isTight = costOf(inFull.filter(({ rank }) => rank <= RANK.place)) > tokens;
-  const rest = foldSimilar(foldRoutine(rows.filter((_, index) => !covered.has(index))));
+  const rest = foldSimilar(
+    foldRoutine(
+      rows.filter((_, index) => !covered.has(index)),
+      true,
+    ),
+  );
   const candidates = [
     ...(isTight ? describeAll(withSuitesSaidOnce(detailed)) : inFull),
     ...(others.length > 0 ? [{ text: `[${count(others.length)} more failures]`, rank: RANK.title }] : []),

@@ -5,11 +5,11 @@ import { PASSED, PROGRESS, TEST_CHATTER, TROUBLE } from "./signs.ts";
 const WORTH_FOLDING = 400;
 
 /** Folds what nobody reads: passing tests, install progress, and one line over and over. */
-export function foldRoutine(rows: Row[]): Row[] {
+export function foldRoutine(rows: Row[], isTestRun: boolean): Row[] {
   const folded = runsOf(rows, routineOf).flatMap(({ key, rows: run }): Row[] => {
     if (key === undefined || run.length < 12 || sizeOf(run) < WORTH_FOLDING) return run;
     const passed = run.filter(({ text }) => PASSED.test(text)).length;
-    if (key === "tests" && passed === 0) return run;
+    if (key === "tests" && (passed === 0 || !isTestRun)) return run;
     const what = key === "tests" ? "of passing tests" : "of progress";
     return [{ text: `[${count(run.length)} lines ${what}]`, line: run[0]?.line, cut: true }];
   });

@@ -21,6 +21,12 @@ export const PASSED = anyOf(
   /^(?:\S+\.py )?[.sx]+ +\[ *\d+%\]$/,
 );
 
+/** A line of a test run's closing summary. */
+export const TOTALS = anyOf(
+  /\b\d+ (?:passed|failed|passing|failing|errors?)\b|\b(?:pass|fail) \d/,
+  /^(?:Ran \d|FAILED \(|(?:ok {2}|FAIL)\t)/,
+);
+
 /** What runners print around each test, whatever its result. */
 export const TEST_CHATTER = anyOf(
   /^\s*(?:▶ |# Subtest: |=== (?:RUN|PAUSE|CONT|NAME) |1\.\.\d+$)/,
