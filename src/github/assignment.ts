@@ -23,14 +23,18 @@ export async function assign(intake: Intake): Promise<Assignment | Dismissal> {
     const { policy, trusted } = survey;
     const scene: Scene = { ...intake, survey, people: peopleWith(policy.trigger.bots) };
 
-    const request = await authorisedRequest(scene);
-    if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
-    if (survey.policyFault) throw survey.policyFault;
-
-    // Side by side, but a reason to skip outranks a missing right: a fork's token may never push.
+    const request = await requestIn(scene);
+    if (!survey.policyFault) intake.onRequest?.(policy);
+    // Awaited last, because a reason to skip outranks a missing right: a fork's token may never push.
     const delivers = intake.inputs.deliver === "pr";
     const extras = Promise.all([delivers ? survey.readTemplate() : undefined, delivers && requirePushRight(intake)]);
     extras.catch(() => {});
+
+    await scene.people.requireStarter();
+    await refuseUnsafeEvent(scene, request);
+    if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
+    if (survey.policyFault) throw survey.policyFault;
+
     const { task, landing, open, notices = [], ...rest } = await workFor(scene, request, origin);
     const [template] = await extras;
 
@@ -53,20 +57,15 @@ export async function assign(intake: Intake): Promise<Assignment | Dismissal> {
   }
 }
 
-async function authorisedRequest(scene: Scene): Promise<Request> {
-  const { client, inputs, people, survey } = scene;
-  let request: Request;
+async function requestIn({ client, inputs, people, survey }: Scene): Promise<Request> {
   try {
-    request = readRequest(client.context, inputs, survey.policy.trigger);
+    return readRequest(client.context, inputs, survey.policy.trigger);
   } catch (error) {
-    if (!survey.policyFault) throw error;
-    // The broken policy may have named another trigger, so a writer's event is not passed over in silence.
-    await people.requireStarter();
-    throw survey.policyFault;
+    // A stranger's event fails no job. A writer's is not passed over when the broken policy may have named its trigger.
+    const fault = survey.policyFault ?? error;
+    if (!(fault instanceof Skip)) await people.requireStarter();
+    throw fault;
   }
-  await people.requireStarter();
-  await refuseUnsafeEvent(scene, request);
-  return request;
 }
 
 /** A fork's code must not become a task, and errand's own push must not start errand, whatever the inputs say. */

@@ -88,6 +88,13 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
 }
 
+/** On Node 20, an `AbortSignal.timeout` that only `AbortSignal.any` holds may be collected before it fires. */
+export function timeLimit(ms: number): AbortSignal {
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(new Error(`no answer within ${ms / 1000} seconds`)), ms).unref();
+  return limit.signal;
+}
+
 /** The throttling plugin knows a secondary limit only by GitHub's words, which a proxy or Gitea does not use. */
 function plainLimits(octokit: Pick<Octokit, "hook">): void {
   octokit.hook.error("request", (error) => {
@@ -103,7 +110,7 @@ function boundedFetch(signal: AbortSignal): typeof fetch {
   return async (url, init) => {
     // Node's fetch ignores the runner's proxy. The toolkit's follows it, but is slow to load.
     const send: typeof fetch = proxied ? (await import("@actions/github/lib/utils")).defaults.request?.fetch : fetch;
-    const signals = [signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...(init?.signal ? [init.signal] : [])];
+    const signals = [signal, timeLimit(REQUEST_TIMEOUT_MS), ...(init?.signal ? [init.signal] : [])];
     return send(url, { ...init, signal: AbortSignal.any(signals) });
   };
 }

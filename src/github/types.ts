@@ -61,6 +61,8 @@ export interface Intake {
   parsePolicy(text: string | undefined, file: string): Policy;
   /** Shortens a failed build's log as a command's output is shortened. */
   createCondenser(limit: number): Condenser;
+  /** Called once the event is known to be errand's, and before its sender is vetted, so that preparations overlap. */
+  onRequest?(policy: Policy): void;
 }
 
 /** Where the request came from. It is empty unless somebody who may start a run is waiting for an answer. */

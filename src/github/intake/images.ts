@@ -1,6 +1,7 @@
 import { imageMeta } from "image-meta";
 import { messageOf } from "../../errors.ts";
 import type { Image } from "../../models/types.ts";
+import { timeLimit } from "../client.ts";
 import type { GitHubClient } from "../types.ts";
 import type { Remark } from "./discussion.ts";
 
@@ -58,7 +59,7 @@ export async function fetchImages(
       if (client.context.forge === "gitea") return [await decode(await fromGitea(client, address))];
       if (!rendered.has(picture.remark)) rendered.set(picture.remark, renderedBody(client, picture.remark));
       const signed = signedLink(client, (await rendered.get(picture.remark)) ?? "", address);
-      const response = await client.fetch(signed ?? address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+      const response = await client.fetch(signed ?? address, { signal: timeLimit(TIMEOUT_MS) });
       if (!response.ok) throw new Error(`its server answered ${response.status}`);
       return [await decode(response.body)];
     } catch (error) {
@@ -103,7 +104,7 @@ function signedLink(client: GitHubClient, html: string, address: URL): URL | und
 /** Gitea takes the token itself, but only at this form of the address. */
 async function fromGitea({ octokit, context }: GitHubClient, address: URL): Promise<AsyncIterable<Uint8Array>> {
   const url = `${context.serverUrl}/attachments/${UUID.exec(address.pathname)?.[0]}`;
-  const request = { parseSuccessResponseBody: false, retries: 0, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const request = { parseSuccessResponseBody: false, retries: 0, signal: timeLimit(TIMEOUT_MS) };
   return (await octokit.request({ method: "GET", url, request })).data;
 }
 
