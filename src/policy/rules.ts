@@ -54,7 +54,8 @@ export function catches(rule: Rule, words: string[]): Match {
   if (!named) return "no";
   const args = words.slice(1);
   // Git's options are known, so `git --no-pager stash push` is not taken for a push.
-  const start = program === "git" ? args.length - splitOptions(args, GIT_OPTIONS).rest.length : 0;
+  const git = program === "git" ? splitOptions(args, GIT_OPTIONS) : undefined;
+  const start = git?.options.every(([name = ""]) => !MARKS.test(name)) ? args.length - git.rest.length : 0;
   const holds = (fits: Fits): boolean =>
     patterns.filter(isOption).every((option) => hasOption(option, args, fits)) &&
     hasOperands(patterns, args, isOption(patterns[0] ?? "") ? 0 : start, fits);

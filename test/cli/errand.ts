@@ -40,7 +40,7 @@ export function inTerminal(argv, { cwd, env }) {
   const socket = join(tempDir(), "tmux");
   const options = { env: { ...plainEnv(), ...env }, encoding: "utf8" };
   const tmux = (...args) => execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], options);
-  const script = '"$@"; echo "[exit $?]"; read line';
+  const script = 'trap : INT; "$@"; echo "[exit $?]"; read line';
   tmux("new-session", "-d", "-x", "100", "-y", "50", "-c", cwd, "sh", "-c", script, "sh", ...argv);
   onTestFinished(() => tmux("kill-server"));
   const screen = (...flags) => tmux("capture-pane", "-p", "-J", "-S", "-200", ...flags);

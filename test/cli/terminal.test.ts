@@ -30,6 +30,17 @@ describe.skipIf(lacks("tmux"))("in a terminal", () => {
     expect(place.read("notes.txt")).toBe("two\n");
   });
 
+  test.each([
+    ["Ctrl-C, when the task was piped in,", ["sh", "-c", 'echo Mend | "$0" "$1" run -', ...RUN], ["send-keys", "C-c"]],
+    ["closing the terminal", RUN, ["respawn-pane", "-k", "cat"]],
+  ])("%s signals every process, and still keeps what was done", async (_, argv, command) => {
+    const place = await project([EDIT, bash("sleep 60")]);
+    const terminal = inTerminal(argv, place);
+    await terminal.until(/sleep 60/);
+    terminal.tmux(...command);
+    await vi.waitUntil(() => place.read("notes.txt") === "two\n", { timeout: 30_000 });
+  });
+
   test("NO_COLOR turns colour off", async () => {
     const place = await project([EDIT, answer("Count to two")]);
     const terminal = inTerminal(RUN, { ...place, env: { ...place.env, NO_COLOR: "1" } });

@@ -140,6 +140,7 @@ test("credentials are told from other variables by name and by value", () => {
     secretsIn({
       PATH: "/usr/bin:/bin",
       GITHUB_SHA: secret,
+      AUTH_DOMAIN: "login.example.com",
       GIT_AUTHOR_NAME: secret,
       GIT_CONFIG_KEY_0: "safe.directory",
       TOKENIZERS_PARALLELISM: secret,

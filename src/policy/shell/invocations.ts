@@ -50,8 +50,10 @@ function visit(node: SyntaxNode, place: Place, inArithmetic: boolean): void {
     readCommand(node, place);
   } else if (node.type === "Transform" && node.operand.value === "P") {
     place.reading.doubt ??= "it expands a variable as a prompt, which can run commands. Leave out the @P";
+  } else if (node.type === "Word" && node.text.includes("[") && SUBSCRIPT.test(wordOf(node))) {
+    readExpansions(wordOf(node), place);
   } else if (node.type === "SingleQuoted" || node.type === "AnsiCQuoted") {
-    if (inArithmetic ? /\$\(|`/.test(node.value) : SUBSCRIPT.test(node.value)) readExpansions(node.value, place);
+    if (inArithmetic && /\$\(|`/.test(node.value)) readExpansions(node.value, place);
   } else if (node.type === "ArithmeticWord" && !node.parts && /\$\(|`/.test(node.value)) {
     readExpansions(node.value, place);
   }

@@ -64,11 +64,7 @@ export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
   if (SHELLS.has(program)) return behindShell(args);
   const subcommands = LAUNCHERS.get(program);
   if (subcommands) return { role: "launcher", inner: behindLauncher(args, subcommands) };
-  if (/^python[\d.]*$/.test(program)) {
-    const { options, rest } = splitOptions(args, ["cmWX"]);
-    const [mode, module = ""] = options.find(([name]) => name === "m" || name === "c") ?? [];
-    return mode === "c" ? undefined : launching(mode === "m" ? [module, ...rest] : rest);
-  }
+  if (/^python[\d.]*$/.test(program)) return behindPython(args);
   if (program.startsWith("git-")) return { role: "launcher", inner: [{ words: ["git", program.slice(4), ...args] }] };
 
   const operands = args[0] === "--" ? args.slice(1) : args;
@@ -154,6 +150,15 @@ export function isDescriptor(path: string): boolean {
 /** What a file holds is never judged, so a computed name for one hides nothing more. */
 function launching(words: string[]): Wrapping {
   return { role: "launcher", inner: MARKS.test(programOf(words[0] ?? "")) ? [] : [{ words }] };
+}
+
+function behindPython(args: string[]): Wrapping | undefined {
+  const at = args.findIndex(
+    (arg, index) => /^(-[A-Za-z]*?[cm]|[^-]|-$)/.test(arg) && !/^-[WX]$/.test(args[index - 1] ?? ""),
+  );
+  const [, mode, joined] = /^-[A-Za-z]*?([cm])(.*)/s.exec(args[at] ?? "") ?? [];
+  if (at < 0 || mode === "c") return undefined;
+  return launching(mode ? [...(joined ? [joined] : []), ...args.slice(at + 1)] : args.slice(at));
 }
 
 function behindLauncher(args: string[], subcommands: string[]): Inner[] {
