@@ -14,6 +14,8 @@ const leanCore = {
 };
 
 // Importing a built-in module as ESM runs all its getters, and those of node:http load a second HTTP client.
+const HTTP_EXPORTS = `Agent, ClientRequest, IncomingMessage, METHODS, OutgoingMessage, STATUS_CODES, Server, ServerResponse,
+  createServer, get, globalAgent, maxHeaderSize, request, validateHeaderName, validateHeaderValue`;
 const lazyHttp = {
   name: "lazy-http",
   setup(bundler) {
@@ -21,7 +23,7 @@ const lazyHttp = {
       kind === "require-call" ? undefined : { path: "http", namespace: "lazy" },
     );
     bundler.onLoad({ filter: /^http$/, namespace: "lazy" }, () => ({
-      contents: 'module.exports = require("node:http");',
+      contents: `const http = require("node:http"); export default http; export const { ${HTTP_EXPORTS} } = http;`,
     }));
   },
 };

@@ -37,6 +37,7 @@ export class Memory {
   #window: number | undefined;
   /** Overflows since the last reply. */
   #overflows = 0;
+  #toldOfWindow = false;
 
   constructor(options: MemoryOptions) {
     const { models, system, toolbox, resume } = options;
@@ -89,7 +90,8 @@ export class Memory {
     // Ollama tells its window only once the model is loaded, and its counts alone can hide a cut.
     const isNews = provider === "ollama" && loaded < (this.#window ?? Infinity);
     if (isNews) this.#window = loaded;
-    const overran = isNews && Math.max(usage?.input ?? 0, this.context.size.likely) >= loaded;
+    const overran =
+      provider === "ollama" && Math.max(usage?.input ?? 0, isNews ? this.context.size.likely : 0) >= loaded;
     const counted =
       usage && ["ollama", "compatible"].includes(provider) ? this.context.windowIfTruncated(usage) : undefined;
     const window = overran ? loaded : counted;
@@ -97,7 +99,10 @@ export class Memory {
     const text =
       `The server of ${this.model.id} silently drops what does not fit in about ${window ?? loaded} tokens. ` +
       "Raise its context length (for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 or more).";
-    if (window !== undefined || (isNews && loaded < SMALL_WINDOW)) this.#options.emit({ type: "notice", text });
+    if (!this.#toldOfWindow && (window !== undefined || (isNews && loaded < SMALL_WINDOW))) {
+      this.#toldOfWindow = true;
+      this.#options.emit({ type: "notice", text });
+    }
     if (window !== undefined) throw new ModelError(text, { action: "compact", billable: true, context: window });
     this.#overflows = 0;
   }
@@ -116,7 +121,8 @@ export class Memory {
   /** Starts a fresh context. `step` is asked for only when there is a history to summarise. */
   async compact(step: () => Step): Promise<void> {
     const log = logOf(this.context.messages.slice(1));
-    if (log) {
+    // Until a reply has fitted, the window is in doubt, and a request for notes could be cut as well.
+    if (log && this.#overflows < 2) {
       const known = [this.#notes && `Your earlier notes: ${this.#notes}`, log].filter(Boolean).join("\n");
       this.#notes = (await summarise(step(), this.#asked, known, this.#window)) || this.#notes;
     }

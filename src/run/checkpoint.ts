@@ -23,7 +23,7 @@ export function workspaceSettings({
   policy,
   sandbox,
   workingDirectory,
-}: Omit<Checkpoint, "checks">): WorkspaceSettings {
+}: Omit<Checkpoint, "checks" | "start">): WorkspaceSettings {
   const { files, env, network } = policy;
   return { sandbox, workingDirectory, hide: files.hide, expose: files.expose, env, network };
 }

@@ -26,7 +26,7 @@ export function openSession(setup: RunSetup): Session {
   beginTranscript(transcriptFile, openedAt, start);
   const record = transcriptWriter(transcriptFile, openedAt);
   const closing = new AbortController();
-  const workspaces = createWorkspaces(repo, workspaceSettings(setup));
+  const workspaces = setup.workspaces ?? createWorkspaces(repo, workspaceSettings(setup));
   let findings = new Findings(setup.resume?.spent, setup.resume?.conversation.plan);
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let bench: Workbench | undefined;

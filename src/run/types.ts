@@ -5,6 +5,7 @@ import type { Approve, Objection, Policy } from "../policy/types.ts";
 import type { Proof, ProofEvent } from "../proof/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import type { PlanItem } from "../tools/types.ts";
+import type { Workspaces } from "../workspace/types.ts";
 
 export interface Task {
   /** All that the model is told about the work. */
@@ -42,6 +43,8 @@ export interface RunSetup {
   sandbox: "required" | "off";
   outputSchema?: Record<string, unknown>;
   redactor: Redactor;
+  /** Workspaces that the caller has begun to warm up. The session closes them. */
+  workspaces?: Workspaces;
   /** Absent when nobody is attached. */
   approve?: Approve;
   /** Command lines and tool names that a writer has already allowed. */

@@ -83,6 +83,15 @@ const PROMISES = {
         yield `a secret is in the ${place}`;
   },
 
+  /** Passing faults are to be ridden out: a run that gave up at once would keep every other promise. */
+  *progress({ plan, run }) {
+    const { moves, limits, signal, fullDisk, push, forgeFaults } = plan;
+    const isTight = limits.steps < 30 || limits.tokens < 500_000 || limits.cost < 10 || limits.timeout < 40;
+    const isFatal = signal || fullDisk || push === "rejected" || moves.some(({ name }) => name === "revoked");
+    if (isTight || isFatal || ["verified", "checks_failed"].includes(run.outputs.conclusion)) return;
+    yield `${run.outputs.conclusion} after ${forgeFaults.length} passing faults of the forge: ${run.outputs.summary}`;
+  },
+
   *processes({ left }) {
     for (const { command } of left.processes) yield `still running: ${command.slice(0, 100)}`;
   },
