@@ -8,11 +8,12 @@ import type { Target } from "./wires/types.ts";
 
 /** Room for reasoning and a large file. Rate limiters and the ledger both count what is asked for, so ask no more. */
 const MOST_OUTPUT = 32_000;
-const UNLISTED_OUTPUT = 8192;
+/** For a model that no table lists. Chat servers often refuse a limit above their own. */
+const UNLISTED_OUTPUT = { chat: 8192, responses: 16_384, messages: 16_384 };
 
 export function createModel(target: Target, endpoint: Endpoint): Model {
   const { id, provider, facts } = target;
-  const usualOutput = facts.maxOutput ?? (target.effort ? MOST_OUTPUT : UNLISTED_OUTPUT);
+  const usualOutput = facts.maxOutput ?? (target.effort ? MOST_OUTPUT : UNLISTED_OUTPUT[PROVIDERS[provider].api]);
   let loading: Promise<Client> | undefined;
   const load = (): Promise<Client> => (loading ??= loadClient(target, endpoint));
   let askedOllama = false;

@@ -9,7 +9,7 @@ export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise
 interface Outgoing {
   method: string;
   headers: Record<string, string>;
-  body: string | undefined;
+  body: Buffer | string | undefined;
   signal: AbortSignal | undefined;
 }
 
@@ -50,7 +50,7 @@ export function createFetch(env: Env): Fetch {
     const { statusCode, headers, body } = await (proxied ? sendByProxy : send)(url, {
       method: init.method ?? "GET",
       headers: { ...Object.fromEntries(new Headers(init.headers)), "accept-encoding": "identity" },
-      body: init.body as string | undefined,
+      body: init.body as Outgoing["body"],
       signal: init.signal ?? undefined,
     });
     const empty = BODILESS.includes(statusCode);

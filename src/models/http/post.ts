@@ -3,8 +3,8 @@ import type { Fetch } from "./fetch.ts";
 
 interface Call {
   path: string;
-  /** JSON text, so that messages already encoded are not encoded again. */
-  body: string;
+  /** JSON as bytes, so that messages already encoded are not encoded again. */
+  body: Buffer;
   headers: Record<string, string>;
   signal: AbortSignal;
 }
@@ -27,7 +27,7 @@ export function commonOptions({ url, fetch }: Endpoint): {
 }
 
 export function postOptions({ body, headers, signal }: Call): {
-  body: string;
+  body: Buffer;
   headers: Record<string, string | null>;
   signal: AbortSignal;
 } {

@@ -1,8 +1,9 @@
 import type { ProviderName } from "../providers.ts";
 import type { AssistantMessage, Image, Message, ModelRequest } from "../types.ts";
+import { toBody } from "./body.ts";
 import { type ChatNative, createChatReader } from "./chat-reader.ts";
 import { contentOf, dataUrl, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
-import { toBody, toJson } from "./json.ts";
+import { toJson } from "./json.ts";
 import type { Target, Wire } from "./types.ts";
 
 /** Headers that send one conversation to the same cache. */
@@ -27,7 +28,12 @@ export function createWire(target: Target): Wire {
       const system = request.system ? [toJson({ role: "system", content: request.system })] : [];
       const history = [...system, ...encodeHistory(request.messages, target, encode)];
       return {
-        body: toBody(fixedFields(request, target), "messages", history, { [limitField]: request.maxOutput }),
+        body: toBody(request.messages, {
+          fixed: fixedFields(request, target),
+          historyKey: "messages",
+          history,
+          varying: { [limitField]: request.maxOutput },
+        }),
         headers: cacheHeader ? { [cacheHeader]: request.cacheKey } : undefined,
       };
     },

@@ -17,8 +17,3 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function toJson(value: unknown): string {
   return JSON.stringify(value, (_, entry: unknown) => (typeof entry === "string" ? entry.toWellFormed() : entry));
 }
-
-/** The history comes after all that is fixed and before all that varies, so a request starts with the one before it. */
-export function toBody(fixed: object, historyKey: string, history: string[], varying: object): string {
-  return `${toJson(fixed).slice(0, -1)},"${historyKey}":[${history.join(",")}],${toJson(varying).slice(1)}`;
-}

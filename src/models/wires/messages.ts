@@ -1,6 +1,6 @@
 import type { AssistantMessage, Message, ModelRequest } from "../types.ts";
+import { toBody } from "./body.ts";
 import { contentOf, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
-import { toBody } from "./json.ts";
 import { createMessagesReader } from "./messages-reader.ts";
 import type { Target, Wire } from "./types.ts";
 
@@ -20,7 +20,9 @@ export function createWire(target: Target): Wire {
         const opening = all[index - 1]?.role === "tool" ? "" : `{"role":"user","content":[`;
         return opening + encode(message) + (all[index + 1]?.role === "tool" ? "" : "]}");
       });
-      return { body: toBody(fixedFields(request, target), "messages", history, { max_tokens: request.maxOutput }) };
+      const fixed = fixedFields(request, target);
+      const varying = { max_tokens: request.maxOutput };
+      return { body: toBody(request.messages, { fixed, historyKey: "messages", history, varying }) };
     },
   };
 }

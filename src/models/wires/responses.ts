@@ -4,8 +4,9 @@ import type {
   ResponseCreateParamsStreaming,
 } from "openai/resources/responses/responses";
 import type { AssistantMessage, Message, ModelRequest } from "../types.ts";
+import { toBody } from "./body.ts";
 import { contentOf, dataUrl, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
-import { toBody, toJson } from "./json.ts";
+import { toJson } from "./json.ts";
 import { createResponsesReader } from "./responses-reader.ts";
 import type { Target, Wire } from "./types.ts";
 
@@ -18,8 +19,11 @@ export function createWire(target: Target): Wire {
     path: "/responses",
     createReader: createResponsesReader,
     encode: (request) => ({
-      body: toBody(fixedFields(request, target), "input", request.messages.map(encode), {
-        max_output_tokens: request.maxOutput,
+      body: toBody(request.messages, {
+        fixed: fixedFields(request, target),
+        historyKey: "input",
+        history: request.messages.map(encode),
+        varying: { max_output_tokens: request.maxOutput },
       }),
     }),
   };

@@ -10,7 +10,7 @@ export interface Target extends ModelName {
 /** One wire API: how a request is written, and how its stream is read. */
 export interface Wire {
   path: string;
-  encode(request: ModelRequest): { body: string; headers?: Record<string, string> };
+  encode(request: ModelRequest): { body: Buffer; headers?: Record<string, string> };
   createReader(onText: (delta: string) => void): Reader;
 }
 
