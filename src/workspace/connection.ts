@@ -22,6 +22,8 @@ export interface Connection {
   /** The id that the next call will have. */
   readonly nextId: number;
   readonly isAlive: boolean;
+  /** Whether a call awaits its answer. */
+  readonly isBusy: boolean;
   /** Rejects with WorkerDied when the worker ends first. */
   call<Name extends keyof Calls>(
     name: Name,
@@ -72,6 +74,9 @@ export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknow
   return {
     get nextId() {
       return nextId;
+    },
+    get isBusy() {
+      return waiting.size > 0;
     },
     get isAlive() {
       return !death;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf } from "../errors.ts";
 import { commandEnvironment } from "./environment.ts";
 import { removeFolder } from "./removal.ts";
-import { startSandbox } from "./sandbox/site.ts";
+import { startSandbox } from "./sandbox/sites.ts";
 import { viewOfHost } from "./sandbox/view.ts";
 import type { Way } from "./sandbox/ways.ts";
 

@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { randomInt } from "node:crypto";
 import { readFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -7,6 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 const TAG_SPAN = 2 ** 20;
 const PAGE = 4096;
 const isLinux = process.platform === "linux";
+
+/** The process that each command began as, and whose id its group has. */
+type Shells = { pid?: number; tag: number }[];
 
 export interface TaggedProcess {
   pid: number;
@@ -20,20 +22,25 @@ export interface TaggedProcess {
  * A daemon can leave its parent, group and session, but it keeps its limits. So each command gets its own limit on
  * file locks, which Linux does not enforce, as a tag. Elsewhere the tag is a variable.
  */
-export function tagging(tag: number): string {
-  return isLinux ? `ulimit -x ${tag}` : `export ERRAND_TAG=${tag}`;
+export function tagging(tag: number): { script: string; env?: Record<string, string> } {
+  return isLinux ? { script: `ulimit -x ${tag}` } : { script: ":", env: { ERRAND_TAG: String(tag) } };
 }
 
 /** A limit can only be lowered, so tags stay below errand's own. */
 export function newTagBase(): number {
   const highest = Math.min((isLinux && tagOf("self")) || Infinity, 2 ** 47);
-  return randomInt(Math.floor(highest / 2), highest);
+  return Math.floor((highest * (1 + Math.random())) / 2);
 }
 
 /** The live processes of the commands tagged below `base`. In a sandbox, a process that lowered its tag counts too. */
-export function taggedProcesses(base: number, sandboxed: boolean): TaggedProcess[] {
+export function taggedProcesses(base: number, sandboxed: boolean, shells: Shells = []): TaggedProcess[] {
   const isOurs = (tag: number): boolean => tag < base && (sandboxed || tag >= base - TAG_SPAN);
-  return isLinux ? fromProc(isOurs) : fromPs(isOurs);
+  return isLinux ? fromProc(isOurs) : fromPs(isOurs, shells);
+}
+
+/** Kills whatever is left of the commands tagged below `base`. */
+export function killTagged(base: number): Promise<void> {
+  return terminate(() => taggedProcesses(base, false).map(({ pid }) => pid), 0);
 }
 
 /** Asks the processes that `find` lists to end, and after `graceMs` makes them. */
@@ -86,22 +93,22 @@ function readProc(pid: string, file: string): string {
   }
 }
 
-function fromPs(isOurs: (tag: number) => boolean): TaggedProcess[] {
+function fromPs(isOurs: (tag: number) => boolean, shells: Shells): TaggedProcess[] {
   const table = execFileSync("ps", ["-axEww", "-o", "pid=,ppid=,pgid=,rss=,state=,command="], { maxBuffer: 2 ** 28 });
-  return readPsTable(table.toString(), isOurs);
+  return readPsTable(table.toString(), isOurs, shells);
 }
 
 /** macOS hides the variables of some programs, so the children and the group of a tagged process count too. */
-export function readPsTable(table: string, isOurs: (tag: number) => boolean): TaggedProcess[] {
+export function readPsTable(table: string, isOurs: (tag: number) => boolean, shells: Shells): TaggedProcess[] {
   const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map((row) => ({
     pid: Number(row[1]),
     kin: [Number(row[2]), Number(row[3])],
     bytes: Number(row[4]) * 1024,
     tag: Number(/\bERRAND_TAG=(\d+)/.exec(row[5] ?? "")?.[1]),
   }));
-  const tags = new Map(rows.filter(({ tag }) => isOurs(tag)).map(({ pid, tag }) => [pid, tag]));
+  const tags = new Map([...shells, ...rows.filter(({ tag }) => isOurs(tag))].map(({ pid, tag }) => [pid, tag]));
   for (const [pid, tag] of tags) {
-    for (const row of rows) if (!tags.has(row.pid) && row.kin.includes(pid)) tags.set(row.pid, tag);
+    for (const row of rows) if (!tags.has(row.pid) && pid && row.kin.includes(pid)) tags.set(row.pid, tag);
   }
   return rows.flatMap(({ pid, bytes }) => (tags.has(pid) ? [{ pid, bytes, tag: tags.get(pid) ?? 0 }] : []));
 }

@@ -1,3 +1,4 @@
+import type { Network } from "../policy/types.ts";
 import type { GitSeed } from "./git-dir.ts";
 import type { Ceilings, CommandOptions, CommandResult } from "./types.ts";
 
@@ -14,8 +15,8 @@ export interface WorkerSetup {
   /** Commands are tagged with the numbers just below this one. */
   tagBase: number;
   ceilings?: Partial<Ceilings>;
-  /** The folder of the gateway's sockets, and the ports of the job's services. */
-  gateway?: { folder: string; services: number[] };
+  /** The folder of the gateway's sockets, and what lies behind them. */
+  gateway?: { folder: string; network: Network };
 }
 
 /** How to turn the checkout into a workspace, and how to take snapshots of it. Paths are relative to its root. */
@@ -36,6 +37,8 @@ export interface Layout {
   rescueDir: string;
   hidden: string[];
   hiddenTracked: string[];
+  /** The ids of all that hidden files have held. */
+  hiddenBlobs: string[];
   /** What earlier steps left. A folder's name ends in a slash. */
   leftovers: string[];
   ignored: string[];
@@ -54,7 +57,10 @@ export interface Calls {
   start: { ask: WorkerSetup; answer: null };
   /** `fresh`: no command has run here yet, so the files must be laid out. Answers with warnings. */
   prepare: { ask: { layout: Layout; fresh: boolean }; answer: string[] };
-  run: { ask: RunRequest; answer: Omit<CommandResult, "refusedHosts" | "ms"> };
+  /** `lookedUp` are the hosts that programs tried to reach without the proxy. */
+  run: { ask: RunRequest; answer: Omit<CommandResult, "refusedHosts" | "ms"> & { lookedUp?: string[] } };
+  /** Whether no process of any command is left. */
+  idle: { ask: null; answer: boolean };
   /** Answers when the server has ended. Its stdout arrives meanwhile, in frames of `data`. */
   serve: { ask: { argv: string[]; env: Record<string, string> }; answer: { exitCode?: number; stderr: string } };
   /** `call` is the id of a `serve`. */

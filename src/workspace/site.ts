@@ -1,5 +1,17 @@
+import type { Source } from "./checkout/source.ts";
 import type { Connection } from "./connection.ts";
 import type { Gateway } from "./network/gateway.ts";
+
+export interface Sites {
+  make(folder: string, source: Source, isWork: boolean): Promise<Site>;
+  /** `vacate` ends the workers. */
+  close(vacate: () => Promise<unknown>): Promise<unknown>;
+}
+
+export interface Live {
+  connection: Connection;
+  gateway?: Gateway;
+}
 
 /** Where a workspace's files are and how its worker is started: in a sandbox, in the checkout, or in a copy of it. */
 export interface Site {
@@ -14,7 +26,7 @@ export interface Site {
   /** The worker's path for a borrowed folder. */
   seenAs(folder: string): string;
   /** Starts a worker on the files as they are. The one before it must have ended. */
-  start(): Promise<{ connection: Connection; gateway?: Gateway }>;
+  start(): Promise<Live>;
   /** Settles once files may be changed. */
   changeable(): Promise<unknown>;
 }

@@ -2,12 +2,13 @@ import { diffEntries, withEntries } from "../git/trees.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
 import { leftOut } from "./left-out.ts";
+import type { Layout } from "./protocol.ts";
 import type { Prepared } from "./tenancy.ts";
 import type { Snapshot } from "./types.ts";
 
 /** Takes snapshots, one at a time, into errand's own repository. Nothing but a checked pack of objects crosses over. */
 export function snapshotter(
-  { repo, hiding }: Source,
+  source: Source,
   { layout, warnings }: Prepared,
   ask: (known: string) => Promise<Answer<"snapshot">>,
 ): (signal: AbortSignal) => Promise<Snapshot> {
@@ -17,28 +18,12 @@ export function snapshotter(
   const take = async (signal: AbortSignal): Promise<Snapshot> => {
     signal.throwIfAborted();
     const { answer, bytes } = await ask(known);
-    if (!/^([\da-f]{40}|[\da-f]{64})$/.test(answer.tree))
-      throw new Error("The workspace's snapshot is not a git tree.");
+    if (!/^[\da-f]{40,64}$/.test(answer.tree)) throw new Error("The workspace's snapshot is not a git tree.");
     // This refuses malformed objects, and a tree that holds a `.git`.
-    if (bytes.length > 0) await repo.git(["index-pack", "--stdin", "--fsck-objects"], { input: bytes, signal });
+    if (bytes.length > 0) await source.repo.git(["index-pack", "--stdin", "--fsck-objects"], { input: bytes, signal });
     known = answer.tree;
-
-    const hidden = hiding
-      ? (await diffEntries(repo, layout.tree, known)).filter(({ path }) => hiding.isHidden(path))
-      : [];
-    const tree =
-      hidden.length > 0
-        ? await withEntries(
-            repo,
-            known,
-            hidden.map(({ before }) => before),
-          )
-        : known;
-    const unseen = leftOut(
-      hidden.map(({ path }) => path),
-      "these paths are hidden",
-    );
-    return { tree, warnings: [...warnings, ...answer.warnings, ...unseen] };
+    const kept = await withHiddenUnchanged(source, layout, known);
+    return { tree: kept.tree, warnings: [...warnings, ...answer.warnings, ...kept.warnings] };
   };
 
   return (signal) => {
@@ -50,4 +35,16 @@ export function snapshotter(
       taken.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
     });
   };
+}
+
+/** A command knows a hidden file's id, and by naming it at another path could have errand bring out its content. */
+async function withHiddenUnchanged({ repo, hiding }: Source, layout: Layout, tree: string): Promise<Snapshot> {
+  if (!hiding) return { tree, warnings: [] };
+  const blobs = new Set(layout.hiddenBlobs);
+  const changes = await diffEntries(repo, layout.tree, tree);
+  const undone = changes
+    .filter(({ path, after }) => hiding.isHidden(path) || blobs.has(after.id))
+    .map(({ before }) => before);
+  const paths = undone.map(({ path }) => path);
+  return { tree: await withEntries(repo, tree, undone), warnings: leftOut(paths, "these files are hidden") };
 }

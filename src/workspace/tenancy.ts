@@ -1,14 +1,10 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Connection } from "./connection.ts";
-import type { Gateway } from "./network/gateway.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Layout } from "./protocol.ts";
-import type { Site } from "./site.ts";
+import type { Live, Site } from "./site.ts";
 
-export interface Live {
-  connection: Connection;
-  gateway?: Gateway;
-}
+const IDLE_MS = 500;
 
 /** What is kept once a site's files are laid out, so that they are never laid out again over the model's work. */
 export interface Prepared {
@@ -53,6 +49,20 @@ export class Tenancy {
     });
     this.#live = next.catch(() => undefined);
     return next;
+  }
+
+  /** Ends the worker if it has nothing to do and nothing running. */
+  async rest(): Promise<void> {
+    this.#live = this.#live.then(async (last) => {
+      // A worker that hangs must not hold up the queue.
+      const reply = await Promise.race([
+        last?.connection.call("idle", null).catch(() => {}),
+        sleep(IDLE_MS, undefined, { ref: false }),
+      ]);
+      if (reply?.answer && !last?.connection.isBusy) await last?.connection.close();
+      return last;
+    });
+    await this.#live;
   }
 
   async close(): Promise<void> {

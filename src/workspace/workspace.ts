@@ -4,8 +4,9 @@ import type { Calls } from "./protocol.ts";
 import { runOn } from "./run.ts";
 import { serveOn } from "./serve.ts";
 import { snapshotter } from "./snapshots.ts";
-import type { Live, Prepared, Tenancy } from "./tenancy.ts";
-import type { ServerProcess, Workspace } from "./types.ts";
+import type { Live } from "./site.ts";
+import type { Prepared, Tenancy } from "./tenancy.ts";
+import type { Workspace } from "./types.ts";
 
 /** No file operation takes this long, unless a command has hung the worker. */
 const FILE_MS = 30_000;
@@ -16,12 +17,10 @@ interface Parts {
   tenancy: Tenancy;
   prepared: Prepared;
   cwd: string;
-  /** Runs a server where no command can reach it, if there is such a place. */
-  serveApart?(argv: string[], secrets: Record<string, string>): Promise<ServerProcess>;
   close(): Promise<void>;
 }
 
-export function createWorkspace({ source, tenancy, prepared, cwd, serveApart, close }: Parts): Workspace {
+export function createWorkspace({ source, tenancy, prepared, cwd, close }: Parts): Workspace {
   const forChange = async (): Promise<Live> => {
     await tenancy.site.changeable();
     return tenancy.live();
@@ -44,10 +43,7 @@ export function createWorkspace({ source, tenancy, prepared, cwd, serveApart, cl
     root: tenancy.site.root,
     cwd,
     run: async (command, options) => runOn(await forChange(), command, options),
-    async serve(argv, secrets = {}) {
-      if (serveApart && Object.keys(secrets).length > 0) return serveApart(argv, secrets);
-      return serveOn((await forChange()).connection, argv, secrets);
-    },
+    serve: async (argv, secrets = {}) => serveOn((await forChange()).connection, argv, secrets),
     async read(path, maxBytes) {
       const { answer, bytes } = await call("read", { path, maxBytes });
       return answer.kind === "file" ? { ...answer, bytes } : answer;
@@ -57,5 +53,26 @@ export function createWorkspace({ source, tenancy, prepared, cwd, serveApart, cl
     },
     snapshot: snapshotter(source, prepared, (known) => call("snapshot", { known })),
     close,
+  };
+}
+
+/**
+ * Gives each server that has secrets a workspace of its own. Beside commands they could read its variables, and on the
+ * model's files it could be made to tell them.
+ */
+export function withServersApart(workspace: Workspace, openApart: () => Promise<Workspace>): Workspace {
+  const others: Workspace[] = [];
+  return {
+    ...workspace,
+    async serve(argv, secrets = {}) {
+      if (Object.keys(secrets).length === 0) return workspace.serve(argv);
+      const apart = await openApart();
+      others.push(apart);
+      const server = await apart.serve(argv, secrets);
+      return { ...server, exited: server.exited.finally(() => apart.close()) };
+    },
+    async close() {
+      await Promise.all([workspace, ...others].map((one) => one.close()));
+    },
   };
 }

@@ -1,8 +1,17 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
 import type { Repository } from "../../git/types.ts";
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";
+
+interface Censored {
+  /** The tree's hidden paths. */
+  hiddenTracked: string[];
+  hiddenBlobs: string[];
+  /** Lines of a `packed-refs` file, which put the placeholder in place of each. */
+  refs: string;
+}
 
 /**
  * Git objects for a sandbox that must not see some files: the history is copied to `folder` without their contents.
@@ -23,37 +32,47 @@ export class CensoredHistory {
     mkdirSync(join(folder, "pack"), { recursive: true });
   }
 
-  /** Copies what this commit and tree need. Gives the tree's hidden paths, and the refs that stand in for contents. */
-  add(commit: string, tree: string): Promise<{ hiddenTracked: string[]; refs: string }> {
+  /** Copies what this commit and tree need. */
+  add(commit: string, tree: string): Promise<Censored> {
     const added = this.#queue.then(() => this.#add(commit, tree));
     this.#queue = added.catch(() => {});
     return added;
   }
 
-  async #add(commit: string, tree: string): Promise<{ hiddenTracked: string[]; refs: string }> {
+  async #add(commit: string, tree: string): Promise<Censored> {
     const { git } = this.#repo;
     const known = ["--not", ...this.#copied];
-    const [log, listing, reachable, placeholder] = await Promise.all([
+    const [log, listing, reachable, placeholder, empty] = await Promise.all([
       git(["log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-abbrev", commit, ...known]),
       git(["ls-tree", "-r", "-z", tree]),
       git(["rev-list", "--objects", "--no-object-names", "--missing=allow-any", commit, tree, ...known]),
       git(["hash-object", "-w", "--stdin"], { input: PLACEHOLDER }),
+      git(["hash-object", "--stdin"]),
     ]);
     const filesIn = (text: string, entry: RegExp): { id: string; path: string }[] =>
       [...text.matchAll(entry)].map(([, id = "", path = ""]) => ({ id, path }));
     const present = filesIn(listing, /\d+ blob (\w+)\t([^\0]*)\0/g);
     const past = filesIn(log, /:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g).filter(({ id }) => !/^0+$/.test(id));
-    for (const { id, path } of [...present, ...past]) if (this.#isHidden(path)) this.#secret.add(id);
-    // What a visible file holds today is no secret, such as the nothing in an empty file.
+    for (const { id, path } of [...present, ...past]) if (id !== empty && this.#isHidden(path)) this.#secret.add(id);
+    // What a visible file holds today is no secret.
     const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
 
     const wanted = reachable.split("\n").filter((id) => id && !this.#secret.has(id));
     const input = `${[...wanted, ...shown.map(({ id }) => id), placeholder].join("\n")}\n`;
     await git(["pack-objects", "-q", "--window=0", join(this.objects, "pack/pack")], { input });
     this.#copied.push(commit);
+    for (const id of this.#secret) this.#standIn(id);
     return {
       hiddenTracked: present.map(({ path }) => path).filter(this.#isHidden),
+      hiddenBlobs: [...this.#secret],
       refs: [...this.#secret].map((id) => `${placeholder} refs/replace/${id}\n`).join(""),
     };
+  }
+
+  /** Git makes no commit unless every object in it exists, whatever replaces it. */
+  #standIn(id: string): void {
+    const folder = join(this.objects, id.slice(0, 2));
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, id.slice(2)), deflateSync(`blob ${PLACEHOLDER.length}\0${PLACEHOLDER}`));
   }
 }

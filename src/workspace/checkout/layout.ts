@@ -61,6 +61,7 @@ export async function layoutOf(
     rescueDir: join(repo.stateDir, "replaced"),
     hidden: survey.hidden,
     hiddenTracked: censored?.hiddenTracked ?? [],
+    hiddenBlobs: censored?.hiddenBlobs ?? [],
     leftovers,
     ignored: survey.ignored,
     surveyedAt: survey.at,

@@ -8,6 +8,7 @@ import { splice } from "./splice.ts";
 const MAX_CONNECTIONS = 512;
 
 export interface Gateway {
+  readonly allow: string[];
   /** Tells the listener of each refused host, until the function that it returns is called. */
   watch(listener: (refusal: HostRefused) => void): () => void;
   close(): void;
@@ -47,6 +48,7 @@ export function openGateway(folder: string, { allow, services }: Network): Gatew
     ),
   ];
   return {
+    allow,
     watch(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

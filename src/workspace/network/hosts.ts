@@ -16,6 +16,10 @@ export class HostRefused extends Error {
   }
 }
 
+export function notListed(host: string): HostRefused {
+  return new HostRefused(host, `${host} is not in network.allow.`, [host]);
+}
+
 /** Networks that lead to the runner, its neighbours or its cloud's metadata service rather than to the internet. */
 const PRIVATE = [
   "0.0.0.0/8",
@@ -38,15 +42,15 @@ const PRIVATE = [
 ];
 
 export function isPrivate(address: string): boolean {
-  return isListed(PRIVATE, address, 0);
+  return isListed(PRIVATE, address);
 }
 
 /** An entry is a name, `*.` and a name, `*`, an address or a range, and covers every port unless it gives one. */
-export function isListed(entries: string[], host: string, port: number): boolean {
+export function isListed(entries: string[], host: string, port?: number): boolean {
   const wanted = plainHost(host);
   return entries.some((entry) => {
     const [, pattern = entry, onlyPort] = /^(\[.*\]|[^:]*):(\d+)$/.exec(entry) ?? [];
-    if (onlyPort !== undefined && Number(onlyPort) !== port) return false;
+    if (onlyPort !== undefined && port !== undefined && Number(onlyPort) !== port) return false;
     if (isIP(wanted)) return coversAddress(pattern, wanted);
     if (pattern === "*") return true;
     return pattern.startsWith("*.")

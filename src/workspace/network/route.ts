@@ -1,7 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { type LookupFunction, isIP } from "node:net";
-import { HostRefused, isListed, isPrivate, plainHost } from "./hosts.ts";
+import { HostRefused, isListed, isPrivate, notListed, plainHost } from "./hosts.ts";
 
 export interface Route {
   host: string;
@@ -17,7 +17,7 @@ export async function routeTo(allow: string[], url: URL): Promise<Route> {
   const host = plainHost(url.hostname);
   const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
   // Judged before any look-up, since a question to the name server can carry data too.
-  if (!isListed(allow, host, port)) throw new HostRefused(host, `${host} is not in network.allow.`, [host]);
+  if (!isListed(allow, host, port)) throw notListed(host);
 
   const proxy = proxyFor(url, port);
   const found = await lookup(host, { all: true }).catch((error: unknown): LookupAddress[] => {

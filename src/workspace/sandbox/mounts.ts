@@ -104,7 +104,8 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
   const libraries = { [join(INSIDE.node, "../../lib")]: join(dirname(process.execPath), "../lib") };
   const links = new Map([...view.links, ...Object.entries({ ...LINKS, ...libraries })]);
   for (const [path, target] of links) {
-    if (!isWithin(path, checkout) && !parentsOf(path).some((parent) => links.has(parent))) files.link(path, target);
+    if (!covered.has(path) && !isWithin(path, checkout) && !parentsOf(path).some((parent) => links.has(parent)))
+      files.link(path, target);
   }
 
   mkdirSync(root, { recursive: true });

@@ -17,7 +17,7 @@ const NEVER_WRITABLE = /^\/((etc|s?bin|lib\w*|nix|gnu)(\/|$)|usr(\/local)?($|\/(
 const NEVER_SHOWN = /^\/($|(proc|sys|dev|run|snap|\.errand)(\/|$))/;
 const SYSTEM_SECRETS =
   words(`shadow shadow- gshadow gshadow- security/opasswd sudoers sudoers.d ssh ssl/private pki/tls/private
-  gitconfig environment krb5.keytab apt/auth.conf apt/auth.conf.d docker kubernetes rancher letsencrypt wireguard netplan
+  ld.so.preload gitconfig environment krb5.keytab apt/auth.conf apt/auth.conf.d docker kubernetes rancher letsencrypt wireguard netplan
   NetworkManager/system-connections systemd/system mysql/debian.cnf credstore`).map((name) => `/etc/${name}`);
 const SYSTEM_SETTINGS = words("/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /usr/etc/npmrc /usr/local/etc/npmrc");
 /** Beside a toolchain: the settings of Cargo, Maven and conda, and then what is no use to anybody but a thief. */
@@ -68,6 +68,7 @@ export function viewOfHost(root: string, secret: string[], expose: string[], env
     .map((path) => resolve(path));
 
   for (const path of SYSTEM_SECRETS) if (existsSync(path)) view.covers.set(path, "");
+  view.covers.set("/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
   const named = SETTINGS_PLACES.flatMap((name) => env[name] ?? []).filter(isAbsolute);
   for (const path of [...SYSTEM_SETTINGS, ...HOME_SETTINGS.map((name) => join(home, name)), ...named])
     censor(view, path);
@@ -86,7 +87,7 @@ export function viewOfHost(root: string, secret: string[], expose: string[], env
     const isWritable = !NEVER_WRITABLE.test(real);
     const isShown = [...view.folders].some(([folder, writable]) => isWithin(real, folder) && (writable || !isWritable));
     if (!isShown) show(view, real, isWritable, masked);
-    if (isWritable) coverCredentials(view, real);
+    if (isWritable && !real.endsWith("/bin")) coverCredentials(view, real);
   }
   for (const path of exposed) view.covers.delete(path);
   return view;
@@ -116,7 +117,7 @@ function coverCredentials(view: View, folder: string): void {
     if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.covers.set(path, "");
     else if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) censor(view, path);
   }
-  censor(view, join(folder, "etc/npmrc"));
+  for (const name of ["etc/npmrc", ".git/config"]) censor(view, join(folder, name));
 }
 
 function censor(view: View, path: string): void {

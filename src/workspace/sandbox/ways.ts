@@ -10,10 +10,13 @@ const NAMESPACES = ["--mount", "--pid", "--net", "--ipc", "--fork", "--kill-chil
 
 /**
  * Runs as root of the new namespaces, in the site's folder. Once the host's files are out of reach it gives way to its
- * arguments. The loopback starts down, and `ip` is not everywhere.
+ * arguments. Its libraries must be the system's, never those of a toolchain that commands may have changed. The port
+ * setting is the new network's own. The loopback starts down, and `ip` is not everywhere.
  */
 const ENTER = `
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
+for folder in /lib/*-linux-gnu* /lib64; do export LD_LIBRARY_PATH="$folder\${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; done
+{ echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start; } 2>/dev/null
 set -e
 { ip link set lo up || ifconfig lo up || perl -e 'socket S,2,2,0; $r=pack "a16sx22","lo",73; ioctl S,0x8914,$r or exit 1'; } 2>/dev/null ||
   { echo "the loopback could not be started: install iproute2" >&2; exit 1; } &
@@ -30,7 +33,7 @@ exec "$@"`;
  * worker or when errand's end of stderr closes.
  */
 const INIT = `
-"$@" <&0 2>/dev/null & worker=$!
+"$@" <&0 & worker=$!
 [ -S /dev/fd/2 ] || { wait $worker; exit; }
 while kill -CONT $worker 2>/dev/null; do read -t 0.1 -u 2 || [ $? -gt 128 ] || exit 0; done`;
 

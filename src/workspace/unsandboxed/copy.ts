@@ -1,36 +1,12 @@
 import { execa } from "execa";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, statfsSync } from "node:fs";
-import { join } from "node:path";
-import type { Repository } from "../../git/types.ts";
-import { isWithin } from "../paths.ts";
-import { removeFolder } from "../removal.ts";
+import { mkdirSync, statfsSync } from "node:fs";
 
 /** Both share blocks with the original where the file system can. */
 const COPY = process.platform === "darwin" ? ["-cpPR"] : ["-a", "--reflink=auto"];
 const SPARE_BYTES = 2 ** 29;
 
-/**
- * Copies the checkout before the model can change it. Proofs start from the copy, so a patched dependency does not
- * reach them, and errand's own repository falls back on its objects when the model destroys `.git`.
- */
-export async function saveOriginal(repo: Repository, original: string, signal: AbortSignal): Promise<void> {
-  if (existsSync(original)) return;
-  const draft = `${original}.new`;
-  await removeFolder(draft, false);
-  const names = readdirSync(repo.root).filter((name) => !isWithin(repo.stateDir, join(repo.root, name)));
-  try {
-    await copyEntries(repo.root, names, draft, signal);
-  } catch (error) {
-    // A copy that failed must not keep the disk from the work.
-    await removeFolder(draft, false);
-    throw error;
-  }
-  renameSync(draft, original);
-  const objects = join(original, ".git/objects");
-  if (existsSync(objects)) appendFileSync(join(repo.gitDir, "objects/info/alternates"), `${objects}\n`);
-}
-
-export async function copyEntries(from: string, names: string[], to: string, signal: AbortSignal): Promise<void> {
+/** Refuses at once when the copy would fill the disk. */
+export async function copyEntries(from: string, names: string[], to: string, signal?: AbortSignal): Promise<void> {
   mkdirSync(to, { recursive: true });
   if (names.length === 0) return;
   const options = { cwd: from, cancelSignal: signal, reject: false, env: { LC_ALL: "C" } };
@@ -43,7 +19,7 @@ export async function copyEntries(from: string, names: string[], to: string, sig
     );
   }
   const { failed, stderr } = await execa("cp", [...COPY, "--", ...names, to], options);
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   // Commands could not have used what cp cannot read either.
   const faults = stderr.split("\n").filter((line) => !/Permission denied|is a socket|No such file/.test(line));
   if (failed && faults.length > 0) throw new Error(`The checkout could not be copied: ${faults[0]}`);

@@ -1,11 +1,11 @@
-import { type Stats, existsSync, lstatSync } from "node:fs";
+import { type Stats, accessSync, constants, existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { ifThere } from "../disk.ts";
 import { leftOut } from "../left-out.ts";
 import { parentsOf } from "../paths.ts";
 import { copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
-import { attempt } from "./files.ts";
-import { type Git, fields, joined } from "./git.ts";
+import { type Git, bytesOf, fields, joined } from "./git.ts";
 
 const MB = 2 ** 20;
 /** GitHub refuses a larger file. */
@@ -25,7 +25,7 @@ export async function findChanges(git: Git, root: string, layout: Layout): Promi
   const entries = fields(status).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
   const having = (states: string): string[] =>
     entries.filter(({ state }) => states.includes(state)).map(({ path }) => path);
-  const statOf = (path: string): Stats | undefined => attempt(() => lstatSync(join(root, path)));
+  const statOf = (path: string): Stats | undefined => ifThere(() => lstatSync(bytesOf(join(root, path))));
   const isTouched = (path: string): boolean => (statOf(path)?.mtimeMs ?? 0) > layout.surveyedAt;
 
   const isLeftover = covering(layout.leftovers);
@@ -36,23 +36,35 @@ export async function findChanges(git: Git, root: string, layout: Layout): Promi
 
   const locked = await lockedFiles(git, candidates, layout.lockedFilters);
   const tooLarge = overLimit(candidates.map((path) => ({ path, size: statOf(path)?.size ?? 0 })));
+  const unreadable = new Set(candidates.filter((path) => statOf(path)?.isFile() && !isReadable(join(root, path))));
   const editedLeftovers = layout.leftovers.filter((path) => !path.endsWith("/") && isTouched(path));
   return {
-    written: candidates.filter((path) => !locked.has(path) && !tooLarge.has(path)),
+    written: candidates.filter((path) => !locked.has(path) && !tooLarge.has(path) && !unreadable.has(path)),
     deleted: having("D"),
     warnings: [
       ...leftOut(inSubmodules, "a change cannot carry edits inside a submodule or another repository"),
       ...leftOut(editedLeftovers, "an earlier step left these files untracked"),
       ...leftOut([...tooLarge], `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`),
+      ...leftOut([...unreadable], "these files cannot be read"),
       ...leftOut([...locked], "git must pass these files through a filter that errand cannot run"),
     ],
   };
 }
 
+function isReadable(path: string): boolean {
+  try {
+    accessSync(bytesOf(path), constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A test for being one of these paths, or beneath one that ends in a slash. */
 function covering(paths: string[]): (path: string) => boolean {
   const known = new Set(paths);
-  return (path) => known.has(path) || parentsOf(path).some((parent) => known.has(`${parent}/`));
+  return (path) =>
+    [path, ...parentsOf(path).map((parent) => `${parent}/`)].some((one) => known.has(bytesOf(one).toString()));
 }
 
 /** Git names a folder with a `git init` in it as a whole, unless the index has an entry beneath it. */

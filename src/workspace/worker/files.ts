@@ -72,7 +72,7 @@ function resolved(folder: string, given: string, links = 0): string {
 }
 
 /** Undefined when there is no such file, or it is of another kind. */
-export function attempt<T>(look: () => T): T | undefined {
+function attempt<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch (error) {

@@ -1,11 +1,13 @@
+import { isUtf8 } from "node:buffer";
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import type { WorkerSetup } from "../protocol.ts";
 
 const TIMEOUT_MS = 300_000;
+const ODD_BYTE = 0xdc00;
 
 interface Options {
-  input?: string;
+  input?: string | Buffer;
   /** Another index than the one that describes the starting tree. */
   index?: string;
   /** Another git directory and work tree than the workspace's. */
@@ -50,11 +52,26 @@ export function createGit({ root, privateDir, env }: WorkerSetup): Git {
 }
 
 /** For `-z` input. */
-export function joined(paths: string[]): string {
-  return paths.map((path) => `${path}\0`).join("");
+export function joined(paths: string[]): Buffer {
+  return Buffer.concat(paths.map((path) => bytesOf(`${path}\0`)));
 }
 
-/** For `-z` output. */
+/** For `-z` output. A name that is not UTF-8 keeps each odd byte as a lone surrogate, for `bytesOf` to give back. */
 export function fields(output: Buffer): string[] {
-  return output.toString().split("\0").slice(0, -1);
+  const odd = (byte: string): string => String.fromCharCode(ODD_BYTE + byte.charCodeAt(0));
+  return output
+    .toString("latin1")
+    .split("\0")
+    .slice(0, -1)
+    .map((field) => {
+      const bytes = Buffer.from(field, "latin1");
+      return isUtf8(bytes) ? bytes.toString() : field.replace(/[\x80-\xff]/g, odd);
+    });
+}
+
+export function bytesOf(path: string): Buffer {
+  const parts = path.split(/([\udc80-\udcff])/u);
+  return Buffer.concat(
+    parts.map((part, at) => Buffer.from(at % 2 ? [part.charCodeAt(0) - ODD_BYTE] : Buffer.from(part))),
+  );
 }

@@ -56,10 +56,11 @@ export class Jobs {
     // A command may have removed the working directory, and the next one must be able to make it again.
     const folder = cwd !== undefined || existsSync(wanted) ? wanted : root;
     if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist.`);
-    const limits = `{ ${tagging(tag)}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
+    const tagged = tagging(tag);
+    const limits = `{ ${tagged.script}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
     const child = spawn("bash", ["--norc", "-c", `${limits}; ${script}`, "bash", ...args], {
       cwd: folder,
-      env: { ...this.#setup.env, PWD: folder, ...env },
+      env: { ...this.#setup.env, PWD: folder, ...env, ...tagged.env },
       stdio,
       detached: true,
     });
@@ -94,12 +95,17 @@ export class Jobs {
     return this.#news.splice(0);
   }
 
+  isIdle(): boolean {
+    return this.#processes().length === 0;
+  }
+
   killAll(): Promise<void> {
     return terminate(() => this.#processes().map(({ pid }) => pid), 0);
   }
 
   #processes(): TaggedProcess[] {
-    return taggedProcesses(this.#setup.tagBase, this.#setup.sandboxed);
+    const shells = [...this.#byCall.values()].map(({ child, tag }) => ({ pid: child.pid, tag }));
+    return taggedProcesses(this.#setup.tagBase, this.#setup.sandboxed, shells);
   }
 
   #enforce(): void {

@@ -41,8 +41,9 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
   await git(["read-tree", "--reset", "-u", tree]);
   if (layout.isSparse) {
     // What the change itself holds must be there, even outside the sparse patterns.
-    const input = (await git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", commit, tree])).toString();
-    if (input) await git(["checkout-index", "-f", "-u", "--ignore-skip-worktree-bits", "-z", "--stdin"], { input });
+    const input = await git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", commit, tree]);
+    if (input.length > 0)
+      await git(["checkout-index", "-f", "-u", "--ignore-skip-worktree-bits", "-z", "--stdin"], { input });
   }
   return warnings;
 }

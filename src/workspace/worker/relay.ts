@@ -2,25 +2,49 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { splice } from "../network/splice.ts";
+import type { WorkerSetup } from "../protocol.ts";
+import { startResolver } from "./resolver.ts";
 
 const LOCAL = "localhost,127.0.0.1,::1,0.0.0.0";
 
 /** Carries ports on the sandbox's loopback to the gateway. Gives the variables that lead programs to the proxy. */
-export async function startRelays(gateway: { folder: string; services: number[] }): Promise<Record<string, string>> {
+export async function startRelays(
+  { folder, network }: NonNullable<WorkerSetup["gateway"]>,
+  env: Record<string, string>,
+  heard: (host: string) => void,
+): Promise<Record<string, string>> {
   const relay = async (name: string, host: string, port: number): Promise<number> => {
     const server = createServer({ allowHalfOpen: true }, (socket) =>
-      splice(socket, connect({ path: join(gateway.folder, name), allowHalfOpen: true })),
+      splice(socket, connect({ path: join(folder, name), allowHalfOpen: true })),
     );
     await once(server.listen(port, host), "listening");
     return (server.address() as AddressInfo).port;
   };
 
-  for (const port of new Set(gateway.services)) {
+  for (const port of new Set(network.services)) {
     await relay(String(port), "127.0.0.1", port);
     // The machine may have no IPv6.
     await relay(String(port), "::1", port).catch(() => {});
   }
-  const proxy = `http://127.0.0.1:${await relay("proxy", "127.0.0.1", 0)}`;
+  const isListening = await startResolver(heard).then(
+    () => true,
+    () => false,
+  );
+  // Proxy variables upset tests that mock HTTP, so they are set only when there is a use for them.
+  if (isListening && network.allow.length === 0) return {};
+  return proxyVariables(await relay("proxy", "127.0.0.1", 0), env);
+}
+
+function proxyVariables(port: number, env: Record<string, string>): Record<string, string> {
   const names = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"];
-  return { ...Object.fromEntries(names.map((name) => [name, proxy])), no_proxy: LOCAL, NO_PROXY: LOCAL };
+  const java = ["http", "https"]
+    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
+    .join(" ");
+  return {
+    ...Object.fromEntries(names.map((name) => [name, `http://127.0.0.1:${port}`])),
+    no_proxy: LOCAL,
+    NO_PROXY: LOCAL,
+    GRADLE_OPTS: `${java} ${env.GRADLE_OPTS ?? ""}`,
+    MAVEN_OPTS: `${java} -Daether.connector.http.useSystemProperties=true ${env.MAVEN_OPTS ?? ""}`,
+  };
 }

@@ -10,6 +10,8 @@ import { startRelays } from "./relay.ts";
 import { runServer } from "./server.ts";
 import { takeSnapshot } from "./snapshot.ts";
 
+const MAX_HOSTS = 20;
+
 export interface Worker {
   handle(request: Request, bytes: Buffer): Promise<{ answer?: unknown; bytes?: Buffer } | void>;
   stop(): Promise<void>;
@@ -17,7 +19,12 @@ export interface Worker {
 
 /** `stream` carries a server's output to the host. */
 export async function startWorker(given: WorkerSetup, stream: (call: number, data: Buffer) => void): Promise<Worker> {
-  const setup = { ...given, env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway))) } };
+  const lookedUp = new Set<string>();
+  const heard = (host: string): unknown => lookedUp.size < MAX_HOSTS && lookedUp.add(host);
+  const setup = {
+    ...given,
+    env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway, given.env, heard))) },
+  };
   const jobs = new Jobs(setup);
   const pipes = new Pipes(setup.privateDir);
   const git = createGit(setup);
@@ -38,8 +45,12 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
         case "run": {
           const result = await runCommand(id, ask, { setup, jobs, pipes });
           const notes = [result.note, ...jobs.takeNews(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
-          return { answer: { ...result, note: notes.join(" ") || undefined } };
+          const answer = { ...result, note: notes.join(" "), lookedUp: [...lookedUp] };
+          lookedUp.clear();
+          return { answer };
         }
+        case "idle":
+          return { answer: jobs.isIdle() };
         case "serve":
           return { answer: await runServer(id, ask, jobs, (data) => stream(id, data)) };
         case "feed":

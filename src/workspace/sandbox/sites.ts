@@ -1,21 +1,36 @@
 import { join, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
+import type { Repository } from "../../git/types.ts";
 import { borrowedFolders } from "../checkout/layout.ts";
 import type { Source } from "../checkout/source.ts";
 import { type Connection, WORKER_FLAGS, connectWorker } from "../connection.ts";
 import { realPathOf } from "../disk.ts";
+import { commandEnvironment } from "../environment.ts";
 import { type Gateway, openGateway } from "../network/gateway.ts";
 import { isWithin } from "../paths.ts";
 import { newTagBase } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
-import type { Site } from "../site.ts";
+import type { Site, Sites } from "../site.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { INSIDE, layOutMounts } from "./mounts.ts";
-import type { View } from "./view.ts";
+import { type View, viewOfHost } from "./view.ts";
 import { type Way, byAnyWay, sandboxCommand } from "./ways.ts";
 
-/** A copy-on-write view of the checkout, at the same path, inside namespaces. */
-export function sandboxSite(folder: string, source: Source, host: View, settings: WorkspaceSettings): Site {
+/** Each site is a copy-on-write view of the checkout, at the same path, inside namespaces. */
+export function sandboxSites(repo: Repository, settings: WorkspaceSettings): Sites {
+  const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir];
+  const view = Promise.resolve().then(() =>
+    viewOfHost(repo.root, secret, settings.expose, commandEnvironment(settings.env, true)),
+  );
+  // A failure shows when a site is made.
+  view.catch(() => {});
+  return {
+    make: async (folder, source) => sandboxSite(folder, source, await view, settings),
+    close: (vacate) => vacate(),
+  };
+}
+
+function sandboxSite(folder: string, source: Source, host: View, settings: WorkspaceSettings): Site {
   const { repo, survey } = source;
   const { root } = repo;
   if (isWithin(realPathOf(repo.stateDir) ?? repo.stateDir, root)) {
@@ -62,7 +77,7 @@ export function startSandbox(
         privateDir: INSIDE.private,
         outputDir: "/tmp/errand",
         tagBase: newTagBase(),
-        gateway: { folder: INSIDE.gateway, services: network.services },
+        gateway: { folder: INSIDE.gateway, network },
       });
     } catch (error) {
       await connection.close();
