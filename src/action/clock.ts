@@ -1,3 +1,6 @@
+import { earlyOutcome } from "../run/outcome.ts";
+import type { Outcome } from "../run/types.ts";
+
 /** The runner sends SIGTERM 7.5 s after SIGINT, and kills 2.5 s after that. */
 const CANCEL_GRACE_MS = 7000;
 /** For Node to exit. */
@@ -53,6 +56,12 @@ export function createClock(startedAt: number): Clock {
       cancelled.abort(reason);
     },
   };
+}
+
+/** The outcome of a step that was cancelled, or ran out of time, before the work began. */
+export function stoppedEarly({ cancelled }: Clock): Outcome {
+  const why = cancelled.aborted ? "was cancelled" : "reached its time limit";
+  return { ...earlyOutcome("error", `The run ${why} before the work began.`), conclusion: "partial" };
 }
 
 function abortAt(controller: AbortController, time: number): NodeJS.Timeout {

@@ -42,8 +42,9 @@ export async function deliverToBranch(scene: Scene, outcome: Outcome, session: S
       return { outcome: declined(outcome), delivery, isFinal: true };
     scene.record({ landing: journal.landing ?? (await landChange(courier, session && reproveWith(scene, session))) });
   } catch (error) {
-    const reason = redactor.redact([whyNotPushed(error), outcome.reason].filter(Boolean).join(" "));
     const isFinal = error instanceof PushError && !error.transient;
+    const next = !isFinal && session && "The post step will try again.";
+    const reason = redactor.redact([whyNotPushed(error), next, outcome.reason].filter(Boolean).join(" "));
     return { outcome: { ...(journal.outcome ?? outcome), conclusion: "error", reason }, delivery, isFinal };
   }
   const sent = { outcome: journal.outcome ?? outcome, delivery, identity, isFinal: true };

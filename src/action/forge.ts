@@ -4,7 +4,7 @@ import { openRepository } from "../git/repository.ts";
 import { connectGitHub } from "../github/client.ts";
 import { readContext } from "../github/context.ts";
 import type { GitHubClient } from "../github/types.ts";
-import { endLeftoverGits } from "./leftovers.ts";
+
 import { storedCredentials } from "./secrets.ts";
 import type { Step } from "./step.ts";
 
@@ -19,12 +19,10 @@ export function runnerTemp(): string {
 }
 
 /** Opens the checkout and the ways to its forge. It sends nothing yet. */
-export async function openForge({ clock, redactor }: Step, token: string, stateDir: string): Promise<Forge> {
+export async function openForge({ redactor }: Step, token: string, stateDir: string): Promise<Forge> {
   const context = readContext(process.env);
   const checkout = await openRepository(process.env.GITHUB_WORKSPACE || process.cwd(), stateDir);
-  // An aborted git leaves its helpers behind.
-  for (const signal of [clock.cancelled, clock.closing])
-    signal.addEventListener("abort", () => process.once("exit", () => endLeftoverGits(checkout)));
+
   for (const secret of storedCredentials(checkout, runnerTemp())) redactor.add(secret);
   return {
     remote: connectRemote(checkout, { url: `${context.repoUrl}.git`, token }),

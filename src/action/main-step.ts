@@ -10,12 +10,15 @@ import { parsePolicy } from "../policy/parse.ts";
 import { earlyOutcome } from "../run/outcome.ts";
 import { deliveryReserve } from "../run/reserve.ts";
 import { createCondenser } from "../workspace/output/condenser.ts";
-import { openForge, runnerTemp } from "./forge.ts";
-import { readInputs } from "./inputs.ts";
+import type { Workspaces } from "../workspace/types.ts";
+import { stoppedEarly } from "./clock.ts";
+import { type Forge, openForge, runnerTemp } from "./forge.ts";
+import { type Inputs, readInputs } from "./inputs.ts";
 import { keepJournal } from "./journal.ts";
-import { listWork } from "./plan.ts";
+
 import type { Step } from "./step.ts";
-import { stoppedEarly, work } from "./work.ts";
+import type { Worked } from "./types.ts";
+import { warmUp } from "./warm-up.ts";
 
 /** From the event to the last word in its comment. */
 export async function runMain(step: Step): Promise<void> {
@@ -31,19 +34,34 @@ export async function runMain(step: Step): Promise<void> {
   const client = forge.connect(AbortSignal.any([clock.cancelled, clock.closing]), clock.closeAt());
   const intake: Intake = { client, remote: forge.remote, inputs, parsePolicy, createCondenser };
 
-  if (inputs.mode === "plan") await listWork(step, intake, inputs);
-  else {
-    const assignment = await assign(intake);
-    const run = `${client.context.runId}-${randomBytes(3).toString("hex")}`;
-    const kept = keepJournal(stateDir, { run, mode: inputs.deliver, origin: assignment.origin });
-    const scene = { ...step, ...forge, ...kept };
-    const worked =
-      assignment.kind === "assigned"
-        ? await work(scene, assignment, inputs)
-        : { outcome: client.signal.aborted ? stoppedEarly(clock) : earlyOutcome(assignment.kind, assignment.reason) };
-    const { finish } = await import("./finish.ts");
-    if (!(await finish(scene, worked))) return;
-  }
+  if (inputs.mode === "plan") await (await import("./plan.ts")).listWork(step, intake, inputs);
+  else if (!(await runTask(step, forge, intake, inputs))) return;
   discardRepository(forge.remote.repo);
   saveState("finished", "true");
+}
+
+/** Gives false when it leaves something for the post step. */
+async function runTask(step: Step, forge: Forge, intake: Intake, inputs: Inputs): Promise<boolean> {
+  const { repo } = forge.remote;
+  const { client } = intake;
+  let workspaces: Workspaces | undefined;
+  const assignment = await assign({
+    ...intake,
+    onRequest(policy) {
+      workspaces = warmUp(repo, policy, inputs);
+      // Loaded while the forge answers, and not at all for an event that is not errand's.
+      void import("./work.ts");
+    },
+  });
+  const run = `${client.context.runId}-${randomBytes(3).toString("hex")}`;
+  const journal = keepJournal(repo.stateDir, { run, mode: inputs.deliver, origin: assignment.origin });
+  const scene = { ...step, ...forge, ...journal };
+  const worked: Worked =
+    assignment.kind === "assigned"
+      ? await (await import("./work.ts")).work(scene, assignment, inputs, workspaces)
+      : {
+          outcome: client.signal.aborted ? stoppedEarly(step.clock) : earlyOutcome(assignment.kind, assignment.reason),
+        };
+  const [{ finish }] = await Promise.all([import("./finish.ts"), !worked.session && workspaces?.close()]);
+  return finish(scene, worked);
 }

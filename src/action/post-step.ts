@@ -1,9 +1,9 @@
-import { rmSync } from "node:fs";
 import { messageOf } from "../errors.ts";
 import { discardRepository } from "../git/repository.ts";
 import { earlyOutcome } from "../run/outcome.ts";
 import { recover } from "../run/recover.ts";
 import type { Outcome } from "../run/types.ts";
+import { removeFolder } from "../workspace/removal.ts";
 import { finish } from "./finish.ts";
 import { openForge } from "./forge.ts";
 import { readInputs } from "./inputs.ts";
@@ -18,8 +18,8 @@ const TIMEOUT_MS = 240_000;
 /** Finishes what the main step did not. It never fails the job: the main step's result stands. */
 export async function runPost(stateDir: string): Promise<void> {
   const journal = loadJournal(stateDir);
-  // The main step ended before it had said or started anything.
-  if (!journal) return rmSync(stateDir, { recursive: true, force: true });
+  // The main step ended before it had said anything or begun to work.
+  if (!journal) return removeFolder(stateDir, true);
   process.on("exit", () => (process.exitCode = 0));
   await runStep(async (step) => {
     step.clock.limit(TIMEOUT_MS, TIMEOUT_MS);
@@ -29,8 +29,10 @@ export async function runPost(stateDir: string): Promise<void> {
     // The job's later steps have run, so it is too late to change the checkout.
     const mode = journal.mode === "workspace" && !journal.applied ? "none" : journal.mode;
     const scene = { ...step, ...forge, ...keepJournal(stateDir, { ...journal, mode }) };
-    await finish(scene, { outcome: await outcomeLeft(scene) });
-    discardRepository(forge.remote.repo);
+    const outcome = await outcomeLeft(scene);
+    await finish(scene, { outcome });
+    if (outcome.transcriptFile) discardRepository(forge.remote.repo);
+    else await removeFolder(stateDir, true);
   });
 }
 

@@ -11,19 +11,25 @@ import { earlyOutcome } from "../run/outcome.ts";
 import { deliveryReserve } from "../run/reserve.ts";
 import { parseOutputSchema } from "../run/schema-input.ts";
 import { openSession } from "../run/session.ts";
-import type { Outcome, RunEvent, Session } from "../run/types.ts";
-import { folderInside } from "../run/working-directory.ts";
-import type { Clock } from "./clock.ts";
+import type { RunEvent, Session } from "../run/types.ts";
+import type { Workspaces } from "../workspace/types.ts";
+import { stoppedEarly } from "./clock.ts";
 import { requestIdToken } from "./id-token.ts";
 import type { Inputs } from "./inputs.ts";
 import { narrate } from "./narration.ts";
 import type { Scene, Worked } from "./types.ts";
+import { workingDirectoryOf } from "./warm-up.ts";
 
 /** The work waits this long to learn whether the token may comment. A slow forge does not hold it up for longer. */
 const COMMENT_PATIENCE_MS = 5000;
 
 /** Does the assignment, showing its progress in the log and the comment. Never rejects. */
-export async function work(scene: Scene, assignment: Assignment, inputs: Inputs): Promise<Worked> {
+export async function work(
+  scene: Scene,
+  assignment: Assignment,
+  inputs: Inputs,
+  workspaces?: Workspaces,
+): Promise<Worked> {
   const { clock, log, redactor } = scene;
   const { kind: _kind, origin: _origin, policy: written, task, trusted, start, notices, ...rest } = assignment;
   scene.record({ destination: { ...rest, settings: written.pull_request, phrase: written.trigger.phrase } });
@@ -31,10 +37,10 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
   let live: LiveComment | undefined;
   let originalTree: string | undefined;
   try {
-    const policy = withOverrides(written, { ...inputs, job: assignment.job });
+    const policy = withOverrides(written, inputs);
     clock.limit(policy.limits.timeout, deliveryReserve(policy.limits.timeout));
     const { repo } = scene.remote;
-    const workingDirectory = folderInside(repo.root, inputs.workingDirectory, 'The input "working_directory"');
+    const workingDirectory = workingDirectoryOf(repo, inputs);
     const outputSchema = parseOutputSchema(inputs.outputSchema);
     const onSecret = (secret: string): void => redactor.add(secret);
     const models = await connectModels({
@@ -66,6 +72,7 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
       redactor,
       allowed,
       onEvent,
+      workspaces,
     });
     void react({ ...scene, client: connect(clock.closing) });
     await Promise.race([announce(scene, live), sleep(COMMENT_PATIENCE_MS, undefined, { signal: clock.cancelled })]);
@@ -75,12 +82,6 @@ export async function work(scene: Scene, assignment: Assignment, inputs: Inputs)
     const outcome = clock.cancelled.aborted ? stoppedEarly(clock) : earlyOutcome("error", messageOf(error));
     return { outcome, session, live, originalTree };
   }
-}
-
-/** The outcome of a step that was cancelled, or ran out of time, before the work began. */
-export function stoppedEarly({ cancelled }: Clock): Outcome {
-  const why = cancelled.aborted ? "was cancelled" : "reached its time limit";
-  return { ...earlyOutcome("error", `The run ${why} before the work began.`), conclusion: "partial" };
 }
 
 /** A token that may not comment stops a run that is to push. A job that only wants the patch may well have one. */

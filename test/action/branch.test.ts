@@ -150,6 +150,7 @@ test("a job's change that a person closed unmerged is not offered again, but ano
   const { github } = sample;
   const night = (script) => sample.run(script, { event: github.events.scheduled(), inputs: { job: "tidy" } });
   await night(FIX);
+  await sample.run([write("asked.txt", "asked\n"), done], { event: github.events.commented(2, "/errand add a file") });
   github.closePull(2);
   github.push("main", { "other.txt": "other\n" });
   const again = await night(FIX);

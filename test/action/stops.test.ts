@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { processesWith } from "../support/action.ts";
 import { bash, call, failure } from "../support/model-server.ts";
@@ -108,7 +109,7 @@ describe.concurrent.each(Object.keys(STOPS))("%s", (stop) => {
       expect([run.outputs.conclusion, run.exitCode, run.post.log]).toEqual(["partial", 1, ""]);
     }
     expect([...processesWith(nap), ...processesWith(run.runner.home)]).toEqual([]);
-    expect(readdirSync(run.state.folder)).not.toContain("repository.git");
+    for (const name of ["repository.git", "workspaces"]) expect(existsSync(join(run.state.folder, name))).toBe(false);
   });
 });
 
@@ -153,4 +154,6 @@ test.each(["SIGINT", "SIGKILL"])("%s while the task is read leaves nothing behin
   const run = await job.done;
   expect(run.outputs.conclusion).toBe(signal === "SIGINT" ? "partial" : undefined);
   expect([run.post.exitCode, sample.comments(), run.requests]).toEqual([0, [], []]);
+  expect(processesWith(run.runner.home)).toEqual([]);
+  expect(existsSync(join(run.state.folder, "workspaces"))).toBe(false);
 });

@@ -31,12 +31,11 @@ export async function offerPullRequest(
   marker: Marker,
 ): Promise<NonNullable<Delivery["pullRequest"]>> {
   const { client, destination, redactor } = courier;
-  const { title, body } = renderPullRequest(outcome, delivery, destination);
-  const offer = {
-    title: redactor.redact(title),
-    body: withMarker(redactor.redact(body), marker),
-    draft: outcome.conclusion !== "verified",
+  const render = (template?: string): Offer => {
+    const { title, body } = renderPullRequest(outcome, delivery, { closes: destination.closes, template });
+    return { title: redactor.redact(title), body: redactor.redact(body), draft: outcome.conclusion !== "verified" };
   };
+  const offer = render(destination.template);
   const noting = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
       client.signal.throwIfAborted();
@@ -44,7 +43,7 @@ export async function offerPullRequest(
       return undefined;
     });
 
-  const pull = (await refresh(courier)) ?? (await open(courier, offer));
+  const pull = (await refresh(courier)) ?? (await open(courier, { ...offer, body: withMarker(offer.body, marker) }));
   const openedBy = readMarker(pull.body)?.run;
   if (openedBy === marker.run) {
     await Promise.all([
@@ -52,7 +51,7 @@ export async function offerPullRequest(
       noting("The reviews of `pull_request.reviewers` could not be requested", requestReviews(courier, pull)),
     ]);
   } else if (destination.pullRequest?.own ?? openedBy !== undefined) {
-    await noting("The pull request's description could not be updated", describe(courier, pull, offer.body));
+    await noting("The pull request's description could not be updated", describe(courier, pull, render().body, marker));
   }
   const what = `The pull request could not be marked as ${offer.draft ? "a draft" : "ready for review"}`;
   const draft = (await noting(what, setDraft(client, pull, offer.draft))) ?? isDraft(pull);
@@ -99,7 +98,9 @@ async function findOpen({ client, destination }: ChangeCourier): Promise<Pull | 
 }
 
 /** The newest account comes first. The earlier one, which people may have edited, is folded beneath it. */
-async function describe({ client }: ChangeCourier, pull: Pull, newest: string): Promise<void> {
+async function describe({ client }: ChangeCourier, pull: Pull, text: string, marker: Marker): Promise<void> {
+  // What the job first offered is what it must not offer again.
+  const newest = withMarker(text, { ...marker, change: readMarker(pull.body)?.change });
   const earlier = withoutMarker(pull.body ?? "");
   const whole = `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
   const body = whole.length <= MAX_BODY ? whole : newest;
