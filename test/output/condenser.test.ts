@@ -123,6 +123,11 @@ describe("output over the limit", () => {
     expect(text).toContain("[280 more failures]");
   });
 
+  test("keeps the reason why a test file could not load, which TAP gives only as a comment", () => {
+    const printed = `not ok 1 - a\n  error: 'no'\n# Error: Cannot find module 'nope'\n${prose(900)}not ok 2 - b.test.js\n  error: 'test failed'\n`;
+    expect(condense(printed).text).toContain("Cannot find module 'nope'");
+  });
+
   test("shortens what long names share rather than drop their messages", () => {
     const suite =
       "packages/billing/test/invoices/totals.test.ts > invoice totals > with mixed currencies and discounts";
@@ -156,6 +161,7 @@ test.each([
     ["src/a.ts: error TS2304: Cannot find name 'x'."],
   ],
   ["TAP, without expected failures", "not ok 1 - later # TODO\nnot ok 2 - now\n", ["now"]],
+  ["two tests of one name", "✖ works\n  Error: one\n✖ works\n  Error: two\n", ["works", "works (2)"]],
   ["nothing in a passing run", "✔ reports an error\nok 1 - FAIL is parsed\n0 failed\n", []],
 ])("names the failures of %s", (_name, printed, names) => expect(condense(printed).failures).toEqual(names));
 

@@ -33,7 +33,7 @@ export function createCondenser(limit = 10_000): Condenser {
     finish() {
       const rows = readRows(sampler.pieces());
       const report = findFailures(rows);
-      const failures = [...new Set(report.failures.map(({ name }) => name))].slice(0, MAX_FAILURE_NAMES);
+      const failures = report.failures.slice(0, MAX_FAILURE_NAMES).map(({ name }) => name);
       const shown = condense(rows, report, limit);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");

@@ -35,9 +35,10 @@ export function digest(rows: Row[], { failures, covered }: FailureReport, limit:
   const others = failures.slice(DETAILED);
   const inFull = describeAll(detailed);
   const isTight = costOf(inFull.filter(({ rank }) => rank <= RANK.place)) > tokens;
+  const told = new Set(failures.flatMap(({ body }) => body));
   const rest = foldSimilar(
     foldRoutine(
-      rows.filter((_, index) => !covered.has(index)),
+      rows.filter(({ text }, index) => !covered.has(index) && !told.has(text)),
       true,
     ),
   );
@@ -87,12 +88,14 @@ function describe({ title, body }: Failure): Candidate[] {
   const lines = body
     .map((line) => clip(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
     .filter((line) => !RULE.test(line) && !BOILERPLATE.test(line) && !TEST_CHATTER.test(line))
-    .filter((line) => !(/:\d+|, line \d+|^\s*at /.test(line) && LIBRARY.test(line) && !TROUBLE.test(line)));
+    .filter((line) => !isLibraryFrame(line));
   const isPython = lines.some((line) => /^\s*File "|^E {2,}/.test(line));
   const start = startOfMessage(lines, isPython);
   const places = lines.filter((line) => PLACE.test(line));
   const place = isPython ? places.at(-1) : places[0];
   const indent = Math.min(...lines.map((line) => line.length - line.trimStart().length));
+
+  const legend = lines.findIndex((line) => LEGEND.test(line));
 
   let said = 0;
   const ranked = lines.map((line, index): Candidate => {
@@ -100,7 +103,8 @@ function describe({ title, body }: Failure): Candidate[] {
     const isMessage = index >= start && !PLACE.test(line) && !SOURCE.test(line);
     const brief = ` ${line.trim().replace(/^E\s+/, "")}`;
     if (isMessage && LEGEND.test(line)) return { text: brief, rank: RANK.message + said };
-    if (isMessage && said < 3) return { text: brief, rank: RANK.message + said++ };
+    const isContext = legend >= 0 && index > legend && !DIFFERENCE.test(line);
+    if (isMessage && !isContext && said < 3) return { text: brief, rank: RANK.message + said++ };
     if (line === place) return { text: brief, rank: RANK.place };
     if (index > start && DIFFERENCE.test(line)) return { text: brief, rank: RANK.difference + distance / 4 };
     if (FAILING_LINE.test(line) || PLACE.test(line)) return { text: brief, rank: RANK.trouble + distance / 50 };
@@ -119,7 +123,7 @@ function startOfMessage(lines: string[], isPython: boolean): number {
 function surroundings(all: string[]): Candidate[] {
   const lines = all
     .map((line) => clip(line, 200))
-    .filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line) && !PASSED.test(line));
+    .filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line) && !PASSED.test(line) && !isLibraryFrame(line));
   const troubles = new Set<string>();
   return lines.map((text, index) => {
     const fromEnd = lines.length - 1 - index;
@@ -129,6 +133,10 @@ function surroundings(all: string[]): Candidate[] {
     troubles.add(text);
     return { text, rank: RANK.trouble + troubles.size / 2 };
   });
+}
+
+function isLibraryFrame(line: string): boolean {
+  return /:\d+|, line \d+|^\s*at |\(<anonymous>\)/.test(line) && LIBRARY.test(line) && !TROUBLE.test(line);
 }
 
 /** In tokens: a little over what real tokenizers count. */

@@ -42,8 +42,8 @@ export function findFailures(rows: Row[]): FailureReport {
   const found = headings.toReversed().map(({ runner, name, index }, position, reversed) => {
     const next = reversed[position - 1];
     const end = endOfBody(lines, index, next?.index ?? lines.length);
-    for (let at = index; at < end; at++) covered.add(at);
     const own = runner.body?.(lines, index, end, name) ?? lines.slice(index + 1, end);
+    for (let at = index; at < Math.min(end, index + 1 + own.length); at++) covered.add(at);
     shared = runner.sharesBody && next?.index === index + 1 ? shared : own;
     return { runner, name, title: runner.titled ? (lines[index] ?? name) : `✖ ${name}`, body: shared };
   });
@@ -58,6 +58,8 @@ export function findFailures(rows: Row[]): FailureReport {
     namesakes.push(failure);
     byName.set(failure.name, namesakes);
     failures.push(failure);
+    // Tests in different suites may share a name, and one more of them failing is news.
+    if (namesakes.length > 1) failure.name += ` (${namesakes.length})`;
   }
   return { failures, covered };
 }

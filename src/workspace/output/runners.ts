@@ -37,7 +37,7 @@ const spec: Runner = {
       if (index <= list || /^✖ (?:\d+ problems? |failing tests:)|# TODO/.test(line)) return undefined;
       const name = /^\s*✖ (.+?)(?: \([\d.]+m?s\))?$/.exec(line)?.[1];
       const file = name && /^test at (.+):\d+:\d+$/.exec(lines[index - 1] ?? "")?.[1];
-      return file ? `${file} > ${name}` : name;
+      return file && !name.endsWith(file) ? `${file} > ${name}` : name;
     };
   },
   body(lines, index, end) {

@@ -9,7 +9,7 @@ export const TROUBLE = anyOf(
   /^\s*(?:✖|●|not ok\b|Failed |panic:|Traceback \(|_{4,} )/,
   /\b(?:FAIL|FAILED|FAILURE|ERROR|FATAL)\b/,
   /(?:^\s*|[:-] )(?:[Ee]rror|fatal)(?::|\[| TS\d)/,
-  /^(?:E\s+|\s*)[\w.]*(?:Error|Exception)(?::| \[)/,
+  /^(?:[E#]\s+|\s*)[\w.]*(?:Error|Exception)(?::| \[)/,
   /\bpanicked at /,
 );
 
@@ -50,4 +50,4 @@ export const PLACE = anyOf(
 
 /** Code that is not the project's own. */
 export const LIBRARY =
-  /node_modules|node:|site-packages|\/lib\/python\d|\/rustc\/|\/src\/(?:testing|runtime)\/|<anonymous>\)$/;
+  /node_modules|node:|site-packages|\/lib\/python\d|\/rustc\/|\/src\/(?:testing|runtime)\/|\(<anonymous>\)/;
