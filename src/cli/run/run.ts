@@ -3,7 +3,7 @@ import { discardRepository } from "../../git/repository.ts";
 import { earlyOutcome } from "../../run/outcome.ts";
 import { outputsOf } from "../../run/outputs.ts";
 import { openSession } from "../../run/session.ts";
-import type { RunEvent, RunSetup, Task } from "../../run/types.ts";
+import type { Outcome, RunEvent, RunSetup, Task } from "../../run/types.ts";
 import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../run-flags.ts";
@@ -37,10 +37,7 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   }
 
   const progress = new Progress(setup.redactor, flags.quiet === true);
-  const worked = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
-  const mask = (_: string, value: unknown): unknown =>
-    typeof value === "string" ? setup.redactor.redact(value) : value;
-  const result = JSON.parse(JSON.stringify(worked, mask)) as typeof worked;
+  const result = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
   print(result, flags.json === true, progress.isShown && process.stdout.isTTY);
 
   const { outcome, applied, wasInterrupted } = result;
@@ -64,9 +61,10 @@ async function work(
   try {
     const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
     const session = openSession({ ...setup, approve, onEvent });
-    const outcome = await session.perform(task, { signal });
+    let outcome = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.
     await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
+    if (outcome.ungathered) outcome = (await gatherAgain(setup)) ?? outcome;
     const applied = await deliverLocally(setup.repo, outcome, deliver);
     if (!outcome.ungathered) discardRepository(setup.repo);
     return { outcome, diff, applied, wasInterrupted: signal.aborted };
@@ -75,6 +73,12 @@ async function work(
     keyboard?.close();
     close();
   }
+}
+
+/** What the action's post step would do. When this fails too, the first failure is the one to report. */
+async function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Outcome | undefined> {
+  const { recover } = await import("../../run/recover.ts");
+  return recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined);
 }
 
 function print(result: Result, asJson: boolean, isAnswerShown: boolean): void {
