@@ -2,6 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { frontendsPlugin } from "./bundle-frontends.mjs";
 import { licencesOf } from "./licences.mjs";
 
 // These parts of @actions/core go unused, and would load a whole HTTP client at every start.
@@ -30,7 +31,7 @@ const lazyHttp = {
 
 const common = {
   metafile: true,
-  plugins: [leanCore, lazyHttp],
+  plugins: [leanCore, lazyHttp, frontendsPlugin],
   bundle: true,
   platform: "node",
   target: "node20",

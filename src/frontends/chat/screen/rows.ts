@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from "node:util";
+import wrapAnsi from "wrap-ansi";
+import type { Line } from "../narrator.ts";
+
+/** The rows that a line takes on a screen of this width. */
+export function rowsOf({ gutter, text }: Line, columns: number): string[] {
+  const width = Math.max(8, columns - stripVTControlCharacters(gutter).length);
+  const rows = wrapAnsi(text.replaceAll("\t", "    "), width, { hard: true, trim: false }).split("\n");
+  return rows.map((row) => gutter + row);
+}
+
+/** The conversation's lines, of which only those that come into view are ever wrapped. */
+export class Scrollback {
+  readonly #lines: Line[] = [];
+  #wrapped = new WeakMap<Line, string[]>();
+  #columns = 80;
+  /** Rows between the foot of the view and the end. */
+  #offset = 0;
+
+  get isScrolled(): boolean {
+    return this.#offset > 0;
+  }
+
+  add(lines: Line[]): void {
+    for (const line of lines) {
+      this.#lines.push(line);
+      // What is being read stays where it is.
+      if (this.isScrolled) this.#offset += this.#rows(line).length;
+    }
+  }
+
+  /** Up for a positive number. */
+  scroll(rows: number): void {
+    this.#offset = Math.max(0, this.#offset + rows);
+  }
+
+  view(columns: number, height: number, unfinished: Line[]): string[] {
+    if (columns !== this.#columns) [this.#columns, this.#wrapped] = [columns, new WeakMap()];
+    const upwards = this.isScrolled ? [] : unfinished.flatMap((line) => rowsOf(line, columns)).reverse();
+    for (let index = this.#lines.length - 1; upwards.length < this.#offset + height; index--) {
+      const line = this.#lines[index];
+      if (!line) break;
+      for (const row of this.#rows(line).toReversed()) upwards.push(row);
+    }
+    this.#offset = Math.max(0, Math.min(this.#offset, upwards.length - height));
+    return upwards.slice(this.#offset, this.#offset + height).reverse();
+  }
+
+  #rows(line: Line): string[] {
+    const rows = this.#wrapped.get(line) ?? rowsOf(line, this.#columns);
+    this.#wrapped.set(line, rows);
+    return rows;
+  }
+}

@@ -1,0 +1,79 @@
+import { hasBlob, readBlobs, sizeOfBlobs, writeBlob } from "../../git/blobs.ts";
+import { reapply } from "../../git/merge.ts";
+import { diffEntries, patchBetween, withEntries } from "../../git/trees.ts";
+import type { Repository, TreeEntry } from "../../git/types.ts";
+import type { Redactor } from "../../secrets/types.ts";
+import type { PendingFiles } from "../types.ts";
+
+const MOST_MEGABYTES = 200;
+
+export const NO_FILES: PendingFiles = { entries: [], blobs: new Map() };
+
+/** Lifts the difference between two trees out of the repository. Contents that `earlier` holds are not read again. */
+export async function capture(
+  { repo, redactor }: { repo: Repository; redactor: Redactor },
+  from: string,
+  to: string,
+  earlier = NO_FILES,
+): Promise<PendingFiles> {
+  const entries = (await diffEntries(repo, from, to))
+    .filter(({ path }) => redactor.find(path).length === 0)
+    .map(({ before, after }) => ({ before, after }));
+  const ids = new Set(entries.flatMap(({ before, after }) => [before, after].filter(hasBlob).map(({ id }) => id)));
+  const blobs = new Map([...earlier.blobs].filter(([id]) => ids.has(id)));
+  const fresh = [...ids].filter((id) => !blobs.has(id));
+  if (fresh.length === 0) return { entries, blobs };
+  const held = [...blobs.values()].reduce((sum, bytes) => sum + bytes.length, 0);
+  if (held + (await sizeOfBlobs(repo, fresh)) > MOST_MEGABYTES * 2 ** 20) {
+    throw new Error(`the changed files hold over ${MOST_MEGABYTES} MB. Ignore generated files in .gitignore`);
+  }
+  for (const [id, bytes] of await readBlobs(repo, fresh)) blobs.set(id, maskedBytes(bytes, redactor));
+  return { entries, blobs };
+}
+
+export interface Restored {
+  tree: string;
+  /** Files that stay as they are in `onto`, and the part of the change that they lack. */
+  unmerged?: { paths: string[]; patch: Buffer };
+}
+
+/**
+ * Merges the change into a tree, which may have moved on. A secret that a file always held is masked on both saved
+ * sides, so the merge takes it from `onto`.
+ */
+export async function restore(repo: Repository, { entries, blobs }: PendingFiles, onto: string): Promise<Restored> {
+  if (entries.length === 0) return { tree: onto };
+  const written = new Map<string, string>();
+  for (const [id, bytes] of blobs) written.set(id, await writeBlob(repo, Buffer.from(bytes)));
+  const side = (name: "before" | "after", chosen = entries): Promise<string> => {
+    const local = ({ [name]: entry }: (typeof entries)[number]): TreeEntry => ({
+      ...entry,
+      id: written.get(entry.id) ?? entry.id,
+    });
+    return withEntries(repo, onto, chosen.map(local));
+  };
+  const [from, to] = await Promise.all([side("before"), side("after")]);
+  if (from === onto || to === onto) return { tree: to };
+  const merge = await reapply(repo, { from, to, onto });
+  if (merge.conflicts.length === 0) return { tree: merge.tree };
+
+  // Where a file and a folder want one name, git reports the file as `name~side`.
+  const names = merge.conflicts.flatMap((path) => [path, path.replace(/~[\da-f]+$/, "")]);
+  const clashes = (path: string): boolean => names.some((name) => path === name || path.startsWith(`${name}/`));
+  const marked = (await diffEntries(repo, onto, merge.tree)).filter(({ path }) => clashes(path));
+  const left = entries.filter(({ after }) => clashes(after.path));
+  const untouched = marked.map(({ before }) => before);
+  const [tree, ...sides] = await Promise.all([
+    withEntries(repo, merge.tree, untouched),
+    side("before", left),
+    side("after", left),
+  ]);
+  const patch = await patchBetween(repo, ...sides);
+  return { tree, unmerged: { paths: left.map(({ after }) => after.path), patch } };
+}
+
+/** Latin-1 keeps every byte as it is, and secrets are ASCII. */
+export function maskedBytes(bytes: Buffer, redactor: Redactor): Buffer {
+  const text = bytes.toString("latin1");
+  return redactor.find(text).length === 0 ? bytes : Buffer.from(redactor.redact(text), "latin1");
+}
