@@ -1,5 +1,5 @@
 // What the front ends' libraries need in order to run from dist/ alone. None of it touches the action's own code.
-import { copyFile, readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 const WASM = "node-sqlite3-wasm.wasm";
@@ -39,12 +39,15 @@ export const frontendsPlugin = {
       () => '"production"',
     );
 
-    // SQLite's WebAssembly goes beside the chunks, where its loader looks.
+    // SQLite's WebAssembly goes beside the chunks. Its loader is CommonJS, so it cannot name import.meta itself.
+    let wasm;
+    build.initialOptions.define = { ...build.initialOptions.define, __chunkFolder: "import.meta.dirname" };
     edit(/node_modules\/node-sqlite3-wasm\/dist\/[^/]+\.js$/, /\b__dirname\b/g, (path) => {
       wasm = join(dirname(path), WASM);
-      return "import.meta.dirname";
+      return "__chunkFolder";
     });
-    let wasm;
-    build.onEnd(() => wasm && copyFile(wasm, join(build.initialOptions.outdir, WASM)));
+    build.onEnd(async () => {
+      if (wasm) await writeFile(join(build.initialOptions.outdir, WASM), await readFile(wasm));
+    });
   },
 };
