@@ -19,7 +19,9 @@ let sentenceParser: MarkdownIt | undefined;
  * passes through unescaped, so it does not matter whether the forge would have read it as this parser does.
  */
 export function prose(markdown: string): string {
-  proseParser ??= markdownIt({ linkify: true, maxNesting: 20 }).disable(["strikethrough", "reference"]);
+  // Apart from the call, because the library's types lack its documented `maxNesting`.
+  const options = { linkify: true, maxNesting: 20 };
+  proseParser ??= markdownIt(options).disable(["strikethrough", "reference"]);
   return writeBlocks(nest(proseParser.parse(markdown, {})));
 }
 
