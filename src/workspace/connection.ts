@@ -7,7 +7,7 @@ import type { Calls, Reply } from "./protocol.ts";
 const EXIT_MS = 2000;
 
 /** The worker spends its life waiting, so it is tuned to be small. */
-export const WORKER_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-warnings"];
+export const WORKER_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--no-warnings"];
 
 export class WorkerDied extends Error {
   override name = "WorkerDied";

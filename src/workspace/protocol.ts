@@ -28,8 +28,8 @@ export interface Layout {
   git: GitSeed;
   /** Submodules, and other repositories inside the checkout. */
   nested: { path: string; git?: GitSeed }[];
-  /** Whether the checkout's files are already those of `tree`. */
-  isCurrent: boolean;
+  /** The tree that the checkout's tracked files hold, when they are known to hold one. */
+  current?: string;
   isSparse: boolean;
   /** Files that count as tracked, though the checkout's index does not describe them as they are. */
   adopted: string[];

@@ -28,7 +28,7 @@ export class Tenancy {
     const file = join(this.site.folder, "prepared.json");
     const saved = existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Prepared) : undefined;
     const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
-    if (!saved && !layout.isCurrent) await this.site.changeable();
+    if (!saved && layout.current !== layout.tree) await this.site.changeable();
     const { answer } = await connection.call("prepare", { layout, fresh: !saved });
     this.#prepared = saved ?? { layout, warnings: answer };
     writeFileSync(`${file}.new`, JSON.stringify(this.#prepared));

@@ -48,7 +48,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     const close = (): Promise<void> => vacate(rented, { keep: isWork });
     try {
       const [source, tenancy] = await Promise.all([reading, rented]);
-      const start = { commit, tree, workTree: workTree ?? tree };
+      const start = { commit, tree, workTree: workTree ?? tree, mayHaveDrifted: sandboxed && !isWork };
       const prepared = await tenancy.prepare(() => layoutOf(source, tenancy.site, start));
       const cwd = resolve(tenancy.site.root, settings.workingDirectory);
       return createWorkspace({ source, tenancy, prepared, cwd, close });

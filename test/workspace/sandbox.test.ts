@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { treeOf } from "../../src/git/trees.ts";
 import { probeSandbox } from "../../src/workspace/probe.ts";
 import { commitFiles, git, makeRepo, tempDir, writeFiles } from "../support/repo.ts";
 import { NO_SANDBOX, openWork, privateCommit, uniqueSleep } from "./fixture.ts";
@@ -94,6 +95,22 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
       entries: [{ path: "a.txt" }],
       warnings: [expect.stringMatching(/hidden.*leak/)],
     });
+  });
+
+  test("a proof holds its tree exactly, though the user has edited the checkout meanwhile", async () => {
+    const dir = makeRepo({ "a.txt": "a", "b.txt": "b" });
+    const { open, tree } = await openWork(dir);
+    commitFiles(dir, { "a.txt": "committed", "c.txt": "c" });
+    writeFiles(dir, { "b.txt": null, "d.txt": "d" });
+    expect(await (await open("proof", tree)).sh("ls; cat *")).toBe("a.txt\nb.txt\nab");
+  });
+
+  test("a proof's tree overwrites ignored and leftover files that are in its way", async () => {
+    const dir = makeRepo({ ".gitignore": "dist\n" });
+    writeFiles(dir, { "dist/x.js": "built", out: "left" });
+    const { open, repo } = await openWork(dir);
+    const tree = await treeOf(repo, await privateCommit(repo, { "dist/x.js": "added", "out/y": "y" }));
+    expect(await (await open("proof", tree)).sh("cat dist/x.js out/y")).toBe("addedy");
   });
 
   test("a file that cannot be read costs only itself", async () => {

@@ -7,6 +7,7 @@ import type { Layout } from "../protocol.ts";
 import type { Site } from "../site.ts";
 import type { Borrowed } from "./borrowed.ts";
 import type { Source } from "./source.ts";
+import { findDrift } from "./survey.ts";
 
 /** The folders of git objects and indexes that a worker reads. */
 export function borrowedFolders(source: Source): string[] {
@@ -21,15 +22,22 @@ export function borrowedFolders(source: Source): string[] {
 export async function layoutOf(
   source: Source,
   site: Site,
-  { commit, tree, workTree }: { commit: string; tree: string; workTree: string },
+  {
+    commit,
+    tree,
+    workTree,
+    mayHaveDrifted,
+  }: { commit: string; tree: string; workTree: string; mayHaveDrifted: boolean },
 ): Promise<Layout> {
   const { repo, survey } = source;
-  const [censored, tracked] = await Promise.all([
+  const [censored, tracked, drift] = await Promise.all([
     source.hiding?.history.add(commit, tree),
     trackedStrays(source, [workTree, tree]),
+    mayHaveDrifted ? findDrift(repo, survey) : [],
   ]);
   const hidden = new Set(survey.hidden);
-  const adopted = [...survey.dirty, ...tracked].filter((path) => site.inPlace || !hidden.has(path));
+  const differing = new Set([...survey.dirty, ...tracked, ...drift]);
+  const adopted = [...differing].filter((path) => site.inPlace || !hidden.has(path));
   const leftovers = survey.untracked.filter((path) => !tracked.has(path));
 
   const branch = `refs/heads/${(commit === survey.head?.commit && repo.branch) || "errand"}`;
@@ -55,7 +63,7 @@ export async function layoutOf(
           ? seedOf(borrowed, site, survey.config + site.gitConfig, borrowed.head ?? "")
           : undefined,
     })),
-    isCurrent: tree === survey.head?.tree && survey.dirty.length + tracked.size === 0,
+    current: differing.size === 0 ? survey.head?.tree : undefined,
     isSparse: survey.isSparse,
     adopted,
     rescueDir: join(repo.stateDir, "replaced"),

@@ -10,6 +10,7 @@ import { type Concealed, findConcealed } from "./concealed.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";
 
 const VERSION = 1;
+const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
 
 /** The checkout as the job prepared it. Paths are relative to its root, and a folder's name ends in a slash. */
 export interface Survey extends Concealed, Conventions {
@@ -35,10 +36,9 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
     throw new SetupError(`${file} was written by another version of errand. Use one version for the whole run.`);
   }
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const git = async (...args: string[]): Promise<string> =>
-    (await runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root })).toString();
+  const git = (...args: string[]): Promise<string> => askCheckout(repo, args);
   const [status, config, refs, tree] = await Promise.all([
-    git("status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all"),
+    git(...STATUS, "--ignored=matching"),
     git("config", "--list", "-z"),
     git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
     repo.head && treeOf(repo, repo.head),
@@ -65,4 +65,16 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   writeFileSync(`${file}.new`, JSON.stringify(survey));
   renameSync(`${file}.new`, file);
   return survey;
+}
+
+/** Files that differ from the surveyed index by now. In a terminal, the user goes on editing while errand works. */
+export async function findDrift(repo: Repository, { own, untracked }: Survey): Promise<string[]> {
+  const status = await askCheckout(repo, STATUS, { GIT_INDEX_FILE: join(own.indexDir, "index") });
+  const known = new Set(untracked);
+  const paths = status.split("\0").map((line) => line.slice(3));
+  return paths.filter((path) => path && !path.endsWith("/") && !known.has(path));
+}
+
+async function askCheckout(repo: Repository, args: string[], env?: Record<string, string>): Promise<string> {
+  return (await runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root, env })).toString();
 }

@@ -7,7 +7,7 @@ import { type Git, fields, joined } from "./git.ts";
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
 export async function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
   writeGitDir(git.dir, layout.git);
-  const warnings = layout.isCurrent ? [] : await checkOut(git, root, layout);
+  const warnings = layout.current === layout.tree ? [] : await checkOut(git, root, layout);
   if (layout.inPlace) return warnings;
 
   await markHidden(git, layout);
@@ -30,7 +30,7 @@ export async function repair(git: Git, layout: Layout): Promise<void> {
 }
 
 async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
-  const { adopted, commit, tree } = layout;
+  const { adopted, commit, current, tree } = layout;
   // With these described as they are, git rewrites only files that differ, and builds stay up to date.
   if (adopted.length > 0) {
     const args = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
@@ -38,7 +38,8 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
     await git(args, { input: joined(adopted) }).catch(() => {});
   }
   const warnings = layout.inPlace && adopted.length > 0 ? await rescue(git, root, layout) : [];
-  await git(["read-tree", "--reset", "-u", tree]);
+  // Given two trees, git looks only at the files that differ between them.
+  await git(["read-tree", "--reset", "-u", ...(current ? [current] : []), tree]);
   if (layout.isSparse) {
     // What the change itself holds must be there, even outside the sparse patterns.
     const input = await git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", commit, tree]);
