@@ -1,6 +1,6 @@
 import type { Octokit } from "@octokit/rest";
 import type { Remote } from "../git/remote.ts";
-import type { Policy } from "../policy/types.ts";
+import type { Policy, Verdict } from "../policy/types.ts";
 import type { Start, Task } from "../run/types.ts";
 import type { Condenser } from "../workspace/output/condenser.ts";
 import type { EventPayload } from "./intake/payload.ts";
@@ -59,6 +59,7 @@ export interface Intake {
   remote: Remote;
   inputs: TaskInputs;
   parsePolicy(text: string | undefined, file: string): Policy;
+  judgeWrite(policy: Policy, path: string): Verdict;
   /** Shortens a failed build's log as a command's output is shortened. */
   createCondenser(limit: number): Condenser;
   /** Called once the event is known to be errand's, and before its sender is vetted, so that preparations overlap. */

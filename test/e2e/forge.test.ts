@@ -10,6 +10,8 @@ import { ISSUE, buggyRelease, passesNextTests } from "./forge/minimist.ts";
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
 
+const PRICES = "models: { compatible/scripted: { input: 1, output: 5 } }";
+
 const PROJECT = {
   "package.json": JSON.stringify({
     name: "greeter",
@@ -155,7 +157,7 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
   });
 
   test("a dispatch and a schedule each end in a pull request", async () => {
-    const repository = await gitea.publish("prompts", makeRepo(PROJECT));
+    const repository = await gitea.publish("prompts", makeRepo({ ...PROJECT, ".github/errand.yml": PRICES }));
     const script = (file) => [write(file, "Greets.\n"), answer(`Add ${file}`)];
     const payload = { inputs: { prompt: "Write a guide." }, sender: { login: "colleague" } };
     const [asked] = await job(
@@ -174,7 +176,7 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
   });
 
   test("a plan spreads the backlog over a matrix, and a quiet job calls no model", async () => {
-    const policy = `models: { compatible/scripted: { input: 1, output: 5 } }\njobs: { lint: { when: "! npm run lint", prompt: Lint. } }`;
+    const policy = `${PRICES}\njobs: { lint: { when: "! npm run lint", prompt: Lint. } }`;
     const repository = await gitea.publish("backlog", makeRepo({ ...PROJECT, ".github/errand.yml": policy }));
     for (const number of [1, 2]) {
       await repository.send("stranger", "POST", "/issues", { title: `Wish ${number}` });

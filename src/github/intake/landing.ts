@@ -1,5 +1,5 @@
 import { SetupError, messageOf } from "../../errors.ts";
-import { mergeBase, mergeCommits } from "../../git/merge.ts";
+import { type Merge, mergeBase, mergeCommits } from "../../git/merge.ts";
 import { commitTree, treeOf } from "../../git/trees.ts";
 import { snapshotWorkingTree } from "../../git/working-tree.ts";
 import type { Start } from "../../run/types.ts";
@@ -69,17 +69,30 @@ export async function findLanding(intake: Intake, survey: Survey, destination: D
     return { ...landing, start: { ...start, commit } };
   }
 
-  if (base !== targetTip && base !== tip) {
-    const merge = await mergeCommits(repo, tip, targetTip).catch((error: unknown) => {
-      notices.push(`Whether ${target} conflicts with this branch could not be found out: ${messageOf(error)}`);
-    });
-    if (merge && merge.conflicts.length > 0) {
-      // Once merged, the branch leaves its target at the target's tip.
-      const merging = { commit: targetTip, conflicts: merge.conflicts };
-      return { ...landing, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };
-    }
-  }
-  return { ...landing, start: await at(tip, base) };
+  const merge =
+    base === targetTip || base === tip ? undefined : await conflictToResolve(intake, survey, landing, tip, targetTip);
+  if (!merge) return { ...landing, start: await at(tip, base) };
+  // Once merged, the branch leaves its target at the target's tip.
+  const merging = { commit: targetTip, conflicts: merge.conflicts };
+  return { ...landing, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };
+}
+
+/** The merge with the target, when it has conflicts and the model may resolve them all. */
+async function conflictToResolve(
+  { remote, judgeWrite }: Intake,
+  { policy }: Survey,
+  { target, notices }: Omit<Landing, "start">,
+  tip: string,
+  targetTip: string,
+): Promise<Merge | undefined> {
+  const merge = await mergeCommits(remote.repo, tip, targetTip).catch((error: unknown) => {
+    notices.push(`Whether ${target} conflicts with this branch could not be found out: ${messageOf(error)}`);
+  });
+  if (!merge || merge.conflicts.length === 0) return undefined;
+  const barred = merge.conflicts.find((path) => judgeWrite(policy, path).decision !== "allow");
+  if (barred === undefined) return merge;
+  notices.push(`${target} conflicts with this branch in ${barred}, which errand may not change. Merge it by hand.`);
+  return undefined;
 }
 
 export async function requirePushRight({ client, remote }: Intake): Promise<void> {

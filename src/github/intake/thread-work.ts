@@ -6,7 +6,7 @@ import { isEditedSinceDispatch, labelObjections } from "./approval.ts";
 import { type Remark, asRemark, inOrder, openingOf, readRemarks, trustedRemarks } from "./discussion.ts";
 import { Skip } from "./dismissal.ts";
 import { earlierRuns, grantedBy } from "./earlier-runs.ts";
-import { type Destination, findLanding } from "./landing.ts";
+import { type Destination, type Landing, findLanding } from "./landing.ts";
 import type { Issue, Pull } from "./payload.ts";
 import { isFromFork, pullsFrom } from "./pulls.ts";
 import { type Subject, tellStory } from "./task-text.ts";
@@ -24,6 +24,7 @@ export async function threadWork(scene: Scene, request: ThreadRequest, origin: O
   const { client, survey } = scene;
   const issue = request.approved ?? (await readApproved(scene, request.number));
   origin.label ??= labelAmong(issue.labels, survey.policy.trigger.label);
+  if (request.needsLabel && !origin.label) throw new Skip(`#${issue.number} has lost its label since the event.`);
   const isPull = "head" in issue || Boolean(issue.pull_request);
 
   const destination = isPull ? pullDestination(client, issue.number) : issueDestination(scene, issue.number);
@@ -34,7 +35,7 @@ export async function threadWork(scene: Scene, request: ThreadRequest, origin: O
   ]);
   const subject = { issue, opening: openingOf(issue), isPull };
   const subjects = [...linked.subjects, subject].toSorted((a, b) => Number(a.isPull) - Number(b.isPull));
-  const told = await tell(scene, request, { subjects, remarks: inOrder([...own, ...linked.remarks]) });
+  const told = await tell(scene, request, { subjects, remarks: inOrder([...own, ...linked.remarks]) }, landing);
 
   return { ...told, landing, open: (await destination).open, closes: isPull ? undefined : issue.number };
 }
@@ -43,6 +44,7 @@ async function tell(
   { client, people, survey }: Scene,
   { command, number, approvedAt }: ThreadRequest,
   { subjects, remarks }: Thread,
+  { start, tip, target }: Landing,
 ): Promise<Pick<Work, "task" | "allowed" | "notices">> {
   const { phrase } = survey.policy.trigger;
   const approval = approvedAt ? Date.parse(approvedAt) : Infinity;
@@ -76,9 +78,18 @@ async function tell(
     story.pictures.length > 0
       ? await (await import("./images.ts")).fetchImages(client, story.pictures)
       : { images: [], notices: [] };
-  const grant = allowed.length > 0 ? `\n\nThese are now allowed, so go on with the work:\n${allowed.join("\n")}` : "";
+  const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
+  const text = [
+    story.text,
+    hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
+    allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
+  ];
   const title = visibleCharacters(subjects[0]?.issue.title ?? "");
-  return { task: { text: story.text + grant, title, images }, allowed, notices: [...story.notices, ...notices] };
+  return {
+    task: { text: text.filter(Boolean).join("\n\n"), title, images },
+    allowed,
+    notices: [...story.notices, ...notices],
+  };
 }
 
 /** The command as the event has it, and for a review its inline comments. */

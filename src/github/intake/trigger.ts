@@ -19,6 +19,8 @@ export interface ThreadRequest {
   /** The text as it stood when a writer approved it. Absent when the event does not vouch for this thread. */
   approved?: Issue;
   approvedAt?: string;
+  /** The event shows only that some label changed. */
+  needsLabel?: boolean;
   command?: Command;
 }
 
@@ -55,7 +57,7 @@ export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger:
       if (number !== undefined || labelAmong(added, trigger.label)) return request;
       // Older Gitea does not say which label changed, so the issue's history must show who approved it.
       if (!payload.label && !payload.changes && labelAmong(subject.labels, trigger.label)) {
-        return { kind: "thread", number: subject.number };
+        return { kind: "thread", number: subject.number, needsLabel: true };
       }
       throw new Skip(`The label that was added is not "${trigger.label}".`);
     }

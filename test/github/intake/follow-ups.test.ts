@@ -106,6 +106,16 @@ test("a target that conflicts is merged in, with markers, from a depth-1 clone",
   expect(task.text).toMatch(/main conflicts with this branch[^]*\na\.txt$/);
 });
 
+test("a conflict in a protected file is left for a person, and the work goes on", async () => {
+  const github = await forge();
+  const tip = github.push("topic", { "AGENTS.md": "Ours\n" });
+  github.addPull({ head: "topic" });
+  github.push("main", { "AGENTS.md": "Theirs\n" });
+  const { start, notices } = await assigned(github, github.events.commented(1, "/errand go"));
+  expect([start.commit, start.merging]).toEqual([tip, undefined]);
+  expect(notices).toEqual([expect.stringContaining("in AGENTS.md, which errand may not change")]);
+});
+
 test.each([
   ["merged", (github) => github.mergePull(2)],
   ["squashed", (github) => github.mergePull(2, { squash: true })],
@@ -116,6 +126,7 @@ test.each([
   finish(github);
   const work = await assigned(github, github.events.labeled(1));
   expect(work).toMatchObject({ tip, start: { commit: github.tip("main") }, pullRequest: undefined });
+  expect(work.task.text).toMatch(/Added four[^]*This run begins afresh/);
   expect(await assigned(github, github.events.commented(2, "/errand more"))).toMatchObject({
     kind: "skipped",
     origin: { thread: 2 },

@@ -6,6 +6,7 @@ import { connectGitHub } from "../../../src/github/client.ts";
 import { readContext } from "../../../src/github/context.ts";
 import { withMarker } from "../../../src/github/marker.ts";
 import { parsePolicy } from "../../../src/policy/parse.ts";
+import { judgeWrite } from "../../../src/policy/paths.ts";
 import { createCondenser } from "../../../src/workspace/output/condenser.ts";
 import { BOT, startFakeGitHub } from "../../support/fake-github.ts";
 import { git, tempDir } from "../../support/repo.ts";
@@ -31,6 +32,7 @@ export async function intakeOf(
     remote: connectRemote(await openRepository(checkout, tempDir()), { url: `${context.repoUrl}.git`, token }),
     inputs: { policyFile: POLICY, deliver: "pr", ...inputs },
     parsePolicy,
+    judgeWrite,
     createCondenser,
   };
 }

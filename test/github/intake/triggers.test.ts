@@ -1,5 +1,7 @@
+import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { wordsAfter } from "../../../src/github/intake/trigger.ts";
+import { Skip } from "../../../src/github/intake/dismissal.ts";
+import { readRequest, wordsAfter } from "../../../src/github/intake/trigger.ts";
 import { BOT } from "../../support/fake-github.ts";
 import { git, writeFiles } from "../../support/repo.ts";
 import { POLICY, assigned, forge, pushAsErrand, report } from "./forge.ts";
@@ -79,6 +81,38 @@ test.each([
   ["<!--\n/errand fix it\n-->", undefined],
 ])("the phrase in %j is followed by %j", (body, words) => {
   expect(wordsAfter("/errand", body)).toBe(words);
+});
+
+test("every payload that GitHub documents is either a request or passed over", () => {
+  const examples = createRequire(import.meta.url)("@octokit/webhooks-examples");
+  const trigger = { label: "BUG", phrase: "You are totally right!", bots: [] };
+  const requests = new Set();
+  for (const { name: event, examples: payloads } of examples.filter(({ name }) => !name.endsWith("_dispatch"))) {
+    for (const payload of payloads) {
+      try {
+        const { kind, command } = readRequest({ event, payload }, {}, trigger);
+        requests.add(`${event} ${kind === "failed_run" ? kind : (command?.kind ?? payload.action)}`);
+      } catch (error) {
+        expect(error, event).toBeInstanceOf(Skip);
+      }
+    }
+  }
+  expect([...requests]).toEqual([
+    "issue_comment comment",
+    "issues labeled",
+    "pull_request labeled",
+    "workflow_run failed_run",
+  ]);
+});
+
+test("where an event does not say which label changed, the label must still be on", async () => {
+  const github = await forge();
+  github.addIssue();
+  const event = github.events.labeled(1);
+  event.payload = { ...event.payload, action: "label_updated", label: undefined };
+  expect((await assigned(github, event)).origin.label.name).toBe("errand");
+  github.issue(1).labels = [];
+  expect((await assigned(github, event)).reason).toBe("#1 has lost its label since the event.");
 });
 
 test("only people with write permission start a run", async () => {
