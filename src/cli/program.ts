@@ -1,6 +1,7 @@
 // Only flags are declared here. Each command's code is loaded when it runs, so that none slows another's start.
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { addFrontendCommands } from "../frontends/commands.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addRunFlags, policyFileFlag } from "./run-flags.ts";
 
@@ -64,6 +65,7 @@ export function createProgram(): Command {
     .option("-o, --output <file>", "where to write the page; - is standard output")
     .action(async (transcript, flags) => exitWith((await import("./report.ts")).report(transcript, flags)));
 
+  addFrontendCommands(program);
   return program;
 }
 
