@@ -123,8 +123,9 @@ describe("a miss", () => {
     );
   });
 
-  test("says when nothing is near", () => {
-    expect(attempt(file, "<html lang=en>", "x").message).toContain("Nothing like it");
+  test("shows a short file whole when nothing is near, and says so for a long one", () => {
+    expect(attempt(file, "<html lang=en>", "x").message).toContain(`The file holds:\n${file.trimEnd()}`);
+    expect(attempt(file.repeat(50), "<html lang=en>", "x").message).toContain("Nothing like it");
   });
 });
 

@@ -5,6 +5,8 @@ import { findLoosely } from "./loose.ts";
 
 const MAX_PLACES = 10;
 const MAX_SHOWN_LINES = 40;
+/** Showing a file this short costs less than the step that reading it would take. */
+const SHORT_FILE = 2000;
 /** A shorter replacement, such as a closing brace, is in any file by chance. */
 const DISTINCTIVE = 8;
 
@@ -30,6 +32,7 @@ export function describeMiss(text: string, search: string, replacement: string):
   const wanted = linesOf(search);
   const nearest = nearestLines(linesOf(text), wanted);
   const [first, last] = [nearest[0], nearest.at(-1)];
+  if (!first && text.length <= SHORT_FILE) return `${opening}${hint} The file holds:\n${text.trimEnd() || "[nothing]"}`;
   if (!first || !last) return `${opening}${hint} Nothing like it is there: check the path, and read the file again.`;
 
   const differing = nearest.find((line, index) => line.text !== wanted[index]?.text) ?? first;
