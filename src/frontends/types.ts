@@ -14,7 +14,7 @@ export type ConversationEvent =
   | { type: "turn_start"; turn: number; text: string }
   | { type: "permission_request"; id: string; question: Objection }
   | { type: "permission_answer"; id: string; answer: Answer | "lapsed" }
-  /** The turn is saved. `applied` is set where changes go to the working tree. */
+  /** `applied` is set where changes go to the working tree. */
   | { type: "turn_end"; turn: number; conclusion: Conclusion; spend: Tally; applied?: Applied };
 
 /** Within a conversation, `id` only grows. */
@@ -38,6 +38,8 @@ export interface Progress {
   turns: number;
   /** Still set in a saved conversation, it tells of a crash. */
   inTurn: boolean;
+  /** The temporary folder of its workspace, which a crash leaves behind. */
+  scratch?: string;
 }
 
 export interface Listing {

@@ -46,6 +46,7 @@ export class Conversation {
   #cancel = new AbortController();
   #idle: NodeJS.Timeout | undefined;
   #closing: Promise<void> | undefined;
+  #saving = Promise.resolve();
   #lastProblem = "";
 
   constructor(host: Host, { listing, progress, lastEventId }: Saved, options: Options) {
@@ -116,7 +117,37 @@ export class Conversation {
   }
 
   /** Never rejects: a full disk must not stop the work, and the next step writes what this one could not. */
-  async save(problem?: unknown): Promise<void> {
+  save(problem?: unknown): Promise<void> {
+    return (this.#saving = this.#saving.then(() => this.#write(problem)));
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= (async () => {
+      this.cancel();
+      await this.#working;
+      clearTimeout(this.#idle);
+      await this.#desk.clear().catch(() => {});
+      await this.#saving;
+      if (this.progress.turns > 0 && this.journal.unsaved.length > 0) await this.save();
+      this.journal.close();
+      this.#options.release();
+    })());
+  }
+
+  async #work(): Promise<void> {
+    clearTimeout(this.#idle);
+    for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
+      const ending = await this.#takeTurn(next.turn, next.text);
+      if (this.waiting === 0) {
+        this.#working = undefined;
+        this.#idle = setTimeout(() => this.#desk.clear().catch(() => {}), IDLE_MS).unref();
+      }
+      this.journal.add(ending);
+      void this.save();
+    }
+  }
+
+  async #write(problem: unknown): Promise<void> {
     const { store, redactor } = this.#host;
     const { lastId, unsaved } = this.journal;
     try {
@@ -128,36 +159,6 @@ export class Conversation {
     const text = problem === undefined ? "" : `This step was not saved whole: ${messageOf(problem)}`;
     if (text && text !== this.#lastProblem) this.notify(text);
     this.#lastProblem = text;
-  }
-
-  close(): Promise<void> {
-    return (this.#closing ??= (async () => {
-      this.cancel();
-      await this.#working;
-      clearTimeout(this.#idle);
-      await this.#desk.clear().catch(() => {});
-      if (this.progress.turns > 0 && this.journal.unsaved.length > 0) await this.save();
-      this.journal.close();
-      this.#options.release();
-    })());
-  }
-
-  async #work(): Promise<void> {
-    clearTimeout(this.#idle);
-    for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
-      const ending = await this.#takeTurn(next.turn, next.text);
-      // Once before the end is told, so that whoever hears of it can count on the turn being saved.
-      await this.save();
-      if (this.waiting > 0) this.journal.add(ending);
-      else return this.#rest(ending);
-    }
-  }
-
-  #rest(ending: ConversationEvent): void {
-    this.#working = undefined;
-    this.#idle = setTimeout(() => this.#desk.clear().catch(() => {}), IDLE_MS).unref();
-    this.journal.add(ending);
-    void this.save();
   }
 
   async #takeTurn(turn: number, text: string): Promise<ConversationEvent> {

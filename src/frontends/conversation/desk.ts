@@ -97,6 +97,7 @@ export class Desk {
       const { tree, unmerged } = await restore(setup.repo, this.#progress.files, setup.start.tree);
       if (unmerged) this.#hooks.onUnmerged(unmerged);
       this.#progress.files = await capture(setup, setup.start.tree, tree);
+      this.#progress.scratch = setup.repo.stateDir;
       return (this.#laid = { setup, tree });
     } finally {
       if (this.#laid?.setup !== setup) discard(setup);

@@ -25,6 +25,7 @@ export async function resumeConversation(host: Host, id: string, applies: boolea
     if (root !== host.root && existsSync(root)) {
       throw new Refusal("conflict", `Conversation ${id} is about ${root}. Go on with it from that folder.`);
     }
+    await host.store.sweep(id);
     return new Conversation(host, { ...saved, listing: { ...saved.listing, root: host.root } }, { applies, release });
   } catch (error) {
     release();

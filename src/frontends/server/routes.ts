@@ -1,6 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod/mini";
 import { messageOf } from "../../errors.ts";
@@ -8,8 +7,8 @@ import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS } from "../conversation/questions.ts";
 import type { Roster } from "../conversation/roster.ts";
 import { Refusal } from "../refusal.ts";
+import { readBody } from "./body.ts";
 
-const MOST_BODY_BYTES = 2 ** 20;
 const MOST_STREAMS = 16;
 const HEARTBEAT_MS = 15_000;
 
@@ -28,13 +27,9 @@ export function createRoutes(roster: Roster, token: string): Hono {
     const error = 'Send the token in ERRAND_SERVER_TOKEN as "Authorization: Bearer TOKEN".';
     return c.json({ error }, 401, { "www-authenticate": "Bearer" });
   });
-  const tooLarge = (): never => {
-    throw new Refusal("too_large", `The body is over the limit of ${MOST_BODY_BYTES} bytes.`);
-  };
-  app.use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: tooLarge }));
 
   app.post("/sessions", async (c) => {
-    if (await c.req.text()) await readBody(c, z.object({}), "{}, or nothing");
+    await readBody(c, z.optional(z.object({})), "{}, or nothing");
     return c.json({ id: (await roster.begin("server")).listing.id }, 201);
   });
   app.get("/sessions", async (c) =>
@@ -117,16 +112,6 @@ function streamEvents(c: Context, conversation: Conversation, roster: Roster): R
       roster.watch(conversation, -1);
     }
   });
-}
-
-async function readBody<T>(c: Context, schema: z.ZodMiniType<T>, shape: string): Promise<T> {
-  const body: unknown = await c.req.json().catch((error: unknown) => {
-    throw error instanceof SyntaxError ? new Refusal("invalid", `The body is not JSON. Send ${shape}.`) : error;
-  });
-  const { data, error } = schema.safeParse(body);
-  if (!error) return data;
-  const field = error.issues[0]?.path.join(".");
-  throw new Refusal("invalid", `${field ? `"${field}" is missing or wrong` : "The body is no object"}. Send ${shape}.`);
 }
 
 function digest(text: string): Buffer {

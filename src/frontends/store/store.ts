@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
@@ -15,7 +15,7 @@ import { tryLock } from "./lock.ts";
 const LISTING = "SELECT id, root, place, title, turns, updatedAt FROM conversations";
 
 /** The `state` column: a conversation's progress without the parts that have tables of their own. */
-interface State extends Pick<Progress, "spent" | "inTurn"> {
+interface State extends Pick<Progress, "spent" | "inTurn" | "scratch"> {
   memory?: Omit<ConversationState, "messages" | "system">;
   entries: PendingFiles["entries"];
 }
@@ -62,6 +62,13 @@ export class Store {
     throw new Refusal("conflict", `Conversation ${id} is open in process ${attempt.holder}. End it there first.`);
   }
 
+  /** Removes what a killed holder left in the temporary folder. Only for a conversation that is claimed. */
+  async sweep(id: string): Promise<void> {
+    const scratch = await transact(this.#file, (db) => stateOf(db, id)?.scratch);
+    if (!scratch || !/\/errand-\w{6}$/.test(scratch) || !existsSync(scratch)) return;
+    await (await import("../../workspace/removal.ts")).removeFolder(scratch, true);
+  }
+
   load(id: string): Promise<Saved> {
     return transact(this.#file, (db) => {
       const listing = db.get(`${LISTING} WHERE id = ?`, id) as unknown as Listing | null;
@@ -87,9 +94,9 @@ export class Store {
   /** One transaction, which writes only the messages, files and events that are new. */
   save(listing: Listing, progress: Progress, events: NumberedEvent[], redactor: Redactor): Promise<void> {
     const { id, root, place, title } = listing;
-    const { memory, files, spent, inTurn, turns } = progress;
+    const { memory, files, spent, inTurn, scratch, turns } = progress;
     const { messages = [], system: _, ...rest } = memory ?? {};
-    const state = { memory: memory && masked(rest, redactor), entries: files.entries, spent, inTurn };
+    const state = { memory: memory && masked(rest, redactor), entries: files.entries, spent, inTurn, scratch };
     return transact(this.#file, (db) => {
       if (stateOf(db, id)?.memory?.context !== memory?.context)
         db.run("DELETE FROM messages WHERE conversation = ?", id);
@@ -124,6 +131,7 @@ export class Store {
   async remove(id: string): Promise<void> {
     const release = this.claim(id);
     try {
+      await this.sweep(id);
       await transact(this.#file, (db) => db.run("DELETE FROM conversations WHERE id = ?", id));
       for (const name of readdirSync(this.#folder)) if (name.startsWith(`${id}-`)) rmSync(join(this.#folder, name));
     } finally {
@@ -132,7 +140,7 @@ export class Store {
   }
 }
 
-export function unknown(id: string): Refusal {
+function unknown(id: string): Refusal {
   return new Refusal("unknown", `There is no conversation "${id.slice(0, 40)}". "errand sessions" lists them.`);
 }
 
