@@ -14,7 +14,8 @@ export function toMarkdown(html: string, base: URL): string {
     {
       [FURNITURE]: { ignore: true },
       a: ({ node }) => {
-        const href = node.getAttribute("href");
+        // Its type includes the DOM's HTMLElement, which is empty without the DOM library.
+        const href = (node as { getAttribute(name: string): string | undefined }).getAttribute("href");
         const isUseful = href && !/^(?:#|javascript:)/i.test(href) && URL.canParse(href, base.href);
         return isUseful ? { prefix: "[", postfix: `](${new URL(href, base).href})` } : {};
       },
