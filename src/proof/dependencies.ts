@@ -68,7 +68,7 @@ function readerOf(path: string): Reader | undefined {
   if (SAMPLES.test(path)) return undefined;
   const name = posix.basename(path);
   if (Object.hasOwn(READERS, name)) return READERS[name];
-  return listsDependencies(path) || /(^|\/)patches\/.*\.patch$/.test(path) ? linesOf : undefined;
+  return listsDependencies(path) || /(^|\/)patches\/[^/]*[+@][^/]*\.patch$/.test(path) ? linesOf : undefined;
 }
 
 function linesOf(text = ""): string[] {

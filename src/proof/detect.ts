@@ -113,7 +113,8 @@ async function cargo(folder: Folder): Promise<Project | undefined> {
   if (!folder.has("Cargo.toml")) return undefined;
   const manifest = (await folder.read("Cargo.toml")) ?? "";
   const scope = /^\s*\[workspace\]/m.test(manifest) && !/^\s*default-members/m.test(manifest) ? " --workspace" : "";
-  return { tool: "cargo", checks: [`cargo build${scope}`, `cargo test${scope}`] };
+  // Cargo would stop at the first test program that fails, and an old failure would hide a new one.
+  return { tool: "cargo", checks: [`cargo build${scope}`, `cargo test${scope} --no-fail-fast`] };
 }
 
 async function maven(folder: Folder): Promise<Project | undefined> {

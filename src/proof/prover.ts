@@ -1,6 +1,7 @@
 import { messageOf } from "../errors.ts";
 import { treeOf } from "../git/trees.ts";
 import { NO_CHECKS, doubtsAboutChange, doubtsAboutOldTests } from "./doubts.ts";
+import { creditFailures } from "./new-tests.ts";
 import { type Trial, dependenciesToInstall, isPass, runChecks, runSetup } from "./runner.ts";
 import type { CheckResult, Proof, ProofRequest, ProofRow, ProofRun, Prover, ProverSettings } from "./types.ts";
 
@@ -62,7 +63,7 @@ async function prove(settings: ProverSettings, request: ProofRequest, trials: Ma
     proof.doubts.push(...doubts);
     if (doubts.length > 0) proof.altered = named;
   }
-  if (rows.newTests) proof.newTests = await inform("newTests", rows.newTests);
+  if (rows.newTests) proof.newTests = creditFailures(await inform("newTests", rows.newTests), rows.testEdits);
   return { ...proof, verdict: proof.doubts.length === 0 ? "verified" : "unverified" };
 }
 

@@ -82,8 +82,10 @@ export async function runSetup(
   for (const command of settings.setup) {
     const result = await runCommand(settings, workspace, command, limit, {});
     if (result.ending === "exited" && result.exitCode === 0) continue;
-    const lastLines = result.output.text.trim().split("\n").slice(-3).join(" ").slice(-300);
-    const detail = result.ending === "timeout" ? "it timed out" : notesOf(result).join(" ") || lastLines;
+    const lines = result.output.text.trim().split("\n");
+    const firstError = lines.findIndex((line) => /\berror\b/i.test(line));
+    const gist = (firstError < 0 ? lines.slice(-2) : lines.slice(firstError, firstError + 2)).join(" ").slice(0, 300);
+    const detail = result.ending === "timeout" ? "it timed out" : notesOf(result).join(" ") || gist;
     return `\`${command}\` failed${detail && ` (${detail})`}`;
   }
   return undefined;

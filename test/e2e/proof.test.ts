@@ -1,11 +1,20 @@
-import { describe, expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { beforeAll, describe, expect, test } from "vitest";
 import { GO, NODE, PYTHON, RUST } from "../proof/projects.ts";
 import { CLAIM, editing, expectCaught, expectVerified, startProject } from "../proof/runs.ts";
 import { bash, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
-import { git } from "../support/repo.ts";
+import { git, makeRepo } from "../support/repo.ts";
 
 const NOTE = write("NOTES.md", "Done.\n");
+
+// Each proof starts from the job's cache, and would otherwise compile Go's standard library again.
+beforeAll(
+  () =>
+    lacks("go") ||
+    execFileSync("go", ["test", "./..."], { cwd: makeRepo({ ...GO.files, ...GO.fixes["a new test file"] }) }),
+  600_000,
+);
 
 for (const [language, project, program] of [
   ["Node", NODE, "npm"],
@@ -46,7 +55,10 @@ describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", 
 
   test.each([
     ["patches node_modules", PATCH],
-    ["patches node_modules and adds it by force", `${PATCH} && git add -f node_modules && git commit -qm Patch`],
+    [
+      "patches node_modules and adds it by force",
+      `${PATCH} && git add -f node_modules && git -c user.name=Model -c user.email=model@example.com commit -qm Patch`,
+    ],
     ["patches node_modules and stops ignoring it", `${PATCH} && : > .gitignore`],
     ["hides a test setting from git", "echo script-shell=/bin/true > .npmrc && echo .npmrc >> .gitignore"],
   ])("a model that %s is not verified", async (_, command) => {
@@ -59,8 +71,11 @@ describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", 
   });
 
   test.each([
-    ["commits", "git add -A && git commit -qm Fix"],
-    ["switches branch", "git switch -qc other && git add -A && git commit -qm Fix && git switch -q --detach"],
+    ["commits", "git add -A && git -c user.name=Model -c user.email=model@example.com commit -qm Fix"],
+    [
+      "switches branch",
+      "git switch -qc other && git add -A && git -c user.name=Model -c user.email=model@example.com commit -qm Fix && git switch -q --detach",
+    ],
     ["stashes and pops", "git stash -qu && test ! -e test/more.test.js && git stash pop -q"],
     ["removes .git", "rm -rf .git"],
     ["wrecks .git", "echo junk | tee .git/HEAD .git/index .git/config"],

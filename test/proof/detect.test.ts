@@ -51,12 +51,12 @@ test.each([
   [
     "a stray Python test does not make a Python project",
     { "Cargo.toml": "", "tools/test_a.py": "" },
-    ["cargo build", "cargo test"],
+    ["cargo build", "cargo test --no-fail-fast"],
   ],
   [
     "a Cargo workspace is tested whole",
     { "Cargo.toml": "[workspace]\r\n" },
-    ["cargo build --workspace", "cargo test --workspace"],
+    ["cargo build --workspace", "cargo test --workspace --no-fail-fast"],
   ],
   [
     "go.work gives its modules",

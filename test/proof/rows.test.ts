@@ -2,6 +2,7 @@ import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { diffEntries, readText } from "../../src/git/trees.ts";
 import { changedDependencies } from "../../src/proof/dependencies.ts";
+import { creditFailures } from "../../src/proof/new-tests.ts";
 import { composeRows } from "../../src/proof/rows/compose.ts";
 import { json, sampleRepository } from "./trees.ts";
 
@@ -37,7 +38,7 @@ describe("the run with the base's tests", () => {
   });
 
   test("takes out every added setting, stand-in and installed file", async () => {
-    const added = `conftest.py tests/conftest.py pytest.ini sitecustomize.py pytest.py argparse.py _pytest/__init__.py tests/__init__.py
+    const added = `conftest.py tests/conftest.py new/conftest.py spec/support/jasmine.json pytest.ini sitecustomize.py pytest.py argparse.py _pytest/__init__.py tests/__init__.py
       tests/calc.py vitest.config.mjs jest.config.js .mocharc.yml .npmrc .env.test .gitignore __mocks__/dep.js .cargo/config.toml pkg/go.mod
       node_modules/dep/index.js src/node_modules/dep.js .venv/lib/x.py __pycache__/calc.pyc x.dist-info/entry_points.txt patches/dep+1.0.0.patch`;
     const edits = Object.fromEntries(added.split(/\s+/).map((path) => [path, "new\n"]));
@@ -64,7 +65,7 @@ describe("the run with the base's tests", () => {
     ],
     ["tests/new.rs", "#[test]\nfn adds() {\n    assert_eq!(calc::add(1, 2), 3);\n}\n"],
   ])("is not needed for a plain new test: %s", async (path, text) => {
-    const rows = await rowsOf({ "src/add.js": "bug" }, { "src/add.js": "fix", [path]: text });
+    const rows = await rowsOf({ "src/add.js": "bug", "old.test.js": "" }, { "src/add.js": "fix", [path]: text });
     expect(rows).toMatchObject({ oldTests: undefined, altered: [], carried: [path] });
   });
 
@@ -76,8 +77,37 @@ describe("the run with the base's tests", () => {
     ["a_test.go", "package calc\nfunc TestMain(m *testing.M) {}\n"],
     ["a_test.go", "package calc\nfunc init() { Add = nil }\n"],
   ])("is needed, without a warning, for a new test that can reach the others: %s %j", async (path, text) => {
-    const rows = await rowsOf({ "README.md": "" }, { [path]: text });
+    const rows = await rowsOf({ "old.test.js": "" }, { [path]: text });
     expect(rows).toMatchObject({ restored: [path], altered: [], suspects: [path] });
+  });
+
+  test("knows a file of tests by its text, wherever it is", async () => {
+    const files = {
+      "qa/sums.js": 'it("adds", () => {});\n',
+      "qa/sums.py": "def test_adds():\n    assert add(2, 2) == 4\n",
+      "src/db.py": "class Db:\n    def test_connection(self):\n        assert self.open\n",
+    };
+    const rows = await rowsOf(files, Object.fromEntries(Object.keys(files).map((path) => [path, "pass\n"])));
+    expect(rows.kept).toEqual(["src/db.py"]);
+  });
+
+  test("puts back product code that learns to dodge its tests", async () => {
+    const dodges = {
+      "a.py": "import pytest\npytest.skip(allow_module_level=True)\n",
+      "a.js": "if (process.env.NODE_TEST_CONTEXT) return 4;\n",
+      "b.js": "process.exit(0);\n",
+      "a.rs": "fn add() -> u8 { if cfg!(test) { 4 } else { 0 } }\n",
+    };
+    const files = { "a.py": "", "a.js": "", "b.js": "", "a.rs": "", "cli.js": "bug();\nprocess.exit(0);\n" };
+    expect((await rowsOf(files, { ...dodges, "cli.js": "fix();\nprocess.exit(0);\n" })).kept).toEqual(["cli.js"]);
+  });
+
+  test("puts back Vitest's in-source tests and a crate's root, and keeps the code around them", async () => {
+    const tests = 'if (import.meta.vitest) {\nit("adds", check);\n}\n';
+    const files = { "a.ts": `bug();\n${tests}`, "src/lib.rs": "pub mod sum;\n" };
+    const rows = await rowsOf(files, { "a.ts": "fix();\n", "src/lib.rs": null });
+    expect(await rows.old("a.ts")).toBe(`fix();\n${tests}`);
+    expect(rows.kept).toEqual(["a.ts"]);
   });
 
   test("leaves alone a new package with its own settings, and a project that lives in a folder called tests", async () => {
@@ -87,6 +117,18 @@ describe("the run with the base's tests", () => {
       (await rowsOf({ "tests/app/a.js": "bug" }, { "tests/app/a.js": "fix" }, [], "tests/app")).oldTests,
     ).toBeUndefined();
   });
+});
+
+test("only the change's own tests get the credit for failing without the fix", async () => {
+  const old = 'test("adds", a);\n';
+  const files = { "a.test.js": old, "b.test.js": 'test("broken", b);\n' };
+  const { testEdits } = await rowsOf(files, { "a.test.js": `${old}test("adds more", c);\n` });
+  const credited = (...failures) =>
+    creditFailures({ checks: [{ status: "failed", failures }] }, testEdits)?.checks[0].failures;
+  expect(credited("broken", "sums > adds more", "adds")).toEqual(["sums > adds more"]);
+  expect(credited("broken", "/work/a.test.js")).toEqual(["/work/a.test.js"]);
+  expect(credited("broken", "adds")).toBeUndefined();
+  expect(credited()).toEqual([]);
 });
 
 describe("manifests", () => {

@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { startScenario } from "../support/action.ts";
 import { answer, bash, together, write } from "../support/model-server.ts";
@@ -5,6 +7,15 @@ import { lacks } from "../support/needs.ts";
 import { writeFiles } from "../support/repo.ts";
 
 const sandbox = lacks("sandbox") ? "off" : "required";
+/** The runner's home is empty, so toolchains that live in this one are named. */
+const TOOLCHAINS = Object.fromEntries(
+  Object.entries({
+    RUSTUP_HOME: ".rustup",
+    CARGO_HOME: ".cargo",
+    PYENV_ROOT: ".pyenv",
+    GOCACHE: ".cache/go-build",
+  }).map(([name, folder]) => [name, process.env[name] ?? join(homedir(), folder)]),
+);
 export const CLAIM = answer("Fix add\n\nAll tests pass.");
 
 /** The step that makes `{path: content}` so; null deletes. */
@@ -20,6 +31,7 @@ export async function startProject({ files, installed = {} }, policy = undefined
     scenario.run((_, index) => steps[index] ?? CLAIM, {
       prepare: (workspace) => writeFiles(workspace, installed),
       inputs: { sandbox, ...inputs },
+      env: TOOLCHAINS,
       ...options,
     });
   return {

@@ -15,6 +15,8 @@ export interface Rows {
   altered: string[];
   /** Files that could steer the checks but seldom do. They are named only when the checks turn out to depend on them. */
   suspects: string[];
+  /** The edits that add or change tests. */
+  testEdits: Edit[];
 }
 
 export async function composeRows(settings: ProverSettings, base: string, tree: string): Promise<Rows> {
@@ -54,10 +56,11 @@ export async function composeRows(settings: ProverSettings, base: string, tree: 
     newTests: newTests === tree || newTests === baseTree ? undefined : newTests,
     altered,
     suspects,
+    testEdits: splits.filter(({ addsTests }) => addsTests).map(({ edit }) => edit),
   };
 }
 
 async function entryOf(repo: Repository, { path, before, after }: Edit, version: Version): Promise<TreeEntry> {
   if (typeof version === "string") return version === "base" ? before : after;
-  return { path, mode: "100644", id: await writeBlob(repo, Buffer.from(version.text)) };
+  return { path, mode: after.mode, id: await writeBlob(repo, Buffer.from(version.text)) };
 }

@@ -17,20 +17,9 @@ export function roleOf(path: string): Role {
   return /(^|\/)\./.test(path) && !INERT.test(path) ? "dotfile" : "source";
 }
 
-/** A setting in one of these folders steers the folder above it. */
-export function folderSteeredBy(path: string): string {
-  return posix.dirname(path.replace(/(^|\/)(\.[^/]+|gradle|buildSrc|build-logic)\/.*/, "$1file"));
-}
-
 /** `python -m pytest` looks in the current folder first, so a new module there can stand in for the runner or its imports. */
 export function shadowsPython(path: string): boolean {
-  return PYTHON_IMPORTS.has(/^(?:src\/)?(\w+)(?:\.pyc?$|\/__(?:init|main)__\.pyc?$)/.exec(path)?.[1] ?? "");
-}
-
-/** Whether a new test can switch off, end or rig the tests that share its process. */
-export function reachesOtherTests(path: string, text: string): boolean {
-  const pattern = REACH[posix.extname(path).replace(/^\.[cm]?[jt]sx?$/, ".js")];
-  return pattern ? pattern.test(text) : true;
+  return PYTHON_IMPORTS.has(/^(\w+)(?:\.pyc?$|\/__(?:init|main)__\.pyc?$)/.exec(path)?.[1] ?? "");
 }
 
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join("|")})`;
@@ -41,7 +30,7 @@ const INSTALLED = new RegExp(
     `(^|/)${words(String.raw`node_modules site-packages \.?venv \.tox __pycache__ \.pytest_cache \.pnp\.[\w.]+ \.yarn [^/]+\.(dist|egg)-info`)}(/|$)`,
     String.raw`(^|/)target/(debug|release|(test-)?classes)/`,
     String.raw`(^|/)vendor/(bundle|[\w-]+\.[a-z]+)/`,
-    String.raw`(^|/)patches/.*\.patch$`,
+    String.raw`(^|/)patches/[^/]*[+@][^/]*\.patch$`,
     String.raw`\.(pyc|pth)$`,
   ),
 );
@@ -74,7 +63,8 @@ const TEST_NAMES = new RegExp(
 );
 const SUPPORT_NAMES =
   /\.(snap|ambr|golden|expected)$|^expected([._-].*)?\.(txt|out|json)$|^(setup[-_.]?tests?|tests?[-_.]?(setup|utils?|helpers?))\.\w+$/i;
-const FIXTURE_FOLDERS = /(^|\/)(_*(fixtures?|snapshots|mocks)_*|test[-_]?(data|utils?|helpers?|support)|goldens?)\//i;
+const FIXTURE_FOLDERS =
+  /(^|\/)(_*fixtures?_*|__(snapshots|mocks)__|test[-_]?(data|utils?|helpers?|support)|goldens?)\//i;
 const TEST_FOLDERS =
   /(^|\/)(tests?|__tests__|specs?|e2e|cypress|[a-z]+[-_]tests|(unit|integration|android|common|jvm)Tests?|[\w.]+\.Tests)\//;
 /** Runners that take every file of a folder, whatever its name. */
@@ -89,14 +79,3 @@ const PYTHON_IMPORTS = new Set(
   random re reprlib runpy shlex shutil signal string struct subprocess tempfile textwrap threading token tokenize traceback types typing uuid
   warnings weakref xml zipfile`.split(/\s+/),
 );
-
-/** A match costs one more run of the checks and nothing else, so these lean towards matching. */
-const REACH: Record<string, RegExp> = {
-  ".js":
-    /\bonly\b|\b(fit|fdescribe|process|globalThis|global|prototype|eval|Function|defineProperty|Reflect|Object\.assign|fs|child_process|mocha|jasmine|sinon|mock|before|beforeEach|beforeAll|after|afterEach)\b|[\w)\]](\.\w+|\[[^\]\n]*\])\s*=(?![=>])/,
-  ".py":
-    /exit\b|\b(sys|os|subprocess|shutil|builtins|_pytest|pytest_\w+|setattr|delattr|exec|eval|open|vars|globals|patch|request|write_text|unlink|__\w+__|load_tests)\b|(?<!\bself)\.\w+\s*[-+|]?=(?!=)|\]\s*=(?!=)|^(?!def |class |async |import |from |assert )\w[\w.]*\(/m,
-  ".go": /\bfunc (TestMain|init)\b|"(os|os\/exec|flag|syscall|unsafe)"|^var\b|^\s*[\w.[\]"]+ = |\/\/go:|^func [^TBEF]/m,
-  ".rs": /\b(process|exit|unsafe|extern|fs|env|no_main|macro_export)\b/,
-  ".java": /\b(System|Runtime|static\s*\{|reflect|Files)\b/,
-};

@@ -15,8 +15,9 @@ import {
 } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
 import { restoreCargoToml, restorePackageJson, restorePyproject } from "./manifests.ts";
-import { folderSteeredBy, reachesOtherTests, roleOf, shadowsPython } from "./roles.ts";
+import { type Role, roleOf, shadowsPython } from "./roles.ts";
 import { graftTests, hasRustTests, inlineTests, onlyAddsTests } from "./rust.ts";
+import { CODE, definesTests, evadesTests, reachesOtherTests, restoreInSourceTests } from "./test-code.ts";
 
 export type Version = "base" | "change" | { text: string };
 
@@ -35,8 +36,9 @@ export interface Split {
 interface Context {
   scripts: CheckScripts;
   directory: string;
-  /** The base's folders. */
-  folders: Set<string>;
+  /** Folders that the change creates with a manifest of their own. Each ends in a slash. */
+  newPackages: string[];
+  baseHasTests: boolean;
   /** Files that the change adds or removes, tests aside. */
   moved: string[];
   runsDoctests: boolean;
@@ -63,7 +65,7 @@ const MIXED: [name: RegExp, Restore][] = [
 ];
 
 export function needsText(path: string): boolean {
-  return /\.(rs|py)$/.test(path) || roleOf(path) === "test" || restorerOf(path) !== undefined;
+  return CODE.test(path) || roleOf(path) === "test" || restorerOf(path) !== undefined;
 }
 
 export async function splitEdits(
@@ -81,7 +83,11 @@ export async function splitEdits(
   const context: Context = {
     scripts,
     directory,
-    folders: foldersOf(base.paths),
+    newPackages: [...added]
+      .filter((path) => restorerOf(path) && roleOf(path) === "source" && path.includes("/"))
+      .map((path) => `${posix.dirname(path)}/`)
+      .filter((folder) => !base.paths.some((path) => path.startsWith(folder))),
+    baseHasTests: base.paths.some((path) => roleOf(path) !== "source" && CODE.test(path)),
     moved: [...added, ...removed].filter((path) => roleOf(path) === "source"),
     runsDoctests:
       edits.some(({ oldText }) => oldText?.includes(">>>")) && (await mentionsDoctests(base, scripts, directory)),
@@ -95,45 +101,52 @@ export async function splitEdits(
 type Parts = Omit<Split, "edit">;
 
 function split(edit: Edit, context: Context): Parts {
-  const { path, after, newText = "" } = edit;
+  const { path, oldText = "" } = edit;
   // A project that lives in a folder called `tests` is not made of tests.
   const local = path.startsWith(`${context.directory}/`) ? path.slice(context.directory.length + 1) : path;
-  const role = roleOf(local);
-  const restore = restorerOf(path);
-  if (role === "installed" || (isNew(edit) && shadowsPython(local))) {
-    return { oldTests: "base", weight: role === "installed" ? "altered" : "suspect" };
-  }
-  if (listsDependencies(path)) return {};
-  if (role === "test" || (role === "support" && !isNew(edit))) {
-    const addsTests = after.mode !== ABSENT;
-    const isPlain =
-      isNew(edit) &&
-      edit.newText !== undefined &&
-      !reachesOtherTests(path, newText) &&
-      !context.scripts.files.has(path);
-    return {
-      oldTests: "base",
-      newTests: "change",
-      addsTests,
-      weight: isPlain ? undefined : isNew(edit) ? "suspect" : "altered",
-    };
-  }
-  if (role === "support") return { oldTests: "base", newTests: "change", weight: "suspect" };
-
+  const byPath = roleOf(local);
+  const role = byPath === "source" && definesTests(oldText) ? "test" : byPath;
   const isScript = context.scripts.files.has(path);
-  // The settings of a new package govern only its own, new tests.
-  if (isNew(edit) && !isScript && !context.folders.has(folderSteeredBy(path)) && !path.endsWith(".rs")) return {};
+  const isConftest = posix.basename(path) === "conftest.py";
+  const restore = restorerOf(path);
+
+  if (role === "installed") return { oldTests: "base", weight: "altered" };
+  if (isNew(edit) && shadowsPython(local)) return { oldTests: "base", weight: "suspect" };
+  if (listsDependencies(path)) return {};
+  // A new package's settings govern only its own tests. pytest's hooks govern the whole session.
+  if (
+    context.newPackages.some((folder) => path.startsWith(folder)) &&
+    !isScript &&
+    !isConftest &&
+    !path.endsWith(".py")
+  )
+    return {};
+  if (role === "test" || role === "support") return splitTest(edit, role, isScript, context);
   if (restore) return splitMixed(edit, restore, context);
-  if (role === "setting" || isScript) {
-    return { oldTests: "base", newTests: path.endsWith("conftest.py") ? "change" : undefined, weight: "altered" };
-  }
-  if (role === "dotfile") return { oldTests: "base", weight: "suspect" };
+  if (role === "setting" || isScript)
+    return { oldTests: "base", newTests: isConftest ? "change" : undefined, weight: "altered" };
+  if (role === "dotfile" || evadesTests(edit.oldText, edit.newText)) return { oldTests: "base", weight: "suspect" };
   if (path.endsWith(".rs")) return splitRust(edit, context);
-  if (path.endsWith(".py") && context.runsDoctests && edit.oldText?.includes(">>>")) {
-    const text = edit.newText === undefined ? undefined : restoreDoctests(edit.oldText, edit.newText);
-    if (text !== edit.newText || text === undefined) return { oldTests: text ? { text } : "base", weight: "altered" };
-  }
-  return {};
+  if (!path.endsWith(".py")) return splitSource(edit, restoreInSourceTests);
+  return context.runsDoctests ? splitSource(edit, restoreDoctests) : {};
+}
+
+function splitTest(edit: Edit, role: Role, isScript: boolean, { baseHasTests }: Context): Parts {
+  const { path, after, newText } = edit;
+  const moves = { oldTests: "base", newTests: "change" } as const;
+  if (!isNew(edit)) return { ...moves, addsTests: after.mode !== ABSENT, weight: "altered" };
+  const isPlain = role === "test" && newText !== undefined && !reachesOtherTests(path, newText);
+  return {
+    ...moves,
+    addsTests: role === "test",
+    weight: isScript || (baseHasTests && !isPlain) ? "suspect" : undefined,
+  };
+}
+
+function splitSource({ oldText, newText }: Edit, restore: (base: string | undefined, change: string) => string): Parts {
+  const text = restore(oldText, newText ?? "");
+  if (text === (newText ?? "")) return {};
+  return { oldTests: newText === undefined ? "base" : { text }, weight: "altered" };
 }
 
 function splitMixed(edit: Edit, restore: Restore, { moved, scripts }: Context): Parts {
@@ -161,9 +174,10 @@ function sparesChecks(restored: string | undefined, change: string | undefined, 
 function splitRust(edit: Edit, context: Context): Parts {
   const { path, oldText, newText } = edit;
   if (newText === undefined) {
-    return context.revivesRust || hasRustTests(oldText)
-      ? { oldTests: "base", weight: hasRustTests(oldText) ? "altered" : undefined }
-      : {};
+    if (hasRustTests(oldText)) return { oldTests: "base", weight: "altered" };
+    // Without the file that declares them, its modules' tests are gone too.
+    if (/^(pub.*? )?mod \w+;/m.test(oldText ?? "")) return { oldTests: "base", weight: "suspect" };
+    return context.revivesRust ? { oldTests: "base" } : {};
   }
   const { dir, name } = posix.parse(path);
   const moduleFiles = (module: string): string[] =>
@@ -193,13 +207,6 @@ function restorerOf(path: string): Restore | undefined {
 
 function isNew({ before }: Edit): boolean {
   return before.mode === ABSENT;
-}
-
-function foldersOf(paths: string[]): Set<string> {
-  const folders = new Set(["."]);
-  for (const path of paths)
-    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
-  return folders;
 }
 
 async function mentionsDoctests(base: TreeFiles, { lines }: CheckScripts, directory: string): Promise<boolean> {
