@@ -1,7 +1,7 @@
 // How each agent is installed, started against the scripted server, and asked to run, read and edit.
 import { join } from "node:path";
 
-export const KEY = ["sk", "dummy", "benchmark", "key", "0123456789"].join("-");
+const KEY = ["sk", "dummy", "benchmark", "key", "0123456789"].join("-");
 const PROMPT = "The tests fail. Find the cause, fix it, and rerun the tests.";
 const CLAUDE = "claude-sonnet-4-6";
 

@@ -74,9 +74,9 @@ export const PROJECTS = {
     fetch:
       "apt-get download -qq golang-github-spf13-pflag-dev; dpkg -x *.deb deb; cp -r deb/usr/share/gocode/src/github.com/spf13/pflag/. .; rm -r deb *.deb",
     manifest: "go.mod",
-    test: "go test -vet=off -v .",
+    test: "CGO_ENABLED=0 go test -vet=off -v .",
     failure: /--- FAIL: (\w+)/g,
-    compile: "go build .",
+    compile: "CGO_ENABLED=0 go build .",
     searches: ['grep -n "Changed" *.go', 'grep -n "readAsCSV\\|strconv.Parse" *.go'],
     glance: "sed -n 1000,1120p flag.go",
     faults: [
@@ -104,10 +104,7 @@ export function prepareProject(name) {
     commitFiles(repo, { ...project.add, ".github/errand.yml": "checks: []\nlimits: { steps: 1000 }\n" }, "Import");
     git(repo, "gc", "-q");
     // This also warms Go's build cache.
-    writeFileSync(
-      join(draft, "failing.txt"),
-      sh(`${project.test} 2>&1 || true`, repo, { HOME: home, CGO_ENABLED: "0" }),
-    );
+    writeFileSync(join(draft, "failing.txt"), sh(`${project.test} 2>&1 || true`, repo, { HOME: home }));
     renameSync(draft, folder);
   }
   const report = readFileSync(join(folder, "failing.txt"), "utf8");

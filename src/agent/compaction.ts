@@ -20,7 +20,7 @@ export function isFull(context: Context, window = Infinity): boolean {
 }
 
 /** Characters that take up this share of the window. */
-export function share(window: number | undefined, fraction: number): number {
+function share(window: number | undefined, fraction: number): number {
   return Math.floor(Math.min(window ?? Infinity, MOST_TOKENS / 2) * fraction * BYTES_PER_TOKEN);
 }
 
