@@ -9,7 +9,7 @@ import { promptWork } from "./intake/prompt-work.ts";
 import { isFromFork } from "./intake/pulls.ts";
 import { surveyRepository } from "./intake/survey.ts";
 import { threadWork } from "./intake/thread-work.ts";
-import { type Request, originOf, readRequest } from "./intake/trigger.ts";
+import { type Request, originOf, readRequest, watchedRun } from "./intake/trigger.ts";
 import type { Scene, Work } from "./intake/work.ts";
 import { hasMarker } from "./marker.ts";
 import type { Assignment, Dismissal, Intake, Origin, PullRequest } from "./types.ts";
@@ -71,7 +71,8 @@ async function requestIn({ client, inputs, people, survey }: Scene): Promise<Req
 /** A fork's code must not become a task, and errand's own push must not start errand, whatever the inputs say. */
 async function refuseUnsafeEvent({ client, remote }: Scene, request: Request): Promise<void> {
   const { event, payload, sha } = client.context;
-  const { workflow_run: run, pull_request: pull } = payload;
+  const run = watchedRun(client.context);
+  const pull = payload.pull_request;
   if (run && (!run.head_repository || run.head_repository.id !== run.repository?.id)) {
     throw new Skip("The workflow run is of a fork's code.");
   }

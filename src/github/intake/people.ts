@@ -4,6 +4,7 @@ import type { GitHubClient, GitHubContext } from "../types.ts";
 import { inBatches } from "./batches.ts";
 import { Skip, isRefusal } from "./dismissal.ts";
 import type { Account } from "./payload.ts";
+import { watchedRun } from "./trigger.ts";
 
 /** Who may give errand work: people with write permission, and the bots that the policy names. */
 export interface People {
@@ -76,8 +77,9 @@ function botName(login: string): string {
 }
 
 /** A schedule needs nobody: its actor is merely whoever last touched the workflow. */
-function starterOf({ event, payload, actor }: GitHubContext): Account | undefined {
-  return event === "schedule" ? undefined : (payload.workflow_run?.actor ?? payload.sender ?? { login: actor });
+function starterOf(context: GitHubContext): Account | undefined {
+  const { event, payload, actor } = context;
+  return event === "schedule" ? undefined : (watchedRun(context)?.actor ?? payload.sender ?? { login: actor });
 }
 
 async function askStanding({ octokit, repo, context }: GitHubClient, username: string): Promise<Standing> {

@@ -36,6 +36,7 @@ const COMMAND_EVENTS = new Set(["issue_comment", "pull_request_review", "pull_re
 export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger: Policy["trigger"]): Request {
   const { event, payload } = context;
   const subject = payload.pull_request ?? payload.issue;
+  const run = watchedRun(context);
   const said = payload.comment ?? payload.review;
   if (hasMarker(said?.body)) throw new Skip("The comment is errand's own.");
   if (inputs.job && inputs.issue) throw new SetupError('Give the input "job" or the input "issue", not both.');
@@ -62,8 +63,8 @@ export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger:
       throw new Skip(`The label that was added is not "${trigger.label}".`);
     }
     if (number !== undefined || inputs.prompt) return request;
-  } else if (payload.workflow_run) {
-    return { kind: "failed_run", run: payload.workflow_run };
+  } else if (run) {
+    return { kind: "failed_run", run };
   } else if (inputs.prompt) {
     return { kind: "prompt" };
   }
@@ -72,6 +73,11 @@ export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger:
     throw new SetupError(`The task is empty. On ${event}, give the input "prompt", "issue" or "job".`);
   }
   throw new Skip(`A ${event} event starts nothing without the input "prompt", "issue" or "job".`);
+}
+
+/** A deployment's payload names a run too, but is not about it. */
+export function watchedRun({ event, payload }: GitHubContext): WorkflowRun | undefined {
+  return event === "workflow_run" ? payload.workflow_run : undefined;
 }
 
 export function isDispatch({ event }: GitHubContext): boolean {
