@@ -22,8 +22,8 @@ export interface TaggedProcess {
  * A daemon can leave its parent, group and session, but it keeps its limits. So each command gets its own limit on
  * file locks, which Linux does not enforce, as a tag. Elsewhere the tag is a variable.
  */
-export function tagging(tag: number): { script: string; env?: Record<string, string> } {
-  return isLinux ? { script: `ulimit -x ${tag}` } : { script: ":", env: { ERRAND_TAG: String(tag) } };
+export function tagging(tag: number): string {
+  return isLinux ? `ulimit -x ${tag}` : `export ERRAND_TAG=${tag}`;
 }
 
 /** A limit can only be lowered, so tags stay below errand's own. */

@@ -33,7 +33,7 @@ describe.each(MODES)("with sandbox: %s", (sandbox) => {
     expect(env).toContain(`DATABASE_URL=${process.env.DATABASE_URL}`);
     expect(env).toContain("PIP_INDEX_URL=https://example.com/simple");
     expect(env).toContain("GIT_PAGER=cat");
-    expect(env).not.toMatch(/key-value|hunter2|ERRAND_0/);
+    expect(env).not.toMatch(/key-value|hunter2|ERRAND_COMMAND/);
   });
 
   test("cuts long output, states its size, and saves the whole where commands can search it", async () => {

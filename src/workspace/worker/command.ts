@@ -1,36 +1,27 @@
-import type { ChildProcess } from "node:child_process";
-import { closeSync } from "node:fs";
-import { constants } from "node:os";
-import type { Calls, RunRequest, WorkerSetup } from "../protocol.ts";
+import { quoted } from "../paths.ts";
+import type { Calls, RunRequest } from "../protocol.ts";
 import { Capture } from "./capture.ts";
-import type { Job, Jobs } from "./jobs.ts";
-import type { Pipes } from "./pipes.ts";
+import type { Jobs } from "./jobs.ts";
+import type { Shells } from "./shells.ts";
 
 /** How long a background command is given to fail, or to print its first lines. */
 const BACKGROUND_MS = 1000;
 /** How long to read on after the shell has ended, when a child of it still holds the pipe. */
 const LINGER_MS = 30;
-/** Linux takes no variable longer than 128 KB. */
-const PIECE = 30_000;
 
 export async function runCommand(
   call: number,
   request: RunRequest,
-  { setup, jobs, pipes }: { setup: WorkerSetup; jobs: Jobs; pipes: Pipes },
+  { outputDir, jobs, shells }: { outputDir: string; jobs: Jobs; shells: Shells },
 ): Promise<Calls["run"]["answer"]> {
-  const capture = new Capture(setup.outputDir, request.outputLimit);
-  const { descriptor, drained } = pipes.open((chunk) => capture.write(chunk));
-  let job: Job;
-  try {
-    const { script, env } = carried(request.command);
-    const stdio = ["ignore" as const, descriptor, descriptor];
-    job = jobs.start(call, { script, args: [], stdio, cwd: request.cwd, env: { ...request.env, ...env } });
-  } finally {
-    closeSync(descriptor);
-  }
+  const capture = new Capture(outputDir, request.outputLimit);
+  const { tag, prelude } = jobs.next(request.cwd);
+  const { child, exit, drained, begin } = shells.take();
+  const exports = Object.entries(request.env ?? {}).map(([name, value]) => `export ${quoted(`${name}=${value}`)}`);
+  begin([prelude, ...exports].join("\n"), request.command, (chunk) => capture.write(chunk));
+  const job = jobs.add(call, tag, child);
 
   try {
-    const exit = exitCodeOf(job.child);
     const waitMs = request.background ? Math.min(BACKGROUND_MS, request.timeoutMs) : request.timeoutMs;
     const exitCode = await within(waitMs, exit);
     if (exitCode === undefined && !request.background) await jobs.end(job, "timeout");
@@ -47,24 +38,9 @@ export async function runCommand(
     return isRunning ? { ending: "running", ...captured } : { ending: "exited", exitCode, ...captured };
   } finally {
     job.awaited = false;
+    shells.warm();
     void drained.then(() => capture.close());
   }
-}
-
-/** As a shell gives it: 128 and the number of the signal, for a process that one ended. */
-export function exitCodeOf(child: ChildProcess): Promise<number> {
-  return new Promise((resolve, reject) => {
-    child.on("error", reject);
-    child.on("exit", (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
-  });
-}
-
-/** The command travels in variables: as an argument, `pkill -f` of any word in it would kill its own shell. */
-function carried(command: string): { script: string; env: Record<string, string> } {
-  const pieces = command.replaceAll("\0", "").match(new RegExp(`.{1,${PIECE}}`, "gsu")) ?? [""];
-  const env = Object.fromEntries(pieces.map((piece, index) => [`ERRAND_${index}`, piece]));
-  const names = Object.keys(env);
-  return { script: `export -n ${names.join(" ")}; eval "$${names.join("$")}"`, env };
 }
 
 /** Undefined when the time is up. The event loop gets one more turn first, since it may only have been busy. */

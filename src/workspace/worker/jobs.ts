@@ -1,8 +1,10 @@
-import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { quoted } from "../paths.ts";
 import { type TaggedProcess, taggedProcesses, tagging, terminate } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
+import { isRunning } from "./bash.ts";
 import { createCeilingCheck } from "./ceilings.ts";
 
 const GRACE_MS = { timeout: 2000, aborted: 500, killed: 0 };
@@ -20,15 +22,7 @@ export interface Job {
   ended?: { ending: keyof typeof GRACE_MS; note?: string; gone: Promise<void> };
 }
 
-interface Launch {
-  script: string;
-  args: string[];
-  stdio: StdioOptions;
-  cwd?: string;
-  env?: Record<string, string>;
-}
-
-/** Starts jobs, ends them, and holds them under the ceilings. */
+/** Tags jobs, ends them, and holds them under the ceilings. */
 export class Jobs {
   readonly #setup: WorkerSetup;
   readonly #byCall = new Map<number, Job>();
@@ -49,21 +43,19 @@ export class Jobs {
     }
   }
 
-  start(call: number, { script, args, stdio, cwd, env }: Launch): Job {
+  /** A tag, and the script by which a job's shell takes it, with its limits and its folder. */
+  next(cwd?: string): { tag: number; prelude: string } {
     const { root } = this.#setup;
     const tag = --this.#lastTag;
     const wanted = cwd === undefined ? this.#setup.cwd : resolve(root, cwd);
     // A command may have removed the working directory, and the next one must be able to make it again.
     const folder = cwd !== undefined || existsSync(wanted) ? wanted : root;
     if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist.`);
-    const tagged = tagging(tag);
-    const limits = `{ ${tagged.script}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
-    const child = spawn("bash", ["--norc", "-c", `${limits}; ${script}`, "bash", ...args], {
-      cwd: folder,
-      env: { ...this.#setup.env, PWD: folder, ...env, ...tagged.env },
-      stdio,
-      detached: true,
-    });
+    const limits = `{ ${tagging(tag)}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
+    return { tag, prelude: `${limits}; cd ${quoted(folder)} || exit` };
+  }
+
+  add(call: number, tag: number, child: ChildProcess): Job {
     const job = { tag, child, awaited: true };
     this.#byCall.set(call, job);
     if (!this.#isWatching) setTimeout(() => this.#enforce(), WATCH_MS);
@@ -75,7 +67,7 @@ export class Jobs {
     const find = (): number[] => {
       const pids = this.#processes().flatMap(({ pid, tag }) => (tag === job.tag || tag < this.#lastTag ? [pid] : []));
       // Its shell may not have taken the tag yet.
-      return isRunning(job) && job.child.pid ? [...pids, job.child.pid] : pids;
+      return isRunning(job.child) && job.child.pid ? [...pids, job.child.pid] : pids;
     };
     job.ended ??= { ending, note, gone: terminate(find, GRACE_MS[ending]) };
     return job.ended.gone;
@@ -118,7 +110,7 @@ export class Jobs {
     const breach = this.#checkCeilings(processes);
     if (breach) {
       const blamed = jobs.filter((job) => job.tag === breach.tag);
-      const commands = jobs.filter((job) => job.awaited && !job.child.stdin);
+      const commands = jobs.filter((job) => job.awaited && !job.child.stdout);
       for (const job of [blamed, commands, jobs].find((some) => some.length > 0) ?? []) {
         if (!job.awaited && !job.ended) this.#news.push(`A background command was killed: ${breach.reason}`);
         void this.end(job, "killed", `The command was killed: ${breach.reason}`);
@@ -129,8 +121,4 @@ export class Jobs {
     this.#isWatching = jobs.length + processes.length > 0;
     if (this.#isWatching) setTimeout(() => this.#enforce(), pause);
   }
-}
-
-function isRunning({ child }: Job): boolean {
-  return child.exitCode === null && child.signalCode === null;
 }

@@ -1,5 +1,5 @@
 import type { Calls } from "../protocol.ts";
-import { exitCodeOf } from "./command.ts";
+import { exitCodeOf, spawnBash } from "./bash.ts";
 import type { Jobs } from "./jobs.ts";
 
 const KEPT_STDERR = 2000;
@@ -11,11 +11,11 @@ export async function runServer(
   jobs: Jobs,
   stream: (data: Buffer) => void,
 ): Promise<Calls["serve"]["answer"]> {
-  const job = jobs.start(call, { script: 'exec -- "$@"', args: argv, env, stdio: "pipe" });
-  const { child } = job;
+  const { tag, prelude } = jobs.next();
+  const child = spawnBash(`${prelude}; exec -- "$@"`, argv, env, "pipe");
+  const job = jobs.add(call, tag, child);
   const closed = new Promise((resolve) => child.on("close", resolve));
   let stderr = "";
-  child.stdin?.on("error", () => {});
   child.stdout?.on("data", stream);
   child.stderr?.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR)));
   try {

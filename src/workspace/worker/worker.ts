@@ -4,10 +4,10 @@ import { readEntry, writeEntry } from "./files.ts";
 import { createGit } from "./git.ts";
 import { createAdviser } from "./advice.ts";
 import { Jobs } from "./jobs.ts";
-import { Pipes } from "./pipes.ts";
 import { prepare } from "./prepare.ts";
 import { startRelays } from "./relay.ts";
 import { runServer } from "./server.ts";
+import { Shells } from "./shells.ts";
 import { takeSnapshot } from "./snapshot.ts";
 
 const MAX_HOSTS = 20;
@@ -26,7 +26,7 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
     env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway, given.env, heard))) },
   };
   const jobs = new Jobs(setup);
-  const pipes = new Pipes(setup.privateDir);
+  const shells = new Shells(setup);
   const git = createGit(setup);
   let layout: Layout | undefined;
   let advise: ReturnType<typeof createAdviser> | undefined;
@@ -40,10 +40,11 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
           layout = ask.layout;
           const warnings = ask.fresh ? await prepare(git, setup.root, layout) : [];
           advise = createAdviser(setup.root, layout);
+          shells.warm();
           return { answer: warnings };
         }
         case "run": {
-          const result = await runCommand(id, ask, { setup, jobs, pipes });
+          const result = await runCommand(id, ask, { outputDir: setup.outputDir, jobs, shells });
           const notes = [result.note, ...jobs.takeNews(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
           const answer = { ...result, note: notes.join(" "), lookedUp: [...lookedUp] };
           lookedUp.clear();
@@ -52,7 +53,11 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
         case "idle":
           return { answer: jobs.isIdle() };
         case "serve":
-          return { answer: await runServer(id, ask, jobs, (data) => stream(id, data)) };
+          return {
+            answer: await runServer(id, { ...ask, env: { ...setup.env, ...ask.env } }, jobs, (data) =>
+              stream(id, data),
+            ),
+          };
         case "feed":
           return jobs.feed(ask.call, bytes, ask.end);
         case "abort":
