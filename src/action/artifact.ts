@@ -4,27 +4,27 @@ import { messageOf } from "../errors.ts";
 import type { Delivery } from "../report/types.ts";
 import { unlessAborted } from "../run/clock.ts";
 import type { Change } from "../run/types.ts";
-import type { Scene } from "./types.ts";
+import type { Desk } from "./types.ts";
 
 const MAX_UPLOAD_MS = 120_000;
 const MAX_PRINTED_BYTES = 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
-export async function savePatch(scene: Scene, { patchFile }: Change, delivery: Delivery): Promise<boolean> {
-  const { journal, clock, log } = scene;
+export async function savePatch(desk: Desk, { patchFile }: Change, delivery: Delivery): Promise<boolean> {
+  const { journal, clock, log } = desk;
   // The comment needs the other half.
   const signal = AbortSignal.timeout(Math.floor(Math.min(MAX_UPLOAD_MS, Math.max(clock.endAt() - Date.now(), 0) / 2)));
   try {
     log.group("Saving the patch");
     const artifact = journal.artifact ?? (await unlessAborted(upload(patchFile, journal.run, delivery), signal));
-    scene.record({ artifact });
+    desk.record({ artifact });
     delivery.artifact = artifact;
     return true;
   } catch (error) {
     const problem = `The patch could not be uploaded as an artifact: ${messageOf(error).replace(/\.?$/, ".")}`;
     // In the other modes, a later step of the job is expected to take the change.
     if (journal.mode !== "pr") log.line(problem);
-    else delivery.problems.push(print(scene, patchFile) ? `${problem} It is printed in the step's log.` : problem);
+    else delivery.problems.push(print(desk, patchFile) ? `${problem} It is printed in the step's log.` : problem);
     return !signal.aborted;
   }
 }
@@ -45,7 +45,7 @@ async function upload(patchFile: string, run: string, { runUrl }: Delivery): Pro
   return { name, url: id === undefined ? undefined : `${runUrl}/artifacts/${id}` };
 }
 
-function print({ log }: Scene, patchFile: string): boolean {
+function print({ log }: Desk, patchFile: string): boolean {
   try {
     const patch = readFileSync(patchFile);
     if (patch.length > MAX_PRINTED_BYTES) return false;

@@ -10,20 +10,10 @@ import type { Delivery } from "../report/types.ts";
 import { masked } from "../run/mask.ts";
 import { isDeliverable } from "../run/outcome.ts";
 import type { Outcome, Session } from "../run/types.ts";
-import type { Scene } from "./types.ts";
+import type { Scene, Sent } from "./types.ts";
 
 /** Proving again must leave time to push, and half of a short remainder is the most that it may take. */
 const PUSH_RESERVE_MS = 60_000;
-
-export interface Sent {
-  /** The outcome as it is to be told: a failed push, or a moved branch, changes it. */
-  outcome: Outcome;
-  delivery: Delivery;
-  /** Of a job's change. */
-  identity?: string;
-  /** False when another try might get further. */
-  isFinal: boolean;
-}
 
 /** Takes the journal's outcome as far as a pull request, when it has a change that is meant for one. Never rejects. */
 export async function deliverToBranch(scene: Scene, outcome: Outcome, session: Session | undefined): Promise<Sent> {

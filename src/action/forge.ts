@@ -4,7 +4,6 @@ import { openRepository } from "../git/repository.ts";
 import { connectGitHub } from "../github/client.ts";
 import { readContext } from "../github/context.ts";
 import type { GitHubClient } from "../github/types.ts";
-
 import { storedCredentials } from "./secrets.ts";
 import type { Step } from "./step.ts";
 
@@ -18,14 +17,18 @@ export function runnerTemp(): string {
   return process.env.RUNNER_TEMP || tmpdir();
 }
 
-/** Opens the checkout and the ways to its forge. It sends nothing yet. */
-export async function openForge({ redactor }: Step, token: string, stateDir: string): Promise<Forge> {
+/** The job's forge. Nothing is sent yet. `openRemote` rejects when there is no checkout. */
+export function reachForge(
+  { redactor }: Step,
+  token: string,
+): Pick<Forge, "connect"> & { openRemote(stateDir: string): Promise<Remote> } {
   const context = readContext(process.env);
-  const checkout = await openRepository(process.env.GITHUB_WORKSPACE || process.cwd(), stateDir);
-
-  for (const secret of storedCredentials(checkout, runnerTemp())) redactor.add(secret);
   return {
-    remote: connectRemote(checkout, { url: `${context.repoUrl}.git`, token }),
     connect: (signal, deadline) => connectGitHub(context, token, { signal, deadline }),
+    async openRemote(stateDir) {
+      const checkout = await openRepository(process.env.GITHUB_WORKSPACE || process.cwd(), stateDir);
+      for (const secret of storedCredentials(checkout, runnerTemp())) redactor.add(secret);
+      return connectRemote(checkout, { url: `${context.repoUrl}.git`, token });
+    },
   };
 }

@@ -7,12 +7,13 @@ import { assign } from "../github/assignment.ts";
 import type { Intake } from "../github/types.ts";
 import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
+import { judgeWrite } from "../policy/paths.ts";
 import { earlyOutcome } from "../run/outcome.ts";
 import { deliveryReserve } from "../run/reserve.ts";
 import { createCondenser } from "../workspace/output/condenser.ts";
 import type { Workspaces } from "../workspace/types.ts";
 import { stoppedEarly } from "./clock.ts";
-import { type Forge, openForge, runnerTemp } from "./forge.ts";
+import { type Forge, reachForge, runnerTemp } from "./forge.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import { keepJournal } from "./journal.ts";
 
@@ -30,9 +31,10 @@ export async function runMain(step: Step): Promise<void> {
 
   const stateDir = realpathSync(mkdtempSync(join(runnerTemp(), "errand-")));
   saveState("folder", stateDir);
-  const forge = await openForge(step, inputs.githubToken, stateDir);
+  const { connect, openRemote } = reachForge(step, inputs.githubToken);
+  const forge = { connect, remote: await openRemote(stateDir) };
   const client = forge.connect(AbortSignal.any([clock.cancelled, clock.closing]), clock.closeAt());
-  const intake: Intake = { client, remote: forge.remote, inputs, parsePolicy, createCondenser };
+  const intake: Intake = { client, remote: forge.remote, inputs, parsePolicy, createCondenser, judgeWrite };
 
   if (inputs.mode === "plan") await (await import("./plan.ts")).listWork(step, intake, inputs);
   else if (!(await runTask(step, forge, intake, inputs))) return;

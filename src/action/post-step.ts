@@ -1,16 +1,18 @@
 import { messageOf } from "../errors.ts";
+import type { Remote } from "../git/remote.ts";
 import { discardRepository } from "../git/repository.ts";
 import { earlyOutcome } from "../run/outcome.ts";
 import { recover } from "../run/recover.ts";
 import type { Outcome } from "../run/types.ts";
 import { removeFolder } from "../workspace/removal.ts";
 import { finish } from "./finish.ts";
-import { openForge } from "./forge.ts";
+import { reachForge } from "./forge.ts";
 import { readInputs } from "./inputs.ts";
 import { keepJournal, loadJournal } from "./journal.ts";
 import { endLeftoverGits } from "./leftovers.ts";
 import { runStep } from "./step.ts";
-import type { Scene } from "./types.ts";
+import { tell } from "./tell.ts";
+import type { Desk } from "./types.ts";
 
 /** A cancelled job gets five minutes for all of its remaining steps. */
 const TIMEOUT_MS = 240_000;
@@ -23,24 +25,40 @@ export async function runPost(stateDir: string): Promise<void> {
   process.on("exit", () => (process.exitCode = 0));
   await runStep(async (step) => {
     step.clock.limit(TIMEOUT_MS, TIMEOUT_MS);
-    step.log.line("The main step did not finish its delivery, so this one does.");
-    const forge = await openForge(step, readInputs().githubToken, stateDir);
-    endLeftoverGits(forge.remote.repo);
+    if (!journal.done) step.log.line("The main step did not finish its delivery, so this one does.");
+    const { connect, openRemote } = reachForge(step, readInputs().githubToken);
     // The job's later steps have run, so it is too late to change the checkout.
     const mode = journal.mode === "workspace" && !journal.applied ? "none" : journal.mode;
-    const scene = { ...step, ...forge, ...keepJournal(stateDir, { ...journal, mode }) };
-    const outcome = await outcomeLeft(scene);
-    await finish(scene, { outcome });
-    if (outcome.transcriptFile) discardRepository(forge.remote.repo);
+    const desk = { ...step, connect, ...keepJournal(stateDir, { ...journal, mode }) };
+    const remote = await openRemote(stateDir).catch(() => undefined);
+    if (remote) await resume(desk, remote);
+    else if (!journal.done) await doWithoutCheckout(desk);
+    if (remote && desk.journal.outcome?.transcriptFile) discardRepository(remote.repo);
     else await removeFolder(stateDir, true);
   });
 }
 
-async function outcomeLeft({ remote, redactor, clock, journal }: Scene): Promise<Outcome> {
+async function resume(desk: Desk, remote: Remote): Promise<void> {
+  const { redactor, clock, journal } = desk;
+  endLeftoverGits(remote.repo);
   // Called even when the outcome is known, because it also removes the workspaces.
   const recovered = await recover(remote.repo, redactor, clock.closing).catch((error: unknown) =>
     earlyOutcome("error", `The step was killed, and its work could not be recovered: ${messageOf(error)}`),
   );
-  if (journal.outcome && !journal.outcome.ungathered) return journal.outcome;
-  return recovered ?? { ...earlyOutcome("error", "The step was killed before the work began."), conclusion: "partial" };
+  if (journal.done) return;
+  const unstarted = earlyOutcome("error", "The step was killed before the work began.");
+  const outcome: Outcome =
+    journal.outcome && !journal.outcome.ungathered
+      ? journal.outcome
+      : (recovered ?? { ...unstarted, conclusion: "partial" });
+  await finish({ ...desk, remote }, { outcome });
+}
+
+/** Nothing can be gathered or pushed any more, but a saved patch can go out, and the comment must not say "working". */
+async function doWithoutCheckout(desk: Desk): Promise<void> {
+  const { mode, landing, pullRequest, outcome: reached } = desk.journal;
+  const reason = "The step did not finish its delivery, and a later step of the job removed the checkout.";
+  const outcome: Outcome =
+    landing && reached ? reached : { ...(reached ?? earlyOutcome("error", reason)), conclusion: "error", reason };
+  await tell(desk, { outcome, delivery: { mode, problems: [], ...landing, pullRequest } });
 }

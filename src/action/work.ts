@@ -6,7 +6,6 @@ import { react } from "../github/deliver/trigger.ts";
 import type { Assignment, GitHubClient } from "../github/types.ts";
 import { connectModels } from "../models/connect.ts";
 import { withOverrides } from "../policy/overrides.ts";
-
 import { earlyOutcome } from "../run/outcome.ts";
 import { deliveryReserve } from "../run/reserve.ts";
 import { parseOutputSchema } from "../run/schema-input.ts";

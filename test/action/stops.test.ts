@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { processesWith } from "../support/action.ts";
@@ -8,7 +8,7 @@ import { git } from "../support/repo.ts";
 import { BRANCH, COMMENTS, EDITS, FIX, PULLS, done, fix, startSample } from "./sample.ts";
 
 // Runs take turns to reach their phase, so that each does so well before its deadline, and then wait side by side.
-vi.setConfig({ maxConcurrency: 12 });
+vi.setConfig({ maxConcurrency: 12, testTimeout: 400_000 });
 let turn = Promise.resolve();
 const inTurn = (work) => (turn = turn.then(work, work));
 
@@ -63,7 +63,7 @@ const PHASES = {
     reached:
       ({ github }) =>
       () =>
-        github.issue(1).labels.length === 0,
+        github.calls.some(({ route, body }) => route === EDITS && body.body.includes("/pull/2")),
     conclusion: "verified",
   }),
 };
@@ -156,4 +156,15 @@ test.each(["SIGINT", "SIGKILL"])("%s while the task is read leaves nothing behin
   expect([run.post.exitCode, sample.comments(), run.requests]).toEqual([0, [], []]);
   expect(processesWith(run.runner.home)).toEqual([]);
   expect(existsSync(join(run.state.folder, "workspaces"))).toBe(false);
+});
+
+test("the comment is finished even when a later step removed the checkout of a killed run", async () => {
+  await using sample = await startSample();
+  const job = await sample.start([fix, { stall: "headers" }], { post: false });
+  await until(() => job.requests.length === 2);
+  job.kill();
+  await job.main;
+  rmSync(join(job.workspace, ".git"), { recursive: true });
+  expect((await job.runPost()).errors).toEqual([expect.stringContaining("removed the checkout")]);
+  expect(sample.comments()).toMatchObject([{ conclusion: "error" }]);
 });

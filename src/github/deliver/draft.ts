@@ -3,10 +3,10 @@ import type { GitHubClient } from "../types.ts";
 /** What delivery reads of a pull request, as either forge gives it. */
 export interface Pull {
   number: number;
-  node_id: string;
+  node_id?: string;
   html_url: string;
   title: string;
-  body: string | null;
+  body?: string | null;
   draft?: boolean;
   user: { login: string } | null;
 }

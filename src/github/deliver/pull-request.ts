@@ -3,6 +3,7 @@ import { renderPullRequest } from "../../report/pull-request.ts";
 import type { Delivery } from "../../report/types.ts";
 import type { Outcome } from "../../run/types.ts";
 import { statusOf } from "../client.ts";
+import { pullsFrom } from "../intake/pulls.ts";
 import { type Marker, readMarker, withMarker, withoutMarker } from "../marker.ts";
 import { createOnce } from "./create-once.ts";
 import { type Pull, isDraft, setDraft, workInProgress } from "./draft.ts";
@@ -70,7 +71,7 @@ async function refresh({ client, destination }: ChangeCourier): Promise<Pull | u
 
 async function open(courier: ChangeCourier, offer: Offer): Promise<Pull> {
   const { client, destination } = courier;
-  const find = (): Promise<Pull | undefined> => findOpen(courier);
+  const find = async (): Promise<Pull | undefined> => (await pullsFrom(client, destination.branch, "open"))[0];
   const attempt = (fields: Offer): Promise<Pull> => {
     const request = { ...client.repo, ...fields, head: destination.branch, base: destination.target };
     const create = async (): Promise<Pull> => (await client.octokit.rest.pulls.create(request)).data;
@@ -85,16 +86,6 @@ async function open(courier: ChangeCourier, offer: Offer): Promise<Pull> {
     if (!existing) throw error;
     return existing;
   }
-}
-
-async function findOpen({ client, destination }: ChangeCourier): Promise<Pull | undefined> {
-  type Side = { ref: string; repo: { id: number } | null };
-  const pulls = await client.list<Pull & { head: Side; base: Side }>("GET /repos/{owner}/{repo}/pulls", {
-    state: "open",
-    head: `${client.repo.owner}:${destination.branch}`,
-  });
-  // Gitea ignores the filter, and a fork may have a branch of the same name.
-  return pulls.find(({ head, base }) => head.ref === destination.branch && head.repo?.id === base.repo?.id);
 }
 
 /** The newest account comes first. The earlier one, which people may have edited, is folded beneath it. */

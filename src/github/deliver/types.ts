@@ -37,6 +37,8 @@ export interface Journal {
   artifact?: Delivery["artifact"];
   /** Whether the change was put in the checkout. */
   applied?: boolean;
+  /** Whether only cleaning up is left. */
+  done?: boolean;
 }
 
 /** What every part of delivery needs. */
