@@ -7,7 +7,7 @@ import type { GitHubClient, GitHubContext } from "./types.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const RATE_LIMIT_WAITS = 3;
-const ACTIONS_BOT = { github: "github-actions[bot]", gitea: "gitea-actions" };
+export const ACTIONS_BOT = { github: "github-actions[bot]", gitea: "gitea-actions" };
 
 /**
  * The throttling plugin would put one to three seconds between writes. A run makes about seven, far below the 80 a

@@ -1,3 +1,4 @@
+import { ACTIONS_BOT } from "../client.ts";
 import { type Marker, readMarker } from "../marker.ts";
 import type { GitHubClient } from "../types.ts";
 import type { Remark } from "./discussion.ts";
@@ -14,11 +15,12 @@ export async function earlierRuns(client: GitHubClient, remarks: Remark[]): Prom
     const marker = readMarker(remark.body);
     return marker ? [{ remark, marker }] : [];
   });
-  if (marked.length === 0) return [];
-  const self = (await client.self()).toLowerCase();
+  // The job's own token needs no look-up, and its notes stay good when the workflow moves to another token.
+  const own = new Set<string | undefined>([ACTIONS_BOT[client.context.forge]]);
+  if (marked.some(({ remark }) => !own.has(remark.user?.login))) own.add(await client.self());
   const runs = new Map<string, EarlierRun>();
   for (const { remark, marker } of marked) {
-    if (remark.user?.login.toLowerCase() !== self) continue;
+    if (!own.has(remark.user?.login)) continue;
     // A pull request counts as updated whenever anyone comments, so a run's comment tells its time better.
     if (remark.kind !== "issue") runs.set(marker.run, { marker, at: remark.updatedAt });
     else if (!runs.has(marker.run)) runs.set(marker.run, { marker, at: remark.createdAt });

@@ -120,8 +120,8 @@ async function readApproved(scene: Scene, number: number): Promise<Issue> {
 }
 
 async function objectionTo({ client, people, survey }: Scene, issue: Issue): Promise<string | undefined> {
-  if ((await people.trustedAmong([issue.user]))(issue.user)) return undefined;
-  return (await labelObjections(client, people, [issue], survey.policy.trigger.label))[0];
+  const [objection] = await labelObjections(client, people, [issue], survey.policy.trigger.label);
+  return objection && !(await people.trustedAmong([issue.user]))(issue.user) ? objection : undefined;
 }
 
 async function readIssue({ octokit, repo }: GitHubClient, issue_number: number): Promise<Issue | undefined> {
