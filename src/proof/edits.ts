@@ -30,6 +30,6 @@ export async function editsBetween(
   return edits.map((edit) => ({ ...edit, oldText: textOf(edit.before), newText: textOf(edit.after) }));
 }
 
-export function isRegular(entry: TreeEntry): boolean {
+function isRegular(entry: TreeEntry): boolean {
   return entry.mode.startsWith("100");
 }

@@ -15,9 +15,10 @@ export function creditFailures(run: ProofRun | undefined, edits: Edit[]): ProofR
     const titles = testsIn(newText).flatMap(({ title, body }) => (known.has(body) ? [] : [title]));
     return known.size === 0 ? [...titles, posix.basename(path)] : titles;
   });
-  // A file that cannot be loaded without the fix fails under its own name, or its package's.
+  // Tests that cannot be loaded or compiled without the fix fail under their file's name, or as a compiler's error.
   const isUnloadable = (failure: string): boolean =>
-    /build failed/.test(failure) || edits.some(({ path }) => failure.endsWith(posix.basename(path)));
+    /build failed|^error\[E\d+\]: /.test(failure) ||
+    edits.some(({ path }) => `${failure}: `.includes(`${posix.basename(path)}: `));
   const failures = failed.failures.filter(
     (failure) => isUnloadable(failure) || names.some((name) => mentions(failure, name)),
   );

@@ -55,7 +55,7 @@ test("writes a workflow and a policy for the project, and prints the two things 
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/1\. .*gh secret set OPENAI_API_KEY\n {2}2\. .*create and approve pull requests.*\n\n/);
   expect(steps()).toMatchObject([
-    { with: { "persist-credentials": false } },
+    { with: { "persist-credentials": false, ref: expect.stringContaining("default_branch") } },
     { with: { "node-version-file": ".nvmrc" } },
     { run: "npm ci" },
     { uses: "acme/errand@v1", with: { model: "openai/gpt-5", api_key: "${{ secrets.OPENAI_API_KEY }}" } },

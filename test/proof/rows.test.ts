@@ -128,6 +128,7 @@ test("only the change's own tests get the credit for failing without the fix", a
   expect(credited("broken", "sums > adds more", "adds")).toEqual(["sums > adds more"]);
   expect(credited("broken", "/work/a.test.js")).toEqual(["/work/a.test.js"]);
   expect(credited("broken", "adds")).toBeUndefined();
+  expect(credited("a.test.js: error TS2305: no add", "error[E0425]: no add")).toHaveLength(2);
   expect(credited()).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 /** `warning` needs a look but stops no run. `skipped` could not be tried from here. */
-export type Status = "ok" | "warning" | "problem" | "skipped";
+type Status = "ok" | "warning" | "problem" | "skipped";
 
 export interface Diagnosis {
   subject: "policy" | "workflow" | "sandbox" | "model" | "token" | "setup" | "checks";

@@ -54,7 +54,7 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
     resolve(cwd, options.workingDirectory ?? "."),
     "--working-directory",
   );
-  const { trigger } = readLocalPolicy(repo.root, cwd, undefined);
+  const current = readLocalPolicy(repo.root, cwd, undefined);
   const folder = folderOf(files, workingDirectory);
   const projects = await detectProjects(files, workingDirectory);
   const toolchains = await Promise.all(
@@ -75,7 +75,11 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
   const [existing] = await findErrandSteps(files);
   const workflow = existing
     ? { path: existing.file, status: "kept" as const }
-    : create(repo.root, WORKFLOW_FILE, workflowText({ ...access, action, trigger, workingDirectory, toolchains }));
+    : create(
+        repo.root,
+        WORKFLOW_FILE,
+        workflowText({ ...access, action, policy: current, workingDirectory, toolchains }),
+      );
   const secret = existing ? /secrets\.(\w+)/.exec(existing.inputs.api_key ?? "")?.[1] : access.secret;
   const next = [
     secret && `Add the model's key as a repository secret: gh secret set ${secret}`,

@@ -10,14 +10,20 @@ export interface WorkflowPlan {
   secret?: string;
   /** The repository variable that holds the address, for a provider with no public one. */
   urlVariable?: string;
-  trigger: Policy["trigger"];
+  policy: Policy;
   workingDirectory: string;
   toolchains: Toolchain[];
 }
 
+const CHECKOUT_REF = "${{ github.event.pull_request && github.event.repository.default_branch || '' }}";
+/** For the steps before errand. */
+const INSTALL_MINUTES = 10;
+
 export function workflowText(plan: WorkflowPlan): string {
-  const { action, model, secret, urlVariable, trigger, workingDirectory, toolchains } = plan;
-  const [label, phrase] = [trigger.label, trigger.phrase].map((text) => `'${text.replaceAll("'", "''")}'`);
+  const { action, model, secret, urlVariable, policy, workingDirectory, toolchains } = plan;
+  const [label, phrase] = [policy.trigger.label, policy.trigger.phrase].map(
+    (text) => `'${text.replaceAll("'", "''")}'`,
+  );
   const inFolder = workingDirectory === "." ? "" : `\n        working-directory: ${scalar(workingDirectory)}`;
   const inputs = {
     model,
@@ -27,7 +33,8 @@ export function workflowText(plan: WorkflowPlan): string {
     ...(inFolder && { working_directory: workingDirectory }),
   };
   const steps = [
-    stepText({ uses: "actions/checkout@v7", with: { "persist-credentials": false } }),
+    "      # Installing runs outside the sandbox, so a review gets the default branch. errand fetches the pull request itself.",
+    stepText({ uses: "actions/checkout@v7", with: { ref: CHECKOUT_REF, "persist-credentials": false } }),
     ...toolchains.flatMap((toolchain) => [
       ...toolchain.steps.map(stepText),
       ...toolchain.install.map((run) => stepText({ run }) + inFolder),
@@ -61,11 +68,12 @@ jobs:
     if: >-
       github.event_name == 'workflow_dispatch' ||
       github.event.label.name == ${label} ||
-      startsWith(github.event.comment.body, ${phrase}) ||
-      startsWith(github.event.review.body, ${phrase})
+      (contains(github.event.review.body || github.event.comment.body, ${phrase}) &&
+      (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository))
     concurrency:
       group: errand-\${{ github.event.issue.number || github.event.pull_request.number || github.run_id }}
     runs-on: ubuntu-latest
+    timeout-minutes: ${Math.ceil(policy.limits.timeout / 60_000) + INSTALL_MINUTES}
     permissions:
       contents: write # push the branch
       issues: write # comment, and take the label off
