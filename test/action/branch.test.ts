@@ -1,8 +1,11 @@
+import { createHash } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readMarker } from "../../src/github/marker.ts";
+import { addLfsService } from "../support/fake-github/lfs.ts";
 import { answer, bash, write } from "../support/model-server.ts";
+import { lacks } from "../support/needs.ts";
 import { git, writeFiles } from "../support/repo.ts";
 import { BRANCH, FIX, done, fix, meanwhile, startSample } from "./sample.ts";
 
@@ -186,4 +189,31 @@ test("a push that keeps failing prints the patch where there is no artifact serv
   expect(run.log).toContain("-helo\n+hello\n");
   expect(github.pulls).toMatchObject([{ draft: false }]);
   expect(sample.comments()).toMatchObject([{ conclusion: "verified", commit: github.tip(BRANCH) }]);
+});
+
+test.skipIf(lacks("git-lfs"))("an edited LFS file is uploaded, and an untouched one keeps its pointer", async () => {
+  const pointer = (text) =>
+    `version https://git-lfs.github.com/spec/v1\noid sha256:${sha256(text)}\nsize ${text.length}\n`;
+  const sha256 = (text) => createHash("sha256").update(text).digest("hex");
+  const files = { ".gitattributes": "*.psd filter=lfs -text\n", "a.psd": pointer("a\n"), "b.psd": pointer("b\n") };
+  await using sample = await startSample({ files });
+  const objects = addLfsService(sample.github);
+  // As `actions/checkout` with `lfs: true` leaves it.
+  const prepare = (workspace) => {
+    git(workspace, "lfs", "install", "--local");
+    writeFiles(workspace, { "a.psd": "a\n", "b.psd": "b\n" });
+    git(workspace, "add", "a.psd", "b.psd");
+  };
+  const run = await sample.run([bash("echo more >> a.psd; touch b.psd"), ...FIX], { prepare });
+  expect(run.outputs.conclusion).toBe("verified");
+  expect(git(sample.github.bare, "diff", "--name-only", "main", BRANCH)).toBe("a.psd\ngreeting.txt");
+  expect(`${sample.github.read(BRANCH, "a.psd")}\n`).toBe(pointer("a\nmore\n"));
+  expect(objects.get(sha256("a\nmore\n")).toString()).toBe("a\nmore\n");
+});
+
+test("a pull request that was closed meanwhile is not opened again, and the comment says where the change is", async () => {
+  await using sample = await startSample();
+  const run = await runOnPull(sample, () => sample.github.closePull(2));
+  expect([run.outputs.branch_name, run.outputs.pr_url, sample.github.pulls.length]).toEqual(["feature", "", 1]);
+  expect(sample.comments(2)[0].body).toMatch(/compare\/main\.\.\.feature[^]*was closed/);
 });

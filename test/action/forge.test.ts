@@ -86,3 +86,22 @@ test("a 200 kB summary with an open fence is cut, and is told even though the co
     expect(body.match(/^> ```/gm)).toHaveLength(2);
   }
 });
+
+test("`/errand allow` resumes with the command that the last run had to ask for", async () => {
+  await using sample = await startSample({ policy: "commands: { ask: [tee] }" });
+  const script = [bash("echo hello | tee greeting.txt"), done];
+  expect((await sample.run(script)).outputs.conclusion).toBe("blocked");
+  const run = await sample.run(script, { event: sample.github.events.commented(1, "/errand allow") });
+  expect(run.outputs.conclusion).toBe("verified");
+});
+
+test("a failed build is tried once, even when that try changed nothing", async () => {
+  await using sample = await startSample();
+  const { github } = sample;
+  github.push("feature", { "feature.txt": "one\n" });
+  github.addPull({ head: "feature" });
+  const failed = () =>
+    github.events.runCompleted({ branch: "feature", jobs: [{ name: "test", log: "Error: no hello" }] });
+  expect((await sample.run([answer("I see no cause.")], { event: failed() })).outputs.conclusion).toBe("no_change");
+  expect((await sample.run(FIX, { event: failed() })).outputs.conclusion).toBe("skipped");
+});

@@ -65,8 +65,10 @@ async function refresh({ client, destination }: ChangeCourier): Promise<Pull | u
   const { number } = destination.pullRequest;
   const { data } = await client.octokit.rest.pulls.get({ ...client.repo, pull_number: number });
   if (data.state === "open") return data;
-  if (data.merged && destination.pullRequest.own) return undefined;
-  throw new PullRequestClosed(`Pull request #${number} was ${data.merged ? "merged" : "closed"} while errand worked.`);
+  if (data.merged_at && destination.pullRequest.own) return undefined;
+  throw new PullRequestClosed(
+    `Pull request #${number} was ${data.merged_at ? "merged" : "closed"} while errand worked.`,
+  );
 }
 
 async function open(courier: ChangeCourier, offer: Offer): Promise<Pull> {
