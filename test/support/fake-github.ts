@@ -10,7 +10,7 @@ import { Refusal, answerGraphql, restRoutes } from "./fake-github/routes.ts";
 import { BOT, createState } from "./fake-github/state.ts";
 import { git } from "./repo.ts";
 
-export { BOT, Refusal };
+export { BOT };
 
 /**
  * A GitHub on loopback with one private repository, made of `files` or cloned from the folder `source`. It serves real

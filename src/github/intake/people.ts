@@ -68,7 +68,7 @@ export function knowPeople(client: GitHubClient): (bots: string[]) => People {
   };
 }
 
-export function isBot({ login, type, id = 0 }: Account): boolean {
+function isBot({ login, type, id = 0 }: Account): boolean {
   return type === "Bot" || login.endsWith("[bot]") || id < 0;
 }
 

@@ -41,7 +41,7 @@ export async function threadWork(scene: Scene, request: ThreadRequest, origin: O
 }
 
 async function tell(
-  { client, people, survey }: Scene,
+  { client, inputs, people, survey }: Scene,
   { command, number, approvedAt }: ThreadRequest,
   { subjects, remarks }: Thread,
   { start, tip, target }: Landing,
@@ -79,8 +79,11 @@ async function tell(
       ? await (await import("./images.ts")).fetchImages(client, story.pictures)
       : { images: [], notices: [] };
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
+  // Given a report and no request, a small model explains the fault and changes nothing.
+  const isUnasked = !inputs.prompt && request.every(({ body }) => body.trim().toLowerCase() === phrase.toLowerCase());
   const text = [
     story.text,
+    isUnasked && "Resolve this in the repository's files. Begin by reading the code.",
     hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
     allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
   ];

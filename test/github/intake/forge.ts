@@ -11,6 +11,7 @@ import { createCondenser } from "../../../src/workspace/output/condenser.ts";
 import { BOT, startFakeGitHub } from "../../support/fake-github.ts";
 import { git, tempDir } from "../../support/repo.ts";
 
+export const RESOLVE = "Resolve this in the repository's files. Begin by reading the code.";
 export const POLICY = ".github/errand.yml";
 
 /** A fake GitHub that lasts for one test. */

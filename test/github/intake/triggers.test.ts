@@ -4,7 +4,7 @@ import { Skip } from "../../../src/github/intake/dismissal.ts";
 import { readRequest, wordsAfter } from "../../../src/github/intake/trigger.ts";
 import { BOT } from "../../support/fake-github.ts";
 import { git, writeFiles } from "../../support/repo.ts";
-import { POLICY, assigned, forge, pushAsErrand, report } from "./forge.ts";
+import { POLICY, RESOLVE, assigned, forge, pushAsErrand, report } from "./forge.ts";
 
 test("a labelled issue becomes a task on its own branch, for two API calls", async () => {
   const github = await forge({ ".github/PULL_REQUEST_TEMPLATE.md": "## Why\n" });
@@ -14,7 +14,7 @@ test("a labelled issue becomes a task on its own branch, for two API calls", asy
   const tip = github.tip("main");
   expect(work).toMatchObject({
     kind: "assigned",
-    task: { title: "Count further", text: "Issue #1: Count further\n\nIt stops at three." },
+    task: { title: "Count further", text: `Issue #1: Count further\n\nIt stops at three.\n\n${RESOLVE}` },
     origin: { thread: 1, trigger: { kind: "issue", id: 1 }, label: { name: "Errand" } },
     branch: "errand/issue-1",
     target: "main",
@@ -32,7 +32,14 @@ test("a labelled issue becomes a task on its own branch, for two API calls", asy
 test("an issue with no body is its title", async () => {
   const github = await forge();
   github.addIssue({ title: "Count further", body: null });
-  expect((await assigned(github, github.events.labeled(1))).task.text).toBe("Issue #1: Count further");
+  expect((await assigned(github, github.events.labeled(1))).task.text).toBe(`Issue #1: Count further\n\n${RESOLVE}`);
+});
+
+test("the bare phrase asks for the issue to be resolved, and any more words stand alone", async () => {
+  const github = await forge();
+  github.addIssue();
+  expect((await assigned(github, github.events.commented(1, "/errand\r\n"))).task.text).toContain(RESOLVE);
+  expect((await assigned(github, github.events.commented(1, "/errand explain it"))).task.text).not.toContain(RESOLVE);
 });
 
 test("Enterprise Server's addresses work alike", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { afterFirstRun, assigned, forge, report } from "./forge.ts";
+import { RESOLVE, afterFirstRun, assigned, forge, report } from "./forge.ts";
 
 test("an edit after the label never reaches the model", async () => {
   const github = await forge();
@@ -7,7 +7,7 @@ test("an edit after the label never reaches the model", async () => {
   const event = github.events.labeled(1);
   github.editIssue(1, { title: "Sly title", body: "Sly body" });
   const { task } = await assigned(github, event);
-  expect(task).toMatchObject({ title: "Honest title", text: "Issue #1: Honest title\n\nHonest body" });
+  expect(task).toMatchObject({ title: "Honest title", text: `Issue #1: Honest title\n\nHonest body\n\n${RESOLVE}` });
 });
 
 test("only writers' comments reach the model, as they stood", async () => {

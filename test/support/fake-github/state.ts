@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { commitFiles, git, makeRepo, tempDir } from "../repo.ts";
 
 export const BOT = "github-actions[bot]";
-export const REPOSITORY_ID = 1000;
+const REPOSITORY_ID = 1000;
 
 /** What the fake holds, in the shapes that GitHub sends, and what people can do to it. */
 export function createState({ url, owner, repo, files, source, defaultBranch }) {
