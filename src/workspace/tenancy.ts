@@ -24,7 +24,7 @@ export class Tenancy {
   }
 
   /** Lays out the files, unless an earlier process did. */
-  async prepare(plan: () => Promise<Layout>): Promise<Prepared> {
+  async prepare(plan: () => Promise<Layout>): Promise<Prepared & { isNew: boolean }> {
     const file = join(this.site.folder, "prepared.json");
     const saved = existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Prepared) : undefined;
     const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
@@ -33,7 +33,7 @@ export class Tenancy {
     this.#prepared = saved ?? { layout, warnings: answer };
     writeFileSync(`${file}.new`, JSON.stringify(this.#prepared));
     renameSync(`${file}.new`, file);
-    return this.#prepared;
+    return { ...this.#prepared, isNew: !saved };
   }
 
   live(): Promise<Live> {

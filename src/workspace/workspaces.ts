@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
+import { SetupError } from "../errors.ts";
 import type { Repository } from "../git/types.ts";
 import { layoutOf } from "./checkout/layout.ts";
 import { readSource } from "./checkout/source.ts";
@@ -51,7 +52,14 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
       const start = { commit, tree, workTree: workTree ?? tree, mayHaveDrifted: sandboxed && !isWork };
       const prepared = await tenancy.prepare(() => layoutOf(source, tenancy.site, start));
       const cwd = resolve(tenancy.site.root, settings.workingDirectory);
-      return createWorkspace({ source, tenancy, prepared, cwd, close });
+      const workspace = createWorkspace({ source, tenancy, prepared, cwd, close });
+      // Work that is reopened may have removed it.
+      if (isWork && prepared.isNew && cwd !== workspace.root && (await workspace.read(cwd, 0)).kind !== "folder") {
+        throw new SetupError(
+          `working_directory is "${settings.workingDirectory}", but the checkout has no such folder.`,
+        );
+      }
+      return workspace;
     } catch (error) {
       await close();
       throw error;

@@ -121,7 +121,16 @@ describe.each(MODES)("with sandbox: %s", (sandbox) => {
   ])("kills the command that crosses the ceiling on %s, and goes on", async (_, ceilings, command, note) => {
     const { run, sh } = await open({ ceilings });
     expect(await run(command)).toMatchObject({ ending: "killed", note: expect.stringContaining(note) });
-    expect(await sh("rm -f f*; echo alive")).toBe("alive");
+    expect(await sh("echo alive")).toBe("alive");
+  });
+
+  onLinux("no single file can take more than the ceiling on disk, however fast", async () => {
+    const { run } = await open({ ceilings: { diskBytes: 2 ** 33 } });
+    expect((await run("dd if=/dev/zero of=far bs=1 count=1 seek=9000000000")).output.text).toContain("File size limit");
+  });
+
+  test("names a working directory that does not exist", async () => {
+    await expect(open({ workingDirectory: "ap" })).rejects.toThrow('working_directory is "ap"');
   });
 
   test("reads and writes files, following links and keeping modes", async () => {

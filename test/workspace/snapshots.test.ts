@@ -204,6 +204,16 @@ describe.each(MODES)("with sandbox: %s", (sandbox) => {
     });
   });
 
+  test("never writes a placeholder over a hidden file, nor drops a tracked file with a hidden name", async () => {
+    const dir = makeRepo({ ...FILES, "secrets/key": "old" });
+    writeFiles(dir, { ".env": "local" });
+    const start = (repo) => privateCommit(repo, { "secrets/key": "new", ".env": "tracked" });
+    const { sh, snapshot } = await openWork(dir, { sandbox, hide: ["secrets/**"], start });
+    expect(await sh("cat .env")).toBe("tracked");
+    expect(await snapshot()).toMatchObject({ entries: [] });
+    expect(readFileSync(join(dir, "secrets/key"), "utf8")).toBe(sandbox === "off" ? "new" : "old");
+  });
+
   test("the checkout has its history afterwards, even if the model destroyed .git", async () => {
     const dir = makeRepo(FILES);
     const { sh, workspaces, commit } = await openWork(dir, { sandbox });

@@ -18,17 +18,19 @@ export function borrowedFolders(source: Source): string[] {
   return [...new Set(all.flatMap(({ objects, indexDir }) => [...objects, indexDir]))];
 }
 
-/** `workTree` is what the work began with: its files are tracked, so one that `tree` lacks was deleted. */
-export async function layoutOf(
-  source: Source,
-  site: Site,
-  {
-    commit,
-    tree,
-    workTree,
-    mayHaveDrifted,
-  }: { commit: string; tree: string; workTree: string; mayHaveDrifted: boolean },
-): Promise<Layout> {
+interface Wanted {
+  commit: string;
+  tree: string;
+  /** What the work began with. Its files are tracked, so one that `tree` lacks was deleted. */
+  workTree: string;
+  /** Whether the site shows the checkout as it is now, which may not be as it was surveyed. */
+  mayHaveDrifted: boolean;
+}
+
+export async function layoutOf(given: Source, site: Site, wanted: Wanted): Promise<Layout> {
+  const { commit, tree, workTree, mayHaveDrifted } = wanted;
+  // In the user's own files, a placeholder must never take a hidden file's place.
+  const source = site.inPlace ? { ...given, hiding: undefined } : given;
   const { repo, survey } = source;
   const [censored, tracked, drift] = await Promise.all([
     source.hiding?.history.add(commit, tree),

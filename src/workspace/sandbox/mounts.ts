@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { release } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { workerFile } from "../connection.ts";
@@ -29,7 +29,18 @@ const LINKS = {
   "/var/run": "/run",
 };
 /** User 0 may write these even with no capability, and they are the host's. */
-const KERNEL_SETTINGS = ["sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "asound", "driver"];
+const KERNEL_SETTINGS = [
+  "sys",
+  "sysrq-trigger",
+  "irq",
+  "bus",
+  "fs",
+  "acpi",
+  "scsi",
+  "asound",
+  "driver",
+  "dynamic_debug",
+];
 const GIT_SETTINGS = "[user]\n\tname = errand\n\temail = errand@example.com\n[safe]\n\tdirectory = *\n";
 
 interface Mount {
@@ -99,6 +110,7 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
     if (layer) maskOf(folder, layer).file(`/${relative(layer, path)}`, content);
     else if (content) files.file(path, content);
   }
+  for (const path of ["/tmp", "/var/tmp"]) chmodSync(files.folder(path), 0o1777);
   files.file(INSIDE.worker, readFileSync(workerFile()));
   files.file(join(view.home, ".gitconfig"), GIT_SETTINGS);
   const libraries = { [join(INSIDE.node, "../../lib")]: join(dirname(process.execPath), "../lib") };

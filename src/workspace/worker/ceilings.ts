@@ -5,6 +5,8 @@ import type { WorkerSetup } from "../protocol.ts";
 
 const MB = 2 ** 20;
 const MAX_PROCESSES = 2048;
+/** Counts threads, and all of the user's, so it only backs up the ceiling on processes. */
+const MAX_TASKS = 16_384;
 /** Left for errand, its git and the runner. */
 const SPARE_MEMORY = 512 * MB;
 const SPARE_DISK = 1024 * MB;
@@ -12,10 +14,13 @@ const SPARE_DISK = 1024 * MB;
 /** `tag` is the job that is most to blame, when that can be told. */
 type Breach = { reason: string; tag?: number };
 
-export function createCeilingCheck({
-  ceilings,
-  privateDir,
-}: WorkerSetup): (all: TaggedProcess[]) => Breach | undefined {
+export interface CeilingWatch {
+  /** A shell's own limits, for what is quicker than any look. */
+  limits: string;
+  check(all: TaggedProcess[]): Breach | undefined;
+}
+
+export function watchCeilings({ ceilings, privateDir }: WorkerSetup): CeilingWatch {
   const freeDisk = (): number => {
     try {
       const { bavail, bsize } = statfsSync(privateDir);
@@ -33,7 +38,7 @@ export function createCeilingCheck({
   } = ceilings ?? {};
   const floor = lastFree - diskBytes;
 
-  return (all) => {
+  const check: CeilingWatch["check"] = (all) => {
     const free = freeDisk();
     // Only while it grows, so that a command that frees space may still run.
     const isFilling = free < floor && free < lastFree - MB;
@@ -48,6 +53,7 @@ export function createCeilingCheck({
     if (!isFilling) return undefined;
     return { reason: `commands used more than ${Math.round(diskBytes / MB)} MB of disk. Remove what they wrote.` };
   };
+  return { check, limits: `ulimit -c 0; ulimit -u ${MAX_TASKS}; ulimit -f ${Math.ceil(diskBytes / 1024)}` };
 }
 
 function heaviest(all: TaggedProcess[], weigh: (one: TaggedProcess) => number): number | undefined {

@@ -42,7 +42,10 @@ export async function findChanges(git: Git, root: string, layout: Layout): Promi
     written: candidates.filter((path) => !locked.has(path) && !tooLarge.has(path) && !unreadable.has(path)),
     deleted: having("D"),
     warnings: [
-      ...leftOut(inSubmodules, "a change cannot carry edits inside a submodule or another repository"),
+      ...leftOut(
+        inSubmodules.filter((path) => !statOf(path) || isTouched(path)),
+        "a change cannot carry edits inside a submodule or another repository",
+      ),
       ...leftOut(editedLeftovers, "an earlier step left these files untracked"),
       ...leftOut([...tooLarge], `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`),
       ...leftOut([...unreadable], "these files cannot be read"),

@@ -5,12 +5,10 @@ import { quoted } from "../paths.ts";
 import { type TaggedProcess, taggedProcesses, tagging, terminate } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
 import { isRunning } from "./bash.ts";
-import { createCeilingCheck } from "./ceilings.ts";
+import { type CeilingWatch, watchCeilings } from "./ceilings.ts";
 
 const GRACE_MS = { timeout: 2000, aborted: 500, killed: 0 };
 const WATCH_MS = 100;
-/** Counts threads, and all of the user's, so it only backs up the ceiling on processes. */
-const MAX_TASKS = 16_384;
 
 /** A command or a server, with every process that comes from it. */
 export interface Job {
@@ -26,7 +24,7 @@ export interface Job {
 export class Jobs {
   readonly #setup: WorkerSetup;
   readonly #byCall = new Map<number, Job>();
-  readonly #checkCeilings: ReturnType<typeof createCeilingCheck>;
+  readonly #ceilings: CeilingWatch;
   readonly #news: string[] = [];
   #lastTag: number;
   #isWatching = false;
@@ -34,7 +32,7 @@ export class Jobs {
   constructor(setup: WorkerSetup) {
     this.#setup = setup;
     this.#lastTag = setup.tagBase;
-    this.#checkCeilings = createCeilingCheck(setup);
+    this.#ceilings = watchCeilings(setup);
     try {
       // Inherited, so that when memory runs out the kernel picks a command and not errand.
       writeFileSync("/proc/self/oom_score_adj", "900");
@@ -51,7 +49,7 @@ export class Jobs {
     // A command may have removed the working directory, and the next one must be able to make it again.
     const folder = cwd !== undefined || existsSync(wanted) ? wanted : root;
     if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist.`);
-    const limits = `{ ${tagging(tag)}; ulimit -c 0; ulimit -u ${MAX_TASKS}; } 2>&-`;
+    const limits = `{ ${tagging(tag)}; ${this.#ceilings.limits}; } 2>&-`;
     return { tag, prelude: `${limits}; cd ${quoted(folder)} || exit` };
   }
 
@@ -107,7 +105,7 @@ export class Jobs {
     for (const [call, job] of this.#byCall) if (!job.awaited && !tags.has(job.tag)) this.#byCall.delete(call);
 
     const jobs = [...this.#byCall.values()];
-    const breach = this.#checkCeilings(processes);
+    const breach = this.#ceilings.check(processes);
     if (breach) {
       const blamed = jobs.filter((job) => job.tag === breach.tag);
       const commands = jobs.filter((job) => job.awaited && !job.child.stdout);

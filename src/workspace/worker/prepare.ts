@@ -7,19 +7,19 @@ import { type Git, fields, joined } from "./git.ts";
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
 export async function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
   writeGitDir(git.dir, layout.git);
-  const warnings = layout.current === layout.tree ? [] : await checkOut(git, root, layout);
-  if (layout.inPlace) return warnings;
+  if (layout.inPlace) return checkOut(git, root, layout);
 
-  await markHidden(git, layout);
-  for (const path of new Set([...layout.hidden, ...layout.hiddenTracked])) {
-    rmSync(join(root, path), { recursive: true, force: true });
-  }
-  writeGitDir(join(root, ".git"), { ...layout.git, indexDir: git.dir });
+  // First, while every path is still the job's own: the tree may turn a folder into a link, or track a hidden name.
+  for (const path of layout.hidden) remove(root, path);
   for (const { path, git: seed } of layout.nested) {
-    if (seed && existsSync(join(root, path))) writeGitDir(join(root, path, ".git"), seed);
-    else rmSync(join(root, path, ".git"), { recursive: true, force: true });
+    if (seed) writeGitDir(join(root, path, ".git"), seed);
+    else remove(root, `${path}/.git`);
   }
-  return warnings;
+  await checkOut(git, root, layout);
+  await markHidden(git, layout);
+  for (const path of layout.hiddenTracked) remove(root, path);
+  writeGitDir(join(root, ".git"), { ...layout.git, indexDir: git.dir });
+  return [];
 }
 
 /** Builds the worker's git directory again, without touching a file, after a command has damaged it. */
@@ -31,6 +31,7 @@ export async function repair(git: Git, layout: Layout): Promise<void> {
 
 async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
   const { adopted, commit, current, tree } = layout;
+  if (current === tree) return [];
   // With these described as they are, git rewrites only files that differ, and builds stay up to date.
   if (adopted.length > 0) {
     const args = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
@@ -65,4 +66,8 @@ async function rescue(git: Git, root: string, { adopted, tree, rescueDir }: Layo
 async function markHidden(git: Git, { hiddenTracked }: Layout): Promise<void> {
   if (hiddenTracked.length === 0) return;
   await git(["update-index", "--skip-worktree", "-z", "--stdin"], { input: joined(hiddenTracked) });
+}
+
+function remove(root: string, path: string): void {
+  rmSync(join(root, path), { recursive: true, force: true });
 }
