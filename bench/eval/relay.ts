@@ -8,16 +8,20 @@ const OUTPUT_LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens
 const NOT_PASSED_ON = ["host", "connection", "content-length", "transfer-encoding", "authorization", "x-api-key"];
 
 /** Stands on loopback between an agent and the model: it holds the key, and gives every agent the same limits. */
-export async function startRelay(endpoint: Endpoint, { steps, maxOutput }) {
+export async function startRelay(endpoint: Endpoint, { steps, maxOutput, greedy }) {
   const target = new URL(endpoint.url);
   const relay = { requests: 0 };
 
   async function forward(incoming, response) {
     const raw = await text(incoming);
     const body = raw ? JSON.parse(raw) : undefined;
-    if (body && relay.requests >= steps) return response.writeHead(400).end('{"error": {"message": "Out of steps."}}');
-    if (body) relay.requests++;
-    if (body && maxOutput) {
+    // Ollama's own API, under /api/, is asked about the model and generates nothing.
+    const isStep = body && !/^\/api\/\w+$/.test(incoming.url);
+    if (isStep && relay.requests >= steps)
+      return response.writeHead(400).end('{"error": {"message": "Out of steps."}}');
+    if (isStep) relay.requests++;
+    if (isStep && greedy) body.temperature = 0;
+    if (isStep && maxOutput) {
       const field = OUTPUT_LIMITS.find((name) => name in body) ?? "max_tokens";
       body[field] = Math.min(body[field] ?? maxOutput, maxOutput);
     }

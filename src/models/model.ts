@@ -1,7 +1,7 @@
 import { priceOf } from "./catalog.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Client, exchange } from "./exchange.ts";
-import { loadedContext } from "./ollama.ts";
+import { CAUTIOUS_SAMPLING, describeLoaded } from "./ollama.ts";
 import { PROVIDERS } from "./providers.ts";
 import type { Model } from "./types.ts";
 import type { Target } from "./wires/types.ts";
@@ -11,8 +11,9 @@ const MOST_OUTPUT = 32_000;
 /** For a model that no table lists. Chat servers often refuse a limit above their own. */
 const UNLISTED_OUTPUT = { chat: 8192, responses: 16_384, messages: 16_384 };
 
-export function createModel(target: Target, endpoint: Endpoint): Model {
-  const { id, provider, facts } = target;
+export function createModel(named: Target, endpoint: Endpoint): Model {
+  const { id, provider, facts } = named;
+  const target = { ...named, sampling: provider === "ollama" ? CAUTIOUS_SAMPLING : undefined };
   const usualOutput = facts.maxOutput ?? (target.effort ? MOST_OUTPUT : UNLISTED_OUTPUT[PROVIDERS[provider].api]);
   let loading: Promise<Client> | undefined;
   const load = (): Promise<Client> => (loading ??= loadClient(target, endpoint));
@@ -29,8 +30,9 @@ export function createModel(target: Target, endpoint: Endpoint): Model {
       const reply = await exchange(await load(), request);
       if (provider === "ollama" && reply.fingerprint === "fp_ollama" && !askedOllama) {
         askedOllama = true;
-        const loaded = await loadedContext(endpoint, target.name);
-        if (loaded) model.context = Math.min(loaded, model.context ?? loaded);
+        const { context, sampling } = await describeLoaded(endpoint, target.name);
+        if (context) model.context = Math.min(context, model.context ?? context);
+        if (sampling) target.sampling = sampling;
       }
       return reply;
     },

@@ -9,8 +9,8 @@ interface Written {
 }
 
 const MARKER =
-  /^[ \t]*(?:<tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>|<function=)|<tool_call>(?=\s*[[{<])/m;
-const TAGS = /<\/?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>/;
+  /^[ \t]*(?:<tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>|<function=)|^<tools>(?=\s*[[{])|<tool_call>(?=\s*[[{<])/m;
+const TAGS = /<\/?(?:tool_calls?|tools)>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>/;
 const AS_TEXT = "It was written as text that could not be read as one call with JSON arguments.";
 
 /**

@@ -211,22 +211,38 @@ describe("on Chat Completions", () => {
     expect((await ask(model)).message.calls.map(({ id }) => id)).toEqual(["a", "b"]);
   });
 
+  const OWN_API = {
+    "/api/ps": {
+      models: [
+        { name: "other:8b", context_length: 9 },
+        { name: "small:latest", context_length: 4096 },
+      ],
+    },
+    "/api/show": { parameters: 'stop   "<|im_end|>"\ntemperature   0' },
+  };
+
   test.each([
-    ['{"models": [{"name": "other:8b", "context_length": 9}, {"name": "small:latest", "context_length": 4096}]}', 4096],
-    ["404 page not found", 64_000],
-  ])("Ollama is asked once for its real window: %s", async (loaded, context) => {
-    const paths = [];
-    const event = JSON.stringify({ ...chunk({ content: "Hi" }, "stop"), system_fingerprint: "fp_ollama" });
-    const { url } = await serve((response, request) => {
-      paths.push(request.url);
-      response.end(request.method === "GET" ? loaded : `data: ${event}\n\n`);
-    });
-    const model = await connect("ollama/small", { baseUrl: url, settings: { "ollama/small": { context: 64_000 } } });
-    await ask(model);
-    await ask(model);
-    expect(model.context).toBe(context);
-    expect(paths).toEqual(["/v1/chat/completions", "/api/ps", "/v1/chat/completions"]);
-  });
+    [OWN_API, 4096, 0],
+    [{}, 64_000, 0.2],
+  ])(
+    "Ollama is asked once for its real window and the model's own sampling: %#",
+    async (answers, context, temperature) => {
+      const asked = [];
+      const bodies = [];
+      const event = JSON.stringify({ ...chunk({ content: "Hi" }, "stop"), system_fingerprint: "fp_ollama" });
+      const { url } = await serve((response, request, body) => {
+        if (request.url.startsWith("/v1/")) return bodies.push(JSON.parse(body)) && response.end(`data: ${event}\n\n`);
+        asked.push(request.url);
+        return response.writeHead(answers[request.url] ? 200 : 404).end(JSON.stringify(answers[request.url]));
+      });
+      const model = await connect("ollama/small", { baseUrl: url, settings: { "ollama/small": { context: 64_000 } } });
+      await ask(model);
+      await ask(model);
+      expect(model.context).toBe(context);
+      expect(bodies).toMatchObject([{ temperature: 0.2 }, { temperature, top_p: 0.9 }]);
+      expect(asked.sort()).toEqual(["/api/ps", "/api/show"]);
+    },
+  );
 
   test("the cost with one's own key is the gateway's fee plus the provider's charge", async () => {
     const usage = { prompt_tokens: 9, cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } };

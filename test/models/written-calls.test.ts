@@ -16,6 +16,7 @@ test.each([
   [`<tool_call>[${LS}, ${LS}]</tool_call>`, 2, ""],
   [`<tool_call>${LS}`, 1, ""],
   [`[TOOL_CALLS][${LS}]`, 1, ""],
+  [`<tools>[${LS}]</tools>`, 1, ""],
   [LS, 1, ""],
   [fenced(LS), 1, ""],
   ['{"type": "function", "name": "bash", "parameters": {"command": "ls"}}', 1, ""],

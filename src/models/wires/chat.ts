@@ -32,7 +32,7 @@ export function createWire(target: Target): Wire {
           fixed: fixedFields(request, target),
           historyKey: "messages",
           history,
-          varying: { [limitField]: request.maxOutput },
+          varying: { [limitField]: request.maxOutput, ...target.sampling },
         }),
         headers: cacheHeader ? { [cacheHeader]: request.cacheKey } : undefined,
       };

@@ -5,6 +5,13 @@ import type { ModelRequest, Reply, ToolCall, Usage } from "../types.ts";
 export interface Target extends ModelName {
   facts: Facts;
   effort?: string;
+  /** Absent wherever the provider's own defaults are right. */
+  sampling?: Sampling;
+}
+
+export interface Sampling {
+  temperature: number;
+  top_p: number;
 }
 
 /** One wire API: how a request is written, and how its stream is read. */
