@@ -1,6 +1,6 @@
 import MarkdownIt, { type PluginSimple } from "markdown-it";
 import footnotes from "markdown-it-footnote";
-import { type Page, readHtml } from "./raw-html.ts";
+import { type Page, endParagraph, readHtml } from "./raw-html.ts";
 
 type Token = ReturnType<MarkdownIt["parse"]>[number];
 
@@ -14,7 +14,7 @@ parser.validateLink = () => true;
  * Parses Markdown and writes back only what is shown. So comments, tags, alternative texts, titles, definitions,
  * unused footnotes, surplus table cells and the rest of a fence's first line are gone, and code is kept whole.
  */
-export function withoutHiddenMarkup(source: string): { text: string; images: string[] } {
+export function withoutHiddenMarkup(source: string): { text: string; images: string[]; isCut: boolean } {
   const page: Page = { images: new Set() };
   const blocks: string[] = [];
   /** What the quotes and list items around a block put before its first line, and before the others. */
@@ -41,8 +41,12 @@ export function withoutHiddenMarkup(source: string): { text: string; images: str
     else if (type.startsWith("heading_")) heading = token.nesting > 0 ? `${"#".repeat(Number(token.tag[1]))} ` : "";
     else if (type === "tr_open") cells = [];
     else if (type === "inline" && cells) cells.push(inline(token, page));
-    else if (type === "inline") write(heading + inline(token, page), tokens[index - 1]?.hidden);
-    else if (type === "html_block") write(withoutPhantoms(readHtml(content, page)).trim());
+    else if (type === "inline") {
+      const { hiddenUntil } = page;
+      const isTightItem = tokens[index - 1]?.hidden;
+      write(heading + inline(token, page), isTightItem);
+      if (!isTightItem) endParagraph(page, hiddenUntil);
+    } else if (type === "html_block") write(withoutPhantoms(readHtml(content, page)).trim());
     else if (type === "tr_close") {
       write(`| ${cells?.join(" | ")} |`, true);
       if (tokens[index + 1]?.type === "thead_close") write(`|${" --- |".repeat(cells?.length ?? 0)}`, true);
@@ -52,7 +56,7 @@ export function withoutHiddenMarkup(source: string): { text: string; images: str
     else if (type === "code_block") write(content.trimEnd().replace(/^/gm, "    "));
     else if (type === "hr") write("---");
   }
-  return { text: blocks.slice(1).join(""), images: [...page.images] };
+  return { text: blocks.slice(1).join(""), images: [...page.images], isCut: page.hiddenUntil !== undefined };
 }
 
 function inline({ children }: Token, page: Page): string {

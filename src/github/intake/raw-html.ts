@@ -8,8 +8,8 @@ export interface Page {
 /** A comment, a declaration or a tag. One that is left open runs to the end of the text. */
 const MARKUP = /<!--(?:-?>|[^]*?(?:--!?>|$))|<[!?][^>]*>?|<\/?([a-z][^\s/>]*)(?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*>?/i;
 
-/** Elements whose content a browser does not show. */
-const SILENT = new Set(["audio", "canvas", "math", "noscript", "object", "rp", "select", "svg", "template", "video"]);
+/** Elements whose content is not shown. The forge drops other unknown tags, and shows what they hold. */
+const SILENT = new Set(["math", "noscript", "rp", "svg", "template", "video"]);
 const EMPTY = new Set(["br", "hr", "img", "input"]);
 const GAPS: Record<string, string> = { br: "\n", p: "\n", div: "\n", li: "\n", tr: "\n", td: " ", th: " " };
 
@@ -33,6 +33,11 @@ export function readHtml(html: string, page: Page): string {
     if (source !== undefined) page.images.add(source);
     text += source === undefined ? (Object.hasOwn(GAPS, name) ? GAPS[name] : "") : "[image]";
   }
+}
+
+/** The end of a paragraph closes any element that was opened in it, but for a template. */
+export function endParagraph(page: Page, hiddenBefore: RegExp | undefined): void {
+  if (page.hiddenUntil !== hiddenBefore && !page.hiddenUntil?.test("</template>")) page.hiddenUntil = undefined;
 }
 
 /** What ends the stretch that this markup hides, when it hides one. */

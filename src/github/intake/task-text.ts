@@ -35,8 +35,13 @@ export async function tellStory({
   request,
 }: Story): Promise<{ text: string; pictures: Picture[]; notices: string[] }> {
   const pictures = new Map<string, Picture>();
+  const notices = new Set<string>();
   const visible = async (remark: Remark): Promise<string> => {
-    const { text, images } = await visibleMarkdown(remark.body);
+    const { text, images, isCut } = await visibleMarkdown(remark.body);
+    if (isCut)
+      notices.add(
+        `In #${remark.thread}, HTML that is never closed hides the text after it, so the model did not get that text. Put the HTML in backticks.`,
+      );
     for (const url of images) if (!pictures.has(url)) pictures.set(url, { url, remark });
     return text;
   };
@@ -59,6 +64,8 @@ export async function tellStory({
     room -= text.length;
   }
   const dropped = discussion.length - said.length;
+  if (dropped > 0)
+    notices.add(`The thread is long, so the model did not see the oldest ${dropped} of the writers' comments.`);
   const omission = dropped > 0 ? `, without the ${dropped} oldest` : "";
 
   const notes = runs.map(noteOf).filter(Boolean).slice(-MOST_RUNS);
@@ -71,10 +78,7 @@ export async function tellStory({
   return {
     text: sections.filter(Boolean).join("\n\n"),
     pictures: [...pictures.values()],
-    notices:
-      dropped > 0
-        ? [`The thread is long, so the model did not see the oldest ${dropped} of the writers' comments.`]
-        : [],
+    notices: [...notices],
   };
 }
 

@@ -3,6 +3,8 @@ export interface Visible {
   text: string;
   /** The addresses of its images, in order. */
   images: string[];
+  /** HTML that was never closed hides the rest. */
+  isCut: boolean;
 }
 
 /** GitHub stores no more. Parsing can take more than linear time, so a longer text is cut first. */
@@ -19,10 +21,10 @@ const UNSEEN =
 export async function visibleMarkdown(markdown: string): Promise<Visible> {
   const source = withinLimit(markdown.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   // The markup goes first: removing a character could turn hidden text into what looks like code.
-  const { text, images } = COULD_HIDE.test(source)
+  const { text, ...rest } = COULD_HIDE.test(source)
     ? (await import("./hidden-markup.ts")).withoutHiddenMarkup(source)
-    : { text: source, images: [] };
-  return { text: visibleCharacters(text).trim(), images };
+    : { text: source, images: [], isCut: false };
+  return { text: visibleCharacters(text).trim(), ...rest };
 }
 
 export function visibleCharacters(text: string): string {

@@ -10,6 +10,14 @@ test("an edit after the label never reaches the model", async () => {
   expect(task).toMatchObject({ title: "Honest title", text: `Issue #1: Honest title\n\nHonest body\n\n${RESOLVE}` });
 });
 
+test("the writer hears when open HTML hid the rest of the issue", async () => {
+  const github = await forge();
+  github.addIssue({ body: "Seen\n\n<!-- Sly" });
+  const { task, notices } = await assigned(github, github.events.labeled(1));
+  expect(task.text).not.toContain("Sly");
+  expect(notices).toEqual([expect.stringContaining("In #1, HTML that is never closed")]);
+});
+
 test("only writers' comments reach the model, as they stood", async () => {
   const github = await forge();
   github.addIssue({ author: "stranger" });

@@ -52,6 +52,14 @@ test.each([
   expect((await visibleMarkdown(markdown)).text).toBe(markdown);
 });
 
+test("a tag that is named outside code takes no more with it than the page loses", async () => {
+  const markdown = "The <select> is empty, as is <svg> here.\n\nSteps follow.\n\nA <template> too.\n\nUnseen";
+  expect(await visibleMarkdown(markdown)).toMatchObject({
+    text: "The  is empty, as is \n\nSteps follow.\n\nA",
+    isCut: true,
+  });
+});
+
 test("a folded section keeps its text, and only images that are shown are listed", async () => {
   const markdown =
     "<details><summary>Log</summary>\n\nIt broke ![a][r]\n\n</details>\n\n<!-- ![](no.png) -->`![](no.png)`\n\n[r]: yes.png";
