@@ -6,6 +6,7 @@ export async function startTelegram(token) {
   const me = { id: 900, is_bot: true, first_name: "errand", username: "errand_bot" };
   const [updates, messages, toasts, faults, pings] = [[], [], [], [], []];
   const changes = new EventEmitter();
+  let confirmed = 0;
   let floods = 0;
   let quietUntil = 0;
   const push = (update) => (updates.push({ update_id: updates.length + 1, ...update }), changes.emit("update"));
@@ -27,7 +28,8 @@ export async function startTelegram(token) {
     getMe: () => ok(me),
     deleteWebhook: () => ok(true),
     async getUpdates({ offset = 0, timeout }) {
-      const pending = () => updates.filter(({ update_id }) => update_id >= offset);
+      confirmed = Math.max(confirmed, offset);
+      const pending = () => updates.filter(({ update_id }) => update_id >= confirmed);
       if (pending().length === 0 && timeout) await once(changes, "update");
       return ok(pending());
     },

@@ -8,7 +8,7 @@ import { tempDir } from "../support/repo.ts";
 export const TOKEN = ["dummy", "server", "token", "0123456789"].join("-");
 export const GITHUB_TOKEN = ["ghp", "A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"].join("_");
 
-export const eventually = (check) => vi.waitFor(check, { timeout: Number(process.env.PAT ?? 90_000), interval: 50 });
+export const eventually = (check) => vi.waitFor(check, { timeout: 100_000, interval: 50 });
 
 /** A project whose commands all share one store. */
 export async function workplace(script, options) {

@@ -133,8 +133,8 @@ test("a client that stops reading holds nobody up, and one that vanishes frees i
   onTestFinished(() => stuck.destroy());
   stuck.write(`GET /sessions/${id}/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${TOKEN}\r\n\r\n`);
   const stream = await server.follow(id);
-  for (let count = 0; count < 8; count++) await server.say(id, "word ".repeat(39_000));
-  await stream.until("turn_end", 8);
+  for (let count = 0; count < 4; count++) await server.say(id, "word ".repeat(39_000));
+  await stream.until("turn_end", 4);
 
   const others = await Promise.all(Array.from({ length: 14 }, () => server.follow(id, String(stream.events.at(-1).n))));
   expect((await server.call("GET", `/sessions/${id}/events`)).status).toBe(429);

@@ -104,10 +104,10 @@ function questionRows({ paint }: ScreenState, { kind, subject }: Objection, colu
   ];
 }
 
-/** A long plan shows from just before its first open item. A finished one goes when the turn ends. */
-function planRows({ plan, paint, conversation }: ScreenState, room: number): string[] {
+/** A long plan shows from just before its first open item. */
+function planRows({ plan, paint }: ScreenState, room: number): string[] {
   const next = plan.findIndex(({ done }) => !done);
-  if (plan.length === 0 || (next < 0 && !conversation.isBusy)) return [];
+  if (plan.length === 0) return [];
   const first = Math.max(0, Math.min(next < 0 ? Infinity : next - 1, plan.length - (room - 1)));
   const items = plan.map(({ text, done }, index) =>
     done

@@ -99,7 +99,8 @@ export class ScreenState {
       this.askedAt = Date.now();
       this.scrollback.scroll(-Infinity);
     }
-    // The plan has a panel of its own.
+    // The plan has a panel of its own, which a finished one leaves when its turn ends.
+    if (event.type === "turn_end" && this.plan.every(({ done }) => done)) this.plan = [];
     if (event.type !== "plan") this.scrollback.add(this.narrator.tell(event));
     else if (!event.subagent) this.plan = event.items;
     this.onChange();
