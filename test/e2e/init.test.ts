@@ -28,7 +28,12 @@ for (const [language, files, program] of [
     `init and then doctor end green on a fresh ${language} clone, with a workflow that passes both linters`,
     { timeout: 300_000 },
     async () => {
-      const withoutKeys = { ANTHROPIC_API_KEY: "", GH_TOKEN: "", GITHUB_TOKEN: "", GITHUB_ACTIONS: "" };
+      const withoutKeys = {
+        ANTHROPIC_API_KEY: undefined,
+        GH_TOKEN: undefined,
+        GITHUB_TOKEN: undefined,
+        GITHUB_ACTIONS: undefined,
+      };
       const run = execa({ cwd: makeRepo(files), env: withoutKeys });
       await run`${process.execPath} ${join(DIST, "cli.js")} init --action acme/errand@v1`;
       const { stdout } = await run`${process.execPath} ${join(DIST, "cli.js")} doctor --json`;
