@@ -149,7 +149,7 @@ test.skipIf(lacks("tmux"))(
     await until(/sleep 600/);
     press("Escape");
     await until(/Stopped early[^]*Enter sends/);
-    press("C-d");
+    tmux("send-keys", "never sent", "C-c", "C-d");
     expect(await until(/errand chat --resume \w+\s+\[exit 0\]/)).not.toContain("Verified");
     expect(place.read("made")).toBe("");
   },

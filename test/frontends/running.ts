@@ -59,7 +59,7 @@ export async function startServer(place, flags = []) {
       eventually(
         () =>
           events.filter((event) => event.type === type)[count - 1] ??
-          Promise.reject(new Error(`No ${type} in: ${JSON.stringify(events).slice(-3000)}`)),
+          Promise.reject(new Error(`No ${type} in: ${events.map((event) => event.type)}`)),
       );
     return { events, until, ended, leave: () => leave.abort() };
   }

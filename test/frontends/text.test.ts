@@ -32,6 +32,13 @@ test("a secret is masked wherever the stream cuts it", () => {
   expect(redactor.redact(text)).not.toMatch(/ghp_|Ab1/);
 });
 
+test("the tail of a token goes when the run has masked its head", () => {
+  const redactor = createRedactor([]);
+  const settled = new SettledText(redactor);
+  const shown = [`Use ${GITHUB_TOKEN}`, "TailOfIt now."].map((delta) => settled.add(redactor.redact(delta)));
+  expect(shown.join("") + settled.finish()).toBe("Use [redacted] now.");
+});
+
 test("a code block comes out whole, whenever the gathered text is taken", () => {
   const text = "Some words, with ```no fence``` in them.\n````md\n```js\n\n  x\n```\n````\nMore\n~~~\nnever closed";
   const property = fc.property(cuts, (sizes) => {

@@ -33,6 +33,7 @@ export class SettledText {
   #take(length: number): string {
     const text = this.#held.slice(0, length);
     this.#held = this.#held.slice(length);
-    return text && this.#redactor.redact(text);
+    // The run masks each piece by itself, which hides the head of a long token and leaves its tail.
+    return text && this.#redactor.redact(text.replace(/(?<=\[redacted\])[\w-]+/g, ""));
   }
 }

@@ -45,7 +45,17 @@ export class ScreenState {
     this.onChange();
   };
 
+  /** Keys that arrive together, as over a slow connection, come from Ink as one string. */
   press(input: string, key: Key, page: number): void {
+    if (this.#isPasting || input.length < 2) return this.#pressOne(input, key, page);
+    for (const [part] of input.matchAll(/[^\x01-\x08\x0b-\x1a\x7f]+|[^]/g)) {
+      const backspace = part === "\x7f" || part === "\b";
+      const ctrl = !backspace && /^[\x01-\x07\x0b\x0c\x0e-\x1a]/.test(part);
+      this.#pressOne(ctrl ? String.fromCharCode(part.charCodeAt(0) + 96) : part, { ...key, ctrl, backspace }, page);
+    }
+  }
+
+  #pressOne(input: string, key: Key, page: number): void {
     const { conversation, draft } = this;
     const control = key.ctrl ? input : "";
     const { open } = conversation.questions;
@@ -73,12 +83,8 @@ export class ScreenState {
     this.#typedAt = Date.now();
     if (input === "\r" && key.meta) return this.draft.insert("\n");
     if (this.draft.press(input, key) || key.ctrl || key.meta) return;
-    // Keys that arrive together come as one string.
-    for (const part of input.split(/([\r\x7f])/)) {
-      if (part === "\r") this.#submit();
-      else if (part === "\x7f") this.draft.erase();
-      else this.draft.insert(part);
-    }
+    if (input === "\r") this.#submit();
+    else this.draft.insert(input);
   }
 
   #submit(): void {
