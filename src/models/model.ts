@@ -1,7 +1,7 @@
 import { priceOf } from "./catalog.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Client, exchange } from "./exchange.ts";
-import { CAUTIOUS_SAMPLING, describeLoaded } from "./ollama.ts";
+import { CAUTIOUS_SAMPLING, describeLoaded, OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { PROVIDERS } from "./providers.ts";
 import type { Model } from "./types.ts";
 import type { Target } from "./wires/types.ts";
@@ -28,7 +28,7 @@ export function createModel(named: Target, endpoint: Endpoint): Model {
     warm: async () => void (await load()),
     async request(request) {
       const reply = await exchange(await load(), request);
-      if (provider === "ollama" && reply.fingerprint === "fp_ollama" && !askedOllama) {
+      if (provider === "ollama" && reply.fingerprint === OLLAMA_FINGERPRINT && !askedOllama) {
         askedOllama = true;
         const { context, sampling } = await describeLoaded(endpoint, target.name);
         if (context) model.context = Math.min(context, model.context ?? context);

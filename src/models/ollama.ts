@@ -1,6 +1,7 @@
 import type { Endpoint } from "./endpoint.ts";
 import type { Sampling } from "./wires/types.ts";
 
+export const OLLAMA_FINGERPRINT = "fp_ollama";
 const WAIT_MS = 2000;
 
 /**

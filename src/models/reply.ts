@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { findWrittenCalls } from "./written-calls.ts";
 import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
 import { isRecord, parseJson } from "./wires/json.ts";
 import type { Draft, DraftCall } from "./wires/types.ts";
 
+const SHORTEST_CALL_TOKENS = 15;
 const CUT_OFF = "It was cut off at the output limit.";
 
 /** Sorts a reply's calls into whole and broken by their content, whatever the finish reason claims. */
@@ -19,7 +21,7 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
   for (const call of calls) {
     const args = judge(call, finish, call === calls.at(-1));
     if (typeof args === "string") {
-      broken.push({ name: call.name || "a tool", problem: args });
+      broken.push({ name: call.name, problem: args });
       continue;
     }
     const id = call.id && !ids.has(call.id) ? call.id : `call_${randomUUID().slice(-12)}`;
@@ -27,6 +29,10 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     whole.set(call, { id, name: call.name, args });
   }
   const data = written ? undefined : draft.native(whole);
+  if (calls.length === 0 && !draft.text.trim() && data === undefined && tools.length > 0 && wasSwallowed(draft)) {
+    const names = tools.map(({ name }) => name).join(", ");
+    broken.push({ name: "", problem: `It named no tool on offer, or was not valid JSON. The tools are: ${names}.` });
+  }
   return {
     message: {
       role: "assistant",
@@ -40,6 +46,11 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     cost,
     fingerprint,
   };
+}
+
+/** Ollama drops a call that it cannot match to a tool. All that is left of it is its count of tokens. */
+function wasSwallowed({ fingerprint, finish, usage }: Draft): boolean {
+  return fingerprint === OLLAMA_FINGERPRINT && finish === "done" && (usage?.output ?? 0) >= SHORTEST_CALL_TOKENS;
 }
 
 /** The call's arguments, or why it must not run. */

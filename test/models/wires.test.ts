@@ -244,6 +244,19 @@ describe("on Chat Completions", () => {
     },
   );
 
+  test.each([
+    [42, [{ name: "", problem: expect.stringContaining("The tools are: bash.") }]],
+    [1, []],
+  ])("an empty reply of %i tokens from Ollama tells whether it dropped a call", async (completion_tokens, broken) => {
+    const event = {
+      ...chunk({}, "stop"),
+      system_fingerprint: "fp_ollama",
+      usage: { prompt_tokens: 9, completion_tokens },
+    };
+    const { model } = await streaming("compatible/small", [event]);
+    expect((await ask(model)).broken).toEqual(broken);
+  });
+
   test("the cost with one's own key is the gateway's fee plus the provider's charge", async () => {
     const usage = { prompt_tokens: 9, cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } };
     const { model } = await streaming("openrouter/auto", [{ ...chunk({ content: "Hi" }, "stop"), usage }]);
