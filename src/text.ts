@@ -1,7 +1,25 @@
 /** Cuts the middle out of a long text, on character boundaries. `head` is the share kept from its beginning. */
 export function clip(text: string, length: number, head = 0.5): string {
   if (text.length <= length) return text;
-  const first = text.slice(0, Math.floor(length * head)).replace(/[\ud800-\udbff]$/, "");
-  const last = text.slice(text.length - Math.floor(length * (1 - head))).replace(/^[\udc00-\udfff]/, "");
-  return [first, `[${text.length - first.length - last.length} characters left out]`, last].filter(Boolean).join("\n");
+  const { first, last, leftOut } = endsOf(text, Math.floor(length * head), Math.floor(length * (1 - head)));
+  return [first, `[${leftOut} characters left out]`, last].filter(Boolean).join("\n");
+}
+
+/** As `clip`, for a line that must stay one. */
+export function clipLine(text: string, width: number): string {
+  if (text.length <= width) return text;
+  const { first, last, leftOut } = endsOf(text, Math.ceil(width * 0.7), Math.floor(width * 0.2));
+  return `${first}[… ${formatCount(leftOut)} characters …]${last}`;
+}
+
+/** `1,234,567`. Intl would do it too, but takes some 20 ms to load. */
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** Never splits a surrogate pair. */
+function endsOf(text: string, head: number, tail: number): { first: string; last: string; leftOut: number } {
+  const first = text.slice(0, head).replace(/[\ud800-\udbff]$/, "");
+  const last = text.slice(text.length - tail).replace(/^[\udc00-\udfff]/, "");
+  return { first, last, leftOut: text.length - first.length - last.length };
 }

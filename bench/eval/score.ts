@@ -1,4 +1,5 @@
-import { formatCost, formatCount } from "../../src/report/format.ts";
+import { formatCost } from "../../src/report/format.ts";
+import { formatCount } from "../../src/text.ts";
 
 const sum = (items, key) => items.reduce((total, item) => total + Number(item[key]), 0);
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { unlessAborted } from "../abort.ts";
 import { messageOf } from "../errors.ts";
 import type { Delivery } from "../report/types.ts";
-import { unlessAborted } from "../run/clock.ts";
 import type { Change } from "../run/types.ts";
 import type { Desk } from "./types.ts";
 

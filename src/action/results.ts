@@ -1,13 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { setOutput } from "@actions/core";
 import { messageOf } from "../errors.ts";
-import { formatCost, formatCount } from "../report/format.ts";
+import { formatCost } from "../report/format.ts";
 import type { Delivery } from "../report/types.ts";
 import { explain } from "../report/wording.ts";
 import { failsStep } from "../run/outcome.ts";
 import { outputsOf } from "../run/outputs.ts";
 import type { Outcome } from "../run/types.ts";
 import type { Redactor } from "../secrets/types.ts";
+import { formatCount } from "../text.ts";
 import type { Log } from "./log.ts";
 
 interface Console {

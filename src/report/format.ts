@@ -1,7 +1,4 @@
-/** `1,234,567`. Intl would do it too, but takes some 20 ms to load. */
-export function formatCount(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
-}
+import { formatCount } from "../text.ts";
 
 /** `1 file`, `1,200 files`. */
 export function formatCounted(count: number, noun: string): string {

@@ -1,7 +1,8 @@
 import type { Outcome, TranscriptEntry } from "../run/types.ts";
+import { formatCount } from "../text.ts";
 import { renderComment } from "./comment.ts";
 import { defuse } from "./defuse.ts";
-import { formatCount, formatDuration } from "./format.ts";
+import { formatDuration } from "./format.ts";
 import { blocks, table } from "./markdown/layout.ts";
 import { code } from "./markdown/literal.ts";
 import { type Bar, isPriced, spendingByStep, tokensOf } from "./spending.ts";

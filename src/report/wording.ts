@@ -3,7 +3,7 @@ import type { ChangedFile } from "../git/types.ts";
 import type { Usage } from "../models/types.ts";
 import type { CheckResult, ProofRow } from "../proof/types.ts";
 import type { Conclusion, Outcome, Phase } from "../run/types.ts";
-import { formatCount } from "./format.ts";
+import { formatCount } from "../text.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { loadState, saveState } from "../state-file.ts";
 import type { WorkspaceSettings } from "../workspace/types.ts";
 import type { RunSetup } from "./types.ts";
 
@@ -7,16 +7,12 @@ import type { RunSetup } from "./types.ts";
 export type Checkpoint = Pick<RunSetup, "start" | "policy" | "sandbox" | "workingDirectory"> & { checks: string[] };
 
 export function saveCheckpoint({ repo, start, policy, sandbox, workingDirectory }: RunSetup, checks: string[]): void {
-  const file = checkpointPath(repo.stateDir);
   const checkpoint: Checkpoint = { start, policy, sandbox, workingDirectory, checks };
-  writeFileSync(`${file}.new`, JSON.stringify(checkpoint), { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  saveState(checkpointPath(repo.stateDir), checkpoint);
 }
 
-/** Only the same build of errand reads it, within the same job, so it carries no version. */
 export function loadCheckpoint(stateDir: string): Checkpoint | undefined {
-  const file = checkpointPath(stateDir);
-  return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Checkpoint) : undefined;
+  return loadState(checkpointPath(stateDir));
 }
 
 export function workspaceSettings({

@@ -17,13 +17,3 @@ export function startClock(
   setMaxListeners(0, either);
   return { signal: either, deadline, stop: () => clearTimeout(timer) };
 }
-
-/** For waiting on work that takes no signal. */
-export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  signal.throwIfAborted();
-  const done = new AbortController();
-  const aborted = new Promise<never>((_, reject) =>
-    signal.addEventListener("abort", () => reject(signal.reason), { signal: done.signal }),
-  );
-  return Promise.race([work, aborted]).finally(() => done.abort());
-}

@@ -1,6 +1,7 @@
 import type { Limit, Stop } from "../agent/types.ts";
 import { DEFAULT_COST_LIMIT, type Policy } from "../policy/types.ts";
 import type { Proof } from "../proof/types.ts";
+import { formatCount } from "../text.ts";
 import type { Findings } from "./findings.ts";
 import type { Gated } from "./gate.ts";
 import type { Conclusion, Outcome } from "./types.ts";
@@ -72,7 +73,7 @@ function judge(
 function explain(stop: Exclude<Stop, { kind: "answered" }>, { limits, file }: Policy): string {
   const ceilings: Record<Limit, string> = {
     steps: `its limit of ${limits.steps} steps`,
-    tokens: `its limit of ${limits.tokens.toLocaleString("en-US")} tokens, which the next request could have crossed`,
+    tokens: `its limit of ${formatCount(limits.tokens)} tokens, which the next request could have crossed`,
     cost: `its limit of $${limits.cost ?? DEFAULT_COST_LIMIT}, which the next request could have crossed`,
     timeout: "its time limit",
   };

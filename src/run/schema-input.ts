@@ -1,4 +1,5 @@
 import { SetupError, messageOf } from "../errors.ts";
+import { isRecord } from "../json.ts";
 
 /** It is sent with every request. */
 const MOST_CHARACTERS = 100_000;
@@ -13,8 +14,8 @@ export function parseOutputSchema(text: string | undefined): Record<string, unkn
   } catch (error) {
     throw new SetupError(`"output_schema" is not valid JSON: ${messageOf(error)}`);
   }
-  if (typeof schema !== "object" || schema === null || Array.isArray(schema)) {
+  if (!isRecord(schema)) {
     throw new SetupError('"output_schema" must be a JSON Schema object, such as {"type": "object"}.');
   }
-  return schema as Record<string, unknown>;
+  return schema;
 }

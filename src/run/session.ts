@@ -1,10 +1,11 @@
+import { unlessAborted } from "../abort.ts";
 import { stopFor } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
 import { SetupError, messageOf } from "../errors.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
 import { dropBallast, loadBallast } from "./ballast.ts";
 import { workspaceSettings } from "./checkpoint.ts";
-import { startClock, unlessAborted } from "./clock.ts";
+import { startClock } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";

@@ -2,6 +2,7 @@ import { appendFileSync, createReadStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { SetupError, messageOf } from "../errors.ts";
+import { isRecord, parseJson } from "../json.ts";
 import type { RunEvent, Start, TranscriptEntry, TranscriptHeader } from "./types.ts";
 
 const VERSION = 1;
@@ -46,8 +47,8 @@ export async function readTranscript(file: string): Promise<{ header: Transcript
   try {
     for await (const line of createInterface({ input: createReadStream(file), crlfDelay: Infinity })) {
       // trim() also takes off a byte order mark.
-      const record = parseRecord(line.trim());
-      if (record) records.push(record);
+      const record = parseJson(line.trim());
+      if (isRecord(record) && typeof record.type === "string") records.push(record as unknown as TranscriptEntry);
     }
   } catch (error) {
     throw new SetupError(`Cannot read the transcript ${file}: ${messageOf(error)}`);
@@ -62,13 +63,4 @@ export async function readTranscript(file: string): Promise<{ header: Transcript
     );
   }
   return { header, entries: records.filter((record) => record.type !== "transcript") };
-}
-
-function parseRecord(line: string): TranscriptHeader | TranscriptEntry | undefined {
-  try {
-    const record = JSON.parse(line) as TranscriptEntry | null;
-    return typeof record?.type === "string" ? record : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { count } from "../workspace/output/rows.ts";
+import { formatCount } from "../text.ts";
 import type { Workspace } from "../workspace/types.ts";
 
 const LIMIT = 16_000;
@@ -11,5 +11,5 @@ export async function withOverflowSaved(text: string, workspace: Workspace): Pro
   await workspace.write(path, Buffer.from(text));
   const lineEnd = text.lastIndexOf("\n", LIMIT);
   const shown = text.slice(0, lineEnd > LIMIT / 2 ? lineEnd : LIMIT);
-  return `${shown}\n[cut at line ${shown.split("\n").length}; all ${count(text.length)} characters are in ${path}]`;
+  return `${shown}\n[cut at line ${shown.split("\n").length}; all ${formatCount(text.length)} characters are in ${path}]`;
 }

@@ -1,4 +1,6 @@
+import { unlessAborted } from "../abort.ts";
 import type { Answer, Approve, Objection } from "../policy/types.ts";
+import { createQueue } from "../queue.ts";
 import type { Permissions } from "./types.ts";
 
 const PATIENCE_MS = 60_000;
@@ -6,7 +8,7 @@ const PATIENCE_MS = 60_000;
 /** `allowed` holds command lines and tool names that a writer has already said yes to. It never lifts a `deny`. */
 export function createPermissions({ approve, allowed = [] }: { approve?: Approve; allowed?: string[] }): Permissions {
   const lasting = new Map<string, Answer>();
-  let queue: Promise<unknown> = Promise.resolve();
+  const inOrder = createQueue();
 
   return {
     async settle(verdict, signal) {
@@ -17,13 +19,11 @@ export function createPermissions({ approve, allowed = [] }: { approve?: Approve
 
       // One question at a time, and a lasting answer to one settles those that wait behind it.
       const key = `${verdict.kind} ${verdict.subject}`;
-      const turn = queue.then(async () => {
+      const answer = await inOrder(async () => {
         const answer = lasting.get(key) ?? (await ask(approve, verdict, signal));
         if (answer === "always" || answer === "never") lasting.set(key, answer);
         return answer;
       });
-      queue = turn;
-      const answer = await turn;
       if (answer === "allow" || answer === "always") return undefined;
       return { ...verdict, reason: `${verdict.reason} ${answer ? "The answer was no." : "Nobody answered."}` };
     },
@@ -34,16 +34,13 @@ export function createPermissions({ approve, allowed = [] }: { approve?: Approve
 async function ask(approve: Approve, question: Objection, signal: AbortSignal): Promise<Answer | undefined> {
   if (signal.aborted) return undefined;
   const lapse = new AbortController();
-  const giveUp = (): void => lapse.abort();
-  const lapsed = new Promise<undefined>((resolve) => lapse.signal.addEventListener("abort", () => resolve(undefined)));
-  const timer = setTimeout(giveUp, PATIENCE_MS);
-  signal.addEventListener("abort", giveUp);
+  const timer = setTimeout(() => lapse.abort(), PATIENCE_MS);
+  const open = AbortSignal.any([signal, lapse.signal]);
   try {
-    return await Promise.race([lapsed, approve(question, lapse.signal)]);
+    return await unlessAborted(approve(question, open), open);
   } catch {
     return undefined;
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener("abort", giveUp);
   }
 }

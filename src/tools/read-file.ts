@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { count } from "../workspace/output/rows.ts";
+import { formatCount } from "../text.ts";
 import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
 import { readImage } from "./read/image.ts";
 import { createRecall } from "./read/recall.ts";
@@ -36,20 +36,21 @@ export function readFile(instructions: Instructions): Tool {
       const image = readImage(entry.bytes, entry.size, vision);
       if (image) return image;
       const file = decodeFile(entry.bytes);
-      if (!file) return `[binary file, ${count(entry.size)} bytes, starting ${entry.bytes.toString("hex", 0, 16)}]`;
+      if (!file)
+        return `[binary file, ${formatCount(entry.size)} bytes, starting ${entry.bytes.toString("hex", 0, 16)}]`;
       if (file.text === "") return "[empty file]";
 
       const lines = file.text.replace(/\r?\n$/, "").split(/\r?\n/);
       const window = chooseWindow(lines, offset, limit);
       const notes = [window.note];
       if (entry.size > MAX_FILE_BYTES)
-        notes.push(`[only the first 32 MB of ${count(entry.size)} bytes; use grep or sed]`);
+        notes.push(`[only the first 32 MB of ${formatCount(entry.size)} bytes; use grep or sed]`);
       return [recall.show(entry.path, lines, window), ...notes.filter(Boolean)].join("\n");
     },
   });
 }
 
 function listFolder(names: string[]): string {
-  const more = names.length > MAX_NAMES ? [`[${count(names.length - MAX_NAMES)} more; use ls or find]`] : [];
+  const more = names.length > MAX_NAMES ? [`[${formatCount(names.length - MAX_NAMES)} more; use ls or find]`] : [];
   return [...names.slice(0, MAX_NAMES), ...more].join("\n") || "[empty folder]";
 }

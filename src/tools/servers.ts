@@ -1,3 +1,4 @@
+import { unlessAborted } from "../abort.ts";
 import type { ServerProcess } from "../workspace/types.ts";
 
 /** Why a server ended, in one line. */
@@ -8,18 +9,8 @@ export function describeExit({ exitCode, stderr }: Awaited<ServerProcess["exited
 }
 
 /** Stops waiting for a server that may never answer. */
-export async function within<Value>(answer: Promise<Value>, ms: number, signal: AbortSignal): Promise<Value> {
-  const settled = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const lapsed = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => reject(new Error(`it did not answer within ${ms / 1000} s`)), ms);
-    if (signal.aborted) reject(signal.reason);
-    signal.addEventListener("abort", () => reject(signal.reason), { signal: settled.signal });
-  });
-  try {
-    return await Promise.race([answer, lapsed]);
-  } finally {
-    clearTimeout(timer);
-    settled.abort();
-  }
+export function within<Value>(answer: Promise<Value>, ms: number, signal: AbortSignal): Promise<Value> {
+  const lapse = new AbortController();
+  const timer = setTimeout(() => lapse.abort(new Error(`it did not answer within ${ms / 1000} s`)), ms);
+  return unlessAborted(unlessAborted(answer, signal), lapse.signal).finally(() => clearTimeout(timer));
 }

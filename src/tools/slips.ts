@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { isRecord, parseJson } from "../json.ts";
 
 /** What other agents call these tools and arguments, and so what models trained on them write. */
 const OTHER_NAMES: Record<string, string[]> = {
@@ -98,18 +99,9 @@ function mendType(value: unknown, schema: unknown): unknown {
 }
 
 function parsed(value: unknown): unknown {
-  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return typeof value === "string" && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
 }
 
 function simplify(name: string): string {
   return name.toLowerCase().replace(/[^a-z\d]/g, "");
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { clip } from "../workspace/output/rows.ts";
+import { clipLine } from "../text.ts";
 import { defineTool, type Tool } from "./tool.ts";
 import type { CallContext } from "./types.ts";
 
@@ -18,7 +18,7 @@ export function subagent(runSubagent: RunSubagent): Tool {
 
     async run({ prompt }, { signal, emit }) {
       if (prompt.trim() === "") throw new Error("Not run: prompt is empty.");
-      return clip(await runSubagent(prompt, { signal, emit }), MAX_REPORT) || "[the subagent reported nothing]";
+      return clipLine(await runSubagent(prompt, { signal, emit }), MAX_REPORT) || "[the subagent reported nothing]";
     },
   });
 }

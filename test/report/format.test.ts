@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { formatCost, formatCount, formatDuration } from "../../src/report/format.ts";
+import { formatCost, formatDuration } from "../../src/report/format.ts";
+import { formatCount } from "../../src/text.ts";
 
 test("counts have thousands separators", () => {
   expect([0, 999, 1000, 1_234_567].map(formatCount)).toEqual(["0", "999", "1,000", "1,234,567"]);

@@ -1,9 +1,10 @@
 import type { Spend } from "../../agent/types.ts";
-import { formatCost, formatCount, formatDuration } from "../../report/format.ts";
+import { formatCost, formatDuration } from "../../report/format.ts";
 import { oneLine, printable } from "../../report/text.ts";
 import { PHASES } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
 import type { Redactor } from "../../secrets/types.ts";
+import { formatCount } from "../../text.ts";
 import { Screen, wrap } from "../terminal/screen.ts";
 import { painter } from "../terminal/style.ts";
 import { describeEvent } from "./activity.ts";

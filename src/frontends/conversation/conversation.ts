@@ -1,11 +1,10 @@
 import type { Spend, Tally } from "../../agent/types.ts";
 import type { Applied } from "../../cli/run/apply.ts";
 import { messageOf } from "../../errors.ts";
-import { formatCount } from "../../report/format.ts";
 import { oneLine } from "../../report/text.ts";
 import { earlyOutcome } from "../../run/outcome.ts";
 import type { Outcome, RunEvent } from "../../run/types.ts";
-import { clip } from "../../text.ts";
+import { clip, formatCount } from "../../text.ts";
 import { Refusal } from "../refusal.ts";
 import type { Saved } from "../store/store.ts";
 import type { ConversationEvent, Listing, Progress } from "../types.ts";

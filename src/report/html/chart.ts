@@ -1,5 +1,6 @@
 import type { TranscriptEntry } from "../../run/types.ts";
-import { formatCost, formatCount } from "../format.ts";
+import { formatCount } from "../../text.ts";
+import { formatCost } from "../format.ts";
 import { type Bar, isPriced, spendingByStep, tokensOf } from "../spending.ts";
 import { describeTokens } from "../wording.ts";
 import { type Content, type Markup, markup } from "./markup.ts";

@@ -1,7 +1,8 @@
 import type { Spend } from "../../agent/types.ts";
 import type { Outcome, TranscriptEntry, TranscriptHeader } from "../../run/types.ts";
+import { formatCount } from "../../text.ts";
 import { distinctRefusals } from "../findings.ts";
-import { formatCost, formatCount, formatDuration } from "../format.ts";
+import { formatCost, formatDuration } from "../format.ts";
 import { oneLine } from "../text.ts";
 import { CONCLUSIONS, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
 import { charts } from "./chart.ts";

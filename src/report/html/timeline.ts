@@ -1,5 +1,6 @@
 import type { TranscriptEntry } from "../../run/types.ts";
-import { formatCost, formatCount, formatCounted, formatDuration } from "../format.ts";
+import { formatCount } from "../../text.ts";
+import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import { oneLine, visible } from "../text.ts";
 import { CONCLUSIONS, describeStop, explain, PHASES, type Tone } from "../wording.ts";
 import { badge, codeSpan, type Content, disclosure, type Markup, markup, message, preformatted } from "./markup.ts";

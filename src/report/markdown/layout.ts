@@ -1,5 +1,5 @@
+import { formatCount } from "../../text.ts";
 import { BREAK, defuse } from "../defuse.ts";
-import { formatCount } from "../format.ts";
 
 /** The share of its usual length that each list and long text may take: 1, then less while the whole is too long. */
 export type Room = number;

@@ -1,5 +1,6 @@
 import type { Spend, Tally } from "../../agent/types.ts";
-import { formatCost, formatCount, formatCounted, formatDuration } from "../format.ts";
+import { formatCount } from "../../text.ts";
+import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import { blocks, bullets, firstFew, type Room } from "../markdown/layout.ts";
 import { code, link } from "../markdown/literal.ts";
 import { describeTokens, UNKNOWN_PRICE } from "../wording.ts";

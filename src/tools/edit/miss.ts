@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { clip } from "../../workspace/output/rows.ts";
+import { clipLine } from "../../text.ts";
 import { linesOf, type Line } from "./lines.ts";
 import { findLoosely } from "./loose.ts";
 
@@ -14,7 +14,7 @@ export function describePlaces(text: string, starts: number[], advice: string): 
   const lines = text.split("\n");
   const places = starts.slice(0, MAX_PLACES).map((start) => {
     const number = text.slice(0, start).split("\n").length;
-    return `line ${number}: ${clip(lines[number - 1]?.trim() ?? "", 160)}`;
+    return `line ${number}: ${clipLine(lines[number - 1]?.trim() ?? "", 160)}`;
   });
   const more = starts.length > MAX_PLACES ? ["…"] : [];
   return [`Nothing changed: old_str matches ${starts.length} places. ${advice}`, ...places, ...more].join("\n");
@@ -40,7 +40,7 @@ export function describeMiss(text: string, search: string, replacement: string):
   const to = Math.min(last.number, from + MAX_SHOWN_LINES - 1);
   const shown = text.split("\n").slice(from - 1, to);
   const heading = `${opening}${hint} The nearest text first differs at line ${differing.number}. Lines ${from}-${to}:`;
-  return [heading, ...shown.map((line) => clip(line, 400))].join("\n");
+  return [heading, ...shown.map((line) => clipLine(line, 400))].join("\n");
 }
 
 function lineOf(text: string, part: string): number | undefined {

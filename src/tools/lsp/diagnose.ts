@@ -1,4 +1,4 @@
-import { clip } from "../../workspace/output/rows.ts";
+import { clipLine } from "../../text.ts";
 import type { ToolContext } from "../tool.ts";
 import { readSource } from "./source.ts";
 import type { Diagnose, Diagnostic, LanguageServer, OpenDocument, ServerFor } from "./types.ts";
@@ -32,7 +32,7 @@ export function diagnoseWith(serverFor: ServerFor): Diagnose {
     if (fresh.length === 0) return "";
     const listed = fresh
       .slice(0, MAX_ERRORS)
-      .map(({ line, message }) => `line ${line}: ${clip(message.replace(/\s+/g, " "), 300)}`);
+      .map(({ line, message }) => `line ${line}: ${clipLine(message.replace(/\s+/g, " "), 300)}`);
     const more = fresh.length > MAX_ERRORS ? [`and ${fresh.length - MAX_ERRORS} more`] : [];
     return ["\nNew errors:", ...listed, ...more].join("\n");
   };

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Policy } from "../../policy/types.ts";
-import { clip } from "../../workspace/output/rows.ts";
+import { clipLine } from "../../text.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import { describeMissing } from "../paths.ts";
 import { defineTool, type Tool, type ToolSet } from "../tool.ts";
@@ -98,7 +98,7 @@ async function describePlaces(places: Location[], workspace: Workspace): Promise
       sources.set(path, (await readSource(workspace, path))?.split("\n") ?? []);
     }
     const code = sources.get(path ?? "")?.[range.start.line]?.trim() ?? "";
-    described.push(`${path ? relative(workspace.cwd, path) : uri}:${range.start.line + 1}: ${clip(code, 200)}`);
+    described.push(`${path ? relative(workspace.cwd, path) : uri}:${range.start.line + 1}: ${clipLine(code, 200)}`);
   }
   return limited([...new Set(described)], MAX_PLACES);
 }

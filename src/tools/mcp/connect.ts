@@ -8,6 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { McpServer } from "../../policy/types.ts";
+import { runnerProxy } from "../../proxy.ts";
 import { describeExit, within } from "../servers.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
 import { sandboxTransport } from "./stdio.ts";
@@ -53,10 +54,8 @@ async function overHttp(
 ): Promise<Client> {
   const fill = (value: string): string => value.replace(/\$\{(\w+)\}/g, (_, name: string) => secret(name, host).trim());
   const headers = Object.fromEntries(Object.entries(server.headers).map(([name, value]) => [name, fill(value)]));
-  const transport = new Kind(new URL(server.url), {
-    requestInit: { headers },
-    fetch: await proxiedFetch(server.url, host.env),
-  });
+  const url = new URL(server.url);
+  const transport = new Kind(url, { requestInit: { headers }, fetch: await proxiedFetch(url, host.env) });
   return handshake(transport, mode, server.timeout, signal, () => undefined);
 }
 
@@ -85,13 +84,9 @@ function secret(name: string, { env, onSecret }: Host): string {
   return value;
 }
 
-async function proxiedFetch(address: string, env: Host["env"]): Promise<FetchLike | undefined> {
-  const [httpProxy, httpsProxy, noProxy] = ["http_proxy", "https_proxy", "no_proxy"].map(
-    (name) => env[name] || env[name.toUpperCase()],
-  );
-  const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(new URL(address).hostname);
-  if (isLocal || (!httpProxy && !httpsProxy)) return undefined;
-  const { default: undici } = await import("undici");
-  const dispatcher = new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
+async function proxiedFetch(address: URL, env: Host["env"]): Promise<FetchLike | undefined> {
+  const proxy = runnerProxy(env);
+  if (!proxy.covers(address)) return undefined;
+  const { undici, dispatcher } = await proxy.open();
   return ((url, init) => undici.fetch(url, { ...(init as object), dispatcher })) as FetchLike;
 }

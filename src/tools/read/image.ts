@@ -1,4 +1,4 @@
-import { count } from "../../workspace/output/rows.ts";
+import { formatCount } from "../../text.ts";
 import type { ToolResult } from "../types.ts";
 
 /** Its base64 is 5 MB, the most that every provider takes. */
@@ -18,7 +18,7 @@ export function readImage(bytes: Buffer, size: number, vision: boolean): ToolRes
   const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
   if (!mediaType) return undefined;
   const sides = mediaType === "image/png" && bytes.length >= 24 ? [bytes.readUInt32BE(16), bytes.readUInt32BE(20)] : [];
-  const about = [mediaType, sides.join("x"), `${count(size)} bytes`].filter(Boolean).join(", ");
+  const about = [mediaType, sides.join("x"), `${formatCount(size)} bytes`].filter(Boolean).join(", ");
   if (!vision) return { text: `[${about}; this model cannot see images]`, isError: false };
   if (size > MAX_BYTES || sides.some((side) => side > MAX_SIDE)) {
     return { text: `[${about}; too large to show, so scale it down first]`, isError: false };

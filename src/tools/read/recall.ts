@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { clip } from "../../workspace/output/rows.ts";
+import { clipLine } from "../../text.ts";
 import type { Window } from "./window.ts";
 
 /** A short window is cheap, and is usually asked for to be copied from. */
@@ -88,5 +88,5 @@ function describeChanges(lines: string[], { start, end }: Window, { seen, added,
     for (const line of removed.get(index) ?? []) shown.push(`-${line}`);
     if (index < end) shown.push(`${added.has(index) ? "+" : " "}${lines[index]}`);
   }
-  return shown.map((line) => clip(line, 2000)).join("\n");
+  return shown.map((line) => clipLine(line, 2000)).join("\n");
 }

@@ -1,4 +1,4 @@
-import { clip } from "../../workspace/output/rows.ts";
+import { clipLine } from "../../text.ts";
 
 const LINES = 400;
 /** Asking for a few last lines would cost a step, so they come along. */
@@ -25,7 +25,7 @@ export function chooseWindow(lines: string[], offset = 1, limit = 0): Window {
   let characters = 0;
   let isClipped = false;
   for (const line of lines.slice(start, start + wanted)) {
-    const text = clip(line, wanted === 1 ? MAX_CHARACTERS / 2 : MAX_WIDTH);
+    const text = clipLine(line, wanted === 1 ? MAX_CHARACTERS / 2 : MAX_WIDTH);
     characters += text.length + 1;
     if (characters > MAX_CHARACTERS) break;
     isClipped ||= text !== line;

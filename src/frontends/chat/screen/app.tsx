@@ -1,9 +1,10 @@
 import { Box, Text, useInput, useStdout } from "ink";
 import { type ReactNode, useEffect, useReducer } from "react";
 import type { Objection } from "../../../policy/types.ts";
-import { formatCost, formatCount, formatCounted } from "../../../report/format.ts";
+import { formatCost, formatCounted } from "../../../report/format.ts";
 import { oneLine } from "../../../report/text.ts";
 import { visible } from "../../../cli/terminal/style.ts";
+import { formatCount } from "../../../text.ts";
 import { plainLines } from "../narrator.ts";
 import { CHOICES } from "../requests.ts";
 import { firstCharacter } from "./draft.ts";
