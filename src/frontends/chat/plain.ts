@@ -66,6 +66,7 @@ export async function chatInLines(conversation: Conversation, history: Conversat
   });
   input.on("close", () => {
     hasEnded = true;
+    if (isTyped) stdout.write("\n");
     if (questions.open) questions.answer(questions.open.id, "lapsed");
     wake();
   });

@@ -45,31 +45,40 @@ export async function restore(repo: Repository, { entries, blobs }: PendingFiles
   if (entries.length === 0) return { tree: onto };
   const written = new Map<string, string>();
   for (const [id, bytes] of blobs) written.set(id, await writeBlob(repo, Buffer.from(bytes)));
-  const side = (name: "before" | "after", chosen = entries): Promise<string> => {
-    const local = ({ [name]: entry }: (typeof entries)[number]): TreeEntry => ({
-      ...entry,
-      id: written.get(entry.id) ?? entry.id,
-    });
-    return withEntries(repo, onto, chosen.map(local));
+  const local = (entry: TreeEntry): TreeEntry => ({ ...entry, id: written.get(entry.id) ?? entry.id });
+  const sidesOf = (chosen: PendingFiles["entries"]): Promise<[string, string]> => {
+    const side = (name: "before" | "after"): Promise<string> =>
+      withEntries(
+        repo,
+        onto,
+        chosen.map((entry) => local(entry[name])),
+      );
+    return Promise.all([side("before"), side("after")]);
   };
-  const [from, to] = await Promise.all([side("before"), side("after")]);
-  if (from === onto || to === onto) return { tree: to };
-  const merge = await reapply(repo, { from, to, onto });
-  if (merge.conflicts.length === 0) return { tree: merge.tree };
 
-  // Where a file and a folder want one name, git reports the file as `name~side`.
-  const names = merge.conflicts.flatMap((path) => [path, path.replace(/~[\da-f]+$/, "")]);
-  const clashes = (path: string): boolean => names.some((name) => path === name || path.startsWith(`${name}/`));
-  const marked = (await diffEntries(repo, onto, merge.tree)).filter(({ path }) => clashes(path));
-  const left = entries.filter(({ after }) => clashes(after.path));
-  const untouched = marked.map(({ before }) => before);
-  const [tree, ...sides] = await Promise.all([
-    withEntries(repo, merge.tree, untouched),
-    side("before", left),
-    side("after", left),
-  ]);
-  const patch = await patchBetween(repo, ...sides);
-  return { tree, unmerged: { paths: left.map(({ after }) => after.path), patch } };
+  let chosen = entries;
+  for (;;) {
+    const [from, to] = await sidesOf(chosen);
+    const merge = from === onto || to === onto ? { tree: to, conflicts: [] } : await reapply(repo, { from, to, onto });
+    // A saved file displaces a folder of its name, or a file on its way, without any conflict.
+    const own = new Set(chosen.map(({ after }) => after.path));
+    const laid = await Promise.all([diffEntries(repo, onto, from), diffEntries(repo, onto, to)]);
+    const displaced = laid.flat().flatMap(({ path }) => (own.has(path) ? [] : path));
+    // Where a file and a folder want one name, git reports the file as `name~side`.
+    const clashes = [...displaced, ...merge.conflicts.map((path) => path.replace(/~[\da-f]{40,}$/, ""))];
+    if (clashes.length === 0) {
+      const left = entries.filter(({ after }) => !own.has(after.path));
+      if (left.length === 0) return { tree: merge.tree };
+      const patch = await patchBetween(repo, ...(await sidesOf(left)));
+      return { tree: merge.tree, unmerged: { paths: left.map(({ after }) => after.path), patch } };
+    }
+    const rest = chosen.filter(({ after }) => !clashes.some((path) => overlap(path, after.path)));
+    chosen = rest.length < chosen.length ? rest : [];
+  }
+}
+
+function overlap(a: string, b: string): boolean {
+  return a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
 }
 
 /** Latin-1 keeps every byte as it is, and secrets are ASCII. */
