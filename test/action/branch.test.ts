@@ -16,7 +16,7 @@ const EVERY_KIND = [
   "echo true > run.sh && chmod +x run.sh",
   "ln -s greeting.txt link",
   String.raw`printf 'a\r\nb\r\n' > dos.txt`,
-  "git add -A && git write-tree",
+  "git add -A && git rm -q --cached --ignore-unmatch left.txt && git write-tree",
 ].join(" && ");
 
 test.each([false, true])(
