@@ -3,6 +3,7 @@ import { basename } from "node:path";
 const CREDENTIAL_FILE =
   /^(\.env.*|.*\.env|gha-creds-.*\.json|\.?netrc|_netrc|\.git-credentials|\.pypirc|\.pgpass|\.vault-token|\.dockercfg|\.?kubeconfig|credentials(\.json|\.toml)?|auth\.json|service-account.*\.json|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx|jks|keystore|tfvars|tfstate)|master\.key|\.dev\.vars)$/i;
 const CREDENTIAL_FOLDER = /(^|\/)\.(aws|azure|ssh|gnupg|kube|docker)\//i;
+const KEY_FILE = /(\.(pem|key|p8|asc)|(key|secret|cred|account)[^/]*\.json)$/i;
 const TEMPLATE = /[.-](example|sample|template|dist|defaults|schema)(\.|$)/i;
 const SETTINGS_FILE =
   /^(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|\.?bunfig\.toml|uv\.toml|gradle\.properties|nuget\.config)$/i;
@@ -14,6 +15,11 @@ const SECRET_ELEMENT = /<(servers|proxies|packageSourceCredentials|apikeys)\b[\s
 export function isCredentialFile(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
   return CREDENTIAL_FOLDER.test(path) || (CREDENTIAL_FILE.test(name) && !TEMPLATE.test(name));
+}
+
+/** Whether a file with a name that keys and certificates share is a private key. */
+export function isPrivateKey(path: string, read: (path: string) => string | undefined): boolean {
+  return KEY_FILE.test(path) && /PRIVATE KEY( BLOCK)?-----/.test(read(path) ?? "");
 }
 
 /** Whether a file holds a package manager's settings, which commands need, and perhaps its credentials too. */

@@ -50,16 +50,19 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
       ".m2/settings.xml": `<settings><servers><server><password>${SECRET}</password></server></servers></settings>`,
       ".gradle/gradle.properties": `org.gradle.caching=true\nrepoPassword=${SECRET}\n`,
       ".config/pip/pip.conf": `[global]\nindex-url = https://me:${SECRET}@example.com/simple\n`,
+      ".npm/_logs/debug-0.log": SECRET,
       ".ssh/id_ed25519": SECRET,
     });
     const dir = makeRepo({ ".gitignore": ".env\nconf/\n.aws/\n", ".env.test": "tracked" });
     const strays = [".env", "app/.env.local", "gha-creds-1a.json", "conf/.env", ".aws/config"];
     writeFiles(dir, { ...Object.fromEntries(strays.map((path) => [path, SECRET])), ".env.example": "sample" });
     writeFiles(dir, { ".npmrc": `save-exact=true\n_auth=${SECRET}\n` });
+    writeFiles(dir, { "deploy.pem": `-----BEGIN PRIVATE ${"KEY"}-----\n${SECRET}`, "ca.pem": "certificate" });
     git(makeRepo({ a: "a" }, join(dir, "second")), "config", "http.extraheader", SECRET);
 
     const { sh, snapshot } = await openWork(dir);
     expect(await sh(`grep -rlsD skip ${SECRET} . ~ /.errand/checkout /.errand/git || true`)).toBe("");
+    await sh("touch ~/.npm/_logs/new.log; test -s ca.pem");
     expect(await sh("cat .env.test .env.example .npmrc; test ! -e .env")).toBe("trackedsamplesave-exact=true");
     expect(await sh("cat ~/.npmrc ~/.gradle/* ~/.config/pip/*")).toMatch(
       /example.com\/npm[^]*caching[^]*example.com\/simple/,
@@ -111,6 +114,19 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
     const { open, repo } = await openWork(dir);
     const tree = await treeOf(repo, await privateCommit(repo, { "dist/x.js": "added", "out/y": "y" }));
     expect(await (await open("proof", tree)).sh("cat dist/x.js out/y")).toBe("addedy");
+  });
+
+  test("a snapshot that holds a .git is refused", async () => {
+    const tools = tempDir();
+    vi.stubEnv("PATH", `${tools}:${process.env.PATH}`);
+    const { sh, snapshot } = await openWork(makeRepo());
+    const tree = String.raw`printf '100644 blob %s\t.git\n' $(git rev-parse HEAD:README.md) | git mktree`;
+    await sh(`echo z > a.txt; cat > ${tools}/git <<'END'
+#!/bin/bash
+PATH=\${PATH#*:}; [[ $* = *write-tree* ]] || exec git "$@"; ${tree}
+END
+chmod +x ${tools}/git`);
+    await expect(snapshot()).rejects.toThrow("hasDotgit");
   });
 
   test("a file that cannot be read costs only itself", async () => {

@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { hiddenBy } from "../../policy/paths.ts";
-import { isCredentialFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
+import { isCredentialFile, isPrivateKey, isSettingsFile, withoutCredentials } from "../credentials.ts";
 import { ifThere, textOf } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
@@ -18,16 +18,22 @@ export function findConcealed(root: string, strays: string[], { hide, expose }: 
   // One level into an ignored folder is cheap, and reading all of node_modules is not.
   const files = strays
     .flatMap((path) =>
-      path.endsWith("/") ? entriesOf(root, path).flatMap((one) => (one.isDirectory() ? [] : path + one.name)) : path,
+      path.endsWith("/")
+        ? entriesOf(root, path).flatMap((one) => (one.isFile() || one.isSymbolicLink() ? path + one.name : []))
+        : path,
     )
     .filter((path) => !isExposed(path));
   const folders = strays.filter((path) => path.endsWith("/") && isCredentialFile(path) && !isExposed(path));
-  const byDefault = [...folders.map((path) => path.slice(0, -1)), ...files.filter(isCredentialFile)];
+  const read = (path: string): string | undefined => textOf(join(root, path));
+  const byDefault = [
+    ...folders.map((path) => path.slice(0, -1)),
+    ...files.filter((path) => isCredentialFile(path) || isPrivateKey(path, read)),
+  ];
   const hidden = new Set([...byDefault, ...(hide.length > 0 ? matching(root, "", hiddenBy(hide)) : [])]);
 
   const censored: Record<string, string> = {};
   for (const path of files.filter((one) => isSettingsFile(one) && !hidden.has(one))) {
-    const text = textOf(join(root, path)) ?? "";
+    const text = read(path) ?? "";
     if (withoutCredentials(text) !== text) censored[path] = withoutCredentials(text);
   }
   return { hidden: [...hidden], censored };

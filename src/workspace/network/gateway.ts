@@ -29,6 +29,8 @@ export function openGateway(folder: string, { allow, services }: Network): Gatew
   const listen = (name: string, accept: (socket: Socket) => void): Server => {
     const server = createServer({ allowHalfOpen: true }, (socket) => accept(track(socket)));
     server.maxConnections = MAX_CONNECTIONS;
+    // Where sockets cannot be made, there is simply no way out.
+    server.on("error", () => {});
     return server.listen(`/proc/self/fd/${descriptor}/${name}`).unref();
   };
 

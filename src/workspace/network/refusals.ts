@@ -3,6 +3,7 @@ import type { Gateway } from "./gateway.ts";
 import { type HostRefused, isListed, notListed } from "./hosts.ts";
 
 const MAX_REFUSALS = 20;
+const HOST = /^[\w.:-]{1,253}$/;
 
 /**
  * Gathers the hosts that are refused from now on. Call the result once, with the names that programs looked up by
@@ -11,12 +12,12 @@ const MAX_REFUSALS = 20;
 export function watchRefusals(gateway?: Gateway): (lookedUp: string[]) => Pick<CommandResult, "refusedHosts" | "note"> {
   const refused = new Map<string, CommandResult["refusedHosts"][number]>();
   const add = ({ host, reason, mend }: HostRefused): void => {
-    if (refused.size < MAX_REFUSALS) refused.set(host, { host, reason, mend });
+    if (refused.size < MAX_REFUSALS && HOST.test(host)) refused.set(host, { host, reason, mend });
   };
   const unwatch = gateway?.watch(add);
   return (lookedUp) => {
     unwatch?.();
-    const hosts = lookedUp.filter((host) => /^[\w.-]{1,253}$/.test(host));
+    const hosts = lookedUp.filter((host) => HOST.test(host));
     const allowed = hosts.filter((host) => isListed(gateway?.allow ?? [], host));
     for (const host of hosts) if (!allowed.includes(host)) add(notListed(host));
     const note = `${allowed.join(", ")} can be reached only through the proxy in $HTTPS_PROXY, which a program did not use.`;

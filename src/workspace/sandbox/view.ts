@@ -20,9 +20,11 @@ const SYSTEM_SECRETS =
   ld.so.preload gitconfig environment krb5.keytab apt/auth.conf apt/auth.conf.d docker kubernetes rancher letsencrypt wireguard netplan
   NetworkManager/system-connections systemd/system mysql/debian.cnf credstore`).map((name) => `/etc/${name}`);
 const SYSTEM_SETTINGS = words("/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /usr/etc/npmrc /usr/local/etc/npmrc");
-/** Beside a toolchain: the settings of Cargo, Maven and conda, and then what is no use to anybody but a thief. */
+/** Beside a toolchain: the settings of Cargo, Maven and conda, and files that hold only credentials. */
 const TOOL_SETTINGS = /^(config(\.toml)?|settings\.xml|\.condarc)$/;
-const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config|_logs|daemon)$/;
+const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config)$/;
+/** npm and Gradle log the arguments and variables of earlier steps. */
+const TOOL_LOGS = /^(_logs|daemon)$/;
 /** An overlay cannot be laid over these. */
 const UNLAYERED = /^(autofs|proc|sysfs|nsfs|cgroup2?|devtmpfs|devpts|v?fat|exfat|fuse\..*|.*_pipefs|binfmt_misc)$/;
 
@@ -116,8 +118,14 @@ function coverCredentials(view: View, folder: string): void {
     const name = entry.name + (entry.isDirectory() ? "/" : "");
     if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.covers.set(path, "");
     else if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) censor(view, path);
+    else if (TOOL_LOGS.test(entry.name)) for (const log of logsIn(path)) view.covers.set(log, "");
   }
   for (const name of ["etc/npmrc", ".git/config"]) censor(view, join(folder, name));
+}
+
+function logsIn(folder: string): string[] {
+  const names = ifThere(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
+  return names.filter((name) => name.endsWith(".log")).map((name) => join(folder, name));
 }
 
 function censor(view: View, path: string): void {
