@@ -1,3 +1,5 @@
+import type { LocalOptions } from "../../run/local.ts";
+
 /** `warning` needs a look but stops no run. `skipped` could not be tried from here. */
 type Status = "ok" | "warning" | "problem" | "skipped";
 
@@ -11,18 +13,4 @@ export interface Diagnosis {
   output?: string;
 }
 
-export interface DoctorOptions {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  json?: boolean;
-  model?: string;
-  apiKey?: string;
-  baseUrl?: string;
-  headers?: string;
-  policyFile?: string;
-  job?: string;
-  timeout?: string;
-  maxCost?: string;
-  sandbox?: "required" | "off";
-  workingDirectory?: string;
-}
+export type DoctorOptions = LocalOptions & { json?: boolean };
