@@ -122,6 +122,23 @@ test("a branch that was merged and deleted meanwhile is not brought back", async
   expect(sample.comments(2)[0].body).toContain(`/compare/main...${run.outputs.branch_name}`);
 });
 
+test("a new branch that GitHub refuses for a workflow which changed meanwhile begins at the target's new tip", async () => {
+  const workflow = ".github/workflows/ci.yml";
+  await using sample = await startSample({ files: { [workflow]: "on: push\n" } });
+  const { github } = sample;
+  const refusal = `refusing to allow a GitHub App to create or update workflow ${workflow} without workflows permission`;
+  const hook = `#!/bin/sh\nread old new ref\ngit diff --quiet main $new -- ${workflow} || { echo ${refusal}; exit 1; }\n`;
+  const bump = () => {
+    github.push("main", { [workflow]: "on: pull_request\n" });
+    mkdirSync(join(github.bare, "hooks"), { recursive: true });
+    writeFileSync(join(github.bare, "hooks/pre-receive"), hook, { mode: 0o755 });
+  };
+  const run = await sample.run([fix, meanwhile(bump, done)]);
+  expect(run.outputs).toMatchObject({ conclusion: "verified", commit_sha: github.tip(BRANCH), pr_number: "2" });
+  expect(git(github.bare, "rev-parse", `${BRANCH}^`)).toBe(github.tip("main"));
+  expect(git(github.bare, "diff", "--name-only", "main", BRANCH)).toBe("greeting.txt");
+});
+
 test("a conflict with the target ends in a commit with two parents", async () => {
   await using sample = await startSample();
   const { github } = sample;

@@ -1,8 +1,10 @@
+import { messageOf } from "../../errors.ts";
 import { reapply } from "../../git/merge.ts";
-import { PushError, pushBranch } from "../../git/push.ts";
+import { type Push, PushError, pushBranch } from "../../git/push.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Outcome, Start } from "../../run/types.ts";
 import { buildCommit } from "./commit.ts";
+import { WORKFLOW_REFUSAL } from "./mends.ts";
 import type { ChangeCourier, Destination, Journal, Landing } from "./types.ts";
 
 /** Proves the work on the branch's new tip. Gives undefined when there is no time for that. */
@@ -25,7 +27,16 @@ export async function landChange(courier: ChangeCourier, reprove?: Reprove, move
   const commit = journal.commit ?? (await buildCommit(courier, outcome, outcome.change));
   courier.record({ commit });
   const landed = { branch, commit: commit.id, problems: commit.problems };
-  const push = await pushBranch(remote, { branch, commit: commit.id, expected }, client.signal);
+  let push: Push;
+  try {
+    push = await pushBranch(remote, { branch, commit: commit.id, expected }, client.signal);
+  } catch (error) {
+    const moved =
+      WORKFLOW_REFUSAL.test(messageOf(error)) && moves < MAX_MOVES && (await onTarget(courier, start, tree));
+    const proved = moved && (await reprove?.(outcome, moved));
+    if (!proved) throw error;
+    return again({ outcome: proved, destination, commit: undefined });
+  }
   if (push.kind === "pushed") return landed;
 
   const { tip } = push;
@@ -54,6 +65,24 @@ export async function landChange(courier: ChangeCourier, reprove?: Reprove, move
     courier.record(advance);
     return landChange({ ...courier, destination: advance.destination }, reprove, moves + 1);
   }
+}
+
+/**
+ * New work, moved to its target's present tip. When a workflow changed there meanwhile, GitHub takes the older one on
+ * a new branch for an edit, which the job's token may not make.
+ */
+async function onTarget(
+  { remote, client, destination }: ChangeCourier,
+  start: Start,
+  tree: string,
+): Promise<Parameters<Reprove>[1] | undefined> {
+  if (start.commit !== start.base || destination.pullRequest) return undefined;
+  const tip = (await remote.branches(client.signal)).get(destination.target);
+  if (tip === undefined || tip === start.commit) return undefined;
+  await remote.fetch([tip], client.signal);
+  const merge = await reapply(remote.repo, { from: start.commit, to: tree, onto: tip });
+  if (merge.conflicts.length > 0) return undefined;
+  return { start: { commit: tip, tree: await treeOf(remote.repo, tip), base: tip }, tree: merge.tree };
 }
 
 /** What the model would have begun with, had the branch already been at `tip`. */

@@ -2,9 +2,11 @@ import { messageOf } from "../../errors.ts";
 import { statusOf } from "../client.ts";
 import type { GitHubContext } from "../types.ts";
 
+export const WORKFLOW_REFUSAL = /create or update workflow/i;
+
 const PUSH_MENDS: [RegExp, string][] = [
   [
-    /create or update workflow/i,
+    WORKFLOW_REFUSAL,
     "The job's own token may never push a workflow file: set `github_token` to a token with the `workflows` permission.",
   ],
   [/signed|signature/i, "Set `pull_request.sign: true` in the policy."],
