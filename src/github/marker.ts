@@ -17,6 +17,8 @@ const MARKER = z.object({
   change: z.optional(z.string()),
   /** The commit whose failed build this run tried to mend. */
   tried: z.optional(z.string()),
+  /** When its request was made, in epoch milliseconds, and the other requests that it took along. */
+  taken: z.optional(z.object({ at: z.number(), also: z.array(z.string()) })),
 });
 
 /** What one run tells later ones, hidden at the top of its comment and its pull request. */

@@ -4,6 +4,7 @@ import type { Policy, Verdict } from "../policy/types.ts";
 import type { Start, Task } from "../run/types.ts";
 import type { Condenser } from "../workspace/output/condenser.ts";
 import type { EventPayload } from "./intake/payload.ts";
+import type { Marker } from "./marker.ts";
 
 /** What the runner says about this job. */
 export interface GitHubContext {
@@ -115,6 +116,8 @@ export interface Assignment {
   mending?: string;
   /** Command lines and tool names that a writer allowed with `/errand allow`. */
   allowed: string[];
+  /** Which of the thread's requests this run takes, for its marker. */
+  taken?: Marker["taken"];
   /** The repository's pull request template. */
   template?: string;
   notices: string[];

@@ -3,7 +3,7 @@ import type { Marker } from "../marker.ts";
 import type { Journal } from "./types.ts";
 
 export function workingMarker({ run, destination }: Journal): Marker {
-  return { run, conclusion: "working", tried: destination?.mending };
+  return { run, conclusion: "working", tried: destination?.mending, taken: destination?.taken };
 }
 
 /** `outcome` must be redacted already, since the marker is encoded. */

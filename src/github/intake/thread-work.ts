@@ -3,14 +3,15 @@ import { statusOf } from "../client.ts";
 import { hasMarker } from "../marker.ts";
 import type { GitHubClient, Origin } from "../types.ts";
 import { isEditedSinceDispatch, labelObjections } from "./approval.ts";
-import { type Remark, asRemark, inOrder, openingOf, readRemarks, trustedRemarks } from "./discussion.ts";
+import { type Remark, inOrder, openingOf, readRemarks, trustedRemarks } from "./discussion.ts";
 import { Skip } from "./dismissal.ts";
 import { earlierRuns, grantedBy } from "./earlier-runs.ts";
 import { type Destination, type Landing, findLanding } from "./landing.ts";
 import type { Issue, Pull } from "./payload.ts";
 import { isFromFork, pullsFrom } from "./pulls.ts";
+import { gatherRequests, keyOf } from "./requests.ts";
 import { type Subject, tellStory } from "./task-text.ts";
-import { type Command, type ThreadRequest, isAllow, isDispatch, labelAmong, wordsAfter } from "./trigger.ts";
+import { type ThreadRequest, isAllow, isDispatch, labelAmong, wordsAfter } from "./trigger.ts";
 import { visibleCharacters } from "./visible.ts";
 import type { Scene, Work } from "./work.ts";
 
@@ -42,20 +43,23 @@ export async function threadWork(scene: Scene, request: ThreadRequest, origin: O
 
 async function tell(
   { client, inputs, people, survey }: Scene,
-  { command, number, approvedAt }: ThreadRequest,
+  asked: ThreadRequest,
   { subjects, remarks }: Thread,
   { start, tip, target }: Landing,
-): Promise<Pick<Work, "task" | "allowed" | "notices">> {
+): Promise<Pick<Work, "task" | "allowed" | "notices" | "taken">> {
+  const { command, approvedAt } = asked;
   const { phrase } = survey.policy.trigger;
   const approval = approvedAt ? Date.parse(approvedAt) : Infinity;
   const [trusted, runs] = await Promise.all([
     trustedRemarks(people, remarks, approval),
     earlierRuns(client, [...subjects.map(({ opening }) => opening), ...remarks]),
   ]);
-  const request = command ? requestOf(command, number, trusted) : [];
+  const isRerun = client.context.runAttempt > 1;
+  const { request, taken } = gatherRequests(asked, { phrase, trusted, runs, approval, isRerun });
+  const requested = new Set(request.map(keyOf));
   const discussion = trusted.filter(
     (remark) =>
-      !request.some(({ kind, id }) => kind === remark.kind && id === remark.id) &&
+      !requested.has(keyOf(remark)) &&
       // A later request has a run of its own.
       !(remark.createdAt > approval && wordsAfter(phrase, remark.body) !== undefined),
   );
@@ -91,19 +95,9 @@ async function tell(
   return {
     task: { text: text.filter(Boolean).join("\n\n"), title, images },
     allowed,
+    taken,
     notices: [...story.notices, ...notices],
   };
-}
-
-/** The command as the event has it, and for a review its inline comments. */
-function requestOf({ kind, source }: Command, thread: number, trusted: Remark[]): Remark[] {
-  const said = asRemark(kind, thread, source);
-  if (kind !== "review") return [said];
-  // Gitea's event does not say which review it is about.
-  const isSame = (other: Remark): boolean =>
-    other.kind === "review" && other.user?.login === said.user?.login && other.body === said.body;
-  const id = source.id ?? trusted.findLast(isSame)?.id;
-  return [{ ...said, id }, ...trusted.filter(({ place }) => id !== undefined && place?.review === id)];
 }
 
 /** An issue that no event vouches for. A dispatch approves it; otherwise its author or its label must. */

@@ -46,7 +46,9 @@ export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger:
   if (number !== undefined && number !== subject?.number) return { kind: "thread", number };
 
   if (subject) {
-    const approvedAt = payload.comment?.created_at ?? payload.review?.submitted_at ?? subject.updated_at;
+    // A review's comment is created as a draft, and updated when the review is submitted.
+    const approvedAt =
+      payload.comment?.updated_at ?? payload.comment?.created_at ?? payload.review?.submitted_at ?? subject.updated_at;
     const request: ThreadRequest = { kind: "thread", number: subject.number, approved: subject, approvedAt };
     if (COMMAND_EVENTS.has(event)) {
       const command = commandOf(context, trigger.phrase);

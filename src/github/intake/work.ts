@@ -13,7 +13,7 @@ export interface Scene extends Intake {
 
 /** What each kind of request comes to. */
 export interface Work extends Partial<
-  Pick<Assignment, "closes" | "job" | "declined" | "mending" | "allowed" | "notices">
+  Pick<Assignment, "closes" | "job" | "declined" | "mending" | "allowed" | "taken" | "notices">
 > {
   task: Task;
   landing: Landing;

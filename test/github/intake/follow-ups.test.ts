@@ -70,6 +70,46 @@ test("an inline comment is a request too, and a review with no body is none", as
   expect((await assigned(github, github.events.reviewed(2, null))).kind).toBe("skipped");
 });
 
+test("a review with several requests is carried out once and whole, whichever of its runs starts", async () => {
+  const github = await forge();
+  afterFirstRun(github);
+  const comments = ["/errand first", "Mind the comma.", "/errand third"].map((body) => ({
+    path: "a.txt",
+    line: 1,
+    body,
+  }));
+  const { payload } = github.events.reviewed(2, "Nearly there.", { comments });
+  // GitHub stamps each as created when it was drafted, and as updated when the review was submitted.
+  for (const comment of github.reviewComments) comment.updated_at = payload.review.submitted_at;
+  const eventOf = (comment) => ({
+    name: "pull_request_review_comment",
+    payload: { ...payload, review: undefined, action: "created", comment },
+  });
+
+  const work = await assigned(github, eventOf(github.reviewComments[0]));
+  expect(work.task.text).toMatch(/carry out now\n\n.*Nearly there[^]*first[^]*comma[^]*third/);
+  github.addComment(2, report({ taken: work.taken }), BOT);
+  const last = eventOf(github.reviewComments[2]);
+  expect(await assigned(github, last)).toMatchObject({ kind: "skipped", origin: {} });
+  expect((await assigned(github, last, { env: { GITHUB_RUN_ATTEMPT: "2" } })).kind).toBe("assigned");
+});
+
+test("a request whose waiting run was displaced goes to the next run, and to no later one", async () => {
+  const github = await forge();
+  afterFirstRun(github);
+  const requestOf = (work) => work.task.text.split("carry out now")[1].match(/(?<=\/errand )\w+/g);
+  const running = await assigned(github, github.events.commented(1, "/errand one"));
+  github.addComment(1, "/errand two");
+  github.addComment(1, "/errand sly", "stranger");
+  const waiting = github.events.commented(1, "/errand three");
+  github.addComment(1, report({ taken: running.taken }), BOT);
+
+  const next = await assigned(github, waiting);
+  expect(requestOf(next)).toEqual(["two", "three"]);
+  github.addComment(1, report({ taken: next.taken }), BOT);
+  expect(requestOf(await assigned(github, github.events.commented(1, "/errand four")))).toEqual(["four"]);
+});
+
 test("/errand allow grants what the last run asked for, and grants add up", async () => {
   const github = await forge();
   afterFirstRun(github, { conclusion: "partial", asked: ["npm install left-pad"] });
