@@ -18,6 +18,8 @@ export function formsOf(secret: string): string[] {
   const lines = value.includes("\n") ? (value.match(/[\w+/=-]{40,}/g) ?? []) : [];
   return [
     value,
+    // Files are searched a byte at a time.
+    bytes.toString("latin1"),
     json,
     json.replaceAll("/", "\\/"),
     ...url,

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { answer, bash, together, write } from "../support/model-server.ts";
+import { answer, bash, call, together, write } from "../support/model-server.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { KEY, runTask } from "../support/session.ts";
 
@@ -81,4 +81,19 @@ test("a secret that errand holds never reaches the model", async () => {
   const { requests } = await runTask([bash("cat leaked.txt"), done], { files: { "leaked.txt": `key ${KEY}` } });
   expect(requests[1].last).toContain("key ");
   expect(requests[1].raw).not.toContain(KEY);
+});
+
+test("a secret with letters beyond ASCII stops delivery too", async () => {
+  const secret = ["dummy", "clé", "secrète", "0123"].join("-");
+  const setup = ({ redactor }) => redactor.add(secret);
+  const { outcome } = await runTask([write("notes.txt", `${secret}\n`), done], { setup });
+  expect(outcome).toMatchObject({ conclusion: "error", reason: expect.stringContaining("holds a secret") });
+  expect(readFileSync(outcome.change.patchFile, "utf8")).toContain("+[redacted]");
+});
+
+test("a secret is masked in the model's own data, whatever key it is under or is", async () => {
+  const script = [call("submit_result", { patchFile: KEY, nested: [{ [TOKEN]: 1 }] }), done];
+  const { outcome } = await runTask(script, { outputSchema: '{"type":"object"}' });
+  expect(outcome.structured).toEqual({ patchFile: "[redacted]", nested: [{ "[redacted]": 1 }] });
+  for (const secret of [KEY, TOKEN]) expect(readFileSync(outcome.transcriptFile, "utf8")).not.toContain(secret);
 });
