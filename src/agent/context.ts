@@ -33,7 +33,10 @@ export class Context {
     const bytes = Buffer.byteLength(system) + Buffer.byteLength(JSON.stringify(tools));
     this.#fromBytes = Math.ceil(bytes / BYTES_PER_TOKEN);
     this.#size = { likely: this.#fromBytes, most: bytes + MOST.preamble };
-    for (const message of messages) this.add(message);
+    for (const message of messages) {
+      this.add(message);
+      this.#opening ??= this.#size.likely;
+    }
   }
 
   get messages(): readonly Message[] {

@@ -32,7 +32,7 @@ export class Memory {
   readonly #waiting: Model[];
   readonly #asked: string[];
   #images: Image[] = [];
-  #notes = "";
+  #notes: string;
   #contexts: number;
   #window: number | undefined;
   /** Overflows since the last reply. */
@@ -48,6 +48,7 @@ export class Memory {
     this.#waiting = waiting;
     this.#window = first.context;
     this.#asked = [...(resume?.asked ?? [])];
+    this.#notes = resume?.notes ?? "";
     this.plan = resume?.plan ?? [];
     this.#contexts = resume?.context ?? 0;
     const messages = resume?.messages.map((message) =>
@@ -64,7 +65,8 @@ export class Memory {
 
   get state(): ConversationState {
     const { system, messages } = this.context;
-    return { context: this.#contexts, model: this.model.id, system, messages, asked: this.#asked, plan: this.plan };
+    const carried = { asked: this.#asked, notes: this.#notes, plan: this.plan };
+    return { context: this.#contexts, model: this.model.id, system, messages, ...carried };
   }
 
   get needsRoom(): boolean {

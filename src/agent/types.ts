@@ -55,6 +55,8 @@ export interface ConversationState {
   messages: readonly Message[];
   /** What people asked for, word for word; every fresh context starts with it. */
   asked: string[];
+  /** The model's notes on the contexts before this one. */
+  notes?: string;
   plan: PlanItem[];
 }
 

@@ -39,6 +39,23 @@ test("300 steps finish in a 16,000-token context, with the task in every request
   for (const opening of openings) expect(opening).toMatch(/Notes after step \d+[^]*\[ \] Feed it[^]*\+gadget/);
 });
 
+test("a resumed conversation that is full is compacted, from the notes that it had", async () => {
+  const policy = { models: { "compatible/small": { context: 8000 } } };
+  const messages = [
+    { role: "user", text: task.text },
+    { role: "assistant", text: "word ".repeat(4000), calls: [] },
+  ];
+  const conversation = { context: 1, system: "", messages, asked: [task.text], notes: "Zebras bite.", plan: [] };
+  const saved = [];
+  const setup = ({ start }) => ({
+    resume: { conversation, tree: start.tree },
+    onStep: ({ notes }) => void saved.push(notes),
+  });
+  const { requests } = await runTask([answer("Zebras still bite."), answer("Done.")], { policy, setup });
+  expect(requests[0].last).toContain("Your earlier notes: Zebras bite.");
+  expect(saved).toEqual(["Zebras bite.", "Zebras still bite."]);
+});
+
 test("learns an unknown window from one overflow error", async () => {
   const { outcome, requests } = await runTask(worker(60), { task, server: { context: 6000 } });
   expect(outcome.conclusion).toBe("unverified");
