@@ -1,4 +1,4 @@
-import { startConversation } from "../agent/conversation.ts";
+import { type Conversation, startConversation } from "../agent/conversation.ts";
 import type { Ledger } from "../agent/ledger.ts";
 import type { Briefing } from "../agent/prompt.ts";
 import type { AgentEvent, Clock } from "../agent/types.ts";
@@ -51,9 +51,11 @@ async function runSubagent(parent: Parent, subagent: number, prompt: string, sig
   });
   let toolbox: Toolbox | undefined;
   try {
-    const equipment = await parent.equip("subagent", workspace, { emit });
+    const vision = (): boolean => conversation.memory.model.vision;
+    const equipment = await parent.equip("subagent", workspace, { emit, signal, vision });
     toolbox = equipment.toolbox;
-    const conversation = startConversation({ ...equipment, models: parent.models(), emit, diff: async () => "" });
+    const models = parent.models();
+    const conversation: Conversation = startConversation({ ...equipment, models, emit, diff: async () => "" });
     const stop = await conversation.send(prompt, { signal, deadline: parent.clock().deadline });
     if (stop.kind === "answered") return stop.text;
     const cause =

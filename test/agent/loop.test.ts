@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { answer, bash, call, failure, read, together, write } from "../support/model-server.ts";
 import { runTask, startSession } from "../support/session.ts";
 
@@ -113,4 +115,16 @@ test("subagents work on copies, report back, and spend from the same ledger", as
   expect(requests.at(-1).last).toMatch(/Report on left: two[^]*Report on right: two/);
   expect(await show(outcome, "notes.txt")).toBe("two");
   expect(outcome.spend).toMatchObject({ steps: 6, input: requests.reduce((sum, { usage }) => sum + usage.input, 0) });
+});
+
+test("a stop reaches a subagent that is still waiting for an MCP server", async () => {
+  const cancel = new AbortController();
+  let hangs = false;
+  const server = createServer((_, response) => (hangs ? cancel.abort() : response.writeHead(500).end()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const policy = { mcp: { slow: { url: `http://127.0.0.1:${server.address().port}/`, timeout: "1h" } } };
+  const delegate = () => ((hangs = true), call("subagent", { prompt: "Look around." }));
+  const { outcome } = await runTask([delegate], { policy, timing: { signal: cancel.signal } });
+  expect(outcome.stop).toEqual({ kind: "cancelled" });
 });
