@@ -56,6 +56,14 @@ test("--deliver none only saves a patch, and --json prints nothing but the outpu
   expect(readFileSync(page, "utf8")).toMatch(/^<!doctype html>[^]*Count to two/i);
 });
 
+test("--json puts notices and files that were left out on standard error", async () => {
+  const policy = { mcp: { tracker: { command: ["false"] } } };
+  const { run } = await project([bash("echo x > AGENTS.md"), ...FIX], { policy });
+  const { stdout, stderr } = await run(["Mend the notes", "--json", "--quiet"]);
+  expect(JSON.parse(stdout).conclusion).toBe("unverified");
+  expect(stderr).toMatch(/^! .*rotected.*: AGENTS\.md\n! The MCP server tracker .* is left out/);
+});
+
 test.each([
   ["workspace", "two\n"],
   ["none", "one\n"],

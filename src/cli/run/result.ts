@@ -20,27 +20,14 @@ const MOST_NAMES = 10;
 export function renderResult({ outcome, diff, applied }: Result, paint: Paint, withAnswer: boolean): string {
   const { title, summary, spend, proof, change, transcriptFile } = outcome;
   const { name, tone } = CONCLUSIONS[outcome.conclusion];
-  const note = (kind: Tone, text: string): string => `${paint(TONES[kind].style, TONES[kind].mark)} ${printable(text)}`;
+  const note = (kind: Tone, text: string): string => renderNote(kind, text, paint);
   const failed = proof?.change?.checks.find(({ status, output }) => status !== "passed" && output.trim());
   const cost = spend.cost === undefined ? "cost unknown" : formatCost(spend.cost);
 
   const findings = [
     `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(outcome))}`,
     ...(proof ? findingsOf(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
-    change?.leftOut.length &&
-      note(
-        "warn",
-        withNames(
-          outcome.sandboxed ? "Left out, because they are protected" : "Protected, but changed in place",
-          change.leftOut,
-        ),
-      ),
-    ...outcome.refusals
-      .slice(0, MOST_NAMES)
-      .map(({ subject, mend }) =>
-        note("warn", `Refused: ${oneLine(subject, 100)}${mend ? `\n  To allow it: ${oneLine(mend, 500)}` : ""}`),
-      ),
-    ...outcome.notices.map((notice) => note("warn", notice)),
+    ...warningsOf(outcome).map((warning) => note("warn", warning)),
     !outcome.sandboxed && note("warn", "Commands ran without a sandbox."),
     applied.problem && note("bad", applied.problem),
     change && note("plain", whereabouts(outcome, applied)),
@@ -59,6 +46,24 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
     findings.filter(Boolean).join("\n"),
   ];
   return blocks.filter(Boolean).join("\n\n");
+}
+
+/** For when no result is printed for a person: what the outputs have no place for. */
+export function renderWarnings(outcome: Outcome, paint: Paint): string[] {
+  return warningsOf(outcome).map((warning) => renderNote("warn", warning, paint));
+}
+
+function warningsOf({ change, refusals, notices, sandboxed }: Outcome): string[] {
+  const leftOut = change?.leftOut ?? [];
+  const fate = sandboxed ? "Left out, because they are protected" : "Protected, but changed in place";
+  const refused = refusals.slice(0, MOST_NAMES).map(({ subject, mend }) => {
+    return `Refused: ${oneLine(subject, 100)}${mend ? `\n  To allow it: ${oneLine(mend, 500)}` : ""}`;
+  });
+  return [...(leftOut.length > 0 ? [withNames(fate, leftOut)] : []), ...refused, ...notices];
+}
+
+function renderNote(tone: Tone, text: string, paint: Paint): string {
+  return `${paint(TONES[tone].style, TONES[tone].mark)} ${printable(text)}`;
 }
 
 function whereabouts({ change }: Outcome, { isWhole }: Applied): string {

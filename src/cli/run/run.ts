@@ -13,7 +13,7 @@ import { deliverLocally } from "./apply.ts";
 import { terminalApprover } from "./approve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { Progress } from "./progress.ts";
-import { type Result, renderResult } from "./result.ts";
+import { type Result, renderResult, renderWarnings } from "./result.ts";
 import { readRequest, readSchemaFlag, taskOf } from "./task.ts";
 
 interface Flags extends RunFlags {
@@ -31,8 +31,7 @@ export async function run(words: string[], flags: Flags): Promise<number> {
     request = await readRequest(words, flags);
     setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) });
   } catch (error) {
-    if (flags.json && error instanceof SetupError)
-      console.log(JSON.stringify(outputsOf(earlyOutcome("error", error.message))));
+    if (flags.json && error instanceof SetupError) printOutputs(earlyOutcome("error", error.message));
     throw error;
   }
 
@@ -84,11 +83,16 @@ async function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promi
 function print(result: Result, asJson: boolean, isAnswerShown: boolean): void {
   const { outcome, applied } = result;
   const isEarlyError = outcome.conclusion === "error" && !outcome.change;
-  if (isEarlyError) printError(outcome.reason ?? "");
-  if (asJson) {
-    const reason = [applied.problem, outcome.reason].filter(Boolean).join(" ");
-    console.log(JSON.stringify(outputsOf({ ...outcome, reason })).replaceAll("##[", "#\\u0023["));
-  } else if (!isEarlyError) {
+  if (!asJson && !isEarlyError) {
     console.log(`${isAnswerShown ? "\n" : ""}${inert(renderResult(result, painter(process.stdout), !isAnswerShown))}`);
+    return;
   }
+  for (const warning of renderWarnings(outcome, painter(process.stderr))) console.error(inert(warning));
+  if (isEarlyError) printError(outcome.reason ?? "");
+  if (asJson) printOutputs({ ...outcome, reason: [applied.problem, outcome.reason].filter(Boolean).join(" ") });
+}
+
+function printOutputs(outcome: Outcome): void {
+  // A runner would obey `##[...]` anywhere in a line.
+  console.log(JSON.stringify(outputsOf(outcome)).replaceAll("##[", "#\\u0023["));
 }
