@@ -97,7 +97,10 @@ function explain(stop: Exclude<Stop, { kind: "answered" }>, { limits, file }: Po
 function wordsOf({ answer, remark }: Findings, stop: Stop, fallback: string): { title: string; summary: string } {
   const [first = "", ...rest] = answer.split(/\r?\n/);
   const title = first
-    .replace(/^#+\s+|^\*\*(?=.*\*\*$)|(?<=^\*\*.*)\*\*$/g, "")
+    .trim()
+    .replace(/^#+\s+/, "")
+    .replace(/^\*\*((?:commit )?title:?)\*\*/i, "$1")
+    .replace(/^\*\*([^*]*)\*\*$/, "$1")
     .replace(/^(commit )?title:\s*/i, "")
     .trim();
   const isTitle = title.length > 0 && title.length <= MOST_TITLE && !title.startsWith("```");

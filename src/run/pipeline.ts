@@ -41,12 +41,10 @@ export async function workOn(bench: Workbench, task: Task, clock: Clock): Promis
     }
 
     if (!repairs.allows(tree, proof)) {
-      if (!(await conversation.memory.handOver())) return { stop, gated, proof };
-      emit({
-        type: "notice",
-        text: `${conversation.memory.model.id} took over, because the change still failed its checks.`,
-      });
-      repairs = new Repairs(policy.limits.repairs);
+      const { memory } = conversation;
+      if (!(await memory.handOver())) return { stop, gated, proof };
+      emit({ type: "notice", text: `${memory.model.id} took over, because the change still failed its checks.` });
+      repairs = new Repairs(policy.limits.repairs, tree);
     }
     emit({ type: "phase", phase: "repairing" });
     stop = await tell(`${fault}\n${AGAIN}`);

@@ -6,8 +6,10 @@ export class Repairs {
   #left: number;
   #sentOldFailure = false;
 
-  constructor(limit: number) {
+  /** `inherited` is the failing tree that this model took over, and was told about then. */
+  constructor(limit: number, inherited?: string) {
     this.#left = limit;
+    if (inherited) this.#trees.add(inherited);
   }
 
   /** Never twice for one tree, and only once for a failure that the base has too. */

@@ -56,8 +56,7 @@ export function openSession(setup: RunSetup): Session {
     let { text } = task;
     if (task.when) {
       const output = await askWhen(bench, workspaces, task.when, clock.signal);
-      if (output === undefined)
-        return { outcome: earlyOutcome("skipped", `The job's "when" found nothing to do.`), diff: "" };
+      if (output === undefined) return earlyResult("skipped", `The job's "when" found nothing to do.`);
       text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     if (!isPrepared) {
@@ -72,14 +71,18 @@ export function openSession(setup: RunSetup): Session {
   /** Whatever went wrong, the files are gathered once more. */
   async function salvage(error: unknown, task: Task): Promise<Result> {
     const stop = stopFor(error, clock.signal);
-    if (stop.kind === "crashed" && !findings.replied)
-      return { outcome: earlyOutcome("error", messageOf(error)), diff: "" };
+    if (stop.kind === "crashed" && !findings.replied) return earlyResult("error", messageOf(error));
     const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
     const gated = await bench?.gather().catch((cause: unknown) => {
       keepFiles = true;
       return { ...nothing, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
     });
     return resultOf({ stop, gated: gated ?? nothing }, task);
+  }
+
+  function earlyResult(conclusion: "skipped" | "error", reason: string): Result {
+    const { spend, notices } = findings;
+    return { outcome: { ...earlyOutcome(conclusion, reason), spend, notices: [...notices] }, diff: "" };
   }
 
   function resultOf(ending: Ending, task: Task): Result {

@@ -44,6 +44,13 @@ test("the next model is paid for only when repairs run out", async () => {
   expect(outcome.conclusion).toBe("verified");
 });
 
+test("the next model hears of the tree that it took over only once", async () => {
+  const options = { policy, model: "compatible/cheap\ncompatible/strong" };
+  const { outcome, requests } = await runTask([notes("bad"), done, done, done, done], options);
+  expect(requests.map(({ body }) => body.model)).toEqual(["cheap", "cheap", "cheap", "strong"]);
+  expect(outcome.conclusion).toBe("checks_failed");
+});
+
 test("a stop during a repair carries no proof of an earlier tree", async () => {
   const { outcome } = await runTask([notes("bad"), done, notes("good")], {
     policy: { ...policy, limits: { steps: 3 } },
@@ -78,9 +85,16 @@ test("an empty task is an error before any request", async () => {
   expect(outcome).toMatchObject({ conclusion: "error", reason: expect.stringContaining("empty") });
 });
 
+test("a task that fails before any reply still tells what the conversation has spent", async () => {
+  const { session, outcome } = await runTask([done]);
+  expect(await session.perform({ text: "" })).toMatchObject({ conclusion: "error", spend: outcome.spend });
+});
+
 test.each([
   ["## Mend it\r\nMore.", "Mend it", "More."],
   ["**Title: Mend it**", "Mend it", ""],
+  ["**Commit title:** Mend it", "Mend it", ""],
+  ["**Mend** it **now**", "**Mend** it **now**", ""],
   ["word ".repeat(40).trim(), "From the issue", "word ".repeat(40).trim()],
 ])("takes a title and a summary from %j", async (text, title, summary) => {
   const { outcome } = await runTask([notes("two"), answer(text)], { task: { text: "Go.", title: "From the issue" } });
