@@ -1,5 +1,5 @@
 import { SetupError } from "../errors.ts";
-import { type LocalOptions, prepareLocal } from "../run/local.ts";
+import { type Eagerness, type LocalOptions, prepareLocal } from "../run/local.ts";
 import type { RunSetup } from "../run/types.ts";
 import { probeSandbox } from "../workspace/probe.ts";
 import { Keyboard, isAttended } from "./terminal/keyboard.ts";
@@ -9,11 +9,14 @@ import { painter, visible } from "./terminal/style.ts";
  * Prepares a run from the command line's flags. Where there is no sandbox, a person at the terminal may go on
  * without one, and is then asked about each command that no rule allows. With nobody there, the run fails later.
  */
-export async function prepareWithConsent(flags: Omit<LocalOptions, "cwd" | "env">): Promise<Omit<RunSetup, "onEvent">> {
+export async function prepareWithConsent(
+  flags: Omit<LocalOptions, "cwd" | "env">,
+  eagerness?: Eagerness,
+): Promise<Omit<RunSetup, "onEvent">> {
   const options = { ...flags, cwd: process.cwd(), env: process.env };
-  if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options);
+  if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options, eagerness);
   const probe = await probeSandbox();
-  if (!("problem" in probe)) return prepareLocal(options);
+  if (!("problem" in probe)) return prepareLocal(options, eagerness);
 
   if (!(await agrees(probe.problem))) throw new SetupError("Nothing was run, because there is no sandbox.");
   const setup = await prepareLocal({ ...options, sandbox: "off" });

@@ -1,4 +1,4 @@
-import { execa } from "execa";
+import { spawn } from "node:child_process";
 import type { GitOptions } from "./types.ts";
 
 export class GitError extends Error {
@@ -20,45 +20,34 @@ const REDIRECTS =
 /** The job's own settings stay in force, for its proxy and certificates, apart from those that run programs. */
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"];
 
+/** On Node's own `spawn`: a dozen of these come before the first model request, and execa would double their cost. */
 export async function runGit(args: string[], options: GitOptions & { cwd?: string } = {}): Promise<Buffer> {
-  const inherited = Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name));
-  options.signal?.throwIfAborted();
-  const subprocess = execa("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
-    cwd: options.cwd,
-    env: {
-      ...Object.fromEntries(inherited),
-      GIT_TERMINAL_PROMPT: "0",
-      GIT_OPTIONAL_LOCKS: "0",
-      LC_ALL: "C",
-      ...options.env,
-    },
-    extendEnv: false,
-    input: options.input ?? "",
-    // Its own process group: a Ctrl-C in a terminal must not kill the git that is saving the work.
+  const { cwd, input, signal } = options;
+  signal?.throwIfAborted();
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REDIRECTS.test(name)));
+  const env = { ...inherited, GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env };
+  // Its own process group: a Ctrl-C in a terminal must not kill the git that is saving the work.
+  const child = spawn("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
+    cwd,
+    env,
     detached: true,
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: 2 ** 30,
-    reject: false,
   });
-  const stop = (): void => endGroup(subprocess.pid);
-  options.signal?.addEventListener("abort", stop);
-  const result = await subprocess;
-  options.signal?.removeEventListener("abort", stop);
-  const stdout = Buffer.from(result.stdout ?? []);
-  if (!result.failed) return stdout;
-  options.signal?.throwIfAborted();
-  const detail =
-    Buffer.from(result.stderr ?? [])
-      .toString()
-      .trim() ||
-    result.originalMessage ||
-    `exit code ${result.exitCode}`;
-  throw new GitError(
-    `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"))} failed: ${detail}`,
-    result.exitCode,
-    stdout,
-  );
+  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+  child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+  child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+  child.on("error", (error) => stderr.push(Buffer.from(error.message)));
+  // Git may fail before it has read its input, and its own message says why.
+  child.stdin.on("error", () => {}).end(input);
+
+  const stop = (): void => endGroup(child.pid);
+  signal?.addEventListener("abort", stop);
+  const exitCode = await new Promise<number | null>((resolve) => child.on("close", resolve));
+  signal?.removeEventListener("abort", stop);
+  if (exitCode === 0) return Buffer.concat(stdout);
+  signal?.throwIfAborted();
+  const name = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+  const detail = Buffer.concat(stderr).toString().trim() || `it ended with ${exitCode ?? child.signalCode}`;
+  throw new GitError(`git ${name} failed: ${detail}`, exitCode ?? undefined, Buffer.concat(stdout));
 }
 
 /** Git's transport is a child of git's, and would outlive it and hold its output open. */

@@ -51,5 +51,7 @@ async function loadClient(target: Target, endpoint: Endpoint): Promise<Client> {
     wires[api](),
     api === "messages" ? import("./http/anthropic.ts") : import("./http/openai.ts"),
   ]);
+  // Node loads this class, and much else with it, on first use. Now, that overlaps with the sandbox's start.
+  void new Response();
   return { target, endpoint, wire: createWire(target), post: createPost(endpoint, target.provider === "openai") };
 }

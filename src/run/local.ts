@@ -10,6 +10,9 @@ import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
 import { createRedactor, secretsIn } from "../secrets/redactor.ts";
 import { isCredentialFile, isSettingsFile } from "../workspace/credentials.ts";
+import type { Workspaces } from "../workspace/types.ts";
+import { createWorkspaces } from "../workspace/workspaces.ts";
+import { workspaceSettings } from "./checkpoint.ts";
 import { parseOutputSchema } from "./schema-input.ts";
 import type { RunSetup } from "./types.ts";
 import { folderInside } from "./working-directory.ts";
@@ -31,13 +34,30 @@ export interface LocalOptions {
   workingDirectory?: string;
 }
 
+export interface Eagerness {
+  /** Starts the sandbox at once, for a caller that will open exactly one session with this set-up. */
+  warm?: boolean;
+}
+
 /** A run that needs no GitHub: it starts from the working tree as it stands, and trusts it. */
-export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup, "onEvent">> {
+export async function prepareLocal(
+  options: LocalOptions,
+  { warm }: Eagerness = {},
+): Promise<Omit<RunSetup, "onEvent">> {
   const { cwd, env, apiKey, baseUrl, headers } = options;
   const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
+  let workspaces: Workspaces | undefined;
   try {
     const repo = await openRepository(cwd, stateDir);
     const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
+    const { sandbox = "required" } = options;
+    const workingDirectory = folderInside(
+      repo.root,
+      resolve(cwd, options.workingDirectory ?? "."),
+      "--working-directory",
+    );
+    if (warm && sandbox === "required")
+      workspaces = createWorkspaces(repo, workspaceSettings({ policy, sandbox, workingDirectory }));
     const redactor = createRedactor([apiKey, ...secretsIn(env)]);
     const onSecret = (secret: string): void => redactor.add(secret);
     const [{ commit, tree }, models] = await Promise.all([
@@ -51,12 +71,14 @@ export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup
       installed: commit,
       policy,
       models,
-      workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
-      sandbox: options.sandbox ?? "required",
+      workingDirectory,
+      sandbox,
+      workspaces,
       outputSchema: parseOutputSchema(options.outputSchema),
       redactor,
     };
   } catch (error) {
+    await workspaces?.close();
     rmSync(stateDir, { recursive: true, force: true });
     throw error;
   }

@@ -2,7 +2,6 @@ import { SetupError } from "../../errors.ts";
 import { discardRepository } from "../../git/repository.ts";
 import { earlyOutcome } from "../../run/outcome.ts";
 import { outputsOf } from "../../run/outputs.ts";
-import { openSession } from "../../run/session.ts";
 import type { Outcome, RunEvent, RunSetup, Task } from "../../run/types.ts";
 import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -29,7 +28,7 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   let request: string;
   try {
     request = await readRequest(words, flags);
-    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) });
+    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) }, { warm: true });
   } catch (error) {
     if (flags.json && error instanceof SetupError) printOutputs(earlyOutcome("error", error.message));
     throw error;
@@ -59,6 +58,8 @@ async function work(
   };
   try {
     const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
+    // Only now, so that it loads while the sandbox starts.
+    const { openSession } = await import("../../run/session.ts");
     const session = openSession({ ...setup, approve, onEvent });
     let outcome = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { statSync } from "node:fs";
 import { SetupError, messageOf } from "../../errors.ts";
 
@@ -84,6 +83,7 @@ export function sandboxCommand(way: Way, checkout: string, worker: string[]): st
 
 /** The kernel leaves folders of root's in an overlay, and commands leave read-only ones. */
 export async function removeAsRoot(folder: string): Promise<void> {
+  const { execa } = await import("execa");
   for (const way of proven ? [proven] : candidates()) {
     const [program = "", ...args] = [...AS_ROOT[way], "rm", "-rf", "--one-file-system", "--", folder];
     if (!(await execa(program, args, { reject: false, detached: true, stdio: "ignore" })).failed) return;
