@@ -85,7 +85,7 @@ export interface WorkflowRun {
 export interface EventPayload {
   action?: string;
   sender?: Account;
-  repository?: { default_branch?: string };
+  repository?: { default_branch?: string; owner?: Account };
   label?: Label | null;
   /** Gitea reports labels here. */
   changes?: { added_labels?: Label[] | null } | null;

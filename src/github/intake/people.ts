@@ -54,12 +54,12 @@ export function knowPeople(client: GitHubClient): (bots: string[]) => People {
       async trustedAmong(accounts) {
         const logins = new Set(accounts.flatMap((one) => (one && !isBot(one) ? [one.login.toLowerCase()] : [])));
         const unasked = [...logins].filter((login) => !standings.has(login));
-        let writers = await (unasked.length > FEW ? (everyWriter ??= listWriters(client)) : everyWriter);
-        if (!writers) {
-          await inBatches(unasked.slice(-MOST_LOOKUPS), standingOf);
-          writers = new Set();
+        const listed = await (unasked.length > FEW ? (everyWriter ??= listWriters(client)) : everyWriter);
+        const found = new Set(listed);
+        // The job's token is no member of an organisation, and its list may leave out those who write through a team.
+        if (!listed || context.payload.repository?.owner?.type === "Organization") {
+          await inBatches(unasked.filter((login) => !found.has(login)).slice(-MOST_LOOKUPS), standingOf);
         }
-        const found = new Set(writers);
         for (const login of logins) if ((await standings.get(login)) === "writer") found.add(login);
         return (one) =>
           one !== null && (isBot(one) ? named.has(botName(one.login)) : found.has(one.login.toLowerCase()));

@@ -64,6 +64,16 @@ test("when the collaborators cannot be listed, each commenter is looked up", asy
   expect((await assigned(github, github.events.labeled(1))).task.text.match(/From \w+/g)).toEqual(["From colleague"]);
 });
 
+test("in an organisation, a writer whom the list of collaborators leaves out is still heard", async () => {
+  const github = await forge();
+  github.addIssue();
+  for (const author of ["one", "two", "three", "colleague"]) github.addComment(1, `From ${author}`, author);
+  github.route("GET /repos/{owner}/{repo}/collaborators", () => [200, []]);
+  const event = github.events.labeled(1);
+  event.payload.repository.owner = { login: "acme", type: "Organization" };
+  expect((await assigned(github, event)).task.text.match(/From \w+/g)).toEqual(["From colleague"]);
+});
+
 test("unattended, a non-writer's issue needs a writer's label and no edit since", async () => {
   const github = await forge();
   const add = (options) => github.addIssue({ author: "stranger", ...options }).number;
