@@ -13,6 +13,8 @@ export interface Picture {
 const MOST_IMAGES = 8;
 /** The strictest provider takes 5 MB of base64, and 8,000 pixels a side. */
 const MOST_BYTES = 3_750_000;
+/** Every request repeats them, and the strictest provider takes 20 MB in one. */
+const MOST_BASE64_IN_ALL = 15_000_000;
 const MOST_PIXELS = 8000;
 const TIMEOUT_MS = 15_000;
 
@@ -67,7 +69,11 @@ export async function fetchImages(
       return skip(picture, messageOf(error).replace(/\.$/, ""));
     }
   });
-  return { images: (await Promise.all(fetched)).flat(), notices: notices.slice(0, MOST_IMAGES) };
+  const all = (await Promise.all(fetched)).flat();
+  let size = 0;
+  const images = all.filter(({ base64 }) => (size += base64.length) <= MOST_BASE64_IN_ALL);
+  if (images.length < all.length) notices.unshift(`Only ${images.length} of ${all.length} images fit in a request.`);
+  return { images, notices: notices.slice(0, MOST_IMAGES) };
 }
 
 function uploadAddress(client: GitHubClient, url: string): URL | undefined {

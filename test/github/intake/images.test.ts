@@ -53,3 +53,12 @@ test("an image that fails is skipped with a note, and no other server is asked",
   ]);
   expect(github.downloads).toHaveLength(3);
 });
+
+test("images that together are more than a provider takes in one request are cut short", async () => {
+  const github = await forge();
+  const uploads = [1, 2, 3, 4, 5].map((n) => upload(github, n, Buffer.concat([PNG], 3e6)));
+  const body = uploads.map(({ url }) => `![](${url})`).join("\n");
+  github.addIssue({ body, body_html: uploads.map(({ html }) => html).join("") });
+  const { task, notices } = await assigned(github, github.events.labeled(1));
+  expect([task.images.length, notices]).toEqual([3, ["Only 3 of 5 images fit in a request."]]);
+});
