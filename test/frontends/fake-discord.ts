@@ -97,7 +97,11 @@ export async function startDiscord(token) {
     };
   }
   return {
-    ...{ url, messages, toasts, faults, pings },
+    url,
+    messages,
+    toasts,
+    faults,
+    pings,
     group: GROUP,
     mention: "<@900>",
     flood: () => (floods = 1),
@@ -110,22 +114,18 @@ export async function startDiscord(token) {
           : { user: userOf(user) };
       pressedAt.set(id, Date.now());
       dispatch("INTERACTION_CREATE", {
-        ...{
-          id,
-          type: 3,
-          token: "press",
-          application_id: "900",
-          version: 1,
-          entitlements: [],
-          app_permissions: "0",
-          authorizing_integration_owners: {},
-        },
-        ...{
-          channel: { id: chat, type: chat === GROUP ? 0 : 1 },
-          channel_id: chat,
-          message: messageOf(chat, "900", ""),
-          ...place,
-        },
+        id,
+        type: 3,
+        token: "press",
+        application_id: "900",
+        version: 1,
+        entitlements: [],
+        app_permissions: "0",
+        authorizing_integration_owners: {},
+        channel: { id: chat, type: chat === GROUP ? 0 : 1 },
+        channel_id: chat,
+        message: messageOf(chat, "900", ""),
+        ...place,
         data: { custom_id, component_type: 2 },
       });
     },

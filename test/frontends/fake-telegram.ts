@@ -63,7 +63,11 @@ export async function startTelegram(token) {
   });
   const from = (id) => ({ id: Number(id), is_bot: false, first_name: "User" });
   return {
-    ...{ url, messages, toasts, faults, pings },
+    url,
+    messages,
+    toasts,
+    faults,
+    pings,
     group: "-500",
     mention: "@errand_bot",
     flood: () => (floods = 1),

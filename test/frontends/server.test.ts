@@ -35,8 +35,10 @@ async function documented(method, response) {
 
 test("the OpenAPI file lists exactly the routes", () => {
   const served = createRoutes({}, TOKEN).routes.filter(({ method }) => method !== "ALL");
-  const listed = Object.entries(openapi.paths).flatMap(([path, { parameters: _, ...methods }]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ":$1")}`),
+  const listed = Object.entries(openapi.paths).flatMap(([path, item]) =>
+    Object.keys(item)
+      .filter((key) => key !== "parameters")
+      .map((method) => `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ":$1")}`),
   );
   expect(served.map(({ method, path }) => `${method} ${path}`).sort()).toEqual(listed.sort());
 });

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { Journal } from "../../src/frontends/conversation/journal.ts";
@@ -14,7 +15,7 @@ import { commitFiles, git, makeRepo, tempDir } from "../support/repo.ts";
 test("processes that write at once and are killed midway lose no saved step, and leave no lock", async () => {
   const env = { XDG_STATE_HOME: tempDir() };
   const writeUntilKilled = async (id, steps) => {
-    const args = ["--import", "tsx", "test/frontends/store-writer.ts", id];
+    const args = ["--import", "tsx", fileURLToPath(new URL("./store-writer.ts", import.meta.url)), id];
     const writer = execa(process.execPath, args, { cwd: ROOT, env, reject: false });
     onTestFinished(() => void writer.kill("SIGKILL"));
     let saved = 0;
