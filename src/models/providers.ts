@@ -15,7 +15,7 @@ export interface Provider {
 }
 
 export const PROVIDERS = {
-  anthropic: { ...usual("ANTHROPIC"), api: "messages", url: "https://api.anthropic.com", keepsAlive: true },
+  anthropic: { ...usual("ANTHROPIC"), api: "messages", url: "https://api.anthropic.com" },
   openai: { ...usual("OPENAI"), api: "responses", url: "https://api.openai.com/v1" },
   azure: { ...usual("AZURE_OPENAI"), api: "responses", path: "/openai/v1", urlVariable: "AZURE_OPENAI_ENDPOINT" },
   compatible: { ...usual("COMPATIBLE"), api: "chat", selfHosted: true },

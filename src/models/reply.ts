@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { findWrittenCalls } from "./written-calls.ts";
 import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
+import { NOTHING } from "./wires/history.ts";
 import { isRecord, parseJson } from "./wires/json.ts";
 import type { Draft, DraftCall } from "./wires/types.ts";
 
@@ -12,7 +13,9 @@ const CUT_OFF = "It was cut off at the output limit.";
 export function assembleReply(draft: Draft, model: string, tools: ToolDefinition[]): Reply {
   const { finish, usage, cost, fingerprint } = draft;
   // Servers with no parser for a model's reasoning leave it at the start of the text.
-  const text = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
+  const said = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
+  // A small model may copy the stand-in for an empty turn, and that is no answer.
+  const text = said.trim() === NOTHING ? "" : said;
   const written = draft.calls.length === 0 && tools.length > 0 ? findWrittenCalls(text, tools) : undefined;
   const whole = new Map<DraftCall, ToolCall>();
   const broken: Reply["broken"] = [];

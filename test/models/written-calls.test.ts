@@ -57,3 +57,7 @@ test("finds no calls when no tools were offered", async () => {
 test("keeps reasoning that the server left in the text out of the answer", async () => {
   expect((await replyOf("<think>\nEasy.\n</think>\n\nFix the sum")).message.text).toBe("Fix the sum");
 });
+
+test("takes a copy of the stand-in for an empty turn as empty", async () => {
+  expect((await replyOf("(empty)")).message.text).toBe("");
+});
