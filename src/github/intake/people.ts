@@ -19,6 +19,7 @@ type Standing = "writer" | "other" | "unknown";
 /** With more people than this, one list of the collaborators is cheaper than a request for each. */
 const FEW = 2;
 const MOST_LOOKUPS = 100;
+const MOST_UNLISTED = 20;
 
 /** Begins to look up the event's sender at once; the policy that names the bots is needed only later. */
 export function knowPeople(client: GitHubClient): (bots: string[]) => People {
@@ -58,7 +59,8 @@ export function knowPeople(client: GitHubClient): (bots: string[]) => People {
         const found = new Set(listed);
         // The job's token is no member of an organisation, and its list may leave out those who write through a team.
         if (!listed || context.payload.repository?.owner?.type === "Organization") {
-          await inBatches(unasked.filter((login) => !found.has(login)).slice(-MOST_LOOKUPS), standingOf);
+          const most = listed ? MOST_UNLISTED : MOST_LOOKUPS;
+          await inBatches(unasked.filter((login) => !found.has(login)).slice(-most), standingOf);
         }
         for (const login of logins) if ((await standings.get(login)) === "writer") found.add(login);
         return (one) =>
