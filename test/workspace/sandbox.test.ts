@@ -55,6 +55,8 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
     });
     const dir = makeRepo({ ".gitignore": ".env\nconf/\n.aws/\n", ".env.test": "tracked" });
     const strays = [".env", "app/.env.local", "gha-creds-1a.json", "conf/.env", ".aws/config"];
+    strays.push("conf/live/eu/.env", "conf/home/.ssh/config");
+    writeFiles(dir, { "conf/node_modules/tool/.env": "fixture" });
     writeFiles(dir, { ...Object.fromEntries(strays.map((path) => [path, SECRET])), ".env.example": "sample" });
     writeFiles(dir, { ".npmrc": `save-exact=true\n_auth=${SECRET}\n` });
     writeFiles(dir, { "deploy.pem": `-----BEGIN PRIVATE ${"KEY"}-----\n${SECRET}`, "ca.pem": "certificate" });
@@ -62,7 +64,7 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
 
     const { sh, snapshot } = await openWork(dir);
     expect(await sh(`grep -rlsD skip ${SECRET} . ~ /.errand/checkout /.errand/git || true`)).toBe("");
-    await sh("touch ~/.npm/_logs/new.log; test -s ca.pem");
+    await sh("touch ~/.npm/_logs/new.log; test -s ca.pem && test -s conf/node_modules/tool/.env");
     expect(await sh("cat .env.test .env.example .npmrc; test ! -e .env")).toBe("trackedsamplesave-exact=true");
     expect(await sh("cat ~/.npmrc ~/.gradle/* ~/.config/pip/*")).toMatch(
       /example.com\/npm[^]*caching[^]*example.com\/simple/,

@@ -5,6 +5,11 @@ import { isCredentialFile, isPrivateKey, isSettingsFile, withoutCredentials } fr
 import { ifThere, textOf } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
+/** Installers and compilers fill these. They are vast, and the keys in them are fixtures that tests need. */
+const GENERATED =
+  /(^|\/)(\.git|node_modules|site-packages|\.?venv|\.tox|\.nox|vendor|deps|Pods|target|_?build|dist|\.gradle|\.yarn|\.pnpm-store)\/$/;
+const MOST_SEARCHED = 1000;
+
 export interface Concealed {
   /** Files and folders of the checkout that commands must not see. */
   hidden: string[];
@@ -15,15 +20,9 @@ export interface Concealed {
 /** `strays` are the untracked and ignored paths. A relative entry in `expose` lifts the default for that path. */
 export function findConcealed(root: string, strays: string[], { hide, expose }: WorkspaceSettings): Concealed {
   const isExposed = hiddenBy(expose.filter((path) => !isAbsolute(path) && !path.startsWith("~")));
-  // One level into an ignored folder is cheap, and reading all of node_modules is not.
-  const files = strays
-    .flatMap((path) =>
-      path.endsWith("/")
-        ? entriesOf(root, path).flatMap((one) => (one.isFile() || one.isSymbolicLink() ? path + one.name : []))
-        : path,
-    )
-    .filter((path) => !isExposed(path));
-  const folders = strays.filter((path) => path.endsWith("/") && isCredentialFile(path) && !isExposed(path));
+  const paths = withContents(root, strays).filter((path) => !isExposed(path));
+  const files = paths.filter((path) => !path.endsWith("/"));
+  const folders = paths.filter((path) => path.endsWith("/") && isCredentialFile(path));
   const read = (path: string): string | undefined => textOf(join(root, path));
   const byDefault = [
     ...folders.map((path) => path.slice(0, -1)),
@@ -37,6 +36,21 @@ export function findConcealed(root: string, strays: string[], { hide, expose }: 
     if (withoutCredentials(text) !== text) censored[path] = withoutCredentials(text);
   }
   return { hidden: [...hidden], censored };
+}
+
+/** The paths and what the folders among them hold, the shallowest first. A generated folder shows only its top. */
+function withContents(root: string, strays: string[]): string[] {
+  const paths = [...strays];
+  let searched = 0;
+  for (const [index, path] of paths.entries()) {
+    if (!path.endsWith("/") || (index >= strays.length && ++searched > MOST_SEARCHED)) continue;
+    const isGenerated = GENERATED.test(path);
+    for (const entry of entriesOf(root, path)) {
+      if (entry.isFile() || entry.isSymbolicLink()) paths.push(path + entry.name);
+      else if (entry.isDirectory() && !isGenerated) paths.push(`${path}${entry.name}/`);
+    }
+  }
+  return paths;
 }
 
 function matching(root: string, folder: string, isHidden: (path: string) => boolean): string[] {
