@@ -158,6 +158,26 @@ describe("what each provider is sent", () => {
     expect((await sent("anthropic/claude-haiku-4-5")).body).not.toHaveProperty("thinking");
   });
 
+  test("Anthropic gets no picture in a result that is marked as an error", async () => {
+    const messages = WITH_IMAGE.with(2, { ...WITH_IMAGE[2], isError: true });
+    const { body } = await sent("anthropic/claude-sonnet-5-6", {}, { messages });
+    expect(body.messages[2].content.map((result) => result.is_error)).toEqual([undefined, true]);
+  });
+
+  test("OpenAI does not get back the field of an item that is for output only", async () => {
+    const items = [
+      { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "abc" },
+      { type: "function_call", id: "fc_1", call_id: "a", name: "bash", arguments: "{}" },
+    ];
+    const done = items.map((item) => ({ type: "response.output_item.done", item: { ...item, created_by: "model" } }));
+    const { model, bodies } = await streaming("openai/gpt-6.2-sol", [
+      ...done,
+      { type: "response.completed", response: {} },
+    ]);
+    await ask(model, { messages: answered(await ask(model)) });
+    expect(bodies[1].input.slice(1, 3)).toEqual(items);
+  });
+
   test("OpenRouter is asked to cache Claude", async () => {
     const { body, headers } = await sent("openrouter/anthropic/claude-sonnet-5.6", { effort: "high" });
     expect(body).toMatchObject({

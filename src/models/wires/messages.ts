@@ -57,7 +57,8 @@ function encodeMessage(message: Message, target: Target): object {
     type: "tool_result",
     tool_use_id: fitId(message.callId, CALL_ID),
     content,
-    ...(message.isError && { is_error: true }),
+    // The API takes only text in a result that is marked as an error.
+    ...(message.isError && pictures.length === 0 && { is_error: true }),
   };
 }
 

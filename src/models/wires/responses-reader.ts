@@ -21,7 +21,8 @@ export function createResponsesReader(onText: (delta: string) => void): Reader {
           return onText(event.delta);
         case "response.output_item.done":
           // Items are taken from here: the last event's list may be empty, and ids may change between events.
-          done.push(event.item);
+          // `created_by` is for output only, and would be refused when the item goes back.
+          done.push({ ...event.item, created_by: undefined } as ResponseOutputItem);
           return;
         case "response.failed":
           final = event.response;
