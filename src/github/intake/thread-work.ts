@@ -83,7 +83,7 @@ async function tell(
       ? await (await import("./images.ts")).fetchImages(client, story.pictures)
       : { images: [], notices: [] };
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
-  // Given a report and no request, a small model explains the fault and changes nothing.
+  // A report alone does not say that a change is wanted, and reads like a question.
   const isUnasked = !inputs.prompt && request.every(({ body }) => body.trim().toLowerCase() === phrase.toLowerCase());
   const text = [
     story.text,
