@@ -52,7 +52,7 @@ async function runTask(step: Step, forge: Forge, intake: Intake, inputs: Inputs)
     onRequest(policy) {
       workspaces = warmUp(repo, policy, inputs);
       // Loaded while the forge answers, and not at all for an event that is not errand's.
-      void import("./work.ts");
+      void Promise.resolve(workspaces?.launched).then(() => import("./work.ts"));
     },
   });
   const run = `${client.context.runId}-${randomBytes(3).toString("hex")}`;

@@ -63,6 +63,7 @@ export async function prepareLocal(
     const [{ commit, tree }, models] = await Promise.all([
       snapshotWorkingTree(repo, (path) => isCredentialFile(path) || isSettingsFile(path)),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
+      workspaces?.launched,
     ]);
     return {
       repo,

@@ -114,6 +114,8 @@ export interface OpenOptions {
 
 export interface Workspaces {
   readonly sandboxed: boolean;
+  /** Settles once the first sandbox is booting by itself. Modules that load before then hold it up. */
+  readonly launched: Promise<void>;
   /** Rejects with a SetupError that names the mend when no sandbox can be had. */
   open(options: OpenOptions): Promise<Workspace>;
   /** Closes all that are open, and removes their files unless `keep` is set. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { SetupError } from "../errors.ts";
 import type { Repository } from "../git/types.ts";
 import { layoutOf } from "./checkout/layout.ts";
@@ -68,6 +69,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
 
   return {
     sandboxed,
+    launched: Promise.allSettled([work]).then(() => setImmediate()),
     async open(options) {
       const workspace = await open(options);
       if (!sandboxed) return workspace;

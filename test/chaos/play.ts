@@ -27,7 +27,7 @@ export async function play(plan, dist) {
   const scenario = await startScenario({ files: FILES, policy, validate: false });
   const { github } = scenario;
   const mountsBefore = mounts();
-  let job, theirs;
+  let theirs;
 
   const { signal, fullDisk, push } = plan;
   const strike = () => (signal.name === "SIGINT" ? job.cancel() : job.kill(signal.name));
@@ -57,7 +57,7 @@ export async function play(plan, dist) {
     return plan.moves[index]?.step ?? plan.closing;
   };
 
-  job = await scenario.start(script, {
+  const job = await scenario.start(script, {
     inputs: (server) => ({ model, base_url: plan.api === "anthropic" ? server.origin : server.url }),
     env: { ERRAND_IDLE_TIMEOUT: "1" },
     command: dist && ["sh", "-c", `exec "${process.execPath}" "${dist}/$(basename "$0")"`],

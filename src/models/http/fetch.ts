@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import type { EnvHttpProxyAgent } from "undici";
 import { SetupError } from "../../errors.ts";
@@ -63,7 +63,7 @@ export function createFetch(env: Env): Fetch {
 }
 
 async function send(url: URL, { body, ...options }: Outgoing): Promise<Incoming> {
-  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const { request } = url.protocol === "https:" ? await import("node:https") : http;
   const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, options, resolve).on("error", reject).end(body);
   });
