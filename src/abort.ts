@@ -7,3 +7,10 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
     void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }
+
+/** On Node 20, an `AbortSignal.timeout` that only `AbortSignal.any` holds may be collected before it fires. */
+export function timeLimit(ms: number): AbortSignal {
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(new Error(`no answer within ${ms / 1000} seconds`)), ms).unref();
+  return limit.signal;
+}

@@ -1,8 +1,8 @@
 import type { Repository } from "../git/types.ts";
 import { withOverrides } from "../policy/overrides.ts";
 import type { Policy } from "../policy/types.ts";
-import { workspaceSettings } from "../run/checkpoint.ts";
 import { folderInside } from "../run/working-directory.ts";
+import { workspaceSettings } from "../run/workspace-settings.ts";
 import type { Workspaces } from "../workspace/types.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
 import type { Inputs } from "./inputs.ts";

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { SetupError } from "../errors.ts";
+import { parseJson } from "../json.ts";
 import { judgeCommand } from "../policy/commands.ts";
 import { judgeWrite } from "../policy/paths.ts";
 import { judgeTool } from "../policy/tools.ts";
@@ -48,8 +49,8 @@ async function judgeLines(policy: Policy): Promise<number> {
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
     number++;
     if (line.trim() === "") continue;
-    const command = stringIn(line.trim());
-    if (command !== undefined) {
+    const command = parseJson(line.trim());
+    if (typeof command === "string") {
       console.log(JSON.stringify(judgeCommand(policy, command)));
       continue;
     }
@@ -59,15 +60,6 @@ async function judgeLines(policy: Policy): Promise<number> {
     code = EXIT.error;
   }
   return code;
-}
-
-function stringIn(line: string): string | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return typeof value === "string" ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function describe(verdict: Verdict): string {

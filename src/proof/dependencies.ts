@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
 import type { Repository } from "../git/types.ts";
-import { type Table, parseJson, parseWith, table, valueAt } from "./documents.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "./documents.ts";
 import { editsBetween } from "./edits.ts";
 
 /** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */
@@ -33,7 +33,7 @@ export const GRADLE_DEPENDENCY =
 type Reader = (text: string | undefined) => unknown;
 
 const READERS: Record<string, Reader> = {
-  "package.json": (text) => pick(parseJson(text), [...NODE_DEPENDENCIES, "overrides", "resolutions", "pnpm"]),
+  "package.json": (text) => pick(parseJsonTable(text), [...NODE_DEPENDENCIES, "overrides", "resolutions", "pnpm"]),
   "package-lock.json": npmLock,
   "npm-shrinkwrap.json": npmLock,
   "pyproject.toml": (text) =>
@@ -86,7 +86,7 @@ function pick(document: Table | undefined, paths: string[]): unknown {
 }
 
 function npmLock(text: string | undefined): unknown {
-  const lock = parseJson(text);
+  const lock = parseJsonTable(text);
   const packages = Object.entries(table(lock?.packages ?? lock?.dependencies));
   return packages
     .filter(([path]) => !lock?.packages || path.includes("node_modules/"))

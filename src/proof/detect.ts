@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
-import { parseJson, table } from "./documents.ts";
+import { parseJsonTable, table } from "./documents.ts";
 import type { Project, Tool } from "./types.ts";
 
 /** The commands behind `checks: auto`, to be run in the working directory. */
@@ -61,7 +61,7 @@ export const NODE_LOCKS: Record<string, Tool> = {
 
 async function node(folder: Folder): Promise<Project | undefined> {
   if (!folder.has("package.json")) return undefined;
-  const manifest = parseJson(await folder.read("package.json")) ?? {};
+  const manifest = parseJsonTable(await folder.read("package.json")) ?? {};
   const named = (["npm", "pnpm", "yarn", "bun"] as const).find((name) =>
     String(manifest.packageManager).startsWith(`${name}@`),
   );

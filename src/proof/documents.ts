@@ -1,8 +1,10 @@
+import { isRecord } from "../json.ts";
+
 /** A parsed JSON object or TOML table. */
 export type Table = Record<string, unknown>;
 
 export function table(value: unknown): Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Table) : {};
+  return isRecord(value) ? value : {};
 }
 
 /** An absent file is empty. A broken one is undefined: the check that reads it will say why. */
@@ -14,7 +16,7 @@ export function parseWith(parse: (text: string) => unknown, text: string | undef
   }
 }
 
-export function parseJson(text: string | undefined): Table | undefined {
+export function parseJsonTable(text: string | undefined): Table | undefined {
   return parseWith(JSON.parse, text);
 }
 

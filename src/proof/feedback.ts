@@ -21,10 +21,7 @@ export function describeFailure(proof: Proof): string {
       `Failing on the base too: ${listOf(proof.oldFailures)}`,
     );
   }
-  lines.push(
-    ...proof.doubts,
-    "Fix the cause, not the tests or their settings. Then give the title and summary of the whole change again.",
-  );
+  lines.push(...proof.doubts, "Fix the cause, not the tests or their settings.");
   return lines.join("\n");
 }
 

@@ -4,6 +4,7 @@ import type { Usage } from "../models/types.ts";
 import type { CheckResult, ProofRow } from "../proof/types.ts";
 import type { Conclusion, Outcome, Phase } from "../run/types.ts";
 import { formatCount } from "../text.ts";
+import { formatCost } from "./format.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 
@@ -107,6 +108,10 @@ export function describeStop(stop: Stop): string {
 
 export function describeTokens({ input, cached, output }: Omit<Usage, "cacheWrite">): string {
   return `${formatCount(input)} tokens in (${formatCount(cached)} cached), ${formatCount(output)} out`;
+}
+
+export function describeCost(cost: number | undefined): string {
+  return cost === undefined ? "cost unknown" : formatCost(cost);
 }
 
 /** `+12 −3`, over all of these files. */

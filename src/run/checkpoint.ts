@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { loadState, saveState } from "../state-file.ts";
-import type { WorkspaceSettings } from "../workspace/types.ts";
 import type { RunSetup } from "./types.ts";
 
 /** What never changes during a run. With the transcript and the workspace's files, it is enough to deliver. */
@@ -13,15 +12,6 @@ export function saveCheckpoint({ repo, start, policy, sandbox, workingDirectory 
 
 export function loadCheckpoint(stateDir: string): Checkpoint | undefined {
   return loadState(checkpointPath(stateDir));
-}
-
-export function workspaceSettings({
-  policy,
-  sandbox,
-  workingDirectory,
-}: Omit<Checkpoint, "checks" | "start">): WorkspaceSettings {
-  const { files, env, network } = policy;
-  return { sandbox, workingDirectory, hide: files.hide, expose: files.expose, env, network };
 }
 
 function checkpointPath(stateDir: string): string {

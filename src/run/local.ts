@@ -12,10 +12,10 @@ import { createRedactor, secretsIn } from "../secrets/redactor.ts";
 import { isCredentialFile, isSettingsFile } from "../workspace/credentials.ts";
 import type { Workspaces } from "../workspace/types.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
-import { workspaceSettings } from "./checkpoint.ts";
 import { parseOutputSchema } from "./schema-input.ts";
 import type { RunSetup } from "./types.ts";
 import { folderInside } from "./working-directory.ts";
+import { workspaceSettings } from "./workspace-settings.ts";
 
 export interface LocalOptions {
   cwd: string;

@@ -2,13 +2,14 @@ import type { Repository } from "../git/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
 import { dropBallast } from "./ballast.ts";
-import { loadCheckpoint, workspaceSettings } from "./checkpoint.ts";
+import { loadCheckpoint } from "./checkpoint.ts";
 import { conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Outcome } from "./types.ts";
+import { workspaceSettings } from "./workspace-settings.ts";
 
 /** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
 export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Outcome | undefined> {

@@ -4,7 +4,6 @@ import type { Clock } from "../agent/types.ts";
 import { SetupError, messageOf } from "../errors.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
 import { dropBallast, loadBallast } from "./ballast.ts";
-import { workspaceSettings } from "./checkpoint.ts";
 import { startClock } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
@@ -16,6 +15,7 @@ import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.
 import type { Outcome, RunEvent, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
 import { type Workbench, setUpWorkbench } from "./workbench.ts";
+import { workspaceSettings } from "./workspace-settings.ts";
 
 type Result = { outcome: Omit<Outcome, "checks" | "sandboxed" | "ms">; diff: string };
 

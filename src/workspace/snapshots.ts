@@ -1,4 +1,6 @@
+import { unlessAborted } from "../abort.ts";
 import { diffEntries, withEntries } from "../git/trees.ts";
+import { createQueue } from "../queue.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
 import { leftOut } from "./left-out.ts";
@@ -13,7 +15,7 @@ export function snapshotter(
   ask: (known: string) => Promise<Answer<"snapshot">>,
 ): (signal: AbortSignal) => Promise<Snapshot> {
   let known = layout.tree;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inOrder = createQueue();
 
   const take = async (signal: AbortSignal): Promise<Snapshot> => {
     signal.throwIfAborted();
@@ -27,13 +29,8 @@ export function snapshotter(
   };
 
   return (signal) => {
-    const taken = queue.then(() => take(signal));
-    queue = taken.catch(() => {});
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(signal.reason);
-      signal.addEventListener("abort", abort);
-      taken.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-    });
+    const taken = inOrder(() => take(signal));
+    return unlessAborted(taken, signal);
   };
 }
 

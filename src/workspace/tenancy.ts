@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadState, saveState } from "../state-file.ts";
 import type { Layout } from "./protocol.ts";
 import type { Live, Site } from "./site.ts";
 
@@ -26,13 +26,12 @@ export class Tenancy {
   /** Lays out the files, unless an earlier process did. */
   async prepare(plan: () => Promise<Layout>): Promise<Prepared & { isNew: boolean }> {
     const file = join(this.site.folder, "prepared.json");
-    const saved = existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Prepared) : undefined;
+    const saved = loadState<Prepared>(file);
     const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
     if (!saved && layout.current !== layout.tree) await this.site.changeable();
     const { answer } = await connection.call("prepare", { layout, fresh: !saved });
     this.#prepared = saved ?? { layout, warnings: answer };
-    writeFileSync(`${file}.new`, JSON.stringify(this.#prepared));
-    renameSync(`${file}.new`, file);
+    saveState(file, this.#prepared);
     return { ...this.#prepared, isNew: !saved };
   }
 

@@ -6,6 +6,7 @@ import { doubtAboutCheck } from "../../proof/doubts.ts";
 import { type Trial, isPass, runChecks } from "../../proof/runner.ts";
 import type { CheckResult, ProverSettings } from "../../proof/types.ts";
 import { formatDuration } from "../../report/format.ts";
+import { workspaceSettings } from "../../run/workspace-settings.ts";
 import { commandEnvironment } from "../../workspace/environment.ts";
 import { createWorkspaces } from "../../workspace/workspaces.ts";
 import type { Checkout } from "../init/checkout.ts";
@@ -24,7 +25,7 @@ const OUTPUT_LINES = 15;
 
 /** Runs the checks, and then `setup`, just as a proof would. */
 export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis> {
-  const { checkout, policy, sandbox, workingDirectory, env, signal } = subject;
+  const { checkout, policy, workingDirectory, env, signal } = subject;
   const { repo, commit, tree, files } = checkout;
   const checks = policy.checks === "auto" ? await detectChecks(files, workingDirectory) : policy.checks;
   if (checks.length === 0) {
@@ -35,15 +36,7 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
       mend: `Name them under "checks" in ${policy.file}.`,
     };
   }
-  const { hide, expose } = policy.files;
-  const workspaces = createWorkspaces(repo, {
-    sandbox,
-    workingDirectory,
-    hide,
-    expose,
-    env: policy.env,
-    network: policy.network,
-  });
+  const workspaces = createWorkspaces(repo, workspaceSettings(subject));
   const settings = {
     repo,
     workspaces,

@@ -1,3 +1,4 @@
+import { timeLimit } from "../../abort.ts";
 import { messageOf } from "../../errors.ts";
 import { connectModels } from "../../models/connect.ts";
 import { parseModelNames } from "../../models/names.ts";
@@ -6,7 +7,7 @@ import { withRetries } from "../../models/retry.ts";
 import type { Model } from "../../models/types.ts";
 import type { Policy } from "../../policy/types.ts";
 import { formatDuration } from "../../report/format.ts";
-import { refuseUnpricedModels } from "../../run/prices.ts";
+import { hasPrice, refuseUnpricedModels } from "../../run/prices.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import type { Diagnosis, DoctorOptions } from "./types.ts";
 
@@ -86,7 +87,7 @@ function missingHere(
 
 async function ask(model: Model, interrupt: AbortSignal): Promise<Diagnosis> {
   const began = Date.now();
-  const signal = AbortSignal.any([interrupt, AbortSignal.timeout(ANSWER_MS)]);
+  const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
   const request = {
     system: "Be brief.",
     tools: [],
@@ -105,8 +106,7 @@ async function ask(model: Model, interrupt: AbortSignal): Promise<Diagnosis> {
     return { subject: "model", status: "problem", message };
   }
   const message = `${model.id} answered in ${formatDuration(Date.now() - began)}.`;
-  if (model.price({ input: 1, cached: 0, cacheWrite: 0, output: 1 }) !== undefined)
-    return { subject: "model", status: "ok", message };
+  if (hasPrice(model)) return { subject: "model", status: "ok", message };
   return {
     subject: "model",
     status: "warning",

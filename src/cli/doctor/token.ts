@@ -1,3 +1,4 @@
+import { timeLimit } from "../../abort.ts";
 import { messageOf } from "../../errors.ts";
 import { runGit } from "../../git/command.ts";
 import { connectRemote } from "../../git/remote.ts";
@@ -39,7 +40,7 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
       mend: "Set GITHUB_REPOSITORY, and for another forge GITHUB_SERVER_URL and GITHUB_API_URL.",
     };
   }
-  const signal = AbortSignal.any([interrupt, AbortSignal.timeout(ANSWER_MS)]);
+  const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
   let client: GitHubClient;
   try {
     client = connectGitHub(readContext({ ...env, GITHUB_REPOSITORY: name }), token, {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { type Folder, NODE_LOCKS } from "../../proof/detect.ts";
-import { type Table, parseJson, parseWith, table, valueAt } from "../../proof/documents.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "../../proof/documents.ts";
 import type { Project } from "../../proof/types.ts";
 
 export type Step = { uses: string; with: Record<string, string | boolean> } | { run: string };
@@ -48,7 +48,7 @@ async function node(tool: "npm" | "pnpm" | "yarn" | "bun", folder: Folder): Prom
     lock && (await folder.all.read(posix.join(lock, "../package.json"))),
   ];
   const version = manifests
-    .map((text) => new RegExp(`^${tool}@(\\d[\\w.-]*)`).exec(String(parseJson(text)?.packageManager))?.[1])
+    .map((text) => new RegExp(`^${tool}@(\\d[\\w.-]*)`).exec(String(parseJsonTable(text)?.packageManager))?.[1])
     .find(Boolean);
   const versionFile = folder.nearest(".nvmrc", ".node-version");
   const steps: Step[] = [

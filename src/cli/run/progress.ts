@@ -1,7 +1,7 @@
 import type { Spend } from "../../agent/types.ts";
-import { formatCost, formatDuration } from "../../report/format.ts";
+import { formatDuration } from "../../report/format.ts";
 import { oneLine, printable } from "../../report/text.ts";
-import { PHASES } from "../../report/wording.ts";
+import { PHASES, describeCost } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import { formatCount } from "../../text.ts";
@@ -99,7 +99,7 @@ export class Progress {
       this.#held ? "Waiting for you" : this.#doing,
       formatDuration(Math.floor(elapsed / 1000) * 1000).replace(/\.0|m(?=s)/, ""),
       `${formatCount(input)} in, ${formatCount(output)} out`,
-      cost === undefined ? "cost unknown" : formatCost(cost),
+      describeCost(cost),
     ];
     const spinner = SPINNER.charAt(Math.floor(elapsed / 80) % SPINNER.length);
     // The last word may be the first half of a secret, which the redactor cannot know yet.

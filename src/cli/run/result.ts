@@ -1,7 +1,7 @@
 import { findingsOf } from "../../report/findings.ts";
-import { formatCost, formatCounted, formatDuration } from "../../report/format.ts";
+import { formatCounted, formatDuration } from "../../report/format.ts";
 import { headAndTail, oneLine, printable } from "../../report/text.ts";
-import { CONCLUSIONS, type Tone, describeLines, describeTokens, explain } from "../../report/wording.ts";
+import { CONCLUSIONS, type Tone, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Outcome } from "../../run/types.ts";
 import { type Paint, visible } from "../terminal/style.ts";
 import { TONES } from "./activity.ts";
@@ -22,7 +22,6 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
   const { name, tone } = CONCLUSIONS[outcome.conclusion];
   const note = (kind: Tone, text: string): string => renderNote(kind, text, paint);
   const failed = proof?.change?.checks.find(({ status, output }) => status !== "passed" && output.trim());
-  const cost = spend.cost === undefined ? "cost unknown" : formatCost(spend.cost);
 
   const findings = [
     `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(outcome))}`,
@@ -34,7 +33,7 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
     spend.requests > 0 &&
       paint(
         "dim",
-        `${formatCounted(spend.steps, "step")} · ${formatDuration(outcome.ms)} · ${describeTokens(spend)} · ${cost}`,
+        `${formatCounted(spend.steps, "step")} · ${formatDuration(outcome.ms)} · ${describeTokens(spend)} · ${describeCost(spend.cost)}`,
       ),
     spend.requests > 0 && transcriptFile && paint("dim", `To read the whole run: errand report ${transcriptFile}`),
   ];

@@ -41,7 +41,7 @@ export class Screen {
   }
 }
 
-/** Breaks a line between words, or inside one that fills a row. */
+/** Breaks a line between words, or inside one that fills a row. wrap-ansi would load Intl before the first request. */
 export function wrap(line: string, columns: number): string[] {
   const rows: string[] = [];
   let row = "";

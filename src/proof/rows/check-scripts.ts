@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { type SyntaxNode, forEachChild, parse } from "unbash";
 import type { TreeFiles } from "../../git/types.ts";
 import { MAKEFILES, folderOf } from "../detect.ts";
-import { parseJson, table } from "../documents.ts";
+import { parseJsonTable, table } from "../documents.ts";
 import { recipesOf } from "./make-rules.ts";
 import { roleOf } from "./roles.ts";
 
@@ -176,7 +176,7 @@ async function followPackageScripts(walk: Walk, words: string[], folder: string)
     names.some((name) => (name.endsWith("*") ? script.startsWith(name.replace(/\*+$/, "")) : script === name));
   for (const name of names) for (const hook of ["", "pre", "post"]) walk.packageScripts.add(hook + name);
   for (const manifest of manifests) {
-    for (const [name, script] of Object.entries(table(parseJson(await walk.base.read(manifest))?.scripts))) {
+    for (const [name, script] of Object.entries(table(parseJsonTable(await walk.base.read(manifest))?.scripts))) {
       if (!isNamed(name) && !isNamed(name.replace(/^(pre|post)/, ""))) continue;
       walk.packageScripts.add(name);
       await followScript(walk, String(script), [posix.dirname(manifest)]);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import { NODE_DEPENDENCIES } from "../dependencies.ts";
-import { type Table, parseJson, parseWith, table, valueAt } from "../documents.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
 
 /*
  * A manifest mixes what the product is with how it is checked. Each function here gives the change's file with
@@ -24,7 +24,7 @@ const SUBSTITUTE = /^(file:|link:|portal:|patch:|exec:|npm:|\.{0,2}\/)/;
 export function restorePackageJson(base: string | undefined, change: string): string | undefined {
   const indent = /^[ \t]+/m.exec(change)?.[0] ?? "";
   const print = (document: Table): string => `${JSON.stringify(document, null, indent)}\n`;
-  return merge(base, change, parseJson, print, (before, after) => {
+  return merge(base, change, parseJsonTable, print, (before, after) => {
     const merged = withValues(before, after, PACKAGE_KEYS);
     const known = new Set(NODE_DEPENDENCIES.flatMap((key) => Object.keys(table(before[key]))));
     for (const key of [...NODE_DEPENDENCIES, "overrides", "resolutions", "pnpm.overrides"]) {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { TreeFiles } from "../../git/types.ts";
 import { listsDependencies } from "../dependencies.ts";
 import { folderOf } from "../detect.ts";
-import { parseJson, table } from "../documents.ts";
+import { parseJsonTable, table } from "../documents.ts";
 import { ABSENT, type Edit } from "../edits.ts";
 import {
   restoreDoctests,
@@ -164,7 +164,7 @@ function splitMixed(edit: Edit, restore: Restore, { moved, scripts }: Context): 
 /** Whether two versions of a package.json differ only in scripts that no check is known to reach. */
 function sparesChecks(restored: string | undefined, change: string | undefined, reached: Set<string>): boolean {
   const [before, after] = [restored, change].map((text) => {
-    const { scripts, ...rest } = parseJson(text) ?? {};
+    const { scripts, ...rest } = parseJsonTable(text) ?? {};
     const entries = [...Object.entries(rest), ...Object.entries(table(scripts)).filter(([name]) => reached.has(name))];
     return JSON.stringify(entries.sort());
   });

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../errors.ts";
 import { runGit } from "../../git/command.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
+import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { type Borrowed, borrow, findNested } from "./borrowed.ts";
 import { type Concealed, findConcealed } from "./concealed.ts";
@@ -30,8 +31,8 @@ export interface Survey extends Concealed, Conventions {
 /** Taken once, before any command has run, and kept in `folder` for whoever reopens the work. */
 export async function surveyCheckout(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Survey> {
   const file = join(folder, "survey.json");
-  if (existsSync(file)) {
-    const saved = JSON.parse(readFileSync(file, "utf8")) as Survey;
+  const saved = loadState<Survey>(file);
+  if (saved) {
     if (saved.version === VERSION) return saved;
     throw new SetupError(`${file} was written by another version of errand. Use one version for the whole run.`);
   }
@@ -62,8 +63,7 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
     ...conventionsOf(config, repo),
     ...findConcealed(repo.root, strays, settings),
   };
-  writeFileSync(`${file}.new`, JSON.stringify(survey));
-  renameSync(`${file}.new`, file);
+  saveState(file, survey);
   return survey;
 }
 

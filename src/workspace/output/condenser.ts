@@ -1,10 +1,11 @@
+import { formatCount } from "../../text.ts";
 import type { Output } from "../types.ts";
 import { digest } from "./digest.ts";
 import { excerpt } from "./excerpt.ts";
 import { findFailures, type FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
 import { groupPaths } from "./group.ts";
-import { count, sizeOf, type Row } from "./rows.ts";
+import { sizeOf, type Row } from "./rows.ts";
 import { createSampler } from "./sampler.ts";
 import { TOTALS } from "./signs.ts";
 import { readRows } from "./terminal.ts";
@@ -37,7 +38,7 @@ export function createCondenser(limit = 10_000): Condenser {
       const shown = condense(rows, report, limit);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");
-      return { text: cut ? `${text}\n[cut from ${count(bytes)} bytes]` : text + ending, bytes, cut, failures };
+      return { text: cut ? `${text}\n[cut from ${formatCount(bytes)} bytes]` : text + ending, bytes, cut, failures };
     },
   };
 }

@@ -1,6 +1,7 @@
+import { clipLine, formatCount } from "../../text.ts";
 import type { Failure, FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
-import { clip, count, sizeOf, type Row } from "./rows.ts";
+import { sizeOf, type Row } from "./rows.ts";
 import { LIBRARY, PASSED, PLACE, TEST_CHATTER, TOTALS, TROUBLE } from "./signs.ts";
 
 const DETAILED = 20;
@@ -44,8 +45,8 @@ export function digest(rows: Row[], { failures, covered }: FailureReport, limit:
   );
   const candidates = [
     ...(isTight ? describeAll(withSuitesSaidOnce(detailed)) : inFull),
-    ...(others.length > 0 ? [{ text: `[${count(others.length)} more failures]`, rank: RANK.title }] : []),
-    ...others.slice(0, 200).map(({ title }) => ({ text: clip(title, 200), rank: RANK.otherTitle })),
+    ...(others.length > 0 ? [{ text: `[${formatCount(others.length)} more failures]`, rank: RANK.title }] : []),
+    ...others.slice(0, 200).map(({ title }) => ({ text: clipLine(title, 200), rank: RANK.otherTitle })),
     ...surroundings(rest.map(({ text }) => text)),
   ];
 
@@ -86,7 +87,7 @@ function describeAll(failures: Failure[]): Candidate[] {
 
 function describe({ title, body }: Failure): Candidate[] {
   const lines = body
-    .map((line) => clip(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
+    .map((line) => clipLine(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
     .filter((line) => !RULE.test(line) && !BOILERPLATE.test(line) && !TEST_CHATTER.test(line))
     .filter((line) => !isLibraryFrame(line));
   const isPython = lines.some((line) => /^\s*File "|^E {2,}/.test(line));
@@ -110,7 +111,7 @@ function describe({ title, body }: Failure): Candidate[] {
     if (FAILING_LINE.test(line) || PLACE.test(line)) return { text: brief, rank: RANK.trouble + distance / 50 };
     return { text: ` ${line.slice(indent)}`, rank: RANK.detail + distance };
   });
-  return [{ text: clip(title, 300), rank: RANK.title }, ...ranked];
+  return [{ text: clipLine(title, 300), rank: RANK.title }, ...ranked];
 }
 
 /** Python states an error after its traceback, and after any that led to it; Rust after the test's own output. */
@@ -122,7 +123,7 @@ function startOfMessage(lines: string[], isPython: boolean): number {
 /** What the run printed besides its failures: its totals, trouble that no runner claimed, then its end and its start. */
 function surroundings(all: string[]): Candidate[] {
   const lines = all
-    .map((line) => clip(line, 200))
+    .map((line) => clipLine(line, 200))
     .filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line) && !PASSED.test(line) && !isLibraryFrame(line));
   const troubles = new Set<string>();
   return lines.map((text, index) => {

@@ -1,4 +1,5 @@
-import { clipRow, count, type Row } from "./rows.ts";
+import { formatCount } from "../../text.ts";
+import { clipRow, type Row } from "./rows.ts";
 import { TROUBLE } from "./signs.ts";
 
 /** Room for the note that stands for a gap. */
@@ -52,5 +53,5 @@ function withGaps(rows: Row[], kept: Set<number>): Row[] {
 
 function describeGap(from: number | undefined, next: number | undefined): string {
   if (from === undefined || next === undefined || next <= from) return "[…]";
-  return `[… ${count(next - from)} lines: ${from}-${next - 1}]`;
+  return `[… ${formatCount(next - from)} lines: ${from}-${next - 1}]`;
 }

@@ -1,4 +1,5 @@
-import { count, runsOf, sizeOf, type Row } from "./rows.ts";
+import { formatCount } from "../../text.ts";
+import { runsOf, sizeOf, type Row } from "./rows.ts";
 import { PASSED, PROGRESS, TEST_CHATTER, TROUBLE } from "./signs.ts";
 
 /** A shorter run costs less than the words that would stand for it and for the saved file. */
@@ -11,14 +12,14 @@ export function foldRoutine(rows: Row[], isTestRun: boolean): Row[] {
     const passed = run.filter(({ text }) => PASSED.test(text)).length;
     if (key === "tests" && (passed === 0 || !isTestRun)) return run;
     const what = key === "tests" ? "of passing tests" : "of progress";
-    return [{ text: `[${count(run.length)} lines ${what}]`, line: run[0]?.line, cut: true }];
+    return [{ text: `[${formatCount(run.length)} lines ${what}]`, line: run[0]?.line, cut: true }];
   });
   return runsOf(folded, (text) => text).flatMap(({ rows: run }) =>
     run.length < 4 || sizeOf(run) < 2 * WORTH_FOLDING
       ? run
       : [
           ...run.slice(0, 1),
-          { text: `[the same line ${count(run.length - 1)} more times]`, line: run[1]?.line, cut: true },
+          { text: `[the same line ${formatCount(run.length - 1)} more times]`, line: run[1]?.line, cut: true },
         ],
   );
 }
@@ -30,7 +31,7 @@ export function foldSimilar(rows: Row[]): Row[] {
       ? run
       : [
           ...run.slice(0, 2),
-          { text: `[${count(run.length - 3)} similar lines]`, line: run[2]?.line, cut: true },
+          { text: `[${formatCount(run.length - 3)} similar lines]`, line: run[2]?.line, cut: true },
           ...run.slice(-1),
         ],
   );
