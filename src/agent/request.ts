@@ -5,6 +5,9 @@ import { BYTES_PER_TOKEN, type Context, sizeOf } from "./context.ts";
 import type { Charge, Ledger } from "./ledger.ts";
 import type { AgentEvent, Clock } from "./types.ts";
 
+/** About as fast as hosted models write. */
+const TOKENS_PER_SECOND = 100;
+
 export interface Step {
   number: number;
   model: Model;
@@ -32,11 +35,11 @@ async function attempt(step: Step, context: Context, wantedOutput: number): Prom
     output: Math.min(maxOutput, Math.ceil(output)),
   });
   let charge: Charge | undefined;
-  let sent = false;
+  let sentAt: number | undefined;
   let streamed = 0;
   try {
     signal.throwIfAborted();
-    sent = true;
+    sentAt = Date.now();
     const reply = await model.request({
       system: context.system,
       tools: context.tools,
@@ -53,10 +56,12 @@ async function attempt(step: Step, context: Context, wantedOutput: number): Prom
     charge = { usage: reply.usage ?? estimate(output), cost: reply.cost, estimated: !reply.usage };
     return reply;
   } catch (error) {
-    const { billable, usage } = error instanceof ModelError ? error.failure : { billable: sent, usage: undefined };
-    if (billable) {
-      const guess = estimate(Math.max(streamed, usage?.output ?? 0));
-      charge = { usage: { ...(usage ?? guess), output: guess.output }, estimated: true };
+    const failure = error instanceof ModelError ? error.failure : undefined;
+    if (sentAt !== undefined && failure?.billable !== false) {
+      // Reasoning and calls are never streamed as text, yet they are billed, so where there is a bill time stands in.
+      const unseen = model.price(estimate(1)) ? (TOKENS_PER_SECOND * (Date.now() - sentAt)) / 1000 : 0;
+      const guess = estimate(Math.max(streamed, unseen, failure?.usage?.output ?? 0));
+      charge = { usage: { ...(failure?.usage ?? guess), output: guess.output }, estimated: true };
     }
     throw error;
   } finally {

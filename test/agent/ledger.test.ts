@@ -99,6 +99,16 @@ test("a reply without usage is charged at an estimate, and an unknown price stay
   expect(outcome.spend.input).toBeGreaterThan(requests[0].raw.length / 5);
 });
 
+test("a broken stream of a model with a price is charged for the output that it may have hidden", async () => {
+  const script = [
+    { ...bash("true"), delay: 500, cut: true, usage: false },
+    { ...answer("Fine."), usage: { output: 1 } },
+  ];
+  const { outcome } = await runTask(script, { policy: { models: { "compatible/small": { input: 2, output: 10 } } } });
+  expect(outcome.spend).toMatchObject({ requests: 2, estimated: 1 });
+  expect(outcome.spend.output).toBeGreaterThanOrEqual(50);
+});
+
 test("a cost limit with an unknown price is an error before any request", async () => {
   const { outcome, requests } = await runTask([], { maxCost: "1" });
   expect(outcome).toMatchObject({
