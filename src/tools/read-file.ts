@@ -33,7 +33,7 @@ export function readFile(instructions: Instructions): Tool {
       touch(entry.path);
       if (entry.kind === "folder") return listFolder(entry.names);
 
-      const image = readImage(entry.bytes, entry.size, vision);
+      const image = await readImage(entry.bytes, entry.size, vision);
       if (image) return image;
       const file = decodeFile(entry.bytes);
       if (!file)

@@ -3,6 +3,7 @@ import formats from "ajv-formats";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf, SetupError } from "../errors.ts";
+import { parametersFor } from "./parameters.ts";
 import { mendTypes } from "./slips.ts";
 import type { Tool } from "./tool.ts";
 
@@ -11,9 +12,7 @@ const MAX_PROBLEMS = 10;
 export function submitResult(outputSchema: Record<string, unknown>): Tool {
   const { $schema, ...schema } = outputSchema;
   const validate = compile(schema, String($schema));
-  // A tool's arguments are a plain object for every provider, so any other result travels inside one.
-  const isWrapped = schema.type !== "object" || ["oneOf", "anyOf", "allOf", "enum", "not"].some((key) => key in schema);
-  const parameters = isWrapped ? wrap(schema) : { properties: {}, ...schema };
+  const { parameters, isWrapped } = parametersFor(schema, "result");
 
   return {
     definition: {
@@ -48,9 +47,4 @@ function compile(schema: Record<string, unknown>, dialect: string): ValidateFunc
   } catch (error) {
     throw new SetupError(`The output_schema input is not a valid JSON Schema: ${messageOf(error)}`, { cause: error });
   }
-}
-
-function wrap(schema: Record<string, unknown>): Record<string, unknown> {
-  const result: unknown = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', '"$ref":"#/properties/result'));
-  return { type: "object", properties: { result }, required: ["result"] };
 }

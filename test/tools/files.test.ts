@@ -48,6 +48,24 @@ describe("read_file", () => {
     });
   });
 
+  test("keeps back an image of any kind that providers would refuse", async () => {
+    const { call } = await openToolbox(
+      {
+        "tall.gif": Buffer.from("474946383961" + "0100" + "2923" + "000000", "hex"),
+        "torn.jpg": Buffer.from("ffd8ffe0", "hex"),
+      },
+      { vision: () => true },
+    );
+    expect(await call("read_file", { path: "tall.gif" })).toEqual({
+      text: "[image/gif, 1x9001, 13 bytes; too large to show, so scale it down first]",
+      isError: false,
+    });
+    expect(await call("read_file", { path: "torn.jpg" })).toEqual({
+      text: "[image/jpeg, 4 bytes; damaged, so it cannot be shown]",
+      isError: false,
+    });
+  });
+
   test("gives only what changed since the last reading, however it changed", async () => {
     const { text } = await openToolbox({ "a.js": numbered(300, (line) => `statement ${line}`) });
     await text("read_file", { path: "a.js" });

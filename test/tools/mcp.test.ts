@@ -20,7 +20,9 @@ function respond({ id, method, params }) {
   }
   if (method === "tools/list") {
     const inputSchema = { type: "object", properties: { count: { type: "number" } } };
-    return reply({ tools: ["echo", "token", "hang", "crash", "issues.delete"].map((name) => ({ name, inputSchema })) });
+    const either = { name: "either", inputSchema: { ...inputSchema, anyOf: [{ required: ["count"] }] } };
+    const plain = ["echo", "token", "hang", "crash", "issues.delete"].map((name) => ({ name, inputSchema }));
+    return reply({ tools: [either, ...plain] });
   }
   if (method !== "tools/call" || params.name === "hang") return undefined;
   if (params.name === "crash") process.exit(1);
@@ -47,6 +49,14 @@ test("calls a server's tools under the policy's rules, however a name is spelled
   expect(await call("mcp__tracker__hang", {})).toMatchObject({ refused: true });
   expect(await call(names.at(-1), {})).toMatchObject({ refused: true });
   expect(await text("mcp__tracker__ech", {})).toContain("There is no tool");
+});
+
+test("offers a schema that providers would refuse inside a plain object", async () => {
+  const { toolbox, text } = await openToolbox(FILES, { policy: { mcp: { tracker: { command } } } });
+  const { parameters } = toolbox.definitions.find(({ name }) => name === "mcp__tracker__either");
+  expect(Object.keys(parameters)).toEqual(["type", "properties", "required"]);
+  expect(parameters.properties.input.anyOf).toHaveLength(1);
+  expect(await text("mcp__tracker__either", { input: { count: "2" } })).toBe('{"count":2}');
 });
 
 test("gives up on a call at the timeout, and starts a dead server again", async () => {

@@ -7,13 +7,13 @@ import type { ToolResult } from "../types.ts";
 const MAX_IMAGES = 4;
 
 export async function toToolResult(result: CallToolResult, { workspace, vision }: ToolContext): Promise<ToolResult> {
-  const parts = result.content.map((block): Pick<ToolResult, "text" | "images"> => {
+  const reading = result.content.map(async (block): Promise<Pick<ToolResult, "text" | "images">> => {
     switch (block.type) {
       case "text":
         return { text: block.text };
       case "image": {
         const bytes = Buffer.from(block.data, "base64");
-        return readImage(bytes, bytes.length, vision) ?? { text: `[${block.mimeType}, which cannot be shown]` };
+        return (await readImage(bytes, bytes.length, vision)) ?? { text: `[${block.mimeType}, which cannot be shown]` };
       }
       case "resource":
         return { text: "text" in block.resource ? block.resource.text : `[binary resource ${block.resource.uri}]` };
@@ -23,6 +23,7 @@ export async function toToolResult(result: CallToolResult, { workspace, vision }
         return { text: `[${block.type}, which cannot be shown]` };
     }
   });
+  const parts = await Promise.all(reading);
   // A server that gives structured content usually repeats it as text.
   const text = parts.map((part) => part.text).join("\n") || JSON.stringify(result.structuredContent) || "[no output]";
   const images = parts.flatMap((part) => part.images ?? []).slice(0, MAX_IMAGES);

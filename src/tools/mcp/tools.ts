@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { SdkHttpError, type Client, type Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { messageOf } from "../../errors.ts";
+import { isRecord } from "../../json.ts";
 import { judgeTool } from "../../policy/tools.ts";
 import type { McpServer } from "../../policy/types.ts";
+import { parametersFor } from "../parameters.ts";
 import { within } from "../servers.ts";
 import { mendTypes } from "../slips.ts";
 import type { Tool, ToolSet } from "../tool.ts";
@@ -42,7 +44,7 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
   function offer({ name: remote, description = "", inputSchema, annotations }: RemoteTool): Tool {
     const fullName = `mcp__${name}__${remote}`;
     const offeredName = fitName(fullName);
-    const { $schema: _dialect, ...parameters } = { properties: {}, ...inputSchema } as Record<string, unknown>;
+    const { parameters, isWrapped } = parametersFor(inputSchema, "input");
     return {
       definition: { name: offeredName, description: description.slice(0, MAX_DESCRIPTION), parameters },
       concurrent: annotations?.readOnlyHint === true,
@@ -55,7 +57,8 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
           await context.permit(verdict);
         try {
           const client = await connected(signal);
-          const call = { name: remote, arguments: mendTypes(args, parameters) };
+          const { input } = mendTypes(args, parameters);
+          const call = { name: remote, arguments: mendTypes(isWrapped && isRecord(input) ? input : args, inputSchema) };
           return await toToolResult(await client.callTool(call, { timeout: server.timeout, signal }), context);
         } catch (error) {
           throw new Error(`The MCP server ${name} failed: ${explain(error)}`, { cause: error });

@@ -13,15 +13,27 @@ const SIGNATURES = {
 };
 
 /** The image for the model, or the reason why it cannot have it. Nothing when the bytes are not an image. */
-export function readImage(bytes: Buffer, size: number, vision: boolean): ToolResult | undefined {
+export async function readImage(bytes: Buffer, size: number, vision: boolean): Promise<ToolResult | undefined> {
   const start = bytes.toString("hex", 0, 16);
   const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
   if (!mediaType) return undefined;
-  const sides = mediaType === "image/png" && bytes.length >= 24 ? [bytes.readUInt32BE(16), bytes.readUInt32BE(20)] : [];
+  const sides = await sidesOf(bytes);
   const about = [mediaType, sides.join("x"), `${formatCount(size)} bytes`].filter(Boolean).join(", ");
   if (!vision) return { text: `[${about}; this model cannot see images]`, isError: false };
+  if (sides.length === 0) return { text: `[${about}; damaged, so it cannot be shown]`, isError: false };
   if (size > MAX_BYTES || sides.some((side) => side > MAX_SIDE)) {
     return { text: `[${about}; too large to show, so scale it down first]`, isError: false };
   }
   return { text: `[${about}]`, isError: false, images: [{ mediaType, base64: bytes.toString("base64") }] };
+}
+
+/** None when the header cannot be read. */
+async function sidesOf(bytes: Buffer): Promise<number[]> {
+  const { imageMeta } = await import("image-meta");
+  try {
+    const { width, height } = imageMeta(bytes);
+    return width && height ? [width, height] : [];
+  } catch {
+    return [];
+  }
 }
