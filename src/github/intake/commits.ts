@@ -15,3 +15,9 @@ export async function areOwnCommits(repo: Repository, revisions: string[]): Prom
     .map((line) => line.split(" "))
     .every(([author = "", by = ""]) => BOT_ADDRESS.test(author) && (by === author || by.startsWith("noreply@")));
 }
+
+/** Whether these commits may be overwritten. Other workflows commit as the same bot, but not with errand's trailer. */
+export async function areReplaceable(repo: Repository, revisions: string[]): Promise<boolean> {
+  const unmarked = await repo.git(["rev-list", "--invert-grep", "--grep=^Errand-Conclusion: ", ...revisions, "--"]);
+  return unmarked === "" && areOwnCommits(repo, revisions);
+}

@@ -4,7 +4,7 @@ import { commitTree, treeOf } from "../../git/trees.ts";
 import { snapshotWorkingTree } from "../../git/working-tree.ts";
 import type { Start } from "../../run/types.ts";
 import type { Intake } from "../types.ts";
-import { areOwnCommits } from "./commits.ts";
+import { areReplaceable } from "./commits.ts";
 import { Skip } from "./dismissal.ts";
 import type { Pull } from "./payload.ts";
 import type { Survey } from "./survey.ts";
@@ -63,7 +63,7 @@ export async function findLanding(intake: Intake, survey: Survey, destination: D
 
   if (destination.afresh) {
     const start = await at(targetTip, targetTip);
-    if (await areOwnCommits(repo, [tip, `^${base}`])) return { ...landing, start };
+    if (await areReplaceable(repo, [tip, `^${base}`])) return { ...landing, start };
     // A person's commits are never overwritten: they stay in the history, behind a commit with the target's files.
     const commit = await commitTree(repo, start.tree, [tip, targetTip], `Begin again from ${target}\n`);
     return { ...landing, start: { ...start, commit } };

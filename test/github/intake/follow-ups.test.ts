@@ -183,6 +183,15 @@ test("beginning again keeps a person's commits in the history", async () => {
   expect(start.tree).toBe(git(github.bare, "rev-parse", "main^{tree}"));
 });
 
+test("beginning again keeps a commit that another workflow made as the same bot", async () => {
+  const github = await forge();
+  afterFirstRun(github);
+  const theirs = pushAsErrand(github, "errand/issue-1", { "b.txt": "" }, "Update the snapshots");
+  github.closePull(2);
+  const { start, repo } = await assigned(github, github.events.labeled(1));
+  expect(await repo.git(["rev-parse", `${start.commit}^1`])).toBe(theirs);
+});
+
 test("a branch whose pull request could not be opened is continued", async () => {
   const github = await forge();
   github.addIssue();

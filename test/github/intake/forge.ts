@@ -51,10 +51,10 @@ export function report(marker) {
 }
 
 /** Pushes a commit under the name that errand commits with. */
-export function pushAsErrand(github, branch, files) {
+export function pushAsErrand(github, branch, files, message = "Mend it\n\nErrand-Conclusion: verified") {
   const commit = github.push(branch, files);
   const identity = ["-c", `user.name=${BOT}`, "-c", `user.email=41898282+${BOT}@users.noreply.github.com`];
-  const own = git(github.bare, ...identity, "commit-tree", `${commit}^{tree}`, "-p", `${commit}^`, "-m", "Mend it");
+  const own = git(github.bare, ...identity, "commit-tree", `${commit}^{tree}`, "-p", `${commit}^`, "-m", message);
   git(github.bare, "update-ref", `refs/heads/${branch}`, own);
   return own;
 }
