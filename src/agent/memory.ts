@@ -115,6 +115,7 @@ export class Memory {
       const mend = `The task does not fit in the context of ${this.model.id}: shorten it, or set "model" to a larger one.`;
       throw new ModelError(`${mend} ${error.message}`, { action: "stop", billable: false });
     }
+    if (error.failure.fits) return;
     const stated = error.failure.context ?? Infinity;
     // A window that was already known, and still overflowed, is smaller than it seemed.
     this.#window = stated < (this.#window ?? Infinity) ? stated : Math.min(stated, this.context.size.likely);

@@ -19,6 +19,14 @@ interface Rule {
 
 const MOST_QUOTED = 400;
 
+/** Reasoning is sealed to its history and its account. A fresh context holds none, so the work can go on there. */
+const STALE_REASONING: Rule = {
+  words:
+    /bound to a different conversation|thinking.{0,80}cannot be modified|invalid .?signature.? in .?thinking|invalid_encrypted_content|without its required/i,
+  action: "compact",
+  what: "refused its own earlier reasoning",
+};
+
 const RULES: Rule[] = [
   {
     words:
@@ -55,6 +63,7 @@ const RULES: Rule[] = [
     what: "refused the credentials",
     mend: ({ key }) => `Check ${key}.`,
   },
+  STALE_REASONING,
   {
     words: /tool_use_failed|output_parse_failed|error parsing tool call/i,
     action: "retry",
@@ -126,6 +135,7 @@ export function classify(error: unknown, stage: Stage, target: Target, endpoint:
     message: `${target.id} ${rule.what} (${isStatus(given) && stage !== "reply" ? `HTTP ${given}: ` : ""}${quoted}).${mend ? ` ${mend}` : ""}`,
     ...(rule.action === "retry" && { retryAfterMs: retryAfter(headers as Headers | undefined, text) }),
     ...(rule.action === "compact" && { context: statedContext(text) }),
+    ...(rule === STALE_REASONING && { fits: true }),
   };
 }
 

@@ -10,6 +10,8 @@ export interface ModelFailure {
   usage?: Usage;
   /** The context window, when an overflow error states it. */
   context?: number;
+  /** A fresh context is needed, but not because this one is too large. */
+  fits?: boolean;
 }
 
 export class ModelError extends Error {

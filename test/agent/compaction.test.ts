@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { answer, bash, call, together, write } from "../support/model-server.ts";
+import { answer, bash, call, failure, together, write } from "../support/model-server.ts";
 import { runTask } from "../support/session.ts";
 
 const task = { text: "Rename every widget to gadget, and keep the zebra." };
@@ -60,6 +60,14 @@ test("learns an unknown window from one overflow error", async () => {
   const { outcome, requests } = await runTask(worker(60), { task, server: { context: 6000 } });
   expect(outcome.conclusion).toBe("unverified");
   expect(requests.filter(({ usage }) => !usage)).toHaveLength(1);
+});
+
+test("reasoning that the provider refuses costs one fresh context, of the same size", async () => {
+  const work = worker(12);
+  const script = (request, index) => (index === 3 ? failure(400, "bound to a different conversation") : work(request));
+  const { outcome, requests } = await runTask(script, { task });
+  expect(outcome.conclusion).toBe("unverified");
+  expect(requests.filter(({ tools }) => tools.length === 0)).toHaveLength(1);
 });
 
 test("a task that can never fit is an error that says so", async () => {

@@ -69,6 +69,13 @@ describe.each(Object.values(PROVIDER_OF))("on %s", (provider) => {
     [204, "", "retry", "broke off"],
     [404, "Not Found", "stop", '"base_url"'],
     [502, "<html>Bad gateway: invalid api key cache</html>", "retry", "HTTP 502"],
+    [400, { error: { message: "messages.1.content.0: bound to a different conversation" } }, "compact", "reasoning"],
+    [
+      400,
+      { error: { code: "invalid_encrypted_content", message: "It could not be verified" } },
+      "compact",
+      "reasoning",
+    ],
     [413, "Request Entity Too Large", "compact", "no room"],
     [429, { error: { type: "insufficient_quota", message: "Check your plan" } }, "stop", "Add credit"],
     [429, { error: { message: "No", details: { error_code: "enforced_spend_limit_reached" } } }, "stop", "Add credit"],
