@@ -10,7 +10,7 @@ const composite = (script) =>
 /** GitHub's own actions cannot be downloaded in a test. Node is there already, and the checkout is one shallow clone. */
 const STAND_INS = {
   "actions/checkout@v7": composite('git clone -q --depth 1 "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .'),
-  "actions/setup-node@v6": composite("node --version"),
+  "actions/setup-node@v7": composite("node --version"),
   "actions/cache/restore@v5": composite("echo no cache"),
 };
 
