@@ -3,8 +3,8 @@ import type { Outcome } from "../run/types.ts";
 
 /** The runner sends SIGTERM 7.5 s after SIGINT, and kills 2.5 s after that. */
 const CANCEL_GRACE_MS = 7000;
-/** For Node to exit. */
-const EXIT_MS = 250;
+/** For Node to have started and to exit, on a busy machine. */
+const EXIT_MS = 1000;
 const LAST_WORDS_MS = 1500;
 
 /** The moments at which the step gives things up, so that it always has time left to say what happened. */
@@ -44,7 +44,7 @@ export function createClock(startedAt: number): Clock {
     closeAt,
     endAt,
     limit(timeoutMs, reserveMs) {
-      const end = startedAt + timeoutMs - EXIT_MS;
+      const end = startedAt + timeoutMs - Math.min(EXIT_MS, reserveMs / 3);
       limit = { endAt: end, closeAt: end - reserveMs / 5 };
       schedule();
     },

@@ -9,7 +9,7 @@ import { tempDir } from "../support/repo.ts";
 export const NO_SANDBOX = lacks("sandbox");
 /** For `describe.each`. */
 export const MODES = NO_SANDBOX ? ["off"] : ["required", "off"];
-export const signal = new AbortController().signal;
+const signal = new AbortController().signal;
 
 export function settingsWith(changes = {}) {
   const network = { allow: [], services: [] };
