@@ -1,7 +1,7 @@
-import { once } from "node:events";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
+import { timeLimit, unlessAborted } from "../abort.ts";
 import { SetupError } from "../errors.ts";
 import type { GitHubClient, GitHubContext } from "./types.ts";
 
@@ -42,8 +42,6 @@ export function connectGitHub(
       ...({ global: UNPACED, write: UNPACED, notifications: UNPACED } as object),
     },
   });
-  const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
-  ended.catch(silent);
   octokit.hook.wrap("request", async (request, options) => {
     signal.throwIfAborted();
     // The plugins count retries in `request`, which all requests would otherwise share.
@@ -51,7 +49,7 @@ export function connectGitHub(
     const creates = options.method === "POST" && options.url !== context.graphqlUrl;
     options.request = { ...(creates && { retries: 0 }), ...options.request };
     // The plugins' waits cannot be cancelled.
-    return Promise.race([request(options), ended]);
+    return unlessAborted(Promise.resolve(request(options)), signal);
   });
 
   const graphql = async <T>(query: string, variables: Record<string, unknown>): Promise<T | undefined> =>
@@ -86,13 +84,6 @@ export function connectGitHub(
 /** The HTTP status of a failed request. One that got no answer has 500. */
 export function statusOf(error: unknown): number | undefined {
   return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
-}
-
-/** On Node 20, an `AbortSignal.timeout` that only `AbortSignal.any` holds may be collected before it fires. */
-export function timeLimit(ms: number): AbortSignal {
-  const limit = new AbortController();
-  setTimeout(() => limit.abort(new Error(`no answer within ${ms / 1000} seconds`)), ms).unref();
-  return limit.signal;
 }
 
 /** The throttling plugin knows a secondary limit only by GitHub's words, which a proxy or Gitea does not use. */

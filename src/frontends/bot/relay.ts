@@ -1,9 +1,9 @@
 import { describeEvent } from "../../cli/run/activity.ts";
 import { visible } from "../../cli/terminal/style.ts";
 import { findingsOf } from "../../report/findings.ts";
-import { formatCost, formatCounted } from "../../report/format.ts";
+import { formatCounted } from "../../report/format.ts";
 import { oneLine } from "../../report/text.ts";
-import { CONCLUSIONS, TONE_ICONS, describeLines, describeTokens, explain } from "../../report/wording.ts";
+import { CONCLUSIONS, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Outcome } from "../../run/types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS, VERDICTS } from "../conversation/questions.ts";
@@ -71,8 +71,8 @@ function noticesOf(event: Exclude<ConversationEvent, { type: "permission_request
     case "permission_answer":
       return [VERDICTS[event.answer]];
     case "turn_end": {
-      const cost = event.spend.cost === undefined ? "cost unknown" : formatCost(event.spend.cost);
-      return [[...(outcome ? verdictOf(outcome) : []), `${describeTokens(event.spend)} · ${cost}`].join("\n")];
+      const spending = `${describeTokens(event.spend)} · ${describeCost(event.spend.cost)}`;
+      return [[...(outcome ? verdictOf(outcome) : []), spending].join("\n")];
     }
     case "dropped":
     case "turn_start":

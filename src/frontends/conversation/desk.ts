@@ -1,12 +1,14 @@
 import { type Applied, deliverLocally } from "../../cli/run/apply.ts";
 import { patchBetween } from "../../git/trees.ts";
+import { createQueue } from "../../queue.ts";
 import { passGate } from "../../run/gate.ts";
+import { maskedBytes } from "../../run/mask.ts";
 import { isDeliverable } from "../../run/outcome.ts";
 import { openSession } from "../../run/session.ts";
 import type { Outcome, RunSetup, Session } from "../../run/types.ts";
 import type { Progress } from "../types.ts";
 import { type Host, type Setup, discard } from "./host.ts";
-import { NO_FILES, type Restored, capture, maskedBytes, restore } from "./pending-files.ts";
+import { NO_FILES, type Restored, capture, restore } from "./pending-files.ts";
 
 export interface Hooks extends Pick<RunSetup, "approve" | "onEvent"> {
   /** `progress` holds one more finished step, apart from its files when `problem` is set. */
@@ -22,10 +24,10 @@ export class Desk {
   readonly #host: Host;
   readonly #progress: Progress;
   readonly #hooks: Hooks;
+  readonly #inOrder = createQueue();
   /** `tree` is the files after the last finished step. */
   #laid: { setup: Setup; tree: string } | undefined;
   #session: Session | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
 
   /** It keeps `progress.memory` and `progress.files` up to date. */
   constructor(host: Host, progress: Progress, hooks: Hooks) {
@@ -115,11 +117,5 @@ export class Desk {
     const session = this.#session;
     this.#session = undefined;
     await session?.close();
-  }
-
-  #inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const next = this.#queue.then(work, work);
-    this.#queue = next;
-    return next;
   }
 }

@@ -2,6 +2,7 @@ import { hasBlob, readBlobs, sizeOfBlobs, writeBlob } from "../../git/blobs.ts";
 import { reapply } from "../../git/merge.ts";
 import { diffEntries, patchBetween, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
+import { maskedBytes } from "../../run/mask.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import type { PendingFiles } from "../types.ts";
 
@@ -79,10 +80,4 @@ export async function restore(repo: Repository, { entries, blobs }: PendingFiles
 
 function overlap(a: string, b: string): boolean {
   return a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
-}
-
-/** Latin-1 keeps every byte as it is, and secrets are ASCII. */
-export function maskedBytes(bytes: Buffer, redactor: Redactor): Buffer {
-  const text = bytes.toString("latin1");
-  return redactor.find(text).length === 0 ? bytes : Buffer.from(redactor.redact(text), "latin1");
 }

@@ -1,5 +1,6 @@
 import type { RunFlags } from "../../cli/run-flags.ts";
 import { SetupError } from "../../errors.ts";
+import { createQueue } from "../../queue.ts";
 import { probeSandbox } from "../../workspace/probe.ts";
 import { Refusal } from "../refusal.ts";
 import type { Listing } from "../types.ts";
@@ -22,7 +23,7 @@ export class Roster {
   /** The least recently used comes first. */
   readonly #open = new Map<string, Conversation>();
   readonly #watchers = new Map<Conversation, number>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = createQueue();
   #isClosed = false;
 
   constructor(host: Host, most: number) {
@@ -76,19 +77,15 @@ export class Roster {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#queue.catch(() => {});
-    await Promise.all([...this.#open.keys()].map((id) => this.putAway(id)));
+    await this.#inOrder(() => Promise.all([...this.#open.keys()].map((id) => this.putAway(id))));
   }
 
   /** One at a time, so that the limit holds and none is opened twice. */
   #admit(open: () => Promise<Conversation>): Promise<Conversation> {
-    const work = async (): Promise<Conversation> => {
+    return this.#inOrder(async () => {
       if (this.#isClosed) throw new Refusal("conflict", "errand is shutting down.");
       return this.#touch(await open());
-    };
-    const next = this.#queue.then(work, work);
-    this.#queue = next;
-    return next;
+    });
   }
 
   #touch(conversation: Conversation): Conversation {

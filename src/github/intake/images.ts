@@ -1,7 +1,7 @@
 import { imageMeta } from "image-meta";
+import { timeLimit } from "../../abort.ts";
 import { messageOf } from "../../errors.ts";
 import type { Image } from "../../models/types.ts";
-import { timeLimit } from "../client.ts";
 import type { GitHubClient } from "../types.ts";
 import type { Remark } from "./discussion.ts";
 

@@ -1,9 +1,10 @@
 import { Box, Text, useInput, useStdout } from "ink";
 import { type ReactNode, useEffect, useReducer } from "react";
 import type { Objection } from "../../../policy/types.ts";
-import { formatCost, formatCounted } from "../../../report/format.ts";
+import { formatCounted } from "../../../report/format.ts";
 import { oneLine } from "../../../report/text.ts";
 import { visible } from "../../../cli/terminal/style.ts";
+import { describeCost } from "../../../report/wording.ts";
 import { formatCount } from "../../../text.ts";
 import { plainLines } from "../narrator.ts";
 import { CHOICES } from "../requests.ts";
@@ -132,5 +133,5 @@ function activity({ conversation, scrollback, paint, doing, turnStartedAt, asked
 
 function spending({ conversation }: ScreenState): string {
   const { input, output, cost } = conversation.progress.spent;
-  return `${formatCount(input)} in, ${formatCount(output)} out · ${cost === undefined ? "cost unknown" : formatCost(cost)}`;
+  return `${formatCount(input)} in, ${formatCount(output)} out · ${describeCost(cost)}`;
 }
