@@ -1,9 +1,10 @@
 import { SetupError } from "../errors.ts";
+import { visible } from "../report/text.ts";
 import { type Eagerness, type LocalOptions, prepareLocal } from "../run/local.ts";
 import type { RunSetup } from "../run/types.ts";
 import { probeSandbox } from "../workspace/probe.ts";
 import { Keyboard, isAttended } from "./terminal/keyboard.ts";
-import { painter, visible } from "./terminal/style.ts";
+import { painter } from "./terminal/style.ts";
 
 /**
  * Prepares a run from the command line's flags. Where there is no sandbox, a person at the terminal may go on

@@ -7,9 +7,10 @@ import { judgeCommand } from "../policy/commands.ts";
 import { judgeWrite } from "../policy/paths.ts";
 import { judgeTool } from "../policy/tools.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
+import { visible } from "../report/text.ts";
 import { readLocalPolicy } from "../run/local.ts";
 import { DECISION_EXIT, EXIT } from "./exit-codes.ts";
-import { painter, printError, visible } from "./terminal/style.ts";
+import { painter, printError } from "./terminal/style.ts";
 
 interface Flags {
   policyFile?: string;

@@ -1,6 +1,6 @@
-import { inert, painter, visible } from "../cli/terminal/style.ts";
+import { inert, painter } from "../cli/terminal/style.ts";
 import { formatCounted } from "../report/format.ts";
-import { oneLine } from "../report/text.ts";
+import { oneLine, visible } from "../report/text.ts";
 import { Narrator, joined } from "./chat/narrator.ts";
 import { Store } from "./store/store.ts";
 

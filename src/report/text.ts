@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { formatCounted } from "./format.ts";
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
+const UNSEEN = new RegExp(`${UNPRINTABLE.source}|[\\u200b\\u{e0000}-\\u{e007f}]`, "gu");
 
 /** Drops colours, control characters and the marks that reorder text, and ends every line with LF. */
 export function printable(text: string): string {
@@ -10,9 +11,12 @@ export function printable(text: string): string {
     .replace(UNPRINTABLE, "");
 }
 
-/** Spells out what `printable` would drop, for names, commands and code, where a reviewer must miss nothing. */
+/** Spells out what a screen would act on or hide, for names, commands and code, where a reviewer must miss nothing. */
 export function visible(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(UNSEEN, (character) => {
+    const code = (character.codePointAt(0) ?? 0).toString(16).padStart(2, "0");
+    return code.length === 2 ? `\\x${code}` : code.length === 4 ? `\\u${code}` : `\\u{${code}}`;
+  });
 }
 
 /** One printable line of at most `limit` characters. */

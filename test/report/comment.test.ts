@@ -109,9 +109,9 @@ describe("refusals", () => {
   });
 
   test("show all of a command that awaits approval, hidden characters included", () => {
-    const subject = `npm install ${"x".repeat(500)}\n\x1b]0;$(./other)\x07`;
+    const subject = `npm install ${"x".repeat(500)}\n\x1b]0;$(./other)\x07\u200b\u{e0041}`;
     expect(shown(comment({ refusals: [{ ...command, subject }] }))).toContain(
-      `${"x".repeat(500)}\n\\u001b]0;$(./other)\\u0007`,
+      `${"x".repeat(500)}\n\\x1b]0;$(./other)\\x07\\u200b\\u{e0041}`,
     );
   });
 });

@@ -1,7 +1,8 @@
 import type { Answer, Approve } from "../../policy/types.ts";
+import { visible } from "../../report/text.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
-import { painter, visible } from "../terminal/style.ts";
+import { painter } from "../terminal/style.ts";
 import type { Progress } from "./progress.ts";
 
 const KEYS: Record<string, Answer> = { y: "allow", yes: "allow", a: "always", n: "deny", no: "deny", v: "never" };

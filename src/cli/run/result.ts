@@ -1,9 +1,9 @@
 import { findingsOf } from "../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../report/format.ts";
-import { headAndTail, oneLine, printable } from "../../report/text.ts";
+import { headAndTail, oneLine, printable, visible } from "../../report/text.ts";
 import { CONCLUSIONS, type Tone, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Outcome } from "../../run/types.ts";
-import { type Paint, visible } from "../terminal/style.ts";
+import { type Paint } from "../terminal/style.ts";
 import { TONES } from "./activity.ts";
 import type { Applied } from "./apply.ts";
 

@@ -1,8 +1,7 @@
 import { describeEvent } from "../../cli/run/activity.ts";
-import { visible } from "../../cli/terminal/style.ts";
 import { findingsOf } from "../../report/findings.ts";
 import { formatCounted } from "../../report/format.ts";
-import { oneLine } from "../../report/text.ts";
+import { oneLine, visible } from "../../report/text.ts";
 import { CONCLUSIONS, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Outcome } from "../../run/types.ts";
 import type { Conversation } from "../conversation/conversation.ts";

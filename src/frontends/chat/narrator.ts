@@ -1,7 +1,7 @@
 import { describeEvent } from "../../cli/run/activity.ts";
 import { renderResult } from "../../cli/run/result.ts";
-import { type Paint, visible } from "../../cli/terminal/style.ts";
-import { oneLine, printable } from "../../report/text.ts";
+import { type Paint } from "../../cli/terminal/style.ts";
+import { oneLine, printable, visible } from "../../report/text.ts";
 import type { RunEvent } from "../../run/types.ts";
 import { VERDICTS } from "../conversation/questions.ts";
 import type { ConversationEvent } from "../types.ts";
