@@ -131,6 +131,15 @@ test("neither model text nor file contents can steer a terminal or a runner, or 
   expect(stdout).toContain("+\\x1b]0;title\\x07");
 });
 
+test("a private key that the model writes is masked as it streams", async () => {
+  const body = ["Qk9EWQ", "Zk3vQ8mN1xR7tY5wB2cD9fG4hJ6kL0pS8uV1".repeat(2)].join("");
+  const key = ["BEGIN", "END"].map((edge) => `-----${edge} PRIVATE KEY-----`).join(`\n${body}\n${body}\n`);
+  const { run } = await project([answer(`Found this\n${key}\nin the notes.`)]);
+  const { stdout, stderr } = await run(["Look"]);
+  expect(stderr).toMatch(/│ Found this\n│ \[redacted\][^]*│ in the notes\./);
+  expect(stdout + stderr).not.toContain(body.slice(0, 20));
+});
+
 describe("bad input gets one message, exit code 2 and no stack", () => {
   test.each([
     [[], {}, "The task is empty"],

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MarkdownStream } from "../../src/frontends/bot/markdown.ts";
 import { split } from "../../src/frontends/bot/split.ts";
-import { SettledText } from "../../src/frontends/conversation/settled-text.ts";
 import { createRedactor } from "../../src/secrets/redactor.ts";
+import { SettledText } from "../../src/secrets/settled-text.ts";
 import { GITHUB_TOKEN } from "./running.ts";
 
 const SEEDED = { seed: 1, numRuns: 200 };

@@ -3,6 +3,7 @@ import { formatDuration } from "../../report/format.ts";
 import { oneLine, printable } from "../../report/text.ts";
 import { PHASES, describeCost } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
+import { SettledText } from "../../secrets/settled-text.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import { formatCount } from "../../text.ts";
 import { Screen, wrap } from "../terminal/screen.ts";
@@ -16,6 +17,7 @@ export class Progress {
   readonly #screen = new Screen(process.stderr);
   readonly #paint = painter(process.stderr);
   readonly #redactor: Redactor;
+  readonly #text: SettledText;
   readonly #quiet: boolean;
   #doing = PHASES.preparing;
   #spend: Spend | undefined;
@@ -26,6 +28,7 @@ export class Progress {
 
   constructor(redactor: Redactor, quiet: boolean) {
     this.#redactor = redactor;
+    this.#text = new SettledText(redactor);
     this.#quiet = quiet;
     if (!quiet) this.#screen.keep(() => this.#liveRows());
   }
@@ -40,9 +43,7 @@ export class Progress {
     if (event.type === "usage") this.#spend = event.total;
     else if (event.type === "phase") this.#doing = PHASES[event.phase];
     else if (event.type === "check_start") this.#doing = `Running ${this.#brief(event.command, 30)}`;
-    else if (event.type === "text" && !event.subagent) this.#stream(event.delta);
-    else if (event.type === "reply" && !event.subagent && this.#line) this.#stream("\n");
-    else if (event.type === "retry" && !event.subagent) this.#line = "";
+    else if (!("subagent" in event && event.subagent)) this.#listen(event);
 
     const indent = "subagent" in event && event.subagent ? "  ↳ " : "";
     const width = this.#screen.columns - indent.length - 2;
@@ -79,6 +80,19 @@ export class Progress {
     else this.#screen.print(text);
   }
 
+  #listen(event: RunEvent): void {
+    if (event.type === "text") this.#stream(this.#text.add(event.delta));
+    if (event.type === "reply") {
+      this.#stream(this.#text.finish());
+      if (this.#line) this.#stream("\n");
+    }
+    // A reply that broke off is void, and may end in half a secret.
+    if (event.type === "retry" || event.type === "step") {
+      this.#text.finish();
+      this.#line = "";
+    }
+  }
+
   #stream(delta: string): void {
     const [first = "", ...more] = delta.split("\n");
     const lines = [this.#line + first, ...more];
@@ -102,9 +116,8 @@ export class Progress {
       describeCost(cost),
     ];
     const spinner = SPINNER.charAt(Math.floor(elapsed / 80) % SPINNER.length);
-    // The last word may be the first half of a secret, which the redactor cannot know yet.
-    const settled = this.#held ? "" : this.#line.replace(/(?<![!-~])[!-~]+$/, "");
-    return [...(settled ? this.#speech(settled) : []), this.#paint("cyan", `${spinner} ${status.join(" · ")}`)];
+    const writing = this.#line && !this.#held ? this.#speech(this.#line) : [];
+    return [...writing, this.#paint("cyan", `${spinner} ${status.join(" · ")}`)];
   }
 
   #brief(text: string, limit: number): string {

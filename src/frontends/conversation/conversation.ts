@@ -4,6 +4,7 @@ import { messageOf } from "../../errors.ts";
 import { oneLine } from "../../report/text.ts";
 import { earlyOutcome } from "../../run/outcome.ts";
 import type { Outcome, RunEvent } from "../../run/types.ts";
+import { SettledText } from "../../secrets/settled-text.ts";
 import { clip, formatCount } from "../../text.ts";
 import { Refusal } from "../refusal.ts";
 import type { Saved } from "../store/store.ts";
@@ -13,7 +14,6 @@ import type { Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import type { Restored } from "./pending-files.ts";
 import { Questions } from "./questions.ts";
-import { SettledText } from "./settled-text.ts";
 
 const MOST_WAITING = 20;
 const MOST_CHARACTERS = 200_000;

@@ -1,4 +1,4 @@
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "./types.ts";
 
 /** Longer than any key that the redactor knows. */
 const MOST_KEY = 10_000;
