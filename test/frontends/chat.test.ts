@@ -29,6 +29,21 @@ test("piped lines are turns: each is checked and applied, and the index is left 
   expect((await place.command(["chat", "--resume", id])).stderr).toContain("There is no conversation");
 });
 
+test("each notice of a turn is an event, and is shown once", async () => {
+  const policy = { mcp: { tracker: { command: ["false"] } } };
+  const place = await workplace([bash("truncate -s 200M huge.bin"), answer("Done")], { policy });
+  const { stdout } = await place.command(["chat"], { input: "Go\n" });
+  expect(stdout.match(/MCP server tracker|huge\.bin$|huge\.bin\./gm)).toHaveLength(3);
+  const [{ id }] = await place.sessions();
+  const events = (await place.command(["sessions", "show", id, "--json"])).stdout
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.filter(({ type }) => type === "notice").map(({ text }) => text)).toEqual([
+    expect.stringContaining("MCP server tracker"),
+    expect.stringContaining("huge.bin"),
+  ]);
+});
+
 test("always and the token ceiling hold from turn to turn, and the end of the input denies", async () => {
   const spend = (step, input) => ({ ...step, usage: { input } });
   const script = [

@@ -96,7 +96,7 @@ export class Narrator {
     }));
   }
 
-  /** As `errand run` ends, but with this turn's own spending, and without the temporary files that are gone. */
+  /** As `errand run` ends, but with this turn's own spending, and without notices (told already) or temporary files. */
   #result({ spend, applied = { isWhole: false } }: Extract<ConversationEvent, { type: "turn_end" }>): Line[] {
     if (!this.#ending) return [];
     const { outcome: whole, diff } = this.#ending;
@@ -105,6 +105,7 @@ export class Narrator {
       ...whole,
       spend: { ...whole.spend, cost: undefined, ...spend, steps: spend.requests },
       change: whole.change && { ...whole.change, patchFile: "the conversation." },
+      notices: [],
       transcriptFile: undefined,
     };
     return plainLines(`\n${renderResult({ outcome, diff, applied }, this.#paint, false)}`);

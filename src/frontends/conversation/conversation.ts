@@ -41,6 +41,8 @@ export class Conversation {
   readonly #waiting: { turn: number; text: string }[] = [];
   /** What the model is told with the next message. */
   readonly #notes: string[] = [];
+  /** The notices of this turn that were events of their own. */
+  readonly #told = new Set<string>();
   #working: Promise<void> | undefined;
   #cancel = new AbortController();
   #idle: NodeJS.Timeout | undefined;
@@ -192,6 +194,11 @@ export class Conversation {
     // Text that broke off may end in half a secret, which nothing could recognise.
     if (isOwn && (event.type === "retry" || event.type === "step" || event.type === "stop")) this.#text.finish();
     if (event.type === "usage") this.progress.spent = event.total;
+    if (event.type === "notice") this.#told.add(event.text);
+    if (event.type === "outcome") {
+      for (const notice of event.outcome.notices) if (!this.#told.has(notice)) this.notify(notice);
+      this.#told.clear();
+    }
     this.journal.add(event);
   }
 
