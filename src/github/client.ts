@@ -1,7 +1,8 @@
+import { once } from "node:events";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
-import { timeLimit, unlessAborted } from "../abort.ts";
+import { timeLimit } from "../abort.ts";
 import { SetupError } from "../errors.ts";
 import type { GitHubClient, GitHubContext } from "./types.ts";
 
@@ -42,6 +43,8 @@ export function connectGitHub(
       ...({ global: UNPACED, write: UNPACED, notifications: UNPACED } as object),
     },
   });
+  const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
+  ended.catch(silent);
   octokit.hook.wrap("request", async (request, options) => {
     signal.throwIfAborted();
     // The plugins count retries in `request`, which all requests would otherwise share.
@@ -49,7 +52,7 @@ export function connectGitHub(
     const creates = options.method === "POST" && options.url !== context.graphqlUrl;
     options.request = { ...(creates && { retries: 0 }), ...options.request };
     // The plugins' waits cannot be cancelled.
-    return unlessAborted(Promise.resolve(request(options)), signal);
+    return Promise.race([request(options), ended]);
   });
 
   const graphql = async <T>(query: string, variables: Record<string, unknown>): Promise<T | undefined> =>
