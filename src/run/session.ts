@@ -8,7 +8,7 @@ import { startClock } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";
-import { masked } from "./mask.ts";
+import { masked, maskingEvents } from "./mask.ts";
 import { earlyOutcome } from "./outcome.ts";
 import { workOn } from "./pipeline.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
@@ -35,14 +35,13 @@ export function openSession(setup: RunSetup): Session {
   let isPrepared = false;
   let keepFiles = false;
 
-  function emit(event: RunEvent): void {
-    const safe = masked(event, redactor);
+  const emit = maskingEvents(redactor, (event) => {
     // While the model thinks, so that it delays nothing.
     if (event.type === "step") ballast ??= loadBallast(repo.stateDir);
-    findings.add(safe);
-    record(safe);
-    setup.onEvent(safe);
-  }
+    findings.add(event);
+    record(event);
+    setup.onEvent(event);
+  });
 
   const around = { workspaces, closing: closing.signal, emit, findings: () => findings, clock: () => clock };
   const ready = setUpWorkbench(setup, around).then((made) => (bench = made));

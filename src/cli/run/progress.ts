@@ -3,7 +3,6 @@ import { formatDuration } from "../../report/format.ts";
 import { oneLine, printable } from "../../report/text.ts";
 import { PHASES, describeCost } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
-import { SettledText } from "../../secrets/settled-text.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import { formatCount } from "../../text.ts";
 import { Screen, wrap } from "../terminal/screen.ts";
@@ -17,7 +16,6 @@ export class Progress {
   readonly #screen = new Screen(process.stderr);
   readonly #paint = painter(process.stderr);
   readonly #redactor: Redactor;
-  readonly #text: SettledText;
   readonly #quiet: boolean;
   #doing = PHASES.preparing;
   #spend: Spend | undefined;
@@ -28,7 +26,6 @@ export class Progress {
 
   constructor(redactor: Redactor, quiet: boolean) {
     this.#redactor = redactor;
-    this.#text = new SettledText(redactor);
     this.#quiet = quiet;
     if (!quiet) this.#screen.keep(() => this.#liveRows());
   }
@@ -43,7 +40,9 @@ export class Progress {
     if (event.type === "usage") this.#spend = event.total;
     else if (event.type === "phase") this.#doing = PHASES[event.phase];
     else if (event.type === "check_start") this.#doing = `Running ${this.#brief(event.command, 30)}`;
-    else if (!("subagent" in event && event.subagent)) this.#listen(event);
+    else if (event.type === "text") this.#stream(event.delta);
+    else if (event.type === "reply" && !event.subagent && this.#line) this.#stream("\n");
+    else if (event.type === "retry" && !event.subagent) this.#line = "";
 
     const indent = "subagent" in event && event.subagent ? "  ↳ " : "";
     const width = this.#screen.columns - indent.length - 2;
@@ -78,19 +77,6 @@ export class Progress {
   #print(text: string): void {
     if (this.#held) this.#held.push(text);
     else this.#screen.print(text);
-  }
-
-  #listen(event: RunEvent): void {
-    if (event.type === "text") this.#stream(this.#text.add(event.delta));
-    if (event.type === "reply") {
-      this.#stream(this.#text.finish());
-      if (this.#line) this.#stream("\n");
-    }
-    // A reply that broke off is void, and may end in half a secret.
-    if (event.type === "retry" || event.type === "step") {
-      this.#text.finish();
-      this.#line = "";
-    }
   }
 
   #stream(delta: string): void {

@@ -4,7 +4,6 @@ import { messageOf } from "../../errors.ts";
 import { oneLine } from "../../report/text.ts";
 import { earlyOutcome } from "../../run/outcome.ts";
 import type { Outcome, RunEvent } from "../../run/types.ts";
-import { SettledText } from "../../secrets/settled-text.ts";
 import { clip, formatCount } from "../../text.ts";
 import { Refusal } from "../refusal.ts";
 import type { Saved } from "../store/store.ts";
@@ -37,7 +36,6 @@ export class Conversation {
   readonly #host: Host;
   readonly #options: Options;
   readonly #desk: Desk;
-  readonly #text: SettledText;
   readonly #waiting: { turn: number; text: string }[] = [];
   /** What the model is told with the next message. */
   readonly #notes: string[] = [];
@@ -55,7 +53,6 @@ export class Conversation {
     this.progress = progress;
     this.#host = host;
     this.#options = options;
-    this.#text = new SettledText(host.redactor);
     this.journal = new Journal(lastEventId + (progress.inTurn ? IDS_AFTER_CRASH : 0), (after, limit) =>
       host.store.eventsAfter(listing.id, after, limit),
     );
@@ -187,12 +184,6 @@ export class Conversation {
   }
 
   #hear(event: RunEvent): void {
-    const isOwn = !("subagent" in event && event.subagent);
-    const say = (delta: string): void => void (delta && this.journal.add({ type: "text", delta }));
-    if (event.type === "text") return isOwn ? say(this.#text.add(event.delta)) : undefined;
-    if (isOwn && event.type === "reply") say(this.#text.finish());
-    // Text that broke off may end in half a secret, which nothing could recognise.
-    if (isOwn && (event.type === "retry" || event.type === "step" || event.type === "stop")) this.#text.finish();
     if (event.type === "usage") this.progress.spent = event.total;
     if (event.type === "notice") this.#told.add(event.text);
     if (event.type === "outcome") {
