@@ -153,4 +153,9 @@ describe.skipIf(lacks("sandbox", "curl"))("in the sandbox", () => {
     expect(await sh(`curl -s --noproxy '' 127.0.0.1:${other.port}`)).toContain("Refused");
     expect(other.seen).toEqual([]);
   });
+
+  test("package managers do not retry where there is no network", async () => {
+    const retries = async (allow) => (await open(allow)).sh("echo ${npm_config_fetch_retries-usual}");
+    expect([await retries([]), await retries(["example.com"])]).toEqual(["0", "usual"]);
+  });
 });

@@ -6,6 +6,8 @@ import type { WorkerSetup } from "../protocol.ts";
 import { startResolver } from "./resolver.ts";
 
 const LOCAL = "localhost,127.0.0.1,::1,0.0.0.0";
+/** With no network, a package manager would wait for minutes between tries that cannot succeed. */
+const NO_RETRIES = { npm_config_fetch_retries: "0", PIP_RETRIES: "0", CARGO_NET_RETRY: "0", UV_HTTP_RETRIES: "0" };
 
 /** Carries ports on the sandbox's loopback to the gateway. Gives the variables that lead programs to the proxy. */
 export async function startRelays(
@@ -31,7 +33,7 @@ export async function startRelays(
     () => false,
   );
   // Proxy variables upset tests that mock HTTP, so they are set only when there is a use for them.
-  if (isListening && network.allow.length === 0) return {};
+  if (isListening && network.allow.length === 0) return NO_RETRIES;
   return proxyVariables(await relay("proxy", "127.0.0.1", 0), env);
 }
 
