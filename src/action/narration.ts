@@ -30,12 +30,15 @@ export function narrate(log: Log, event: RunEvent): void {
       return log.line(`${who}${event.text}`);
     case "check_start":
       return log.group(`Check ${PROOF_ROWS[event.row]}: ${event.command}`);
-    case "check":
-      if (event.result.output) log.line(event.result.output);
+    case "check": {
+      const { command, status, ms, output } = event.result;
+      if (output) log.line(output);
       log.group();
+      const wanted = event.row === "newTests" && status === "failed" ? ", as it should" : "";
       return log.line(
-        `${event.result.command} ${CHECK_STATUSES[event.result.status].name} in ${formatDuration(event.result.ms)}`,
+        `${command} ${CHECK_STATUSES[status].name} ${PROOF_ROWS[event.row]}${wanted} (${formatDuration(ms)})`,
       );
+    }
     default:
       return undefined;
   }

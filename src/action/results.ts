@@ -31,6 +31,7 @@ export function publish(
   if (fails) log.error(explain(outcome));
   const lines = [
     `Conclusion: ${conclusion}${fails ? "" : `. ${explain(outcome)}`}`,
+    ...(conclusion === "unverified" ? (outcome.proof?.doubts ?? []) : []),
     delivery?.pullRequest && `Pull request: ${delivery.pullRequest.url}`,
     delivery?.compareUrl && `Open the pull request: ${delivery.compareUrl}`,
     outcome.change && !delivery?.commit && `Patch: ${outcome.change.patchFile}`,

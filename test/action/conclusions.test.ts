@@ -72,6 +72,13 @@ test.each([
   },
 );
 
+test("the log says on which tree each check ran, and why a change is unverified", async () => {
+  await using sample = await startSample({ checks: ["true", "no-such-program"] });
+  const { log } = await sample.run(FIX);
+  expect(log).toMatch(/^true passed on the change \(/m);
+  expect(log).toMatch(/^Conclusion: unverified.*\n`no-such-program` could not start/m);
+});
+
 test("skipped: a stranger's comment costs no model call and gets no answer", async () => {
   await using sample = await startSample();
   const run = await sample.run(FIX, { event: sample.github.events.commented(1, "/errand fix", { by: "stranger" }) });
