@@ -15,6 +15,11 @@ export function doubtsAboutChange(trial: Trial, { setup }: ProverSettings): stri
       `${changed}, so the checks ran with the old ones. Add the install command under \`setup\` in the policy.`,
     );
   }
+  if (trial.staleCopies?.length) {
+    doubts.push(
+      `Python finds an installed copy of the old ${listOf(trial.staleCopies)}, so the checks may not have run this change. Install the project with \`pip install -e .\`.`,
+    );
+  }
   return doubts;
 }
 

@@ -13,6 +13,8 @@ export interface Trial {
   /** Dependency files that differ from what the job installed. */
   dependencies: string[];
   setupFailure?: string;
+  /** Changed files that the checks would import from an installed copy. */
+  staleCopies?: string[];
   /** The deadline or a cancel cut it short. */
   stopped: boolean;
 }
@@ -49,6 +51,11 @@ export async function runChecks(
       settings.emit({ type: "check", row, result });
       trial.stopped = result.status === "not_run";
       if (!isPass(result)) break;
+    }
+    if (row === "change" && !trial.stopped) {
+      const { findStaleCopies } = await import("./stale-copies.ts");
+      trial.staleCopies = await findStaleCopies(settings, workspace, tree, request.signal);
+      trial.stopped = request.signal.aborted;
     }
   } catch (error) {
     const next = checks.find((check) => check.status === "not_run");
