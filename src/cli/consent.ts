@@ -14,6 +14,9 @@ export async function prepareWithConsent(
   flags: Omit<LocalOptions, "cwd" | "env">,
   eagerness?: Eagerness,
 ): Promise<Omit<RunSetup, "onEvent">> {
+  if (!flags.model?.trim()) {
+    throw new SetupError("No model is named. Give --model or set ERRAND_MODEL, such as anthropic/claude-sonnet-5-6.");
+  }
   const options = { ...flags, cwd: process.cwd(), env: process.env };
   if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options, eagerness);
   const probe = await probeSandbox();

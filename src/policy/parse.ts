@@ -1,5 +1,6 @@
 import type { core } from "zod/mini";
 import { SetupError } from "../errors.ts";
+import { isRecord } from "../json.ts";
 import { defaultPolicy } from "./defaults.ts";
 import { readDocument } from "./document.ts";
 import { describeValue } from "./fields.ts";
@@ -14,6 +15,9 @@ const MAX_PROBLEMS = 10;
 export function parsePolicy(text: string | undefined, file: string): Policy {
   if (!text) return defaultPolicy(file);
   const { value = {}, lineOf } = readDocument(text, file);
+  if (isRecord(value) && "on" in value && "jobs" in value) {
+    throw new SetupError(`${file}:${lineOf(["on"])}: this is a workflow, not a policy. Move it to .github/workflows/.`);
+  }
   const result = policySchema().safeParse(value, { reportInput: true });
   if (result.success) return overlay(defaultPolicy(file), result.data);
   const problems = result.error.issues

@@ -47,3 +47,8 @@ export function headAndTail(text: string, limit: number): string {
 export function escapeHtml(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
 }
+
+/** For a command that a person is to copy. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text, 500).replaceAll("'", "'\\''")}'`;
+}

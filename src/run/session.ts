@@ -56,7 +56,7 @@ export function openSession(setup: RunSetup): Session {
     if (task.when) {
       const output = await askWhen(bench, workspaces, task.when, clock.signal);
       if (output === undefined) return earlyResult("skipped", `The job's "when" found nothing to do.`);
-      text += `\n\nOutput of \`${task.when}\`:\n${output}`;
+      if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     if (!isPrepared) {
       const problem = await bench.prover.prepare(bench.workspace, setup.resume?.tree ?? start.tree, clock.signal);

@@ -143,7 +143,7 @@ test("a private key that the model writes is masked as it streams", async () => 
 describe("bad input gets one message, exit code 2 and no stack", () => {
   test.each([
     [[], {}, "The task is empty"],
-    [["x"], { ERRAND_MODEL: "" }, "model"],
+    [["x"], { ERRAND_MODEL: "" }, "Give --model or set ERRAND_MODEL"],
     [["x"], { ERRAND_API_KEY: "wrong-key-0123" }, "key"],
     [["x", "--timeout", "5"], {}, "must be a duration with its unit"],
     [["x", "--job", "nope"], {}, 'has no job "nope"'],

@@ -21,6 +21,12 @@ test.each(["", "\n", "# Nothing yet\n", "---\n", "{}", "commands:\n  # deny: [ma
   (text) => expect(parse(text)).toStrictEqual(defaults),
 );
 
+test("a workflow that was saved as the policy is told where it belongs, and nothing else", () => {
+  expect(problemIn("name: errand\non: push\njobs: { errand: { steps: [] } }")).toBe(
+    "errand.yml:2: this is a workflow, not a policy. Move it to .github/workflows/.",
+  );
+});
+
 test("the cost limit is absent until somebody sets it", () => {
   expect(defaults.limits).not.toHaveProperty("cost");
   expect(parse("limits: { cost: 5 }").limits).toEqual({ ...defaults.limits, cost: 5 });

@@ -69,6 +69,8 @@ test("a job's `when` decides whether a model is called, and leaves no files", as
   expect([quiet.outcome.conclusion, quiet.requests.length]).toEqual(["skipped", 0]);
   const broken = await runTask([], { task: { text: "Lint.", when: "no-such-linter" } });
   expect(broken.outcome).toMatchObject({ conclusion: "error", reason: expect.stringContaining("no-such-linter") });
+  const silent = await runTask([done], { task: { text: "Lint.", when: "true" } });
+  expect(silent.requests[0].last).toBe("Lint.");
   const busy = await runTask([done], { task: { text: "Lint.", when: "echo $((6*7)) faults | tee report.txt" } });
   expect(busy.requests[0].last).toContain("42 faults");
   expect(busy.outcome.conclusion).toBe("no_change");

@@ -3,7 +3,7 @@ import type { Outcome } from "../../run/types.ts";
 import { blocks, firstFew, type Room } from "../markdown/layout.ts";
 import { code, fence, link } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
-import { oneLine } from "../text.ts";
+import { shellWord } from "../text.ts";
 import type { Delivery } from "../types.ts";
 import { CONCLUSIONS, explain, NO_SANDBOX } from "../wording.ts";
 
@@ -47,8 +47,4 @@ function whereabouts({ change, conclusion }: Outcome, delivery: Delivery): strin
     "The change is saved as a patch, which the `patch_file` output names. To apply it:",
     fence(`git apply ${shellWord(change.patchFile)}`, "sh"),
   );
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text, 500).replaceAll("'", "'\\''")}'`;
 }
