@@ -12,7 +12,7 @@ import { masked, maskingEvents } from "./mask.ts";
 import { earlyOutcome } from "./outcome.ts";
 import { workOn } from "./pipeline.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
-import type { Outcome, RunEvent, RunSetup, Session, Task } from "./types.ts";
+import type { Outcome, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
 import { type Workbench, setUpWorkbench } from "./workbench.ts";
 import { workspaceSettings } from "./workspace-settings.ts";
