@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v6
+      - uses: actions/setup-node@v7
         with: { node-version: 20 }
       - uses: mamba-org/setup-micromamba@v2
       - name: Lint, type-check and test

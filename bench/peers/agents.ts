@@ -19,7 +19,7 @@ export const AGENTS = {
     title: "errand",
     start: (installed, origin) => ({
       argv: [
-        process.execPath,
+        process.env.ERRAND_BENCH_NODE ?? process.execPath,
         join(installed, "dist/cli.js"),
         "run",
         PROMPT,
