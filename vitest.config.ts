@@ -1,13 +1,16 @@
 import { defineConfig } from "vitest/config";
 
-// Tests start real processes, so the limits are generous: they catch hangs and measure nothing.
-const common = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
+// Tests start real processes and often wait for them, so there are more workers than cores, and the limits only catch hangs.
+const common = { maxWorkers: 4, testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
+// These hold errand to the runner's own time limits, so they get the machine to themselves.
+const STOPS = "test/action/stops.test.ts";
 
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...common, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"] } },
-      { test: { ...common, name: "e2e", include: ["test/e2e/**/*.test.ts"] } },
+      { test: { ...common, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**", STOPS] } },
+      { test: { ...common, name: "stops", include: [STOPS], sequence: { groupOrder: 1 } } },
+      { test: { ...common, name: "e2e", include: ["test/e2e/**/*.test.ts"], sequence: { groupOrder: 2 } } },
     ],
   },
 });

@@ -172,7 +172,7 @@ export const RECORDED_ERRORS = {
   "ollama-cloud--context-overflow": ["compact"],
   "openai--auth": ["stop", '"api_key"'],
   "openai--context-overflow": ["compact"],
-  "openai--reasoning-item-without-follower": ["stop", '"model"'],
+  "openai--reasoning-item-without-follower": ["compact"],
   "openai--system-role-unsupported": ["stop", '"model"'],
   "openai--unknown-model": ["stop", 'Check "model"'],
   "openrouter--auth": ["stop", '"api_key"'],
