@@ -1,8 +1,8 @@
 import { messageOf, SetupError } from "../errors.ts";
+import { isRecord, parseJson } from "../json.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ModelFailure } from "./error.ts";
 import { Rejection } from "./rejection.ts";
-import { isRecord, parseJson } from "./wires/json.ts";
 import type { Target } from "./wires/types.ts";
 
 type Verdict = Omit<ModelFailure, "usage"> & { message: string };

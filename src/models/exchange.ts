@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { parseJson } from "../json.ts";
 import { classify } from "./classify.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ModelError } from "./error.ts";
@@ -6,7 +7,6 @@ import type { Post } from "./http/post.ts";
 import { Rejection } from "./rejection.ts";
 import { assembleReply } from "./reply.ts";
 import type { ModelRequest, Reply } from "./types.ts";
-import { parseJson } from "./wires/json.ts";
 import type { Reader, Target, Wire } from "./wires/types.ts";
 
 export interface Client {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { isRecord, parseJson } from "../json.ts";
 import { OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { findWrittenCalls } from "./written-calls.ts";
 import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
 import { NOTHING } from "./wires/history.ts";
-import { isRecord, parseJson } from "./wires/json.ts";
 import type { Draft, DraftCall } from "./wires/types.ts";
 
 const SHORTEST_CALL_TOKENS = 15;

@@ -1,5 +1,5 @@
+import { isRecord, parseJson } from "../json.ts";
 import type { ToolDefinition } from "./types.ts";
-import { isRecord, parseJson } from "./wires/json.ts";
 import type { DraftCall } from "./wires/types.ts";
 
 interface Written {

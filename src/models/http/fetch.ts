@@ -1,7 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
-import type { EnvHttpProxyAgent } from "undici";
-import { SetupError } from "../../errors.ts";
+import { runnerProxy } from "../../proxy.ts";
 import type { Env } from "../types.ts";
 
 export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
@@ -19,7 +18,6 @@ interface Incoming {
   body: Readable;
 }
 
-const LOOPBACK = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
 const BODILESS = [204, 205, 304];
 
 /**
@@ -27,17 +25,12 @@ const BODILESS = [204, 205, 304];
  * 300 seconds and ignores the runner's proxy variables. This one follows no redirect, so a key reaches one host only.
  */
 export function createFetch(env: Env): Fetch {
-  const httpProxy = proxyUrl(env, "http_proxy");
-  const httpsProxy = proxyUrl(env, "https_proxy");
-  let proxy: EnvHttpProxyAgent | undefined;
+  const proxy = runnerProxy(env);
 
   async function sendByProxy(url: URL, outgoing: Outgoing): Promise<Incoming> {
-    // Bundled, a CommonJS package has only a default export.
-    const { default: undici } = await import("undici");
-    const noProxy = env.no_proxy || env.NO_PROXY || "";
-    proxy ??= new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
+    const { undici, dispatcher } = await proxy.open();
     try {
-      return await undici.request(url, { ...outgoing, dispatcher: proxy, headersTimeout: 0, bodyTimeout: 0 });
+      return await undici.request(url, { ...outgoing, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
     } catch (error) {
       // A refused tunnel is named AbortError, which the SDKs would report as a timeout.
       throw new Error("the proxy did not carry the request", { cause: error });
@@ -46,8 +39,7 @@ export function createFetch(env: Env): Fetch {
 
   return async (address, init = {}) => {
     const url = new URL(String(address));
-    const proxied = (url.protocol === "https:" ? httpsProxy : httpProxy) && !LOOPBACK.test(url.hostname);
-    const { statusCode, headers, body } = await (proxied ? sendByProxy : send)(url, {
+    const { statusCode, headers, body } = await (proxy.covers(url) ? sendByProxy : send)(url, {
       method: init.method ?? "GET",
       headers: { ...Object.fromEntries(new Headers(init.headers)), "accept-encoding": "identity" },
       body: init.body as Outgoing["body"],
@@ -68,12 +60,4 @@ async function send(url: URL, { body, ...options }: Outgoing): Promise<Incoming>
     request(url, options, resolve).on("error", reject).end(body);
   });
   return { statusCode: incoming.statusCode ?? 502, headers: incoming.headers, body: incoming };
-}
-
-function proxyUrl(env: Env, variable: string): string {
-  const value = (env[variable] || env[variable.toUpperCase()] || "").trim();
-  const url = !value || value.includes("://") ? value : `http://${value}`;
-  if (url && !URL.canParse(url))
-    throw new SetupError(`${variable} is not a URL. Set it to http://HOST:PORT, or unset it.`);
-  return url;
 }

@@ -1,8 +1,8 @@
 import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
+import { isRecord, parseJson } from "../../json.ts";
 import { Rejection } from "../rejection.ts";
 import type { Reply, ToolCall, Usage } from "../types.ts";
 import { NOTHING } from "./history.ts";
-import { isRecord, parseJson } from "./json.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
 import { amount, reportedCost, toUsage } from "./usage.ts";
 

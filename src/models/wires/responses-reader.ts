@@ -1,7 +1,8 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import { isRecord, parseJson } from "../../json.ts";
 import { Rejection } from "../rejection.ts";
 import type { Reply, ToolCall, Usage } from "../types.ts";
-import { isRecord, parseJson, toJson } from "./json.ts";
+import { toJson } from "./json.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
 import { type Charge, reportedCost, toUsage } from "./usage.ts";
 
