@@ -22,7 +22,7 @@ const common = {
   },
 };
 
-const entries = { action: "src/action/main.ts", post: "src/action/post.ts", cli: "src/cli/main.ts" };
+const entries = { action: "src/action/main.ts", post: "src/action/post.ts", cli: "src/bin/main.ts" };
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([

@@ -2,8 +2,8 @@
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addFrontendCommands } from "../frontends/commands.ts";
-import { EXIT } from "./exit-codes.ts";
-import { addRunFlags, policyFileFlag } from "./run-flags.ts";
+import { EXIT } from "../cli/exit-codes.ts";
+import { addRunFlags, policyFileFlag } from "../cli/run-flags.ts";
 
 export function createProgram(): Command {
   const program = new Command("errand")
@@ -20,7 +20,7 @@ export function createProgram(): Command {
     .option("--action <owner/name@ref>", "where the workflow gets errand from")
     .option("--json", "print what was done as one JSON object")
     .action(async (flags) =>
-      exitWith((await import("./init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),
+      exitWith((await import("../cli/init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),
     );
 
   addRunFlags(program.command("doctor"))
@@ -28,7 +28,7 @@ export function createProgram(): Command {
     .option("--job <name>", "use a job's own checks, setup and network")
     .option("--json", "print the findings as one JSON object")
     .action(async (flags) =>
-      exitWith((await import("./doctor/doctor.ts")).doctor({ ...flags, cwd: process.cwd(), env: process.env })),
+      exitWith((await import("../cli/doctor/doctor.ts")).doctor({ ...flags, cwd: process.cwd(), env: process.env })),
     );
 
   addRunFlags(program.command("run"))
@@ -43,7 +43,7 @@ export function createProgram(): Command {
     .option("--json", "print the outputs as one JSON object")
     .option("-q, --quiet", "show no progress")
     .addHelpText("after", '\nExample:\n  errand run "Fix the failing date test" --model anthropic/claude-sonnet-5-6')
-    .action(async (words, flags) => exitWith((await import("./run/run.ts")).run(words, flags)));
+    .action(async (words, flags) => exitWith((await import("../cli/run/run.ts")).run(words, flags)));
 
   program
     .command("policy")
@@ -56,14 +56,14 @@ export function createProgram(): Command {
     .addOption(new Option("--write <path>", "judge a change to a file instead").conflicts("stdin"))
     .option("--stdin", "read one JSON string a line, and print one JSON decision a line")
     .option("--json", "print the decision as JSON; with no command, the policy with its defaults")
-    .action(async (words, flags) => exitWith((await import("./policy-check.ts")).policyCheck(words, flags)));
+    .action(async (words, flags) => exitWith((await import("../cli/policy-check.ts")).policyCheck(words, flags)));
 
   program
     .command("report")
     .description("turn a run's transcript into one self-contained HTML page")
     .argument("<transcript>", "the file that the transcript_file output names")
     .option("-o, --output <file>", "where to write the page; - is standard output")
-    .action(async (transcript, flags) => exitWith((await import("./report.ts")).report(transcript, flags)));
+    .action(async (transcript, flags) => exitWith((await import("../cli/report.ts")).report(transcript, flags)));
 
   addFrontendCommands(program);
   return program;
