@@ -65,6 +65,7 @@ function judge(
     const reason = `Only protected files were changed: ${gated.leftOut.join(", ")}. To allow that, list them under "files.unprotect" in ${policy.file}, or take them out of "files.protect".`;
     return { conclusion: "blocked", reason };
   }
+  if (gated.hasLostEdits) return { conclusion: "blocked", reason: "None of the edits can be part of a change." };
   if (findings.lastRefused)
     return { conclusion: "blocked", reason: "The policy refused the last thing that the model tried." };
   return { conclusion: "no_change" };

@@ -9,6 +9,7 @@ import type { Policy } from "../policy/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { clip } from "../text.ts";
 import { type Leak, blobIds, findLeaks } from "./leaks.ts";
+import type { Workspace } from "../workspace/types.ts";
 import type { Change, Start } from "./types.ts";
 
 /** GitHub's limit for one file, and so a fair one for a whole change. */
@@ -32,6 +33,14 @@ export interface Gated {
   unresolved: string[];
   diff: string;
   notices: string[];
+  hasLostEdits?: boolean;
+}
+
+/** Takes a workspace's files through the gate. */
+export async function gatherFrom(workspace: Workspace, gate: Gate, signal: AbortSignal): Promise<Gated> {
+  const { tree, warnings, hasLostEdits } = await workspace.snapshot(signal);
+  const gated = await passGate(gate, tree);
+  return { ...gated, notices: [...warnings, ...gated.notices], hasLostEdits };
 }
 
 /** Judges a final tree, however it was made: leaves out protected paths, looks for secrets, and saves the patch. */

@@ -5,7 +5,7 @@ import { dropBallast } from "./ballast.ts";
 import { loadCheckpoint } from "./checkpoint.ts";
 import { conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
-import { passGate } from "./gate.ts";
+import { gatherFrom } from "./gate.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Outcome } from "./types.ts";
@@ -30,11 +30,9 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
   let keep = true;
   try {
     const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "work" });
-    const { tree, warnings } = await workspace.snapshot(signal);
-    const gated = await passGate({ repo, policy, redactor, start }, tree);
+    const gated = await gatherFrom(workspace, { repo, policy, redactor, start }, signal);
     const findings = new Findings();
     for (const entry of entries) findings.add(entry);
-    for (const warning of warnings) findings.notices.add(warning);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
     const found: Outcome = {
       ...conclude({ stop, gated }, findings, policy),

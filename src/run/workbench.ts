@@ -14,7 +14,7 @@ import type { Workspace, Workspaces } from "../workspace/types.ts";
 import { dropBallastIfFull } from "./ballast.ts";
 import { saveCheckpoint } from "./checkpoint.ts";
 import type { Findings } from "./findings.ts";
-import { type Gated, passGate } from "./gate.ts";
+import { type Gated, gatherFrom } from "./gate.ts";
 import { refuseUnpricedModels } from "./prices.ts";
 import { type Equip, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
@@ -126,9 +126,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
     }),
     async gather() {
       dropBallastIfFull(repo.stateDir);
-      const { tree, warnings } = await workspace.snapshot(closing);
-      const gated = await passGate(setup, tree);
-      return { ...gated, notices: [...warnings, ...gated.notices] };
+      return gatherFrom(workspace, setup, closing);
     },
     owesResult: () => outputSchema !== undefined && around.findings().structured === undefined,
   };

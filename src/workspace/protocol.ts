@@ -78,7 +78,7 @@ export interface Calls {
   };
   write: { ask: { path: string }; answer: null };
   /** The bytes are a pack of the objects that the tree `known` lacks. */
-  snapshot: { ask: { known: string }; answer: { tree: string; warnings: string[] } };
+  snapshot: { ask: { known: string }; answer: { tree: string; warnings: string[]; hasLostEdits: boolean } };
 }
 
 export type Request = { [Name in keyof Calls]: { id: number; name: Name; ask: Calls[Name]["ask"] } }[keyof Calls];

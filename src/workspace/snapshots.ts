@@ -25,7 +25,11 @@ export function snapshotter(
     if (bytes.length > 0) await source.repo.git(["index-pack", "--stdin", "--fsck-objects"], { input: bytes, signal });
     known = answer.tree;
     const kept = await withHiddenUnchanged(source, layout, known);
-    return { tree: kept.tree, warnings: [...warnings, ...answer.warnings, ...kept.warnings] };
+    return {
+      tree: kept.tree,
+      warnings: [...warnings, ...answer.warnings, ...kept.warnings],
+      ...((answer.hasLostEdits || kept.warnings.length > 0) && { hasLostEdits: true }),
+    };
   };
 
   return (signal) => {

@@ -59,6 +59,8 @@ export interface Snapshot {
   tree: string;
   /** Edits that a tree cannot carry: inside a submodule, over the size limit, or to a file left by an earlier step. */
   warnings: string[];
+  /** Whether any of those was surely meant to be part of the change. */
+  hasLostEdits?: boolean;
 }
 
 export interface Workspace {

@@ -97,3 +97,8 @@ test("a secret is masked in the model's own data, whatever key it is under or is
   expect(outcome.structured).toEqual({ patchFile: "[redacted]", nested: [{ "[redacted]": 1 }] });
   for (const secret of [KEY, TOKEN]) expect(readFileSync(outcome.transcriptFile, "utf8")).not.toContain(secret);
 });
+
+test("a run whose only edit cannot be carried is blocked, not unchanged", async () => {
+  const { outcome } = await runTask([bash("truncate -s 200M huge.bin"), done]);
+  expect(outcome).toMatchObject({ conclusion: "blocked", notices: [expect.stringContaining("huge.bin")] });
+});

@@ -17,6 +17,7 @@ export interface Changes {
   written: string[];
   deleted: string[];
   warnings: string[];
+  hasLostEdits: boolean;
 }
 
 /** How the files differ from the starting tree, whatever the model did with its own git directory. */
@@ -38,19 +39,21 @@ export async function findChanges(git: Git, root: string, layout: Layout): Promi
   const tooLarge = overLimit(candidates.map((path) => ({ path, size: statOf(path)?.size ?? 0 })));
   const unreadable = new Set(candidates.filter((path) => statOf(path)?.isFile() && !isReadable(join(root, path))));
   const editedLeftovers = layout.leftovers.filter((path) => !path.endsWith("/") && isTouched(path));
+  const lost = [
+    ...leftOut(
+      inSubmodules.filter((path) => !statOf(path) || isTouched(path)),
+      "a change cannot carry edits inside a submodule or another repository",
+    ),
+    ...leftOut([...tooLarge], `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`),
+    ...leftOut([...unreadable], "these files cannot be read"),
+    ...leftOut([...locked], "git must pass these files through a filter that errand cannot run"),
+  ];
   return {
     written: candidates.filter((path) => !locked.has(path) && !tooLarge.has(path) && !unreadable.has(path)),
     deleted: having("D"),
-    warnings: [
-      ...leftOut(
-        inSubmodules.filter((path) => !statOf(path) || isTouched(path)),
-        "a change cannot carry edits inside a submodule or another repository",
-      ),
-      ...leftOut(editedLeftovers, "an earlier step left these files untracked"),
-      ...leftOut([...tooLarge], `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`),
-      ...leftOut([...unreadable], "these files cannot be read"),
-      ...leftOut([...locked], "git must pass these files through a filter that errand cannot run"),
-    ],
+    warnings: [...lost, ...leftOut(editedLeftovers, "an earlier step left these files untracked")],
+    // Tests rewrite the logs and reports that earlier steps left, so those edits alone are no loss.
+    hasLostEdits: lost.length > 0,
   };
 }
 

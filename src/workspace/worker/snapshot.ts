@@ -21,8 +21,8 @@ export async function takeSnapshot(git: Git, root: string, layout: Layout, known
 }
 
 async function take(git: Git, root: string, layout: Layout, known: string): Promise<Taken> {
-  const { written, deleted, warnings } = await findChanges(git, root, layout);
-  if (written.length + deleted.length === 0) return { answer: { tree: layout.tree, warnings } };
+  const { written, deleted, ...rest } = await findChanges(git, root, layout);
+  if (written.length + deleted.length === 0) return { answer: { tree: layout.tree, ...rest } };
 
   // Always built on the starting index, so that the tree depends on the files alone and not on earlier snapshots.
   const index = join(git.dir, "next-index");
@@ -32,9 +32,9 @@ async function take(git: Git, root: string, layout: Layout, known: string): Prom
   const add = [...WITHOUT_LFS, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
   await git(add, { index, input: joined(written) });
   const tree = (await git(["write-tree", "--missing-ok"], { index })).toString().trim();
-  if (tree === known || tree === layout.tree) return { answer: { tree, warnings } };
+  if (tree === known || tree === layout.tree) return { answer: { tree, ...rest } };
 
   const input = `${tree}\n^${known}\n^${layout.tree}\n`;
   const bytes = await git(["pack-objects", "--revs", "--stdout", "--window=0", "-q"], { input });
-  return { answer: { tree, warnings }, bytes };
+  return { answer: { tree, ...rest }, bytes };
 }
