@@ -5,7 +5,7 @@ import { parseModelNames } from "../../models/names.ts";
 import { PROVIDERS, type Provider } from "../../models/providers.ts";
 import { DEFAULT_POLICY_FILE } from "../../policy/defaults.ts";
 import { detectProjects, folderOf } from "../../proof/detect.ts";
-import { shellWord, visible } from "../../report/text.ts";
+import { visible } from "../../report/text.ts";
 import { readLocalPolicy } from "../../run/local.ts";
 import { folderInside } from "../../run/working-directory.ts";
 import { painter } from "../terminal/style.ts";
@@ -87,7 +87,6 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
     !existing &&
       access.urlVariable &&
       `Add the model's address as a repository variable: gh variable set ${access.urlVariable}`,
-    !existing && `Create the label that starts a run: gh label create ${shellWord(current.trigger.label)}`,
     `In the repository's ${PULL_REQUEST_SETTING}.`,
     (existing?.uses ?? action) === PLACEHOLDER_ACTION &&
       `In ${workflow.path}, replace OWNER with the owner of errand's repository.`,
@@ -143,6 +142,6 @@ function describe({ files, tools, checks, next }: Result): string {
     paint("bold", "Left to do:"),
     ...next.map((step, index) => `  ${index + 1}. ${visible(step)}`),
     "",
-    `Then run ${paint("bold", "errand doctor")}, commit both files to the default branch, and put the label on an issue.`,
+    `Then run ${paint("bold", "errand doctor")}, commit both files to the default branch, create the label, and put it on an issue.`,
   ].join("\n");
 }
