@@ -44,7 +44,7 @@ export function createClock(startedAt: number): Clock {
     closeAt,
     endAt,
     limit(timeoutMs, reserveMs) {
-      const end = startedAt + timeoutMs - Math.min(EXIT_MS, reserveMs / 3);
+      const end = startedAt + timeoutMs - Math.min(EXIT_MS, reserveMs / 2);
       limit = { endAt: end, closeAt: end - reserveMs / 5 };
       schedule();
     },
