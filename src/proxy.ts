@@ -16,7 +16,7 @@ export interface RunnerProxy {
 export function runnerProxy(env: Env): RunnerProxy {
   const httpProxy = proxyUrl(env, "http_proxy");
   const httpsProxy = proxyUrl(env, "https_proxy");
-  const noProxy = env.no_proxy || env.NO_PROXY || "";
+  const noProxy = unproxiedHosts(env);
   let dispatcher: EnvHttpProxyAgent | undefined;
   return {
     covers: (url) => (url.protocol === "https:" ? httpsProxy : httpProxy) !== "" && !LOOPBACK.test(url.hostname),
@@ -29,8 +29,12 @@ export function runnerProxy(env: Env): RunnerProxy {
   };
 }
 
+export function unproxiedHosts(env: Env): string {
+  return env.no_proxy || env.NO_PROXY || "";
+}
+
 /** Empty when the variable is not set. As for curl, the scheme may be left out. */
-function proxyUrl(env: Env, variable: string): string {
+export function proxyUrl(env: Env, variable: string): string {
   const value = (env[variable] || env[variable.toUpperCase()] || "").trim();
   const url = !value || value.includes("://") ? value : `http://${value}`;
   if (url && !URL.canParse(url))

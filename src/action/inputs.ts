@@ -1,6 +1,7 @@
 import { getInput } from "@actions/core";
 import { SetupError } from "../errors.ts";
 import type { TaskInputs } from "../github/types.ts";
+import { DEFAULT_POLICY_FILE } from "../policy/defaults.ts";
 
 /** An input that is empty, as a missing secret is, counts as not given. */
 export interface Inputs extends TaskInputs {
@@ -27,7 +28,7 @@ export function readInputs(): Inputs {
     issue: optional("issue"),
     job: optional("job"),
     githubToken: getInput("github_token"),
-    policyFile: optional("policy_file") ?? ".github/errand.yml",
+    policyFile: optional("policy_file") ?? DEFAULT_POLICY_FILE,
     baseBranch: optional("base_branch"),
     workingDirectory: optional("working_directory") ?? ".",
     deliver: choice("deliver", ["pr", "workspace", "none"]),

@@ -6,8 +6,6 @@ import { Context } from "./context.ts";
 import type { Step } from "./request.ts";
 import type { AgentEvent, ConversationState } from "./types.ts";
 
-/** Asking for more would only hold back budget that a reply never uses. */
-const MOST_OUTPUT = 32_000;
 /** Below this, a run spends much of its time compacting. */
 const SMALL_WINDOW = 32_000;
 
@@ -76,7 +74,7 @@ export class Memory {
   /** Some servers refuse a request whose prompt and longest reply together exceed the window. */
   get outputRoom(): number {
     const free = Math.floor(0.95 * (this.#window ?? Infinity)) - this.context.size.likely;
-    return Math.min(this.model.maxOutput, MOST_OUTPUT, Math.max(free, 512));
+    return Math.min(this.model.maxOutput, Math.max(free, 512));
   }
 
   /** A person's words are kept whole in every later context; errand's own are not. */

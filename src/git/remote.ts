@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createQueue } from "../queue.ts";
 import { GitError } from "./command.ts";
 import type { GitOptions, Repository } from "./types.ts";
 
@@ -45,12 +46,7 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
   };
 
   // Fetches take turns, because each locks the list of shallow commits.
-  let turn: Promise<unknown> = Promise.resolve();
-  const inTurn = (work: () => Promise<void>): Promise<void> => {
-    const done = turn.then(work);
-    turn = done.catch(() => {});
-    return done;
-  };
+  const inTurn = createQueue();
   const present = new Set([checkout.head]);
   const download = async (commits: string[], depth: number | undefined, signal: AbortSignal): Promise<void> => {
     const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];

@@ -5,6 +5,7 @@ import { SetupError } from "../errors.ts";
 import { openRepository } from "../git/repository.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { connectModels } from "../models/connect.ts";
+import { DEFAULT_POLICY_FILE } from "../policy/defaults.ts";
 import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
@@ -87,7 +88,7 @@ export async function prepareLocal(
 
 /** A file that the user names must exist; the default one need not. */
 export function readLocalPolicy(root: string, cwd: string, named: string | undefined): Policy {
-  const path = named === undefined ? join(root, ".github/errand.yml") : resolve(cwd, named);
+  const path = named === undefined ? join(root, DEFAULT_POLICY_FILE) : resolve(cwd, named);
   const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : undefined;
   if (text === undefined && named !== undefined)
     throw new SetupError(`--policy-file names ${named}, which does not exist.`);

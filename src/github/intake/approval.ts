@@ -1,7 +1,7 @@
 import { statusOf } from "../client.ts";
 import type { GitHubClient } from "../types.ts";
 import { chunked, inBatches } from "./batches.ts";
-import { isRefusal } from "./dismissal.ts";
+import { isWithheld } from "./dismissal.ts";
 import type { Account, Issue } from "./payload.ts";
 import type { People } from "./people.ts";
 
@@ -72,7 +72,7 @@ export async function isEditedSinceDispatch(client: GitHubClient, issue: Issue):
     client.octokit.rest.actions
       .getWorkflowRun({ ...client.repo, run_id: Number(client.context.runId) })
       .catch((error: unknown) => {
-        if (!isRefusal(error)) throw error;
+        if (!isWithheld(error)) throw error;
       }),
     readHistories(client, [issue]),
   ]);

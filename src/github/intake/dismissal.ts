@@ -17,8 +17,8 @@ export function dismissalFor(error: unknown, origin: Origin): Dismissal {
   return { kind: "error", reason: explain(error), origin };
 }
 
-/** Whether the forge said no, as opposed to failing or asking errand to wait. */
-export function isRefusal(error: unknown): boolean {
+/** Whether the forge keeps something from this token, or has no such thing. */
+export function isWithheld(error: unknown): boolean {
   return [403, 404, 405, 410].includes(statusOf(error) ?? 0) && !/rate limit/i.test(messageOf(error));
 }
 
@@ -30,7 +30,7 @@ function explain(error: unknown): string {
   const path = URL.canParse(url) ? new URL(url).pathname : url;
   const failure = `${method} ${path} failed: ${messageOf(error)}.`.trim();
   const area = /\/repos\/[^/]+\/[^/]+\/(actions|issues|pulls)/.exec(path)?.[1];
-  if (!area || !isRefusal(error)) return failure;
+  if (!area || !isWithheld(error)) return failure;
   const right = { actions: "actions: read", issues: "issues: write", pulls: "pull-requests: write" }[area];
   return `${failure} Add "${right}" to the job's permissions.`;
 }

@@ -2,7 +2,7 @@ import { SetupError } from "../../errors.ts";
 import { statusOf } from "../client.ts";
 import type { GitHubClient, GitHubContext } from "../types.ts";
 import { inBatches } from "./batches.ts";
-import { Skip, isRefusal } from "./dismissal.ts";
+import { Skip, isWithheld } from "./dismissal.ts";
 import type { Account } from "./payload.ts";
 import { watchedRun } from "./trigger.ts";
 
@@ -90,7 +90,7 @@ async function askStanding({ octokit, repo, context }: GitHubClient, username: s
     const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...repo, username });
     return ["write", "admin", "owner"].includes(data.permission) ? "writer" : "other";
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!isWithheld(error)) throw error;
     if (statusOf(error) === 404) return "other";
     // Gitea answers only administrators.
     return username.toLowerCase() === context.owner.toLowerCase() ? "writer" : "unknown";
@@ -107,7 +107,7 @@ async function listWriters(client: GitHubClient): Promise<Set<string> | undefine
     );
     return new Set(people.filter(({ permissions }) => permissions?.push).map(({ login }) => login.toLowerCase()));
   } catch (error) {
-    if (isRefusal(error)) return undefined;
+    if (isWithheld(error)) return undefined;
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import type { Repository } from "../../git/types.ts";
+import { createQueue } from "../../queue.ts";
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";
 
@@ -23,7 +24,7 @@ export class CensoredHistory {
   readonly #isHidden: (path: string) => boolean;
   readonly #secret = new Set<string>();
   readonly #copied: string[] = [];
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = createQueue();
 
   constructor(repo: Repository, folder: string, isHidden: (path: string) => boolean) {
     this.objects = folder;
@@ -34,9 +35,7 @@ export class CensoredHistory {
 
   /** Copies what this commit and tree need. */
   add(commit: string, tree: string): Promise<Censored> {
-    const added = this.#queue.then(() => this.#add(commit, tree));
-    this.#queue = added.catch(() => {});
-    return added;
+    return this.#inTurn(() => this.#add(commit, tree));
   }
 
   async #add(commit: string, tree: string): Promise<Censored> {

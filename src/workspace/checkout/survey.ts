@@ -1,21 +1,17 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { SetupError } from "../../errors.ts";
 import { runGit } from "../../git/command.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { loadState, saveState } from "../../state-file.ts";
+import { STATUS } from "../git-dir.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { type Borrowed, borrow, findNested } from "./borrowed.ts";
 import { type Concealed, findConcealed } from "./concealed.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";
 
-const VERSION = 1;
-const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
-
 /** The checkout as the job prepared it. Paths are relative to its root, and a folder's name ends in a slash. */
 export interface Survey extends Concealed, Conventions {
-  version: number;
   at: number;
   head?: { commit: string; tree: string };
   /** Tracked files that differ from HEAD. */
@@ -32,10 +28,7 @@ export interface Survey extends Concealed, Conventions {
 export async function surveyCheckout(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Survey> {
   const file = join(folder, "survey.json");
   const saved = loadState<Survey>(file);
-  if (saved) {
-    if (saved.version === VERSION) return saved;
-    throw new SetupError(`${file} was written by another version of errand. Use one version for the whole run.`);
-  }
+  if (saved) return saved;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const git = (...args: string[]): Promise<string> => askCheckout(repo, args);
   const [status, config, refs, tree] = await Promise.all([
@@ -51,7 +44,6 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   const strays = [...untracked, ...ignored];
   const nested = findNested(repo.root, strays, join(folder, "indexes"));
   const survey: Survey = {
-    version: VERSION,
     at: Date.now(),
     head: repo.head && tree ? { commit: repo.head, tree } : undefined,
     dirty,

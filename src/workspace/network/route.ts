@@ -1,6 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { type LookupFunction, isIP } from "node:net";
+import { proxyUrl, unproxiedHosts } from "../../proxy.ts";
 import { HostRefused, isListed, isPrivate, notListed, plainHost } from "./hosts.ts";
 
 export interface Route {
@@ -39,16 +40,12 @@ export async function routeTo(allow: string[], url: URL): Promise<Route> {
 }
 
 function proxyFor(url: URL, port: number): URL | undefined {
-  const proxy = variable(`${url.protocol.slice(0, -1)}_proxy`);
+  const proxy = proxyUrl(process.env, `${url.protocol.slice(0, -1)}_proxy`);
   if (!proxy) return undefined;
-  const exceptions = variable("no_proxy")
+  const exceptions = unproxiedHosts(process.env)
     .split(/[\s,]+/)
     .map((entry) => entry.replace(/^\*?\./, ""))
     .flatMap((entry) => (isIP(entry) ? [entry] : [entry, `*.${entry}`]));
   if (exceptions.includes("*") || isListed(exceptions, url.hostname, port)) return undefined;
-  return new URL(proxy.includes("://") ? proxy : `http://${proxy}`);
-}
-
-function variable(name: string): string {
-  return process.env[name] || process.env[name.toUpperCase()] || "";
+  return new URL(proxy);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ifThere } from "../disk.ts";
 import { leftOut } from "../left-out.ts";
 import { parentsOf } from "../paths.ts";
-import { copyIndex, writeGitDir } from "../git-dir.ts";
+import { STATUS, copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
 import { type Git, bytesOf, fields, joined } from "./git.ts";
 
@@ -11,7 +11,6 @@ const MB = 2 ** 20;
 /** GitHub refuses a larger file. */
 const MAX_FILE_BYTES = 100 * MB;
 const MAX_CHANGE_BYTES = 400 * MB;
-const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
 
 export interface Changes {
   written: string[];
