@@ -10,7 +10,7 @@ import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
 import { createRedactor, secretsIn } from "../secrets/redactor.ts";
-import { isCredentialFile, isSettingsFile } from "../workspace/credentials.ts";
+import { mayHoldSecrets } from "../workspace/credentials.ts";
 import type { Workspaces } from "../workspace/types.ts";
 import { createWorkspaces } from "../workspace/workspaces.ts";
 import { parseOutputSchema } from "./schema-input.ts";
@@ -62,7 +62,7 @@ export async function prepareLocal(
     const redactor = createRedactor([apiKey, ...secretsIn(env)]);
     const onSecret = (secret: string): void => redactor.add(secret);
     const [{ commit, tree }, models] = await Promise.all([
-      snapshotWorkingTree(repo, (path) => isCredentialFile(path) || isSettingsFile(path)),
+      snapshotWorkingTree(repo, mayHoldSecrets(repo.root)),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
       workspaces?.launched,
     ]);

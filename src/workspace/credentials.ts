@@ -1,4 +1,5 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { textOf } from "./disk.ts";
 
 const CREDENTIAL_FILE =
   /^(\.env.*|.*\.env|gha-creds-.*\.json|\.?netrc|_netrc|\.git-credentials|\.pypirc|\.pgpass|\.vault-token|\.dockercfg|\.?kubeconfig|credentials(\.json|\.toml)?|auth\.json|service-account.*\.json|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx|jks|keystore|tfvars|tfstate)|master\.key|\.dev\.vars)$/i;
@@ -11,15 +12,21 @@ const SECRET_LINE =
   /^(?!\[)[^=\n]*?(auth|token|passw|passphrase|secret|credential|api[_.-]?key|signing[_.]?key|extraheader).*$\n?/gim;
 const SECRET_ELEMENT = /<(servers|proxies|packageSourceCredentials|apikeys)\b[\s\S]*?<\/\1>/gi;
 
-/** Whether a file that git does not track is hidden from commands by default. A folder's name ends in a slash. */
+/** Whether the name alone says that it holds credentials. A folder's name ends in a slash. */
 export function isCredentialFile(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
   return CREDENTIAL_FOLDER.test(path) || (CREDENTIAL_FILE.test(name) && !TEMPLATE.test(name));
 }
 
-/** Whether a file with a name that keys and certificates share is a private key. */
-export function isPrivateKey(path: string, read: (path: string) => string | undefined): boolean {
-  return KEY_FILE.test(path) && /PRIVATE KEY( BLOCK)?-----/.test(read(path) ?? "");
+/** Whether a file that git does not track is hidden from commands by default. Keys and certificates share names. */
+export function isSecretFile(root: string, path: string): boolean {
+  const isPrivateKey = (): boolean => /PRIVATE KEY( BLOCK)?-----/.test(textOf(join(root, path)) ?? "");
+  return isCredentialFile(path) || (KEY_FILE.test(path) && isPrivateKey());
+}
+
+/** For the start of a local run: an untracked file that got into it would count as tracked, and be shown whole. */
+export function mayHoldSecrets(root: string): (untrackedPath: string) => boolean {
+  return (path) => isSecretFile(root, path) || isSettingsFile(path);
 }
 
 /** Whether a file holds a package manager's settings, which commands need, and perhaps its credentials too. */

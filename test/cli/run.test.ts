@@ -33,6 +33,19 @@ test("leaves uncommitted work, the index and HEAD as they were, and shows that w
   expect(stdout).not.toContain("draft.txt");
 });
 
+test.skipIf(!SANDBOXED)("shows the model no untracked credential, whether or not git ignores it", async () => {
+  const { run, cwd, requests } = await project([bash("cat .env .npmrc *.pem; git log -p"), answer("Looked")]);
+  writeFiles(cwd, {
+    ".env": "PASSWORD=unseen\n",
+    ".npmrc": "fund=false\n_authToken=unseen\n",
+    "deploy.pem": `-----BEGIN ${"PRIVATE"} KEY-----\nunseen\n`,
+    "public.pem": "-----BEGIN CERTIFICATE-----\n",
+  });
+  await run(["Look around"]);
+  expect(requests[1].raw).toMatch(/fund=false.*BEGIN CERTIFICATE/);
+  expect(requests[1].raw).not.toContain("unseen");
+});
+
 test.skipIf(!SANDBOXED)("keeps a file that the user edited meanwhile, and says where the patch is", async () => {
   const meanwhile = () => (writeFileSync(join(cwd, "notes.txt"), "mine\n"), answer("Count to two"));
   const { run, read, cwd } = await project([FIX[0], write("new.txt", "new\n"), meanwhile]);

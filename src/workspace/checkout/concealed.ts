@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { hiddenBy } from "../../policy/paths.ts";
-import { isCredentialFile, isPrivateKey, isSettingsFile, withoutCredentials } from "../credentials.ts";
+import { isCredentialFile, isSecretFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
 import { ifThere, textOf } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
@@ -23,16 +23,12 @@ export function findConcealed(root: string, strays: string[], { hide, expose }: 
   const paths = withContents(root, strays).filter((path) => !isExposed(path));
   const files = paths.filter((path) => !path.endsWith("/"));
   const folders = paths.filter((path) => path.endsWith("/") && isCredentialFile(path));
-  const read = (path: string): string | undefined => textOf(join(root, path));
-  const byDefault = [
-    ...folders.map((path) => path.slice(0, -1)),
-    ...files.filter((path) => isCredentialFile(path) || isPrivateKey(path, read)),
-  ];
+  const byDefault = [...folders.map((path) => path.slice(0, -1)), ...files.filter((path) => isSecretFile(root, path))];
   const hidden = new Set([...byDefault, ...(hide.length > 0 ? matching(root, "", hiddenBy(hide)) : [])]);
 
   const censored: Record<string, string> = {};
   for (const path of files.filter((one) => isSettingsFile(one) && !hidden.has(one))) {
-    const text = read(path) ?? "";
+    const text = textOf(join(root, path)) ?? "";
     if (withoutCredentials(text) !== text) censored[path] = withoutCredentials(text);
   }
   return { hidden: [...hidden], censored };
