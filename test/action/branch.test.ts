@@ -156,7 +156,10 @@ test("a follow-up continues the branch, makes the draft ready, and keeps the ear
   const { github } = sample;
   await sample.run([write("notes.txt", "begun\n"), answer("Begin\n\nOnly the notes so far.")]);
   expect(github.pulls).toMatchObject([{ draft: true }]);
+  github.pulls[0].body = `${github.pulls[0].body}\nA person's note.\n`.padEnd(65_536, "A long log.\n");
   const run = await sample.run(FIX, { event: github.events.commented(1, "/errand continue") });
+  expect(github.pulls[0].body).toContain("A person's note.");
+  expect(github.pulls[0].body.length).toBeLessThanOrEqual(65_536);
   expect(run.requests[0].raw).toContain("Only the notes so far.");
   expect(git(github.bare, "log", "--format=%s", `main..${BRANCH}`)).toBe("Mend the greeting\nBegin");
   expect(github.pulls).toMatchObject([{ draft: false, body: expect.stringMatching(/letter missing[^]*notes so far/) }]);

@@ -2,6 +2,7 @@ import { messageOf } from "../../errors.ts";
 import { renderPullRequest } from "../../report/pull-request.ts";
 import type { Delivery } from "../../report/types.ts";
 import type { Outcome } from "../../run/types.ts";
+import { clip } from "../../text.ts";
 import { statusOf } from "../client.ts";
 import { pullsFrom } from "../intake/pulls.ts";
 import { type Marker, readMarker, withMarker, withoutMarker } from "../marker.ts";
@@ -10,6 +11,8 @@ import { type Pull, isDraft, setDraft, workInProgress } from "./draft.ts";
 import type { ChangeCourier } from "./types.ts";
 
 const MAX_BODY = 65_536;
+/** Room for the note that stands for what was cut. */
+const CUT_NOTE = 40;
 
 export class PullRequestClosed extends Error {
   override name = "PullRequestClosed";
@@ -94,9 +97,11 @@ async function open(courier: ChangeCourier, offer: Offer): Promise<Pull> {
 async function describe({ client }: ChangeCourier, pull: Pull, text: string, marker: Marker): Promise<void> {
   // What the job first offered is what it must not offer again.
   const newest = withMarker(text, { ...marker, change: readMarker(pull.body)?.change });
-  const earlier = withoutMarker(pull.body ?? "");
-  const whole = `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
-  const body = whole.length <= MAX_BODY ? whole : newest;
+  const folded = (earlier: string): string =>
+    `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
+  // Its end is the oldest account, and the forge's edit history keeps that.
+  const room = Math.max(0, MAX_BODY - folded("").length - CUT_NOTE);
+  const body = folded(clip(withoutMarker(pull.body ?? ""), room, 1));
   await client.octokit.rest.pulls.update({ ...client.repo, pull_number: pull.number, body });
 }
 
