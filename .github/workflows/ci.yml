@@ -23,4 +23,5 @@ jobs:
         with: { node-version: 20 }
       - uses: mamba-org/setup-micromamba@v2
       - name: Lint, type-check and test
-        run: sudo env "PATH=$PATH" CI=true bash .ci/run
+        # The recordings are not in this repository.
+        run: sudo env "PATH=$PATH" CI=true ERRAND_TEST_WITHOUT=data bash .ci/run

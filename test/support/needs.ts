@@ -19,10 +19,11 @@ const PROBES = {
 
 /**
  * For `test.skipIf(lacks("go", "sandbox"))`. A need is `data`, `root`, `sandbox` or a program on PATH.
- * `.ci/run` sets ERRAND_TEST_ALL, which turns every skip into a failure.
+ * `.ci/run` sets ERRAND_TEST_ALL, which turns every skip into a failure, but for the need in ERRAND_TEST_WITHOUT.
  */
 export function lacks(...needs) {
   const missing = needs.filter((need) => !(PROBES[need]?.() ?? succeeds(`command -v ${need}`)));
-  if (missing.length > 0 && process.env.ERRAND_TEST_ALL) throw new Error(`These tests need: ${missing.join(", ")}`);
+  const required = missing.filter((need) => need !== process.env.ERRAND_TEST_WITHOUT);
+  if (required.length > 0 && process.env.ERRAND_TEST_ALL) throw new Error(`These tests need: ${required.join(", ")}`);
   return missing.length > 0;
 }
