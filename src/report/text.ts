@@ -44,6 +44,30 @@ export function headAndTail(text: string, limit: number): string {
   return `${start}\n[${formatCounted(text.length - start.length - end.length, "character")} left out]\n${end}`;
 }
 
+/** Breaks a line between words, or inside one that fills a row. wrap-ansi would load Intl before the first request. */
+export function wrap(line: string, columns: number): string[] {
+  const rows: string[] = [];
+  let row = "";
+  let width = 0;
+  for (const character of line) {
+    width += widthOf(character);
+    if (width > columns) {
+      const space = character === " " ? row.length : row.lastIndexOf(" ");
+      rows.push(space > 0 ? row.slice(0, space) : row);
+      row = space > 0 ? row.slice(space + 1) : "";
+      width = Array.from(row + character).reduce((sum, each) => sum + widthOf(each), 0);
+      if (character === " ") continue;
+    }
+    row += character;
+  }
+  return [...rows, row];
+}
+
+/** Errs on the wide side, which at worst ends a row early. */
+function widthOf(character: string): number {
+  return character === "\t" ? 8 : character < "\u1100" ? 1 : 2;
+}
+
 export function escapeHtml(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
 }

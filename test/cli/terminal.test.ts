@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { wrap } from "../../src/cli/terminal/screen.ts";
+import { wrap } from "../../src/report/text.ts";
 import { answer, bash, edit } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { tempDir } from "../support/repo.ts";
@@ -71,6 +72,17 @@ describe.skipIf(lacks("tmux"))("in a terminal", () => {
     }
     expect((await terminal.until(/\[exit 0\]/)).match(/Allow this/g)).toHaveLength(4);
     expect(["hidden", "yes", "always", "never"].map(place.read)).toEqual([undefined, "", "", undefined]);
+  });
+
+  test("a letter in the middle of a word answers no question", async () => {
+    const place = await project([bash("touch made"), answer("Done")], { policy: { commands: { ask: ["touch"] } } });
+    const terminal = inTerminal(RUN, place);
+    await terminal.until(/Allow this command/);
+    terminal.tmux("send-keys", "w", ";", "run-shell", "sleep 0.05", ";", "send-keys", "a");
+    await sleep(1000);
+    terminal.press("n");
+    expect(await terminal.until(/\[exit \d\]/)).toContain("Denied.");
+    expect(place.read("made")).toBeUndefined();
   });
 
   describe("where there is no sandbox", () => {

@@ -19,6 +19,12 @@ export const TONES = {
   plain: { mark: "·", style: "dim" },
 } as const satisfies Record<Tone, Pick<Line, "mark" | "style">>;
 
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+export function spinnerAt(ms: number): string {
+  return SPINNER.charAt(Math.floor(ms / 100) % SPINNER.length);
+}
+
 /** The lines that an event adds to the terminal. */
 export function describeEvent(event: RunEvent): Line[] {
   switch (event.type) {

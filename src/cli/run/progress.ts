@@ -1,15 +1,13 @@
 import type { Spend } from "../../agent/types.ts";
 import { formatDuration } from "../../report/format.ts";
-import { oneLine, printable } from "../../report/text.ts";
+import { oneLine, printable, wrap } from "../../report/text.ts";
 import { PHASES, describeCost } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import { formatCount } from "../../text.ts";
-import { Screen, wrap } from "../terminal/screen.ts";
+import { Screen } from "../terminal/screen.ts";
 import { painter } from "../terminal/style.ts";
-import { describeEvent } from "./activity.ts";
-
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+import { describeEvent, spinnerAt } from "./activity.ts";
 
 /** A run as it happens, on standard error: the model's text, its actions, and a live line with the spending. */
 export class Progress {
@@ -101,9 +99,8 @@ export class Progress {
       `${formatCount(input)} in, ${formatCount(output)} out`,
       describeCost(cost),
     ];
-    const spinner = SPINNER.charAt(Math.floor(elapsed / 80) % SPINNER.length);
     const writing = this.#line && !this.#held ? this.#speech(this.#line) : [];
-    return [...writing, this.#paint("cyan", `${spinner} ${status.join(" · ")}`)];
+    return [...writing, this.#paint("cyan", `${spinnerAt(elapsed)} ${status.join(" · ")}`)];
   }
 
   #brief(text: string, limit: number): string {

@@ -1,5 +1,8 @@
 const CTRL_C = "\x03";
 
+/** A key answers a question only after this long a pause, so that a letter in the middle of a word never does. */
+export const TYPING_PAUSE_MS = 500;
+
 export function isAttended(): boolean {
   return process.stdin.isTTY === true && process.stderr.isTTY === true;
 }
@@ -9,11 +12,17 @@ export function isAttended(): boolean {
  * Ctrl-C reaches errand alone and not the sandbox that holds the work.
  */
 export class Keyboard {
-  #onKey: ((key: string) => void) | undefined;
+  /** True when the key was an answer. */
+  #onKey: ((key: string) => boolean) | undefined;
+  #typedAt = 0;
   readonly #read: (chunk: Buffer) => void;
 
   constructor(onInterrupt: () => void) {
-    this.#read = (chunk) => (chunk.includes(CTRL_C) ? onInterrupt() : this.#onKey?.(chunk.toString()));
+    this.#read = (chunk) => {
+      if (chunk.includes(CTRL_C)) return onInterrupt();
+      const hasAnswered = Date.now() - this.#typedAt >= TYPING_PAUSE_MS && this.#onKey?.(chunk.toString());
+      if (!hasAnswered) this.#typedAt = Date.now();
+    };
     process.stdin.setRawMode(true).on("data", this.#read).on("error", onInterrupt).resume();
   }
 
@@ -30,7 +39,9 @@ export class Keyboard {
       signal.addEventListener("abort", lapse);
       this.#onKey = (typed) => {
         const key = typed.trim().toLowerCase();
-        if (Object.hasOwn(choices, key)) settle(choices[key]);
+        if (!Object.hasOwn(choices, key)) return false;
+        settle(choices[key]);
+        return true;
       };
     });
   }

@@ -1,5 +1,6 @@
-import { Box, Text, useInput, useStdout } from "ink";
+import { Box, Text, useStdout } from "ink";
 import { type ReactNode, useEffect, useReducer } from "react";
+import { spinnerAt } from "../../../cli/run/activity.ts";
 import type { Objection } from "../../../policy/types.ts";
 import { formatCounted } from "../../../report/format.ts";
 import { oneLine, visible } from "../../../report/text.ts";
@@ -11,7 +12,6 @@ import { firstCharacter } from "./draft.ts";
 import { rowsOf } from "./rows.ts";
 import type { ScreenState } from "./state.ts";
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const MOST_PANEL_ROWS = 6;
 /** The header, the status line and the box's two borders. */
@@ -29,7 +29,6 @@ export function App({ state, header }: { state: ScreenState; header: string }): 
   const box = question ? questionRows(state, question, columns - 4, room) : draftRows(state, columns - 4, room);
   const plan = planRows(state, room);
   const free = Math.max(0, height - FIXED_ROWS - box.length - plan.length);
-  useInput((input, key) => state.press(input, key, Math.max(1, free - 1)));
 
   return (
     <Box flexDirection="column" width={columns} height={height} overflow="hidden">
@@ -125,9 +124,8 @@ function activity({ conversation, scrollback, paint, doing, turnStartedAt, asked
     return paint("yellow", `Denied in ${Math.max(0, 60 - seconds(askedAt))}s · Esc stops the turn`);
   if (scrollback.isScrolled) return paint("yellow", "Scrolled up · PgDn goes back");
   if (!conversation.isBusy) return paint("dim", "Enter sends · PgUp scrolls · Ctrl-D quits");
-  const spinner = SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length);
   const waiting = conversation.waiting > 0 ? ` · ${conversation.waiting} waiting` : "";
-  return `${paint("cyan", `${spinner} ${doing} ${seconds(turnStartedAt)}s`)}${paint("dim", `${waiting} · Esc stops`)}`;
+  return `${paint("cyan", `${spinnerAt(Date.now())} ${doing} ${seconds(turnStartedAt)}s`)}${paint("dim", `${waiting} · Esc stops`)}`;
 }
 
 function spending({ conversation }: ScreenState): string {

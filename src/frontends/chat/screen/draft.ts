@@ -1,5 +1,5 @@
-import type { Key } from "ink";
 import { printable } from "../../../report/text.ts";
+import type { Key } from "./keys.ts";
 
 const GRAPHEMES = new Intl.Segmenter();
 
@@ -36,26 +36,22 @@ export class Draft {
     this.before = this.before.slice(0, this.before.length - lastCharacter(this.before).length);
   }
 
-  /** False when the key is not one for editing. */
-  press(input: string, key: Key): boolean {
-    const control = key.ctrl ? input : "";
+  press({ name, text: typed }: Key): void {
     const { before, after, text } = this;
     const place = (cursor: number): void =>
       void ([this.before, this.after] = [text.slice(0, cursor), text.slice(cursor)]);
-    // Ink reports the Backspace of most terminals as `delete`.
-    if (key.backspace || key.delete) this.erase();
-    else if (key.leftArrow || control === "b") place(before.length - lastCharacter(before).length);
-    else if (key.rightArrow || control === "f") place(before.length + firstCharacter(after).length);
-    else if (key.home || control === "a") place(0);
-    else if (key.end || control === "e") place(text.length);
-    else if (control === "d") this.after = after.slice(firstCharacter(after).length);
-    else if (control === "u") this.before = "";
-    else if (control === "k") this.after = "";
-    else if (control === "w") this.before = before.slice(0, before.trimEnd().search(/(?<!\S)\S*$/));
-    else if (key.upArrow) this.#recall(-1);
-    else if (key.downArrow) this.#recall(1);
-    else return false;
-    return true;
+    if (name === "backspace") this.erase();
+    else if (name === "delete" || name === "ctrl-d") this.after = after.slice(firstCharacter(after).length);
+    else if (name === "left" || name === "ctrl-b") place(before.length - lastCharacter(before).length);
+    else if (name === "right" || name === "ctrl-f") place(before.length + firstCharacter(after).length);
+    else if (name === "home" || name === "ctrl-a") place(0);
+    else if (name === "end" || name === "ctrl-e") place(text.length);
+    else if (name === "ctrl-u") this.before = "";
+    else if (name === "ctrl-k") this.after = "";
+    else if (name === "ctrl-w") this.before = before.slice(0, before.trimEnd().search(/(?<!\S)\S*$/));
+    else if (name === "up") this.#recall(-1);
+    else if (name === "down") this.#recall(1);
+    else this.insert(typed);
   }
 
   #recall(step: number): void {

@@ -1,11 +1,19 @@
 import { stripVTControlCharacters } from "node:util";
 import wrapAnsi from "wrap-ansi";
+import { wrap } from "../../../report/text.ts";
 import type { Line } from "../narrator.ts";
+
+/** wrap-ansi keeps colours across rows, but is too slow for every frame, and its time grows faster than a line. */
+const MOST_PAINTED = 10_000;
 
 /** The rows that a line takes on a screen of this width. */
 export function rowsOf({ gutter, text }: Line, columns: number): string[] {
   const width = Math.max(8, columns - stripVTControlCharacters(gutter).length);
-  const rows = wrapAnsi(text.replaceAll("\t", "    "), width, { hard: true, trim: false }).split("\n");
+  const spaced = text.replaceAll("\t", "    ");
+  const rows =
+    spaced.length <= MOST_PAINTED && spaced.includes("\x1b")
+      ? wrapAnsi(spaced, width, { hard: true, trim: false }).split("\n")
+      : wrap(stripVTControlCharacters(spaced), width);
   return rows.map((row) => gutter + row);
 }
 
@@ -14,6 +22,7 @@ export class Scrollback {
   readonly #lines: Line[] = [];
   #wrapped = new WeakMap<Line, string[]>();
   #columns = 80;
+  #height = 0;
   /** Rows between the foot of the view and the end. */
   #offset = 0;
 
@@ -29,12 +38,13 @@ export class Scrollback {
     }
   }
 
-  /** Up for a positive number. */
-  scroll(rows: number): void {
-    this.#offset = Math.max(0, this.#offset + rows);
+  /** Up for a positive number. One row stays in view from page to page. */
+  turn(pages: number): void {
+    this.#offset = Math.max(0, this.#offset + pages * Math.max(1, this.#height - 1));
   }
 
   view(columns: number, height: number, unfinished: Line[]): string[] {
+    this.#height = height;
     if (columns !== this.#columns) [this.#columns, this.#wrapped] = [columns, new WeakMap()];
     const upwards = this.isScrolled ? [] : unfinished.flatMap((line) => rowsOf(line, columns)).reverse();
     for (let index = this.#lines.length - 1; upwards.length < this.#offset + height; index--) {

@@ -7,6 +7,7 @@ import type { Host } from "../../conversation/host.ts";
 import { interrupted } from "../../shutdown.ts";
 import type { ConversationEvent } from "../../types.ts";
 import { App } from "./app.tsx";
+import { readKeys } from "./keys.ts";
 import { ScreenState } from "./state.ts";
 
 /** The alternate screen, and marks around pasted text so that its line breaks send nothing. */
@@ -18,7 +19,7 @@ export async function chatOnScreen(
   history: ConversationEvent[],
   host: Host,
 ): Promise<void> {
-  const { stdout } = process;
+  const { stdin, stdout } = process;
   const paint = painter(stdout);
   const facts = [basename(host.root), host.model, conversation.listing.id].map((fact) => oneLine(fact, 60)).join(" · ");
   const header = `${paint(["bold", "inverse"], " errand ")} ${host.sandboxed ? "" : paint("yellow", "no sandbox ")}${paint("dim", facts)}`;
@@ -29,11 +30,13 @@ export async function chatOnScreen(
   const leave = (): void => void stdout.write(LEAVE);
   stdout.write(ENTER);
   process.once("exit", leave);
-  const ink = render(<App state={state} header={header} />, { exitOnCtrlC: false });
+  const stopReading = readKeys(stdin, (key) => state.press(key));
+  const ink = render(<App state={state} header={header} />);
   void interrupted(state.show).then(quit);
   try {
     await ink.waitUntilExit();
   } finally {
+    stopReading();
     process.off("exit", leave);
     leave();
   }

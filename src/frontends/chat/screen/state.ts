@@ -1,4 +1,4 @@
-import type { Key } from "ink";
+import { TYPING_PAUSE_MS } from "../../../cli/terminal/keyboard.ts";
 import type { Paint } from "../../../cli/terminal/style.ts";
 import { oneLine } from "../../../report/text.ts";
 import { PHASES } from "../../../report/wording.ts";
@@ -8,10 +8,8 @@ import type { ConversationEvent } from "../../types.ts";
 import { Narrator, plainLines } from "../narrator.ts";
 import { ANSWER_KEYS, enter } from "../requests.ts";
 import { Draft } from "./draft.ts";
+import type { Key } from "./keys.ts";
 import { Scrollback } from "./rows.ts";
-
-/** A key answers a question only after this long a pause, so that typing a message never does. */
-const PAUSE_MS = 500;
 
 /** What is on the screen, and what keys do to it. */
 export class ScreenState {
@@ -28,7 +26,8 @@ export class ScreenState {
   onChange = (): void => {};
   readonly #quit: () => void;
   #typedAt = 0;
-  #isPasting = false;
+  /** Whether the keys since the last pause go to the draft. */
+  #isDrafting = false;
 
   constructor(conversation: Conversation, history: ConversationEvent[], paint: Paint, quit: () => void) {
     this.conversation = conversation;
@@ -45,32 +44,19 @@ export class ScreenState {
     this.onChange();
   };
 
-  /** Keys that arrive together, as over a slow connection, come from Ink as one string. */
-  press(input: string, key: Key, page: number): void {
-    if (this.#isPasting || input.length < 2) return this.#pressOne(input, key, page);
-    for (const [part] of input.matchAll(/[^\x01-\x08\x0b-\x1a\x7f]+|[^]/g)) {
-      const backspace = part === "\x7f" || part === "\b";
-      const ctrl = !backspace && /^[\x01-\x07\x0b\x0c\x0e-\x1a]/.test(part);
-      this.#pressOne(ctrl ? String.fromCharCode(part.charCodeAt(0) + 96) : part, { ...key, ctrl, backspace }, page);
-    }
-  }
-
-  #pressOne(input: string, key: Key, page: number): void {
+  press(key: Key): void {
     const { conversation, draft } = this;
-    const control = key.ctrl ? input : "";
+    const { name } = key;
     const { open } = conversation.questions;
-    const answer =
-      Date.now() - Math.max(this.#typedAt, this.askedAt) >= PAUSE_MS && ANSWER_KEYS.get(input.toLowerCase());
+    const hasPaused = Date.now() - Math.max(this.#typedAt, this.askedAt) >= TYPING_PAUSE_MS;
+    const answer = hasPaused && name !== "paste" && ANSWER_KEYS.get(key.text.toLowerCase());
 
-    if (input === "[200~" || input === "[201~") this.#isPasting = input === "[200~";
-    else if (this.#isPasting) draft.insert(key.return ? "\n" : key.tab ? "\t" : input);
-    else if (key.pageUp || key.pageDown) this.scrollback.scroll(key.pageUp ? page : -page);
-    else if (key.escape || (control === "c" && conversation.isBusy)) this.#interrupt();
-    else if (control === "c" && draft.text) draft.clear();
-    else if (control === "c" || (control === "d" && !draft.text)) this.#quit();
-    else if (open && answer && !key.ctrl && !key.meta) conversation.questions.answer(open.id, answer);
-    // While a question is open the draft is hidden, and only takes the rest of what was being typed.
-    else if (!open || Date.now() - this.#typedAt < PAUSE_MS) this.#type(input, key);
+    if (name === "pageup" || name === "pagedown") this.scrollback.turn(name === "pageup" ? 1 : -1);
+    else if (name === "escape" || (name === "ctrl-c" && conversation.isBusy)) this.#interrupt();
+    else if (name === "ctrl-c" && draft.text) draft.clear();
+    else if (name === "ctrl-c" || (name === "ctrl-d" && !draft.text)) this.#quit();
+    else if (open && answer) conversation.questions.answer(open.id, answer);
+    else this.#type(key);
     this.onChange();
   }
 
@@ -79,12 +65,15 @@ export class ScreenState {
     this.conversation.cancel();
   }
 
-  #type(input: string, key: Key): void {
+  /** While a question is open the draft is hidden, and only takes a paste or the rest of what was being typed. */
+  #type(key: Key): void {
+    const isGoingOn = this.#isDrafting && Date.now() - this.#typedAt < TYPING_PAUSE_MS;
+    this.#isDrafting = isGoingOn || !this.conversation.questions.open;
     this.#typedAt = Date.now();
-    if (input === "\r" && key.meta) return this.draft.insert("\n");
-    if (this.draft.press(input, key) || key.ctrl || key.meta) return;
-    if (input === "\r") this.#submit();
-    else this.draft.insert(input);
+    if (!this.#isDrafting && key.name !== "paste") return;
+    if (key.name !== "return") this.draft.press(key);
+    else if (key.meta) this.draft.insert("\n");
+    else this.#submit();
   }
 
   #submit(): void {
@@ -93,7 +82,7 @@ export class ScreenState {
       draft.erase();
       return draft.insert("\n");
     }
-    this.scrollback.scroll(-Infinity);
+    this.scrollback.turn(-Infinity);
     if (enter(draft.text, this.conversation, { paint, show, quit: this.#quit })) draft.clear();
   }
 
@@ -103,7 +92,7 @@ export class ScreenState {
     else if (event.type === "check_start") this.doing = `Running ${oneLine(event.command, 30)}`;
     else if (event.type === "permission_request") {
       this.askedAt = Date.now();
-      this.scrollback.scroll(-Infinity);
+      this.scrollback.turn(-Infinity);
     }
     // The plan has a panel of its own, which a finished one leaves when its turn ends.
     if (event.type === "turn_end" && this.plan.every(({ done }) => done)) this.plan = [];
