@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -17,8 +17,10 @@ const ENV = {
   GOPROXY: "https://go.example.com,direct",
 };
 
-async function init(cwd, ...flags) {
-  const env = { ...ENV, HOME: tempDir() };
+const init = (cwd, ...flags) => initAtHome(tempDir(), cwd, ...flags);
+
+async function initAtHome(home, cwd, ...flags) {
+  const env = { ...ENV, HOME: home, PATH: `${join(home, "bin")}:${ENV.PATH}` };
   const result = await execa(process.execPath, [join(DIST, "cli.js"), "init", ...flags], {
     cwd,
     env,
@@ -92,6 +94,61 @@ test.each([
   const { steps, policy } = await init(makeRepo(files));
   expect(steps().flatMap(({ run }) => run ?? [])).toEqual(commands);
   expect(policy().checks.length).toBeGreaterThan(0);
+});
+
+test.each([
+  [
+    {
+      "pom.xml":
+        "<!-- <repositories>https://old.example.com</repositories> --><pluginRepositories>https://a.example.com</pluginRepositories>",
+    },
+    ["a.example.com"],
+  ],
+  [
+    {
+      "build.gradle":
+        '// maven { url "https://old.example.com" }\nmaven {\n/* https://b.example.com */ url "https://a.example.com" }',
+    },
+    ["a.example.com"],
+  ],
+  [
+    { "package.json": json(SCRIPTS), ".npmrc": "@a:registry=https://a.example.com # see https://b.example.com\r\n" },
+    ["packages.example.com", "a.example.com"],
+  ],
+  [
+    { "package.json": json(SCRIPTS), "yarn.lock": "__metadata:\r\n  version: 8\r\n" },
+    ["packages.example.com", "yarn.example.com"],
+  ],
+  [{ "go.mod": "module a\n", "a.go": "" }, ["go.example.com", "sum.example.com"]],
+])("allows the hosts that %j fetches from, and none from a comment", async (files, hosts) => {
+  const home = tempDir();
+  writeFiles(home, {
+    ".m2/settings.xml": "<!-- <mirror>http://my.example.com/</mirror> --><mirror><url>http://0.0.0.0/</url></mirror>",
+    "bin/go": '#!/bin/sh\nGOSUMDB=sum.example.com+key printenv "$2"\n',
+  });
+  chmodSync(join(home, "bin/go"), 0o755);
+  expect((await initAtHome(home, makeRepo(files))).policy().network.allow).toEqual(hosts);
+});
+
+test.each([
+  ["1.8\r\n", "8"],
+  ["temurin64-17.0.2\n", "17"],
+  ["\ufeff11.0", "11"],
+])("takes the Java version from %j", async (text, version) => {
+  const { steps } = await init(makeRepo({ "pom.xml": "", ".java-version": text }));
+  expect(steps()[1].with["java-version"]).toBe(version);
+});
+
+test("finds the schema of an action that is kept in a subfolder", async () => {
+  const { read } = await init(makeRepo(), "--action", "acme/tools/errand@v1");
+  expect(read(POLICY)).toContain("/acme/tools/v1/errand/errand.schema.json");
+});
+
+test("reads an existing step's inputs in any letter case", async () => {
+  const step = (inputs) => ({ uses: "acme/errand@v1", with: inputs });
+  const steps = [step({ mode: "Plan" }), step({ API_KEY: "${{ secrets.MY_KEY }}" })];
+  const { stdout } = await init(makeRepo({ [WORKFLOW]: json({ jobs: { errand: { steps } } }) }));
+  expect(stdout).toContain("gh secret set MY_KEY");
 });
 
 test("overwrites nothing, follows an existing policy's trigger, and says so as JSON", async () => {

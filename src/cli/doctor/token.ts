@@ -7,7 +7,7 @@ import { connectGitHub, statusOf } from "../../github/client.ts";
 import { readContext } from "../../github/context.ts";
 import type { GitHubClient } from "../../github/types.ts";
 import { PULL_REQUEST_SETTING } from "../init/init.ts";
-import type { ErrandStep } from "../init/workflows.ts";
+import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {
@@ -70,7 +70,7 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
   }
   if (client.context.forge !== "github") return;
   if (!step?.inputs.github_token) yield await examineSetting(client);
-  const secret = /secrets\.(\w+)/.exec(step?.inputs.api_key ?? "")?.[1];
+  const secret = step && keySecretOf(step);
   if (secret) yield await examineSecret(client, secret);
 }
 

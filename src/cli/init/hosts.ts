@@ -21,7 +21,7 @@ export async function packageHosts(tool: Tool, place: Place): Promise<string[]> 
   // A mirror on this machine will not be on the runner.
   const hosts = urls
     .map((url) => new URL(url).host)
-    .filter((host) => /^[\w.-]+(:\d+)?$/.test(host) && !/^(localhost|127\.)/.test(host));
+    .filter((host) => /^[\w.-]+(:\d+)?$/.test(host) && !/^(localhost|127\.|0\.0\.0\.0)/.test(host));
   return [...new Set(hosts)];
 }
 
@@ -32,10 +32,10 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
   const lines = async (pattern: RegExp, text: Promise<string | undefined>): Promise<string | undefined> =>
     (await text)?.match(pattern)?.join("\n");
   const setting = (pattern: RegExp, ...names: string[]): Promise<string | undefined>[] =>
-    names.map((name) => lines(pattern, folder.readNearest(name)));
+    names.map((name) => lines(pattern, withoutComments(name, folder.readNearest(name))));
   const home = env.HOME ?? homedir();
-  const local = async (path: string): Promise<string | undefined> =>
-    existsSync(path) ? readFileSync(path, "utf8") : undefined;
+  const local = (path: string): Promise<string | undefined> =>
+    withoutComments(path, existsSync(path) ? readFileSync(path, "utf8") : undefined);
 
   switch (tool) {
     case "npm":
@@ -45,6 +45,7 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
       return [
         ask("npm", "config", "get", "registry", "--workspaces=false"),
         ...setting(/^[^#;\n]*registry(Server)?"? *[=: ].*/gim, ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml"),
+        ...(tool === "yarn" ? [modernYarnDefault(folder)] : []),
         ...setting(/^ *"?resolved"?:? .*/gm, "package-lock.json", "yarn.lock"),
       ];
     case "uv":
@@ -76,7 +77,11 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
       ];
     }
     case "go":
-      return [ask("go", "env", "GOPROXY")];
+      return [
+        ask("go", "env", "GOPROXY"),
+        // Go asks the checksum database about every new module, and the public proxy does not pass that on.
+        ask("go", "env", "GOSUMDB").then((name) => name.replace(/^(?!off$)([\w.-]+)\S*$/, "https://$1")),
+      ];
     case "cargo": {
       // Cargo keeps a folder for each index that it has used, named for the host, with the address of its downloads inside.
       const cargoHome = env.CARGO_HOME ?? join(home, ".cargo");
@@ -95,7 +100,7 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
     case "maven":
       return [
         lines(/<mirror>[^]*?<\/mirror>/g, local(join(home, ".m2/settings.xml"))),
-        ...setting(/<repositories>[^]*?<\/repositories>/g, "pom.xml"),
+        ...setting(/<(repositories|pluginRepositories)>[^]*?<\/\1>/g, "pom.xml"),
       ];
     case "gradle":
       return setting(
@@ -108,4 +113,23 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
     case "make":
       return [];
   }
+}
+
+/** Yarn 2 and later ignore npm's settings, and name no host in their lock. */
+async function modernYarnDefault(folder: Folder): Promise<string | undefined> {
+  const [lock = "", settings = ""] = await Promise.all(
+    ["yarn.lock", ".yarnrc.yml"].map((name) => folder.readNearest(name)),
+  );
+  return /^__metadata:/m.test(lock) && !/^npmRegistryServer:/m.test(settings)
+    ? "https://yarn.example.com"
+    : undefined;
+}
+
+/** An address in a comment is an example or a link, as in the settings that Maven ships, and must open no host. */
+async function withoutComments(
+  name: string,
+  text: Promise<string | undefined> | string | undefined,
+): Promise<string | undefined> {
+  if (name.endsWith(".xml")) return (await text)?.replace(/<!--[^]*?(-->|$)/g, "");
+  return (await text)?.replace(name.includes(".gradle") ? /(?<!\S)(\/\/.*|\/\*[^]*?(\*\/|$))/g : /(?<!\S)#.*/g, "");
 }

@@ -8,13 +8,13 @@ import { detectProjects, folderOf } from "../../proof/detect.ts";
 import { visible } from "../../report/text.ts";
 import { readLocalPolicy } from "../../run/local.ts";
 import { folderInside } from "../../run/working-directory.ts";
-import { painter } from "../terminal/style.ts";
+import { inertJson, painter } from "../terminal/style.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
 import { packageHosts } from "./hosts.ts";
 import { policyText } from "./policy-text.ts";
 import { toolchainFor } from "./toolchains.ts";
 import { type WorkflowPlan, workflowText } from "./workflow-text.ts";
-import { PLACEHOLDER_ACTION, findErrandSteps } from "./workflows.ts";
+import { PLACEHOLDER_ACTION, findErrandSteps, keySecretOf } from "./workflows.ts";
 
 export interface InitOptions {
   cwd: string;
@@ -41,7 +41,7 @@ export const PULL_REQUEST_SETTING =
 
 export async function init(options: InitOptions): Promise<number> {
   const result = await withCheckout(options.cwd, (checkout) => writeSetUp(checkout, options));
-  process.stdout.write(`${options.json ? JSON.stringify(result) : describe(result)}\n`);
+  process.stdout.write(`${options.json ? inertJson(result) : describe(result)}\n`);
   return 0;
 }
 
@@ -81,7 +81,7 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
         WORKFLOW_FILE,
         workflowText({ ...access, action, policy: current, workingDirectory, toolchains }),
       );
-  const secret = existing ? /secrets\.(\w+)/.exec(existing.inputs.api_key ?? "")?.[1] : access.secret;
+  const secret = existing ? keySecretOf(existing) : access.secret;
   const next = [
     secret && `Add the model's key as a repository secret: gh secret set ${secret}`,
     !existing &&

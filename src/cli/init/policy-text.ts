@@ -23,7 +23,8 @@ export function policyText({ action, checks, setup, hosts }: PolicyPlan): string
   if (setup.length > 0)
     sections.push(`# Runs before the checks when a change alters the dependencies.\nsetup:\n${list(setup)}`);
   sections.push("# The ceilings of one run. The cost is in US dollars.\n# limits: { timeout: 30m, cost: 5 }");
-  const schema = `https://raw.githubusercontent.com/${action.replace("@", "/")}/errand.schema.json`;
+  const folder = action.replace(/^([^/]+\/[^/@]+)([^@]*)@(.*)$/, "$1/$3$2");
+  const schema = `https://raw.githubusercontent.com/${folder}/errand.schema.json`;
   if (action !== PLACEHOLDER_ACTION) sections.unshift(`# yaml-language-server: $schema=${schema}`);
   return `${sections.join("\n\n")}\n`;
 }

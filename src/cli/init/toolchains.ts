@@ -137,12 +137,13 @@ function testGroup(groups: unknown): string | undefined {
 }
 
 async function java(folder: Folder, checks: string[]): Promise<Toolchain> {
-  const version = /^(\d+)/.exec((await folder.readNearest(".java-version")) ?? "")?.[1];
+  // Version managers write 17, 1.8 or temurin64-17.0.2.
+  const version = /(?:^|-)(?:1\.)?(\d+)/.exec((await folder.readNearest(".java-version")) ?? "")?.[1];
   return {
     steps: [
       {
         uses: "actions/setup-java@v5",
-        with: { distribution: "temurin", "java-version": version && version !== "1" ? version : "21" },
+        with: { distribution: "temurin", "java-version": version ?? "21" },
       },
     ],
     // Maven and Gradle fetch a plugin or a test library only when they come to use it.

@@ -26,12 +26,24 @@ function stepsOf(file: string, workflow: Table): ErrandStep[] {
   return Object.values(table(workflow.jobs)).flatMap((value) => {
     const { steps, permissions = workflow.permissions } = table(value);
     return (Array.isArray(steps) ? steps.map(table) : []).flatMap((step) => {
-      const inputs = Object.fromEntries(
-        Object.entries(table(step.with)).map(([name, input]) => [name, String(input ?? "")]),
-      );
+      const inputs = inputsOf(step);
       const uses = String(step.uses);
       const isErrand = /\/errand(@|\/?$)/i.test(uses) || (/\/errand[^/]*\.ya?ml$/.test(file) && "model" in inputs);
       return isErrand && inputs.mode !== "plan" ? [{ file, uses, inputs, permissions }] : [];
     });
   });
+}
+
+/** As the action reads them: neither the case of a name nor that of a choice counts. */
+function inputsOf(step: Table): Record<string, string> {
+  const inputs = Object.entries(table(step.with)).map(([written, input]) => {
+    const [name, value] = [written.toLowerCase(), String(input ?? "").trim()];
+    return [name, name === "mode" || name === "deliver" ? value.toLowerCase() : value];
+  });
+  return Object.fromEntries(inputs);
+}
+
+/** The repository secret from which a step takes the model's key. */
+export function keySecretOf({ inputs }: ErrandStep): string | undefined {
+  return /secrets\.(\w+)/.exec(inputs.api_key ?? "")?.[1];
 }
