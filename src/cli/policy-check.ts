@@ -10,7 +10,7 @@ import type { Policy, Verdict } from "../policy/types.ts";
 import { visible } from "../report/text.ts";
 import { readLocalPolicy } from "../run/local.ts";
 import { DECISION_EXIT, EXIT } from "./exit-codes.ts";
-import { painter, printError } from "./terminal/style.ts";
+import { inert, inertJson, painter, printError } from "./terminal/style.ts";
 
 interface Flags {
   policyFile?: string;
@@ -36,10 +36,10 @@ export async function policyCheck(words: string[], flags: Flags): Promise<number
   else if (words.length > 0) verdict = judgeCommand(policy, words.join(" "));
   else {
     const state = existsSync(join(root, policy.file)) ? "is valid" : "does not exist, so the defaults apply";
-    console.log(flags.json ? JSON.stringify({ ...policy, file: undefined }, null, 2) : `${policy.file} ${state}.`);
+    console.log(flags.json ? inertJson({ ...policy, file: undefined }, 2) : `${policy.file} ${state}.`);
     return 0;
   }
-  console.log(flags.json ? JSON.stringify(verdict) : describe(verdict));
+  console.log(flags.json ? inertJson(verdict) : inert(describe(verdict)));
   return DECISION_EXIT[verdict.decision];
 }
 
@@ -52,11 +52,11 @@ async function judgeLines(policy: Policy): Promise<number> {
     if (line.trim() === "") continue;
     const command = parseJson(line.trim());
     if (typeof command === "string") {
-      console.log(JSON.stringify(judgeCommand(policy, command)));
+      console.log(inertJson(judgeCommand(policy, command)));
       continue;
     }
     const error = `Line ${number} is not a JSON string. Write each command in double quotes, such as "npm test".`;
-    console.log(JSON.stringify({ decision: "deny", error }));
+    console.log(inertJson({ decision: "deny", error }));
     printError(error);
     code = EXIT.error;
   }

@@ -1,4 +1,4 @@
-import { inert, painter } from "../cli/terminal/style.ts";
+import { inert, inertJson, painter } from "../cli/terminal/style.ts";
 import { formatCounted } from "../report/format.ts";
 import { oneLine, visible } from "../report/text.ts";
 import { Narrator, joined } from "./chat/narrator.ts";
@@ -6,7 +6,7 @@ import { Store } from "./store/store.ts";
 
 export async function listSessions({ json }: { json?: boolean }): Promise<void> {
   const listings = await new Store().list();
-  if (json) return console.log(JSON.stringify(listings));
+  if (json) return console.log(inertJson(listings));
   if (listings.length === 0) return console.error('No conversation is saved. Start one with "errand chat".');
   const paint = painter(process.stdout);
   for (const { id, title, root, place, turns, updatedAt } of listings) {
@@ -22,7 +22,7 @@ export async function showSession(prefix: string, { json }: { json?: boolean }):
   const { id } = await store.find(prefix);
   const narrator = new Narrator(painter(process.stdout));
   const events = (await store.eventsAfter(id, 0)).map(({ event }) => event);
-  const lines = events.flatMap((event) => (json ? JSON.stringify(event) : narrator.tell(event).map(joined)));
+  const lines = events.flatMap((event) => (json ? inertJson(event) : narrator.tell(event).map(joined)));
   console.log(inert(lines.join("\n").trimStart()));
 }
 

@@ -2,7 +2,10 @@ import { stripVTControlCharacters } from "node:util";
 import { formatCounted } from "./format.ts";
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
-const UNSEEN = new RegExp(`${UNPRINTABLE.source}|[\\u200b\\u{e0000}-\\u{e007f}]`, "gu");
+const BLANK = /[\xad\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u2064\u3164\uffa0\u{e0000}-\u{e01ef}]/u;
+/** Emoji and some scripts are written with joiners, but ASCII never is. */
+const STRAY_JOINER = /(?<![^\0-\x7f])[\u200c\u200d]/u;
+const UNSEEN = new RegExp([UNPRINTABLE, BLANK, STRAY_JOINER].map(({ source }) => source).join("|"), "gu");
 
 /** Drops colours, control characters and the marks that reorder text, and ends every line with LF. */
 export function printable(text: string): string {
@@ -15,7 +18,7 @@ export function printable(text: string): string {
 export function visible(text: string): string {
   return text.replace(UNSEEN, (character) => {
     const code = (character.codePointAt(0) ?? 0).toString(16).padStart(2, "0");
-    return code.length === 2 ? `\\x${code}` : code.length === 4 ? `\\u${code}` : `\\u{${code}}`;
+    return code.length === 2 ? `\\x${code}` : code.length <= 4 ? `\\u${code.padStart(4, "0")}` : `\\u{${code}}`;
   });
 }
 

@@ -12,7 +12,7 @@ import { probeSandbox } from "../../workspace/probe.ts";
 import { EXIT } from "../exit-codes.ts";
 import { type Checkout, withCheckout } from "../init/checkout.ts";
 import { findErrandSteps } from "../init/workflows.ts";
-import { inert, painter } from "../terminal/style.ts";
+import { inert, inertJson, painter } from "../terminal/style.ts";
 import { examineChecks } from "./checks.ts";
 import { examineModels } from "./model.ts";
 import { examineToken } from "./token.ts";
@@ -43,7 +43,7 @@ export async function doctor(options: DoctorOptions): Promise<number> {
   }
   if (interrupt.signal.aborted) return EXIT.interrupted;
   const ok = diagnoses.every(({ status }) => status !== "problem");
-  process.stdout.write(options.json ? `${JSON.stringify({ ok, diagnoses })}\n` : `\n${summarise(diagnoses)}\n`);
+  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses })}\n` : `\n${summarise(diagnoses)}\n`);
   return ok ? 0 : 1;
 }
 

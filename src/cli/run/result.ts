@@ -1,6 +1,6 @@
 import { findingsOf } from "../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../report/format.ts";
-import { headAndTail, oneLine, printable, visible } from "../../report/text.ts";
+import { headAndTail, oneLine, printable, shellWord, visible } from "../../report/text.ts";
 import { CONCLUSIONS, type Tone, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Outcome } from "../../run/types.ts";
 import { type Paint } from "../terminal/style.ts";
@@ -35,7 +35,9 @@ export function renderResult({ outcome, diff, applied }: Result, paint: Paint, w
         "dim",
         `${formatCounted(spend.steps, "step")} · ${formatDuration(outcome.ms)} · ${describeTokens(spend)} · ${describeCost(spend.cost)}`,
       ),
-    spend.requests > 0 && transcriptFile && paint("dim", `To read the whole run: errand report ${transcriptFile}`),
+    spend.requests > 0 &&
+      transcriptFile &&
+      paint("dim", `To read the whole run: errand report ${shellWord(transcriptFile)}`),
   ];
   const blocks = [
     withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
@@ -79,7 +81,8 @@ function withNames(text: string, names: string[]): string {
 
 export function renderDiff(diff: string, paint: Paint): string {
   const lines = diff
-    .replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "Binary file\n")
+    // Not `^`, which also matches after a carriage return inside a file's own line.
+    .replace(/(?<=\n)GIT binary patch\n(?:(?!diff --git ).*\n)*/g, "Binary file\n")
     .replace(/\n$/, "")
     .split(/\r?\n/);
   let inHeader = false;
