@@ -18,17 +18,17 @@ export interface Key {
  * Backspace, joins keys that arrive together, and throws on some that it does not know.
  */
 export function readKeys(stdin: NodeJS.ReadStream, onKey: (key: Key) => void): () => void {
-  let pasted: string | undefined;
+  let pasted: string[] | undefined;
   let isInSequence = false;
 
   function hear(typed: string | undefined, { name = "", ctrl, meta = false, sequence = "" }: Keypress): void {
     if (pasted !== undefined) {
-      // A slow connection can part the closing mark, so it is looked for in the whole.
-      pasted += sequence;
-      if (!sequence.endsWith("~") || !pasted.endsWith(PASTE_END)) return;
-      onKey({ name: "paste", meta: false, text: pasted.slice(0, -PASTE_END.length) });
+      pasted.push(sequence);
+      // Over a slow connection the closing mark can come as several keys.
+      if (!pasted.slice(-PASTE_END.length).join("").endsWith(PASTE_END)) return;
+      onKey({ name: "paste", meta: false, text: pasted.join("").slice(0, -PASTE_END.length) });
       pasted = undefined;
-    } else if (name === "paste-start") pasted = "";
+    } else if (name === "paste-start") pasted = [];
     // Node gives up on a sequence of three numbers, as some terminals send for Shift-Enter, and passes the rest as text.
     else if (isInSequence) isInSequence = /^[\d;:]$/.test(sequence);
     else if (UNFINISHED_SEQUENCE.test(sequence)) isInSequence = true;
