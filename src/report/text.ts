@@ -2,7 +2,10 @@ import { stripVTControlCharacters } from "node:util";
 import { formatCounted } from "./format.ts";
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
-const UNSEEN = new RegExp(`${UNPRINTABLE.source}|[\\u200b\\u{e0000}-\\u{e007f}]`, "gu");
+const BLANK = /[\xad\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u2064\u3164\uffa0\u{e0000}-\u{e01ef}]/u;
+/** Emoji and some scripts are written with joiners, but ASCII never is. */
+const STRAY_JOINER = /(?<![^\0-\x7f])[\u200c\u200d]/u;
+const UNSEEN = new RegExp([UNPRINTABLE, BLANK, STRAY_JOINER].map(({ source }) => source).join("|"), "gu");
 
 /** Drops colours, control characters and the marks that reorder text, and ends every line with LF. */
 export function printable(text: string): string {
@@ -15,7 +18,7 @@ export function printable(text: string): string {
 export function visible(text: string): string {
   return text.replace(UNSEEN, (character) => {
     const code = (character.codePointAt(0) ?? 0).toString(16).padStart(2, "0");
-    return code.length === 2 ? `\\x${code}` : code.length === 4 ? `\\u${code}` : `\\u{${code}}`;
+    return code.length === 2 ? `\\x${code}` : code.length <= 4 ? `\\u${code.padStart(4, "0")}` : `\\u{${code}}`;
   });
 }
 
@@ -42,6 +45,30 @@ export function headAndTail(text: string, limit: number): string {
   const lineStart = rest.indexOf("\n") + 1;
   const end = printable(lineStart < rest.length / 2 ? rest.slice(lineStart) : rest);
   return `${start}\n[${formatCounted(text.length - start.length - end.length, "character")} left out]\n${end}`;
+}
+
+/** Breaks a line between words, or inside one that fills a row. wrap-ansi would load Intl before the first request. */
+export function wrap(line: string, columns: number): string[] {
+  const rows: string[] = [];
+  let row = "";
+  let width = 0;
+  for (const character of line) {
+    width += widthOf(character);
+    if (width > columns) {
+      const space = character === " " ? row.length : row.lastIndexOf(" ");
+      rows.push(space > 0 ? row.slice(0, space) : row);
+      row = space > 0 ? row.slice(space + 1) : "";
+      width = Array.from(row + character).reduce((sum, each) => sum + widthOf(each), 0);
+      if (character === " ") continue;
+    }
+    row += character;
+  }
+  return [...rows, row];
+}
+
+/** Errs on the wide side, which at worst ends a row early. */
+function widthOf(character: string): number {
+  return character === "\t" ? 8 : character < "\u1100" ? 1 : 2;
 }
 
 export function escapeHtml(text: string): string {
