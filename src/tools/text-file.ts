@@ -3,11 +3,13 @@ import { isUtf8 } from "node:buffer";
 /** One UTF-8 character of several bytes, or else one stray byte, in bytes read as Latin-1. */
 const NON_ASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
 const STRAY = /([\udc80-\udcff])/u;
+export const NOT_LATIN1 = /[^\0-\xff]/u;
 
 /** A file as text, such that `encode(text)` gives back its very bytes. */
 export interface TextFile {
   /** Without the byte order mark. */
   text: string;
+  encoding: "UTF-8" | "UTF-16" | "Latin-1";
   /** Throws when the text holds a character that the file's encoding cannot. */
   encode(text: string): Buffer;
 }
@@ -19,14 +21,17 @@ export function decodeFile(bytes: Buffer): TextFile | undefined {
   if (bytes.subarray(0, 8000).includes(0)) return undefined;
   const prefix = bytes.subarray(0, mark === "efbbbf" ? 3 : 0);
   const body = bytes.subarray(prefix.length);
-  const { text, encode } = isUtf8(body) ? { text: body.toString(), encode: Buffer.from } : notUtf8(body);
-  return { text, encode: (changed) => Buffer.concat([prefix, encode(changed)]) };
+  const file: TextFile = isUtf8(body)
+    ? { text: body.toString(), encoding: "UTF-8", encode: Buffer.from }
+    : notUtf8(body);
+  return { ...file, encode: (changed) => Buffer.concat([prefix, file.encode(changed)]) };
 }
 
 function utf16(bytes: Buffer, isBigEndian: boolean): TextFile {
   const ordered = (units: Buffer): Buffer => (isBigEndian ? Buffer.from(units).swap16() : units);
   return {
     text: ordered(bytes).toString("utf16le", 2),
+    encoding: "UTF-16",
     encode: (text) => ordered(Buffer.from(`\ufeff${text}`, "utf16le")),
   };
 }
@@ -44,8 +49,8 @@ function notUtf8(bytes: Buffer): TextFile {
     return isValid ? sequence.toString() : String.fromCharCode(...[...sequence].map((byte) => 0xdc00 + byte));
   });
   return balance >= 0
-    ? { text: escaped, encode: encodeEscaped }
-    : { text: bytes.toString("latin1"), encode: encodeLatin1 };
+    ? { text: escaped, encoding: "UTF-8", encode: encodeEscaped }
+    : { text: bytes.toString("latin1"), encoding: "Latin-1", encode: encodeLatin1 };
 }
 
 function encodeEscaped(text: string): Buffer {
@@ -54,7 +59,7 @@ function encodeEscaped(text: string): Buffer {
 }
 
 function encodeLatin1(text: string): Buffer {
-  const wide = /[^\0-\xff]/u.exec(text)?.[0];
+  const wide = NOT_LATIN1.exec(text)?.[0];
   if (wide) throw new Error(`Nothing changed: the file is not UTF-8, so it cannot hold "${wide}". Use an escape.`);
   return Buffer.from(text, "latin1");
 }

@@ -1,10 +1,8 @@
 import * as z from "zod/mini";
 import type { Diagnose } from "./lsp/types.ts";
-import { openForWriting } from "./paths.ts";
+import { MAX_FILE_BYTES, openForWriting } from "./paths.ts";
+import { NOT_LATIN1, decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
-
-/** Enough of the old file to see its byte order mark and its line endings. */
-const SAMPLE_BYTES = 16_384;
 
 export function writeFile(diagnose: Diagnose): Tool {
   return defineTool({
@@ -14,9 +12,9 @@ export function writeFile(diagnose: Diagnose): Tool {
     label: ({ path }) => `Write ${path}`,
 
     async run({ path, content }, context) {
-      const entry = await openForWriting(path, SAMPLE_BYTES, context);
-      const { text, kept } = inStyleOf(entry.kind === "file" ? entry.bytes.toString() : "", content);
-      const errors = await diagnose(entry.path, () => context.workspace.write(entry.path, Buffer.from(text)), context);
+      const entry = await openForWriting(path, MAX_FILE_BYTES, context);
+      const { bytes, kept } = inStyleOf(entry.kind === "file" ? entry.bytes : Buffer.alloc(0), content);
+      const errors = await diagnose(entry.path, () => context.workspace.write(entry.path, bytes), context);
       const note = kept.length > 0 ? `, keeping its ${kept.join(" and ")}` : "";
       return `${entry.kind === "file" ? "Overwrote" : "Created"} ${path}${note}.${errors}`;
     },
@@ -24,11 +22,16 @@ export function writeFile(diagnose: Diagnose): Tool {
 }
 
 /** The model is never shown these, so it cannot write them back, and losing them would change every line. */
-function inStyleOf(old: string, content: string): { text: string; kept: string[] } {
-  const keepsCrlf = old.includes("\r\n") && !/(?<!\r)\n/.test(old) && content.includes("\n") && !content.includes("\r");
-  const keepsMark = old.startsWith("\ufeff") && /^[^\ufeff]/.test(content);
-  return {
-    text: (keepsMark ? "\ufeff" : "") + (keepsCrlf ? content.replaceAll("\n", "\r\n") : content),
-    kept: [...(keepsCrlf ? ["CRLF line endings"] : []), ...(keepsMark ? ["byte order mark"] : [])],
-  };
+function inStyleOf(old: Buffer, content: string): { bytes: Buffer; kept: string[] } {
+  const file = decodeFile(old);
+  if (!file) return { bytes: Buffer.from(content), kept: [] };
+  const keepsCrlf =
+    file.text.includes("\r\n") && !/(?<!\r)\n/.test(file.text) && content.includes("\n") && !content.includes("\r");
+  const text = keepsCrlf ? content.replaceAll("\n", "\r\n") : content;
+  const plain = Buffer.from(text);
+  const fits = /^[^\ufeff]/.test(text) && (file.encoding !== "Latin-1" || !NOT_LATIN1.test(text));
+  const bytes = fits ? file.encode(text) : plain;
+  const kept = keepsCrlf ? ["CRLF line endings"] : [];
+  if (!bytes.equals(plain)) kept.push(file.encoding === "UTF-8" ? "byte order mark" : `${file.encoding} encoding`);
+  return { bytes, kept };
 }

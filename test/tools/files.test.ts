@@ -128,6 +128,19 @@ describe("writing", () => {
     expect(String(await bytes("a.cs"))).toBe("\ufeffone\r\ntwo\r\n");
   });
 
+  test.each([
+    ["UTF-16", Buffer.from("\ufeffold\r\n", "utf16le"), "é\n", Buffer.from("\ufeffé\r\n", "utf16le")],
+    ["Latin-1", Buffer.from("café=1\n", "latin1"), "café=2\n", Buffer.from("café=2\n", "latin1")],
+    ["Latin-1, for text that it cannot hold", Buffer.from("café\n", "latin1"), "café €\n", Buffer.from("café €\n")],
+    ["UTF-8, however long", Buffer.from(`${"a".repeat(16_383)}é`), "é", Buffer.from("é")],
+    ["binary", Buffer.from([0, 0xe9]), "é", Buffer.from("é")],
+  ])("write_file keeps the encoding that it can of a file that is %s", async (_, old, content, written) => {
+    const { text, bytes, workspace } = await openToolbox();
+    await workspace.write("a.txt", old);
+    await text("write_file", { path: "a.txt", content });
+    expect(await bytes("a.txt")).toEqual(written);
+  });
+
   test("a protected file is refused by any path that leads to it", async () => {
     const { text, call, bytes, events } = await openToolbox(
       { "db/1.sql": "old" },
