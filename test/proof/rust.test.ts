@@ -40,6 +40,26 @@ test("a module that was dropped or gated is declared again while its file is the
   expect(graft("mod gone;\nmod present;\n", base)).toBe("mod gone;\nmod present;\n");
 });
 
+test.each(["//! Sums.\n", "#![no_std]\n//! Sums.\n", "/*! Sums. */\n"])(
+  "a file's own documentation stays at its top: %j",
+  (top) => {
+    const declaration = "#[cfg(test)]\nmod tests;\n";
+    const change = `${top}mod more;\n${declaration}`;
+    expect(graft(change, top + declaration)).toBe(change);
+    expect(graft(top + declaration + FIX, top + BUG)).toContain("Sums.");
+    expect(graft(top, top + declaration)).toBe(top + declaration);
+  },
+);
+
+test("code that is compiled for tests and for the product is the product's, unless it has a twin or serves tests", () => {
+  const gate = 'any(feature = "alloc", test)';
+  const gated = (code, condition = gate) => `#[cfg(${condition})]\n${code}`;
+  expect(graft(gated(FIX), gated(BUG))).toBe(gated(FIX));
+  expect(graft(gated(FIX) + gated(BUG, `not(${gate})`), BUG)).not.toContain("a + b");
+  const helper = 'any(test, feature = "test-utils")';
+  expect(graft(gated(FIX, helper), gated(BUG, helper))).toBe(gated(BUG, helper));
+});
+
 test("a doc example that was edited or ignored runs as it was, and prose may change freely", () => {
   const documented = (prose, fence) =>
     `/// ${prose}\n/// ${fence}\n/// assert_eq!(calc::add(1, 2), 3);\n/// \`\`\`\n${BUG}`;

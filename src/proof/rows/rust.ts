@@ -32,6 +32,18 @@ export function hasRustTests(source = ""): boolean {
   return inlineTests(source) !== "" || doctests(source).length > 0;
 }
 
+/** How often the bodies of the product's functions ask whether they are compiled for a test. */
+export function countTestBranches(source = ""): number {
+  return outline(source)
+    .items.filter((item) => !item.isTest && item.name.startsWith("fn "))
+    .flatMap(
+      ({ text }) =>
+        withoutLiterals(text)
+          .replace(/^[^{]*/, "")
+          .match(/#\[\s*cfg\s*\([^\]]*\btest\b/g) ?? [],
+    ).length;
+}
+
 /** Whether all of a file's test-only items are tests and modules of tests, rather than stand-ins for its code. */
 export function onlyAddsTests(base = "", change: string): boolean {
   const tests = outline(change).items.filter((item) => item.isTest);
@@ -44,14 +56,10 @@ export function onlyAddsTests(base = "", change: string): boolean {
  */
 export function graftTests(host: string, donor = "", hasModule: (name: string) => boolean): string {
   const [mine, theirs] = [outline(host), outline(donor)];
-  const keyOf = (item: Item): string => `${item.scope}/${item.name}`;
   const declared = new Set(mine.items.map((item) => `${keyOf(item)} ${item.gates}`));
   const isLostModule = (item: Item): boolean =>
     item.name.startsWith("mod ") && !declared.has(`${keyOf(item)} ${item.gates}`) && hasModule(item.name.slice(4));
-  const waiting = new Map<string, Item[]>();
-  for (const item of theirs.items.filter((each) => each.isTest || isLostModule(each))) {
-    waiting.set(keyOf(item), [...(waiting.get(keyOf(item)) ?? []), item]);
-  }
+  const waiting = groupByKey(theirs.items.filter((item) => item.isTest || isLostModule(item)));
 
   const splices: { start: number; end: number; text: string }[] = [];
   const regated = new Set([...waiting].filter(([, items]) => items.some((item) => !item.isTest)).map(([key]) => key));
@@ -78,6 +86,16 @@ export function graftTests(host: string, donor = "", hasModule: (name: string) =
   );
 }
 
+function keyOf({ scope, name }: Item): string {
+  return `${scope}/${name}`;
+}
+
+function groupByKey(items: Item[]): Map<string, Item[]> {
+  const groups = new Map(items.map((item): [string, Item[]] => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return groups;
+}
+
 function doctests(source: string): string[] {
   const docs = source.match(/(^[ \t]*\/\/[/!].*\r?\n)+/gm) ?? [];
   return docs
@@ -87,6 +105,9 @@ function doctests(source: string): string[] {
 
 const TEST_ATTRIBUTE =
   /#!?\[\s*(cfg\s*\((?![^\]]*not\s*\(\s*test\b)[^\]]*\btest\b|(\w+::)*(test|rstest|test_case|quickcheck|bench)\b)/;
+/** A condition that holds in a build of the product too, such as `any(test, feature = "alloc")`. */
+const SHARED_GATE = /\bany\s*\([^()]*\)/g;
+const HELPER_FEATURE = /=\s*"[^"]*(test|mock)/;
 /** Switching a whole file off, or redefining what an assertion means. */
 const TEST_RIGGING =
   /^(#!\[\s*(cfg\s*\(|no_main|test_runner)|macro_rules! (assert(_eq|_ne)?|panic)$|(proptest|quickcheck) ?!)/;
@@ -94,8 +115,9 @@ const TEST_RIGGING =
 function outline(source: string): Outline {
   const code = withoutLiterals(source);
   const result: Outline = { items: [], ends: new Map() };
+  const shared: Item[] = [];
   const visit = (from: number, to: number, scope: string): void => {
-    let start = from;
+    let start = afterInnerDocs(source, code, from);
     for (let piece = nextItem(code, start, to); piece; piece = nextItem(code, start, to)) {
       const { headAt, bodyAt, end } = piece;
       const attributes = code.slice(start, headAt);
@@ -105,19 +127,37 @@ function outline(source: string): Outline {
         .replace(/^pub(\([^)]*\))? ?/, "")
         .trim();
       const name = /^(?:\w+ )*?((?:fn|mod) \w+)/.exec(head)?.[1] ?? head;
-      const isTest = TEST_ATTRIBUTE.test(attributes) || TEST_RIGGING.test(name);
-      const opens = code[bodyAt] === "{" && /^(mod|(unsafe )?impl|trait)\b/.test(head);
       const gates = String(source.slice(start, headAt).match(/#\[\s*(cfg|path)[^\]]*\]/g)) + code[bodyAt];
+      const required = HELPER_FEATURE.test(gates) ? attributes : attributes.replace(SHARED_GATE, "");
+      const isTest = TEST_ATTRIBUTE.test(required) || TEST_RIGGING.test(name);
+      const opens = code[bodyAt] === "{" && /^(mod|(unsafe )?impl|trait)\b/.test(head);
       // An inline module that is no test is looked into, unless a gate could hide the tests inside it.
       if (opens && !isTest && !/\bnot\s*\(\s*test\b|any\s*\(\s*\)|cfg\s*\(\s*false/.test(attributes))
         visit(bodyAt + 1, end - 1, `${scope}/${name}`);
-      else result.items.push({ scope, name, start, end, text: source.slice(start, end), isTest, gates });
-      start = end;
+      else {
+        const item = { scope, name, start, end, text: source.slice(start, end), isTest, gates };
+        result.items.push(item);
+        if (!isTest && TEST_ATTRIBUTE.test(attributes)) shared.push(item);
+      }
+      start = afterInnerDocs(source, code, end);
     }
     result.ends.set(scope, start);
   };
   visit(0, code.length, "");
+  // Of two items with one name, tests see one and the product may see the other.
+  const namesakes = groupByKey(result.items);
+  for (const item of shared) item.isTest = namesakes.get(keyOf(item))?.length !== 1;
   return result;
+}
+
+/** `//!` describes what encloses it and compiles only at the top, so it never travels with the item below. */
+function afterInnerDocs(source: string, code: string, from: number): number {
+  let to = from;
+  while (/\s/.test(code.charAt(to))) to++;
+  const last = [...source.slice(from, to).matchAll(/\/\/.*|\/\*[^]*?\*\//g)].findLast(
+    ([comment]) => comment[2] === "!",
+  );
+  return last ? from + last.index + last[0].length : from;
 }
 
 /** An item is attributes, a head, and then a semicolon or a block. An inner attribute stands alone. */
