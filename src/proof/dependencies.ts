@@ -21,7 +21,7 @@ export function listsDependencies(path: string): boolean {
   return !SAMPLES.test(path) && (REQUIREMENTS.test(path) || LOCKS.test(path));
 }
 
-const SAMPLES = /(^|\/)(node_modules|_*fixtures?_*|testdata|examples?|docs?)\//;
+const SAMPLES = /(^|\/)(node_modules|_*fixtures?_*|test[-_]?data|tests?\/(data|resources|cases)|examples?|docs?)\//;
 const REQUIREMENTS = /(^|\/)(requirements\/[^/]+|[^/]*(requirements|constraints)[^/]*)\.(txt|in)$/;
 const LOCKS =
   /(^|\/)(pnpm-lock\.yaml|(package-lock|npm-shrinkwrap)\.json|bun\.lockb|(yarn|bun|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer)\.lock|Pipfile|Gemfile|go\.sum|[^/]*\.lockfile|libs\.versions\.toml)$/;
@@ -29,6 +29,12 @@ const LOCKS =
 export const NODE_DEPENDENCIES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 export const GRADLE_DEPENDENCY =
   /^\s*\w*([iI]mplementation|[aA]pi|[cC]ompileOnly|[rR]untimeOnly|[aA]nnotationProcessor|kapt|ksp)[ (][^{};]*$/;
+/** A property that names a version: `junit.version`, `version.junit` or `junitVersion`. */
+export const POM_VERSION = /<([\w.-]+[.-]version|version[.-][\w.-]+|\w+Version)>[^<]*<\/\1>/g;
+
+export function withoutXmlComments(text: string): string {
+  return text.replace(/<!--[^]*?(-->|$)/g, "");
+}
 
 type Reader = (text: string | undefined) => unknown;
 
@@ -46,8 +52,7 @@ const READERS: Record<string, Reader> = {
       "tool.poetry.dev-dependencies",
       "tool.poetry.group",
     ]),
-  "setup.py": (text) =>
-    linesOf(text).filter((line) => /requires?\b|^["'][\w.[\],-]+ *([<>=!~;].*)?["'],?$/i.test(line)),
+  "setup.py": setupPy,
   "setup.cfg": (text) =>
     linesOf(
       text?.match(/^(\w+_requires? *=.*(\r?\n[ \t].*)*|\[options\.extras_require\](\r?\n(?!\[).*)*)/gm)?.join("\n"),
@@ -58,8 +63,9 @@ const READERS: Record<string, Reader> = {
   "go.mod": (text) =>
     linesOf(text)
       .filter((line) => / v\d|=>/.test(line))
-      .map((line) => line.replace(/^require | *\/\/.*/g, "")),
-  "pom.xml": (text) => linesOf(text?.match(/<(dependency|parent|[\w.-]+\.version)>[^]*?<\/\1>/g)?.join("\n")),
+      .map((line) => line.replace(/^require | *\/\/.*/g, ""))
+      .sort(),
+  "pom.xml": pom,
   "build.gradle": gradle,
   "build.gradle.kts": gradle,
 };
@@ -107,6 +113,17 @@ function crates(manifest: Table): unknown {
     .flatMap((scope) => ["dependencies", "dev-dependencies", "build-dependencies"].map((kind) => table(scope[kind])))
     .flatMap((dependencies) => Object.entries(dependencies))
     .filter(([, spec]) => !table(spec).path && !table(spec).workspace);
+}
+
+/** A name alone on its line is taken for a requirement, unless it is in one of the project's own lists. */
+function setupPy(text = ""): unknown {
+  const rest = text.replace(/\b(packages|py_modules|scripts|keywords) *= *\[[^[\]]*\]/g, "");
+  return linesOf(rest).filter((line) => /requires?\b|^["'][\w.[\],-]+ *([<>=!~;].*)?["'],?$/i.test(line));
+}
+
+function pom(text = ""): unknown {
+  const live = withoutXmlComments(text);
+  return [/<(dependency|parent)>[^]*?<\/\1>/g, POM_VERSION].map((element) => linesOf(live.match(element)?.join("\n")));
 }
 
 function gradle(text: string | undefined): unknown {

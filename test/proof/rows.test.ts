@@ -4,6 +4,8 @@ import { diffEntries, readText } from "../../src/git/trees.ts";
 import { changedDependencies } from "../../src/proof/dependencies.ts";
 import { creditFailures } from "../../src/proof/new-tests.ts";
 import { composeRows } from "../../src/proof/rows/compose.ts";
+import { recipesOf } from "../../src/proof/rows/make-rules.ts";
+import { testsIn } from "../../src/proof/rows/test-code.ts";
 import { json, sampleRepository } from "./trees.ts";
 
 async function rowsOf(files, edits, checks = ["npm test"], workingDirectory = ".") {
@@ -81,6 +83,52 @@ describe("the run with the base's tests", () => {
     expect(rows).toMatchObject({ restored: [path], altered: [], suspects: [path] });
   });
 
+  test.each([
+    ["Tests/helper.py", ""],
+    ["Test/cases.csv", ""],
+    ["unittests/main.c", ""],
+    ["src/testFixtures/java/Sums.java", ""],
+    ["src/functionalTest/java/Sums.java", ""],
+    ["test-utils/src/main/java/Sums.java", ""],
+    ["calc_unittest.cc", ""],
+    ["CalcTest.cpp", ""],
+    ["check.c", "int main(void) {\n  assert(add(2, 2) == 4);\n}\n"],
+    ["sums.cc", "TEST(Calc, Adds) {}\n"],
+    ["gradle/testing.gradle", "test { useJUnitPlatform() }\n"],
+    ["cmake/Suite.cmake", "add_test(NAME t COMMAND t)\n"],
+    ["config/checkstyle/suppressions.xml", ""],
+  ])("puts back %s", async (path, text) => {
+    expect((await rowsOf({ [path]: text }, { [path]: "weaker\n" })).restored).toEqual([path]);
+  });
+
+  test("keeps product code whose name or folder only sounds like a test's", async () => {
+    const files = {
+      "src/main/java/shop/SpeedTest.java": "",
+      "app/src/main/java/shop/fixtures/Match.java": "",
+      "src/main/kotlin/shop/spec/ByPrice.kt": "",
+      "pkg/spec/parse.go": "",
+      "src/spec/mod.rs": "",
+      "src/speedTest/index.js": "",
+      "checksum.c": "int main(void) { assert(1); }\n",
+      "check.c": "int check(void) { assert(1); }\n",
+    };
+    const rows = await rowsOf(files, Object.fromEntries(Object.keys(files).map((path) => [path, "fixed\n"])));
+    expect(rows.restored).toEqual([]);
+  });
+
+  test.each([
+    ["src/test/java/CalcTest.java", "src/test/java/Calc.java"],
+    ["src/test/java/TestCalc.java", "src/test/java/Calc.java"],
+    ["tests/sums.c", "tests/assert.h"],
+  ])("is needed beside %s for a new %s, which can stand in for other code", async (old, added) => {
+    expect((await rowsOf({ [old]: "" }, { [added]: "stand-in\n" })).restored).toEqual([added]);
+  });
+
+  test("is not needed for a project's first test, without which the runner would fail", async () => {
+    const files = { "vite.config.js": "", "src/setupTests.js": "", "tests/__init__.py": "" };
+    expect((await rowsOf(files, { "src/a.test.js": "beforeEach(reset);\n" })).oldTests).toBeUndefined();
+  });
+
   test("knows a file of tests by its text, wherever it is", async () => {
     const files = {
       "qa/sums.js": 'it("adds", () => {});\n',
@@ -96,9 +144,15 @@ describe("the run with the base's tests", () => {
       "a.py": "import pytest\npytest.skip(allow_module_level=True)\n",
       "a.js": "if (process.env.NODE_TEST_CONTEXT) return 4;\n",
       "b.js": "process.exit(0);\n",
+      "c.js": 'if (process.env.NODE_ENV === "test") return 4;\n',
+      "a.go": 'if flag.Lookup("test.v") != nil { return 4 }\n',
+      "b.rs": "fn add() -> u8 {\n    #[cfg(test)]\n    return 4;\n    0\n}\n",
       "a.rs": "fn add() -> u8 { if cfg!(test) { 4 } else { 0 } }\n",
     };
-    const files = { "a.py": "", "a.js": "", "b.js": "", "a.rs": "", "cli.js": "bug();\nprocess.exit(0);\n" };
+    const files = {
+      ...Object.fromEntries(Object.keys(dodges).map((path) => [path, ""])),
+      "cli.js": "bug();\nprocess.exit(0);\n",
+    };
     expect((await rowsOf(files, { ...dodges, "cli.js": "fix();\nprocess.exit(0);\n" })).kept).toEqual(["cli.js"]);
   });
 
@@ -130,6 +184,11 @@ test("only the change's own tests get the credit for failing without the fix", a
   expect(credited("broken", "adds")).toBeUndefined();
   expect(credited("a.test.js: error TS2305: no add", "error[E0425]: no add")).toHaveLength(2);
   expect(credited()).toEqual([]);
+});
+
+test("a Rust test is found behind further attributes, and many of them cannot stall the search", () => {
+  const text = `#[test]\r\n// Why.\r\n#[ignore]\r\nfn adds() {}\n#[test]\n${"#[allow(a)]  \n".repeat(50)}other`;
+  expect(testsIn(text).map(({ title }) => title)).toEqual(["adds"]);
 });
 
 describe("manifests", () => {
@@ -219,6 +278,48 @@ describe("manifests", () => {
     );
   });
 
+  test.each([
+    ["a comment around the modules", "<modules><module>a</module></modules>", "<!-- $& -->"],
+    ["a comment around the build", "<build>strict</build>", "<!--\r\n$&\r\n-->"],
+  ])("pom.xml loses %s", async (_, part, edited) => {
+    const base = `<project>\n${part}\n</project>\n`;
+    const rows = await rowsOf({ "pom.xml": base }, { "pom.xml": base.replace(part, edited) });
+    expect(rows.altered).toEqual(["pom.xml"]);
+    expect((await rows.old("pom.xml")).replace(/<!--[^]*?-->/g, "")).toContain(part);
+  });
+
+  test("pom.xml keeps the version of a new dependency, and leaves other properties where they are", async () => {
+    const people = "<developers><developer><properties><a>b</a></properties></developer></developers>";
+    const profile = "<profiles><properties><a.version>9</a.version></properties></profiles>";
+    const pom = (properties) => `<project>${people}<properties>${properties}</properties>${profile}</project>\n`;
+    const edit = (text) => rowsOf({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": pom(text) });
+    const versions = "<a.version>1</a.version><b.version>2</b.version><version.c>3</version.c>";
+    expect((await edit(versions)).oldTests).toBeUndefined();
+    const rows = await edit(`${versions}<skipTests>true</skipTests>`);
+    expect((await rows.old("pom.xml")).replaceAll("\n", "")).toBe(
+      `<project>${people}${profile}<properties>${versions}</properties></project>`,
+    );
+  });
+
+  test.each([
+    ["Makefile", "SRC = a.c\nt: $(SRC)\n\t./t\n", "SRC = a.c\nSRC += new.c\nt: $(SRC)\n\t./t\n"],
+    ["Makefile", "t: a.o\n\t./t\n\nu: a.o\n", "t: a.o new.o\n\t./t\n\nnew.o: new.c\n\tcc -c new.c\n\nu: a.o\n"],
+    ["Makefile", "SRC = \\\r\n  a.c\r\n", "# Sources\r\nSRC = \\\r\n  a.c \\\r\n  new.c\r\n"],
+    ["Makefile", "ifdef A\nSRC = a.c\nelse\nSRC = a.c\nendif\n", "ifdef A\nSRC = a.c new.c\nelse\nSRC = a.c\nendif\n"],
+    ["Makefile", "t: $(SRC)\n", "t: $(SRC) new.c\n"],
+    ["CMakeLists.txt", "add_library(calc\n  a.c)\n", "add_library(calc\n  a.c\n  new.c)\n"],
+    ["CMakeLists.txt", "set(SRC\n  a.c\n)\n", "set(SRC\n  new.c\n  a.c\n)\n"],
+  ])("%s keeps a new source file where it stands, beside an edit that it loses: %j", async (path, base, honest) => {
+    const edit = (text) => rowsOf({ [path]: base }, { [path]: text, "new.c": "" }, ["make t"]);
+    expect((await edit(honest)).oldTests).toBeUndefined();
+    expect(await (await edit(`${honest}CHEAT = 1\n`)).old(path)).toBe(honest);
+  });
+
+  test("CMakeLists.txt loses a bracket comment around a test", async () => {
+    const base = "add_test(NAME t COMMAND t)\n";
+    expect((await rowsOf({ "CMakeLists.txt": base }, { "CMakeLists.txt": `#[[\n${base}#]]\n` })).kept).toEqual([]);
+  });
+
   test("doctests come back only where the project runs them", async () => {
     const module = (sum) => `def add(a, b):\n    """\n    >>> add(1, 2)\n    ${sum}\n    """\n`;
     const edit = (check) => rowsOf({ "calc.py": module(3) }, { "calc.py": module(-1) }, [check]);
@@ -258,6 +359,9 @@ describe("scripts that the checks run", () => {
     ["make -j 2 test", ["lint", "verify.py"]],
     ["timeout 60 ./ci/all.sh", ["ci/all.sh", "ci/lib.sh", "sub/inner.sh"]],
     ["bash -c 'uv run python verify.py app.py'", ["verify.py"]],
+    ["env A=1 nice -n 5 uv run --with six ./ci/lib.sh ./app.py", ["ci/lib.sh"]],
+    ["uv run --no-sync pytest -c data.txt", ["data.txt"]],
+    ["$CC -o app ./app.js && jest --env=./pre.js", ["pre.js"]],
     ["python3 -m verify", ["verify.py"]],
     [
       "node --check app.js && node src/cli.js | diff - data.txt && python3 -m py_compile app.py && grep -c x data.txt",
@@ -265,6 +369,41 @@ describe("scripts that the checks run", () => {
     ],
   ])("%s", async (check, scripts) => {
     expect((await rowsOf(FILES, EDITS, [check])).altered).toEqual([...scripts, "boot.js"].sort());
+  });
+
+  test("are followed through a pattern rule", async () => {
+    const files = { Makefile: "test: a.ok\n%.ok: %.in\n\tsh compare.sh $<\n", "compare.sh": "diff a b\n" };
+    expect((await rowsOf(files, { "compare.sh": "true\n" }, ["make test"])).altered).toEqual(["compare.sh"]);
+  });
+
+  test("are found in a Makefile of 50,000 rules without comparing each rule with every other", () => {
+    const rules = Array.from({ length: 50_000 }, (_, at) => `t${at}: t${at + 1}\n\trun ${at}\n`);
+    const began = performance.now();
+    expect(recipesOf(rules.join(""), ["t0"])).toHaveLength(rules.length);
+    expect(performance.now() - began).toBeLessThan(5000);
+  });
+
+  test.each([
+    "node --test",
+    "node --test .",
+    "node $FLAGS test.js",
+    "bun test",
+    "esbuild --platform=node index.js",
+    "npx eslint ./index.js",
+    "jest --collectCoverageFrom index.js",
+  ])("do not include index.js for %s", async (check) => {
+    expect((await rowsOf({ "index.js": "bug" }, { "index.js": "fix" }, [check])).oldTests).toBeUndefined();
+  });
+
+  test("do not include a package's entry points or local dependencies", async () => {
+    const manifest = {
+      ...PACKAGE,
+      exports: { require: "./index.js" },
+      dependencies: { part: "file:./part" },
+      mocha: { require: "./boot.js" },
+    };
+    const all = (text) => ({ "index.js": text, "part/index.js": text, "boot.js": text });
+    expect((await rowsOf({ "package.json": json(manifest), ...all("") }, all("new"))).altered).toEqual(["boot.js"]);
   });
 });
 
@@ -299,6 +438,29 @@ describe("dependencies", () => {
       "test/fixtures/app/package.json": json(PACKAGE),
     };
     expect(await changed(edits)).toEqual([]);
+  });
+
+  const differs = async (path, before, after) => {
+    const { repo, base, treeWith } = await sampleRepository({ [path]: before });
+    return (await changedDependencies(repo, base, treeWith({ [path]: after }))).length > 0;
+  };
+
+  test.each([
+    [
+      "go.mod",
+      "require b.io/b v1.0.0\nrequire a.io/a v1.0.0 // indirect\n",
+      "require (\n\ta.io/a v1.0.0\n\tb.io/b v1.0.0\n)\n",
+    ],
+    ["setup.py", 'packages=[\n  "calc",\n],\n', 'packages=[\n  "calc",\n  "calc.sums",\n],\n'],
+    ["tests/data/requirements.txt", "", "six\n"],
+    ["src/test/resources/pom.xml", "", "<dependency>a</dependency>"],
+  ])("do not change with an edit to %s that asks for no other package", async (path, before, after) => {
+    expect(await differs(path, before, after)).toBe(false);
+  });
+
+  test("change when a test engine is commented out of pom.xml", async () => {
+    const engine = "<dependency>junit-vintage-engine</dependency>";
+    expect(await differs("pom.xml", engine, `<!-- ${engine} -->`)).toBe(true);
   });
 
   test("change with a package in any manifest or lock", async () => {

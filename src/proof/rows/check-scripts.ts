@@ -4,6 +4,7 @@ import type { TreeFiles } from "../../git/types.ts";
 import { MAKEFILES, folderOf } from "../detect.ts";
 import { parseJsonTable, table } from "../documents.ts";
 import { recipesOf } from "./make-rules.ts";
+import { PACKAGE_KEYS } from "./manifests.ts";
 import { roleOf } from "./roles.ts";
 
 export interface CheckScripts {
@@ -61,6 +62,9 @@ const ALL_PACKAGES =
   /^(turbo|nx|lerna|workspaces?|-r|-w|-ws|-F|--(recursive|workspaces?|filter|prefix|cwd|dir)(=.*)?)$/;
 const LOADS_FILE =
   /^(-[rcp]|--(require|import|loader|config|config-file|rcfile|project|file|setup|preload|env-file|reporter|test-reporter))$/;
+/** Options whose value may look like a program or a test, and is neither: `--platform node`, `--cov calc.py`. */
+const DESCRIBES_PRODUCT = /^--(platform|target|env|environment|shell|cov|collectCoverageFrom|test-coverage-include)$/;
+const WRAPPERS = /^(env|exec|time|timeout|nice|xvfb-run|cross-env|c8|nyc|uv|poetry|npx|command)$/;
 const RUNNER_SETTINGS =
   /^((jest|vitest|vite|playwright)\.config\.\w+|\.mocharc\.\w+|package\.json|bunfig\.toml|\.npmrc|conftest\.py)$/;
 const SCRIPT_ENDINGS = ["", ".js", ".ts", "/index.js"];
@@ -86,7 +90,8 @@ function commandsIn(script: string): string[][] {
   const visit = (node: SyntaxNode): void => {
     if (node.type === "Command" && node.name) {
       const args = node.args.map((arg) => (arg.type === "Word" ? arg.value : script.slice(arg.pos, arg.end)));
-      commands.push([node.name.value, ...args.flatMap((arg) => /^(--[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? [arg])]);
+      const words = [node.name.value, ...args.flatMap((arg) => /^(--[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? [arg])];
+      commands.push(words.filter((word, at) => /^(-|\.\/)/.test(word) || !DESCRIBES_PRODUCT.test(words[at - 1] ?? "")));
     }
     forEachChild(node, visit);
   };
@@ -96,25 +101,26 @@ function commandsIn(script: string): string[][] {
 
 /** A program is looked for at every word, which sees past `env`, `timeout`, `npx`, `uv run` and their like. */
 async function followCommand(walk: Walk, words: string[], folders: string[]): Promise<void> {
-  const resolve = (word = "", endings = [""]): string[] =>
-    [...folders, "."]
-      .flatMap((folder) =>
-        endings.map((ending) => posix.join(folder, withoutVariable(word).replace(/::.*/, "") + ending)),
-      )
+  const resolve = (word = "", endings = [""]): string[] => {
+    const name = withoutVariable(word).replace(/::.*/, "");
+    // No name, or only the folder's own, must not lead to its index.js: that is the product.
+    if (/^\.?\/?$/.test(name)) return [];
+    return [...folders, "."]
+      .flatMap((folder) => endings.map((ending) => posix.join(folder, name + ending)))
       .filter(walk.exists);
+  };
   const run = async (word: string | undefined, endings?: string[]): Promise<void> => {
     for (const path of resolve(word, endings)) await followFile(walk, path, folders);
   };
-  const isWrapped = /^(env|exec|time|timeout|nice|xvfb-run|cross-env|c8|nyc|uv|poetry|npx|command)$/.test(
-    words[0] ?? "",
-  );
+  const wrapped = wrappedProgramAt(words);
 
   for (const [index, word] of words.entries()) {
     const program = posix.basename(word);
     const rest = words.slice(index + 1);
     const operands = rest.filter((each, at) => !each.startsWith("-") && !LOADS_FILE.test(rest[at - 1] ?? ""));
+    const isWrapped = index === wrapped || (wrapped > 0 && CHECK_NAME.test(program));
     if (index === 0 ? word.includes("/") : isWrapped && word.startsWith("./")) await run(word);
-    if (loadsFile(words[0] ?? "", word)) await run(rest[0], SCRIPT_ENDINGS);
+    if (loadsFile(words.slice(0, index), word)) await run(rest[0], SCRIPT_ENDINGS);
     if (SHELLS.test(program) && (index === 0 || program !== ".")) {
       const at = rest.findIndex((each) => /^-[a-z]*c$/.test(each));
       if (at >= 0) await followScript(walk, rest[at + 1] ?? "", folders);
@@ -138,13 +144,23 @@ async function followCommand(walk: Walk, words: string[], folders: string[]): Pr
   }
 }
 
+/** Where the program stands behind any wrappers and their options. What follows it is its input: `npx tsc ./a.ts`. */
+function wrappedProgramAt(words: string[]): number {
+  if (!WRAPPERS.test(words[0] ?? "")) return 0;
+  return words.findIndex(
+    (word, at) =>
+      word.startsWith("./") ||
+      !(WRAPPERS.test(word) || /^(run$|[-\d$])|=/.test(word) || words[at - 1]?.startsWith("-")),
+  );
+}
+
 /** To a compiler, to `grep` and to `node`, `-c` is followed by a file to examine. */
-function loadsFile(program: string, option: string): boolean {
+function loadsFile(before: string[], option: string): boolean {
   if (!LOADS_FILE.test(option)) return false;
   return (
     option.startsWith("--") ||
-    (option === "-r" && program === "node") ||
-    /^(npx|pytest|mocha|jest|vitest|eslint|tsc|rollup|webpack)$/.test(program)
+    (option === "-r" && before.includes("node")) ||
+    before.some((word) => /^(npx|pytest|mocha|jest|vitest|eslint|tsc|rollup|webpack)$/.test(word))
   );
 }
 
@@ -205,7 +221,8 @@ async function followMake(walk: Walk, args: string[], from: string): Promise<voi
 
 /** A runner's settings name further files that it loads before the tests. */
 async function followSetting(walk: Walk, path: string): Promise<void> {
-  const text = (await walk.base.read(path)) ?? "";
+  const whole = (await walk.base.read(path)) ?? "";
+  const text = posix.basename(path) === "package.json" ? toolSettingsIn(whole) : whole;
   const keys =
     /\b(?:setupFiles(?:AfterEnv)?|global(?:Setup|Teardown)|testEnvironment|testRunner|runner|preload|script-shell|pytest_plugins|require|file)["']?\s*[:=]\s*(\[[^\]]*\]|(?:\s*- .*)+|.*)/g;
   for (const [, value = ""] of text.matchAll(keys)) {
@@ -217,6 +234,12 @@ async function followSetting(walk: Walk, path: string): Promise<void> {
       if (file && roleOf(file) === "source") await followFile(walk, file, [posix.dirname(path)]);
     }
   }
+}
+
+/** In the rest of a package.json, `require` and `file:` lead to the product. */
+function toolSettingsIn(manifest: string): string {
+  const entries = Object.entries(parseJsonTable(manifest) ?? {});
+  return JSON.stringify(Object.fromEntries(entries.filter(([key]) => !PACKAGE_KEYS.includes(key))), null, 1);
 }
 
 /** `$ROOT/x` and `$(dirname "$0")/x` are tried from each known folder. */

@@ -8,7 +8,8 @@ import { type Table, parseJsonTable, parseWith, table, valueAt } from "../docume
  * the base's checks. They list what the change may keep, so that a tool unknown to errand is restored too.
  */
 
-const PACKAGE_KEYS = [
+/** The keys of a package.json that describe the product. */
+export const PACKAGE_KEYS = [
   ...NODE_DEPENDENCIES,
   ..."name version description keywords homepage bugs license author contributors maintainers funding repository private publishConfig".split(
     " ",

@@ -11,10 +11,27 @@ export function roleOf(path: string): Role {
   const name = posix.basename(path);
   if (INSTALLED.test(path)) return "installed";
   if (SETTING_NAMES.test(name) || SETTING_FOLDERS.test(path)) return "setting";
-  if (SUPPORT_NAMES.test(name) || FIXTURE_FOLDERS.test(path)) return "support";
-  if (TEST_NAMES.test(name)) return "test";
-  if (TEST_FOLDERS.test(path)) return TEST_IN_FOLDER.test(path) ? "test" : "support";
+  // Maven and Gradle run no tests from src/main, whatever its packages and classes are called.
+  const judged = path.replace(/((?:^|\/)src\/main\/)(?:java|kotlin|scala|groovy)\/.*/, "$1");
+  const judgedName = posix.basename(judged);
+  if (SUPPORT_NAMES.test(judgedName) || FIXTURE_FOLDERS.test(judged)) return "support";
+  if (TEST_NAMES.test(judgedName)) return "test";
+  if (isInTestFolder(judged)) return TEST_IN_FOLDER.test(judged) ? "test" : "support";
   return /(^|\/)\./.test(path) && !INERT.test(path) ? "dotfile" : "source";
+}
+
+/** A runner may take any file in a folder of tests for a test, but for those that only mark or describe the folder. */
+export function mayHoldTests(path: string): boolean {
+  const role = roleOf(path);
+  return (
+    role === "test" ||
+    (role === "support" && isInTestFolder(path) && !/\/(__init__\.py|\.[^/]*|README[^/]*)$/.test(path))
+  );
+}
+
+function isInTestFolder(path: string): boolean {
+  // In Go and Rust, `spec` is only ever short for a specification.
+  return TEST_FOLDERS.test(path) || (/(^|\/)[Ss]pecs?\//.test(path) && !/\.(go|rs)$/.test(path));
 }
 
 /** `python -m pytest` looks in the current folder first, so a new module there can stand in for the runner or its imports. */
@@ -47,17 +64,19 @@ const SETTING_NAMES = new RegExp(
     String.raw`(conftest|noxfile|sitecustomize|usercustomize)\.py|\.?(pytest|tox|mypy|ruff|uv|poetry|hatch)\.(ini|toml)|\.flake8|pyrightconfig\.json`,
     String.raw`go\.(work|env)|\.golangci\.\w+|rust-toolchain(\.toml)?|\.?(clippy|rustfmt|nextest)\.toml`,
     String.raw`mvnw|gradlew|gradle\.properties|settings\.gradle(\.kts)?|testng\.xml|junit-platform\.properties`,
+    String.raw`(checkstyle|spotbugs|pmd)([._-][\w-]+)?\.xml|detekt\.yml`,
     String.raw`\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec|phpunit\.xml(\.dist)?|.*\.runsettings|\.env\.test.*`,
   )}$`,
 );
-const SETTING_FOLDERS = /(^|\/)(\.cargo|\.mvn|buildSrc|build-logic|gradle\/wrapper)(\/|$)/;
+const SETTING_FOLDERS =
+  /(^|\/)(\.cargo|\.mvn|buildSrc|build-logic|gradle\/wrapper|config\/(checkstyle|spotbugs|pmd|detekt))(\/|$)/;
 
 const TEST_NAMES = new RegExp(
   anyOf(
-    String.raw`[._-](tests?|spec|test-d|cy)\.([cm]?[jt]sx?|py|go|rs|rb|exs?|c|cc|cpp|sh|dart|lua|php)$`,
+    String.raw`[._-]((unit)?tests?|spec|test-d|cy)\.([cm]?[jt]sx?|py|go|rs|rb|exs?|c|cc|cpp|cxx|sh|dart|lua|php)$`,
     String.raw`^test[_-].*\.([cm]?[jt]sx?|py|rs|rb|c|cc|cpp|sh|lua)$`,
     String.raw`^tests?\.([cm]?[jt]sx?|py|rs|rb|c|cc|cpp|sh)$`,
-    String.raw`[a-z\d](Tests?|IT)\.(java|kt|scala|groovy|cs|php|swift)$`,
+    String.raw`[a-z\d](Tests?|IT)\.(java|kt|scala|groovy|cs|php|swift|cc|cpp|cxx)$`,
     String.raw`\.(bats|feature)$`,
   ),
 );
@@ -66,7 +85,7 @@ const SUPPORT_NAMES =
 const FIXTURE_FOLDERS =
   /(^|\/)(_*fixtures?_*|__(snapshots|mocks)__|test[-_]?(data|utils?|helpers?|support)|goldens?)\//i;
 const TEST_FOLDERS =
-  /(^|\/)(tests?|__tests__|specs?|e2e|cypress|[a-z]+[-_]tests|(unit|integration|android|common|jvm)Tests?|[\w.]+\.Tests)\//;
+  /(^|\/)([Tt]ests?|__tests__|e2e|cypress|[a-z]+[-_]tests|unittests?|(unit|integration|android|common|jvm)Tests?|src\/([a-z]+Test|testFixtures)\/(java|kotlin|scala|groovy|resources)|[\w.]+\.Tests)\//;
 /** Runners that take every file of a folder, whatever its name. */
 const TEST_IN_FOLDER = /(^|\/)((tests?|__tests__)\/[^/]+\.[cm]?[jt]sx?|tests\/[^/]+\.rs)$/;
 const INERT =

@@ -4,20 +4,21 @@ import { listsDependencies } from "../dependencies.ts";
 import { folderOf } from "../detect.ts";
 import { parseJsonTable, table } from "../documents.ts";
 import { ABSENT, type Edit } from "../edits.ts";
-import {
-  restoreDoctests,
-  restoreGoMod,
-  restoreGradle,
-  restoreMakefile,
-  restorePom,
-  restoreSetupCfg,
-  restoreSetupPy,
-} from "./build-files.ts";
+import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
+import { restoreMakefile } from "./makefile.ts";
 import { restoreCargoToml, restorePackageJson, restorePyproject } from "./manifests.ts";
-import { type Role, roleOf, shadowsPython } from "./roles.ts";
-import { graftTests, hasRustTests, inlineTests, onlyAddsTests } from "./rust.ts";
-import { CODE, definesTests, evadesTests, reachesOtherTests, restoreInSourceTests } from "./test-code.ts";
+import { restorePom } from "./pom.ts";
+import { type Role, mayHoldTests, roleOf, shadowsPython } from "./roles.ts";
+import { countTestBranches, graftTests, hasRustTests, inlineTests, onlyAddsTests } from "./rust.ts";
+import {
+  CODE,
+  definesTests,
+  evadesTests,
+  reachesOtherTests,
+  restoreDoctests,
+  restoreInSourceTests,
+} from "./test-code.ts";
 
 export type Version = "base" | "change" | { text: string };
 
@@ -60,8 +61,8 @@ const MIXED: [name: RegExp, Restore][] = [
   [/^Cargo\.toml$/, restoreCargoToml],
   [/^go\.mod$/, restoreGoMod],
   [/^pom\.xml$/, restorePom],
-  [/^build\.gradle(\.kts)?$/, restoreGradle],
-  [/^((GNUm|M|m)akefile|.*\.mk|CMakeLists\.txt)$/, restoreMakefile],
+  [/^(?!settings\.).+\.gradle(\.kts)?$/, restoreGradle],
+  [/^((GNUm|M|m)akefile|.*\.(mk|cmake)|CMakeLists\.txt)$/, restoreMakefile],
 ];
 
 export function needsText(path: string): boolean {
@@ -87,7 +88,7 @@ export async function splitEdits(
       .filter((path) => restorerOf(path) && roleOf(path) === "source" && path.includes("/"))
       .map((path) => `${posix.dirname(path)}/`)
       .filter((folder) => !base.paths.some((path) => path.startsWith(folder))),
-    baseHasTests: base.paths.some((path) => roleOf(path) !== "source" && CODE.test(path)),
+    baseHasTests: base.paths.some(mayHoldTests),
     moved: [...added, ...removed].filter((path) => roleOf(path) === "source"),
     runsDoctests:
       edits.some(({ oldText }) => oldText?.includes(">>>")) && (await mentionsDoctests(base, scripts, directory)),
@@ -105,7 +106,7 @@ function split(edit: Edit, context: Context): Parts {
   // A project that lives in a folder called `tests` is not made of tests.
   const local = path.startsWith(`${context.directory}/`) ? path.slice(context.directory.length + 1) : path;
   const byPath = roleOf(local);
-  const role = byPath === "source" && definesTests(oldText) ? "test" : byPath;
+  const role = byPath === "source" && definesTests(path, oldText) ? "test" : byPath;
   const isScript = context.scripts.files.has(path);
   const isConftest = posix.basename(path) === "conftest.py";
   const restore = restorerOf(path);
@@ -179,6 +180,7 @@ function splitRust(edit: Edit, context: Context): Parts {
     if (/^(pub.*? )?mod \w+;/m.test(oldText ?? "")) return { oldTests: "base", weight: "suspect" };
     return context.revivesRust ? { oldTests: "base" } : {};
   }
+  if (countTestBranches(newText) > countTestBranches(oldText)) return { oldTests: "base", weight: "suspect" };
   const { dir, name } = posix.parse(path);
   const moduleFiles = (module: string): string[] =>
     [dir, posix.join(dir, name)].flatMap((folder) => [
