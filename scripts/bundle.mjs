@@ -26,9 +26,14 @@ const entries = { action: "src/action/main.ts", post: "src/action/post.ts", cli:
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
-  // Chunks sit beside the entries, so that any of them finds worker.js next to itself.
   build({ ...common, entryPoints: entries, splitting: true, chunkNames: "[name]-[hash]" }),
-  // One file, because it is all that the sandbox sees of errand.
-  build({ ...common, entryPoints: { worker: "src/workspace/worker/main.ts" } }),
+  // One file, because it is all that the sandbox sees of errand. Node starts CommonJS sooner.
+  build({
+    ...common,
+    entryPoints: { worker: "src/workspace/worker/main.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    banner: { js: '"use strict";' },
+  }),
 ]);
 writeFileSync("dist/licences.txt", licencesOf(builds));

@@ -6,7 +6,8 @@ import type { GitOptions, Repository } from "./types.ts";
 
 /** Opens the checkout that holds `folder`. Opening the same `stateDir` again finds the objects of the first time. */
 export async function openRepository(folder: string, stateDir: string): Promise<Repository> {
-  const [root = "", checkoutGitDir = "", checkoutCommonDir = "", format = "sha1", head, ref] = await describe(folder);
+  const [root = "", checkoutGitDir = "", checkoutCommonDir = "", format = "sha1", ...tip] = await describe(folder);
+  const [head, headTree, ref] = /^[\da-f]+$/.test(tip[0] ?? "") ? tip : [];
   const gitDir = join(stateDir, "repository.git");
   if (!existsSync(gitDir)) createBare(gitDir, checkoutCommonDir, format);
 
@@ -16,7 +17,8 @@ export async function openRepository(folder: string, stateDir: string): Promise<
     root,
     checkoutGitDir,
     checkoutCommonDir,
-    head: head && /^[\da-f]+$/.test(head) ? head : undefined,
+    head,
+    headTree,
     branch: ref?.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : undefined,
     stateDir,
     gitDir,
@@ -32,6 +34,7 @@ async function describe(folder: string): Promise<string[]> {
     "--git-common-dir",
     "--show-object-format",
     "HEAD",
+    "HEAD^{tree}",
     "--symbolic-full-name",
     "HEAD",
   ];

@@ -5,7 +5,8 @@ import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
 const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
-export function treeOf(repo: Repository, commit: string): Promise<string> {
+export async function treeOf(repo: Repository, commit: string): Promise<string> {
+  if (commit === repo.head && repo.headTree) return repo.headTree;
   return repo.git(["rev-parse", "--verify", `${commit}^{tree}`]);
 }
 

@@ -31,8 +31,9 @@ export interface Repository {
   /** The checkout's own git directory, and the one that it shares with other worktrees (often the same). */
   readonly checkoutGitDir: string;
   readonly checkoutCommonDir: string;
-  /** The checkout's HEAD commit. Absent in a repository with no commits. */
+  /** The checkout's HEAD commit, and its tree. Absent in a repository with no commits. */
   readonly head?: string;
+  readonly headTree?: string;
   /** The checked-out branch. Absent on a detached HEAD. */
   readonly branch?: string;
   /** The run's private folder. It holds `gitDir`, and is hidden from commands. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GitError, runGit } from "./command.ts";
-import { commitTree, diffEntries, treeOf, withEntries } from "./trees.ts";
+import { commitTree, diffEntries, withEntries } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
 type Git = (args: string[], input?: string) => Promise<string>;
@@ -16,15 +16,19 @@ export function snapshotWorkingTree(
     const own = join(repo.checkoutGitDir, "index");
     // The time matters: git distrusts entries that are as new as their index.
     if (existsSync(own)) cpSync(own, index, { preserveTimestamps: true });
-    const [status, headTree] = await Promise.all([
-      git(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"]),
-      repo.head && treeOf(repo, repo.head),
+    const status = await git([
+      "status",
+      "--porcelain",
+      "-z",
+      "--untracked-files=all",
+      "--no-renames",
+      "--ignore-submodules=dirty",
     ]);
     const paths = [...status.matchAll(/(..) ([^\0]*)\0/g)]
       // An untracked name that ends in a slash is another repository.
       .filter(([, state, path = ""]) => state !== "??" || !(path.endsWith("/") || keepOut(path)))
       .map(([, , path = ""]) => path);
-    if (repo.head && headTree && paths.length === 0) return { commit: repo.head, tree: headTree };
+    if (repo.head && repo.headTree && paths.length === 0) return { commit: repo.head, tree: repo.headTree };
     const tree = await treeWithFiles(git, paths);
     return { commit: await commitTree(repo, tree, repo.head ? [repo.head] : [], "Uncommitted work"), tree };
   });

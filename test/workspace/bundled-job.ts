@@ -8,8 +8,8 @@ import { tempDir, writeFiles } from "../support/repo.ts";
 export function bundleJob() {
   const dir = tempDir();
   chmodSync(dir, 0o755);
-  writeFiles(dir, { "package.json": JSON.stringify({ type: "module", imports: { "#worker": "./worker.js" } }) });
-  copyFileSync(join(DIST, "worker.js"), join(dir, "worker.js"));
+  writeFiles(dir, { "package.json": JSON.stringify({ type: "module", imports: { "#worker": "./worker.cjs" } }) });
+  copyFileSync(join(DIST, "worker.cjs"), join(dir, "worker.cjs"));
   buildSync({
     entryPoints: [join(import.meta.dirname, "job.ts")],
     outdir: dir,

@@ -5,7 +5,7 @@ import { openRepository } from "../../git/repository.ts";
 import { filesOf } from "../../git/trees.ts";
 import type { Repository, TreeFiles } from "../../git/types.ts";
 import { snapshotWorkingTree } from "../../git/working-tree.ts";
-import { isCredentialFile } from "../../workspace/credentials.ts";
+import { isSecretFile } from "../../workspace/credentials.ts";
 
 /** The working tree as it stands, uncommitted files included. */
 export interface Checkout {
@@ -20,7 +20,7 @@ export async function withCheckout<T>(cwd: string, use: (checkout: Checkout) => 
   const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
   try {
     const repo = await openRepository(cwd, stateDir);
-    const { commit, tree } = await snapshotWorkingTree(repo, isCredentialFile);
+    const { commit, tree } = await snapshotWorkingTree(repo, (path) => isSecretFile(repo.root, path));
     return await use({ repo, commit, tree, files: await filesOf(repo, tree) });
   } finally {
     rmSync(stateDir, { recursive: true, force: true });

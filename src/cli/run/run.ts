@@ -7,7 +7,7 @@ import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../run-flags.ts";
 import { Keyboard, isAttended } from "../terminal/keyboard.ts";
-import { inert, painter, printError } from "../terminal/style.ts";
+import { inert, inertJson, painter, printError } from "../terminal/style.ts";
 import { deliverLocally } from "./apply.ts";
 import { terminalApprover } from "./approve.ts";
 import { catchInterrupts } from "./interrupts.ts";
@@ -94,6 +94,5 @@ function print(result: Result, asJson: boolean, isAnswerShown: boolean): void {
 }
 
 function printOutputs(outcome: Outcome): void {
-  // A runner would obey `##[...]` anywhere in a line.
-  console.log(JSON.stringify(outputsOf(outcome)).replaceAll("##[", "#\\u0023["));
+  console.log(inertJson(outputsOf(outcome)));
 }

@@ -4,7 +4,7 @@ const CTRL_C = "\x03";
 export const TYPING_PAUSE_MS = 500;
 
 export function isAttended(): boolean {
-  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+  return process.stderr.isTTY === true && process.stdin.isTTY === true;
 }
 
 /**

@@ -1,7 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { runGit } from "../../git/command.ts";
-import { treeOf } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { loadState, saveState } from "../../state-file.ts";
 import { STATUS } from "../git-dir.ts";
@@ -31,11 +30,10 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   if (saved) return saved;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const git = (...args: string[]): Promise<string> => askCheckout(repo, args);
-  const [status, config, refs, tree] = await Promise.all([
+  const [status, config, refs] = await Promise.all([
     git(...STATUS, "--ignored=matching"),
     git("config", "--list", "-z"),
     git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
-    repo.head && treeOf(repo, repo.head),
   ]);
 
   const lines = status.split("\0").slice(0, -1);
@@ -45,7 +43,7 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   const nested = findNested(repo.root, strays, join(folder, "indexes"));
   const survey: Survey = {
     at: Date.now(),
-    head: repo.head && tree ? { commit: repo.head, tree } : undefined,
+    head: repo.head && repo.headTree ? { commit: repo.head, tree: repo.headTree } : undefined,
     dirty,
     untracked,
     ignored,

@@ -12,7 +12,7 @@ import type { Way } from "./ways.ts";
 /** errand's own places inside a sandbox. */
 export const INSIDE = {
   node: "/.errand/node/bin/node",
-  worker: "/.errand/worker.mjs",
+  worker: "/.errand/worker.cjs",
   private: "/.errand/private",
   gateway: "/.errand/gateway",
   original: "/.errand/checkout",

@@ -41,7 +41,7 @@ let proven: Way | undefined;
 /** Tries each way in turn, and from then on only the one that worked. */
 export async function byAnyWay<T>(attempt: (way: Way) => Promise<T>): Promise<T> {
   const problems = [];
-  for (const way of proven ? [proven] : candidates()) {
+  for (const way of candidates()) {
     try {
       const result = await attempt(way);
       proven = way;
@@ -81,16 +81,13 @@ export function sandboxCommand(way: Way, checkout: string, worker: string[]): st
   return [...(way === "sudo" ? AS_ROOT.sudo : []), ...enter, ...asUser, ...init];
 }
 
-/** The kernel leaves folders of root's in an overlay, and commands leave read-only ones. */
-export async function removeAsRoot(folder: string): Promise<void> {
-  const { execa } = await import("execa");
-  for (const way of proven ? [proven] : candidates()) {
-    const [program = "", ...args] = [...AS_ROOT[way], "rm", "-rf", "--one-file-system", "--", folder];
-    if (!(await execa(program, args, { reject: false, detached: true, stdio: "ignore" })).failed) return;
-  }
+/** The command as root would run it, by each way that may work. */
+export function rootCommands(command: string[]): string[][] {
+  return candidates().map((way) => [...AS_ROOT[way], ...command]);
 }
 
 function candidates(): Way[] {
+  if (proven) return [proven];
   if (process.platform !== "linux") return [];
   return [process.getuid?.() === 0 ? "root" : "sudo", "userns"];
 }
