@@ -7,15 +7,19 @@ import type { Change } from "../run/types.ts";
 import type { Desk } from "./types.ts";
 
 const MAX_UPLOAD_MS = 120_000;
+/** Loading the library cannot be interrupted, and on a busy machine would carry the step past its timeout. */
+const MIN_UPLOAD_MS = 2000;
 const MAX_PRINTED_BYTES = 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
 export async function savePatch(desk: Desk, { patchFile }: Change, delivery: Delivery): Promise<boolean> {
   const { journal, clock, log } = desk;
   // The comment needs the other half.
-  const signal = AbortSignal.timeout(Math.floor(Math.min(MAX_UPLOAD_MS, Math.max(clock.endAt() - Date.now(), 0) / 2)));
+  const ms = Math.floor(Math.min(MAX_UPLOAD_MS, (clock.endAt() - Date.now()) / 2));
+  const signal = ms < MIN_UPLOAD_MS ? AbortSignal.abort(new Error("too little time is left")) : AbortSignal.timeout(ms);
   try {
     log.group("Saving the patch");
+    if (!journal.artifact) signal.throwIfAborted();
     const artifact = journal.artifact ?? (await unlessAborted(upload(patchFile, journal.run, delivery), signal));
     desk.record({ artifact });
     delivery.artifact = artifact;

@@ -137,6 +137,19 @@ test.each([
   expect(sample.comments()).toMatchObject([{ conclusion: "partial", plan: items }]);
 });
 
+test("with moments left, the upload of an unpushed patch is left to the post step", async () => {
+  await using sample = await startSample();
+  const { gitRequests } = sample.github;
+  const hold = () => (gitRequests.splice(0), sample.github.fail("git push", { hang: true }), done);
+  const job = await sample.start([fix, hold], { post: false });
+  await until(() => job.requests.length === 2 && gitRequests.some(({ route }) => route === "git push"));
+  await job.cancel();
+  expect((await job.main).warnings).toContainEqual(expect.stringContaining("too little time is left"));
+  expect(sample.artifacts).toEqual([]);
+  await job.runPost();
+  expect(sample.github.read(BRANCH, "greeting.txt")).toBe("hello");
+});
+
 test("SIGTERM alone delivers as a cancel does", async () => {
   await using sample = await startSample();
   const job = await sample.start([fix, { stall: "headers" }]);
