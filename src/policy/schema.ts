@@ -111,7 +111,7 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
     trigger: key(
       section({
         label: key(text(), "The label that hands an issue to errand."),
-        phrase: key(text(), "What a comment or review starts with to call errand."),
+        phrase: key(text(), "What a line of a comment or review starts with to call errand."),
         bots: key(logins, "Bots that may start a run. Others are ignored."),
       }),
       "What starts a run.",
@@ -131,7 +131,10 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
         protect: key(globs, "Paths that can be read and are never changed."),
         unprotect: key(globs, "Paths to lift a built-in protection from."),
         hide: key(globs, "Paths that cannot be read, and are carried over unchanged."),
-        expose: key(list(text(folderFault), byLine), "More folders outside the checkout to show, copy-on-write."),
+        expose: key(
+          list(text(exposedFault), byLine),
+          "More folders to show, copy-on-write, and untracked files that are hidden by default.",
+        ),
       }),
       "What can be read and changed.",
     ),
@@ -171,8 +174,11 @@ function globFault(glob: string): string | undefined {
   return glob.length > 1000 ? "A pattern has at most 1,000 characters." : undefined;
 }
 
-function folderFault(folder: string): string | undefined {
-  return /^(~$|~?\/)/.test(folder) ? undefined : "Give a path that starts with / or ~/. Variables are not expanded.";
+function exposedFault(path: string): string | undefined {
+  if (/^(~$|~?\/)/.test(path)) return undefined;
+  return /^~|\$/.test(path)
+    ? "Give a path in the checkout, or one that starts with / or ~/. Variables are not expanded."
+    : globFault(path);
 }
 
 function variableFault(variable: string): string | undefined {

@@ -33,16 +33,18 @@ test("leaves uncommitted work, the index and HEAD as they were, and shows that w
   expect(stdout).not.toContain("draft.txt");
 });
 
-test.skipIf(!SANDBOXED)("shows the model no untracked credential, whether or not git ignores it", async () => {
-  const { run, cwd, requests } = await project([bash("cat .env .npmrc *.pem; git log -p"), answer("Looked")]);
+test.skipIf(!SANDBOXED)("shows the model no untracked credential but those that the policy exposes", async () => {
+  const script = [bash("cat .env .env.test .npmrc *.pem; git log -p"), answer("Looked")];
+  const { run, cwd, requests } = await project(script, { policy: { files: { expose: ".env.test" } } });
   writeFiles(cwd, {
+    ".env.test": "MODE=exposed\n",
     ".env": "PASSWORD=unseen\n",
     ".npmrc": "fund=false\n_authToken=unseen\n",
     "deploy.pem": `-----BEGIN ${"PRIVATE"} KEY-----\nunseen\n`,
     "public.pem": "-----BEGIN CERTIFICATE-----\n",
   });
   await run(["Look around"]);
-  expect(requests[1].raw).toMatch(/fund=false.*BEGIN CERTIFICATE/);
+  expect(requests[1].raw).toMatch(/MODE=exposed.*fund=false.*BEGIN CERTIFICATE/);
   expect(requests[1].raw).not.toContain("unseen");
 });
 
