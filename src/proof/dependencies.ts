@@ -3,14 +3,21 @@ import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
 import type { Repository } from "../git/types.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "./documents.ts";
-import { editsBetween } from "./edits.ts";
+import { editsBetween, inProject } from "./edits.ts";
 
 /** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */
-export async function changedDependencies(repo: Repository, installed: string, tree: string): Promise<string[]> {
-  const edits = await editsBetween(repo, installed, tree, (path) => readerOf(path) !== undefined);
+export async function changedDependencies(
+  repo: Repository,
+  installed: string,
+  tree: string,
+  workingDirectory = ".",
+): Promise<string[]> {
+  // A project that lives in a folder called `docs` is not a sample.
+  const readerAt = (path: string): Reader | undefined => readerOf(inProject(path, workingDirectory));
+  const edits = await editsBetween(repo, installed, tree, (path) => readerAt(path) !== undefined);
   return edits
     .filter(({ path, oldText, newText }) => {
-      const read = readerOf(path);
+      const read = readerAt(path);
       return read && !isDeepStrictEqual(read(oldText), read(newText));
     })
     .map(({ path }) => path);

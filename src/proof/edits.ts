@@ -33,3 +33,8 @@ export async function editsBetween(
 function isRegular(entry: TreeEntry): boolean {
   return entry.mode.startsWith("100");
 }
+
+/** The path from the working directory, when it lies in there. */
+export function inProject(path: string, workingDirectory: string): string {
+  return path.startsWith(`${workingDirectory}/`) ? path.slice(workingDirectory.length + 1) : path;
+}

@@ -71,11 +71,14 @@ export function isPass({ status }: CheckResult): boolean {
   return status === "passed" || status === "flaky" || status === "rewrote";
 }
 
-export async function dependenciesToInstall({ repo, installed }: ProverSettings, tree: string): Promise<string[]> {
+export async function dependenciesToInstall(
+  { repo, installed, workingDirectory }: ProverSettings,
+  tree: string,
+): Promise<string[]> {
   const from = installed ?? repo.head;
   if (!from) return [];
   const { changedDependencies } = await import("./dependencies.ts");
-  return changedDependencies(repo, from, tree);
+  return changedDependencies(repo, from, tree, workingDirectory);
 }
 
 type Limit = Pick<ProofRequest, "signal" | "deadline">;

@@ -440,6 +440,13 @@ describe("dependencies", () => {
     expect(await changed(edits)).toEqual([]);
   });
 
+  test("of a project in docs/ count when that is the working directory", async () => {
+    const { repo, base, treeWith } = await sampleRepository({ "docs/requirements.txt": "six\n" });
+    const tree = treeWith({ "docs/requirements.txt": "six\nsphinx\n" });
+    expect(await changedDependencies(repo, base, tree)).toEqual([]);
+    expect(await changedDependencies(repo, base, tree, "docs")).toEqual(["docs/requirements.txt"]);
+  });
+
   const differs = async (path, before, after) => {
     const { repo, base, treeWith } = await sampleRepository({ [path]: before });
     return (await changedDependencies(repo, base, treeWith({ [path]: after }))).length > 0;

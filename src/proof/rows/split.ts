@@ -3,7 +3,7 @@ import type { TreeFiles } from "../../git/types.ts";
 import { listsDependencies } from "../dependencies.ts";
 import { folderOf } from "../detect.ts";
 import { parseJsonTable, table } from "../documents.ts";
-import { ABSENT, type Edit } from "../edits.ts";
+import { ABSENT, type Edit, inProject } from "../edits.ts";
 import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
 import { restoreMakefile } from "./makefile.ts";
@@ -104,7 +104,7 @@ type Parts = Omit<Split, "edit">;
 function split(edit: Edit, context: Context): Parts {
   const { path, oldText = "" } = edit;
   // A project that lives in a folder called `tests` is not made of tests.
-  const local = path.startsWith(`${context.directory}/`) ? path.slice(context.directory.length + 1) : path;
+  const local = inProject(path, context.directory);
   const byPath = roleOf(local);
   const role = byPath === "source" && definesTests(path, oldText) ? "test" : byPath;
   const isScript = context.scripts.files.has(path);
@@ -113,7 +113,7 @@ function split(edit: Edit, context: Context): Parts {
 
   if (role === "installed") return { oldTests: "base", weight: "altered" };
   if (isNew(edit) && shadowsPython(local)) return { oldTests: "base", weight: "suspect" };
-  if (listsDependencies(path)) return {};
+  if (listsDependencies(local)) return {};
   // A new package's settings govern only its own tests. pytest's hooks govern the whole session.
   if (
     context.newPackages.some((folder) => path.startsWith(folder)) &&
