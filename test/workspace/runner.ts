@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git, makeRepo, tempDir, writeFiles } from "../support/repo.ts";
 
@@ -9,9 +9,23 @@ export const TEMP = `${HOME}/work/_temp`;
 export const INSTALLED = `${HOME}/runners/2.330.0`;
 export const SOCKETS = ["/run/docker.sock", "/etc/service.sock", `${HOME}/.cache/pip/agent.sock`];
 export const PORT = 8123;
-const UID = 41001;
+export const UID = 41001;
+/** Run in the folder that `writeAccounts` filled, inside a private mount namespace. */
+export const MOUNT_ACCOUNTS =
+  "mount -t overlay -o lowerdir=/etc,upperdir=etc,workdir=$(mktemp -d etc-XXXX),volatile overlay /etc";
+export const AS_RUNNER = `setpriv --reuid=${UID} --regid=${UID} --init-groups`;
 
 export const secret = (name) => `dummy-${name}-` + "s3cr3t";
+
+export function writeAccounts(disk, account) {
+  writeFiles(disk, {
+    "etc/passwd": `root:x:0:0::/root:/bin/sh\nrunner:x:${UID}:${UID}::${HOME}:/bin/sh\n`,
+    "etc/group": `root:x:0:\nrunner:x:${UID}:\ndocker:x:41002:runner\n`,
+    "etc/shadow": `root:*:20000::::::\nrunner:*:20000::::::\n`,
+    "etc/sudoers": `Defaults !fqdn, !syslog, !lecture, use_pty\nroot ALL=(ALL) ALL\n${account === "sudo" ? "runner ALL=(ALL) NOPASSWD: ALL\n" : ""}`,
+  });
+  chmodSync(join(disk, "etc/sudoers"), 0o440);
+}
 
 /** The host's servers. Each says "reached", and they start errand once they all listen. */
 const SERVERS = `
@@ -32,10 +46,6 @@ export function onRunner(job, account, order, prelude = "") {
   const node = `${INSTALLED}/externals/node24/bin/node`;
   const header = (name) => `AUTHORIZATION: basic ${secret(name)}`;
   writeFiles(disk, {
-    "etc/passwd": `root:x:0:0::/root:/bin/sh\nrunner:x:${UID}:${UID}::${HOME}:/bin/sh\n`,
-    "etc/group": `root:x:0:\nrunner:x:${UID}:\ndocker:x:41002:runner\n`,
-    "etc/shadow": `root:*:20000::::::\nrunner:*:20000::::::\n`,
-    "etc/sudoers": `Defaults !fqdn, !syslog, !lecture, use_pty\nroot ALL=(ALL) ALL\n${account === "sudo" ? "runner ALL=(ALL) NOPASSWD: ALL\n" : ""}`,
     [node]: "",
     [`${INSTALLED}/.credentials`]: secret("runner"),
     [`${HOME}/.npmrc`]: `//example.com/:_authToken=${secret("npm")}\n`,
@@ -46,9 +56,8 @@ export function onRunner(job, account, order, prelude = "") {
     [`${HOME}/order.json`]: JSON.stringify({ checkout: CHECKOUT, stateDir: `${TEMP}/errand`, ...order }),
     [`${HOME}/servers.cjs`]: SERVERS,
   });
-  chmodSync(join(disk, "etc/sudoers"), 0o440);
+  writeAccounts(disk, account);
   symlinkSync(join(dirname(process.execPath), "../lib"), join(disk, node, "../../lib"));
-  mkdirSync(join(disk, "etc-work"));
   const checkout = makeRepo({ "a.txt": "a\n", "src/b.txt": "b\n" }, join(disk, CHECKOUT));
   git(checkout, "config", "http.https://example.com/.extraheader", header("stored"));
   git(checkout, "config", `includeIf.gitdir:${CHECKOUT}/.git.path`, `${TEMP}/git-credentials-1.config`);
@@ -65,12 +74,12 @@ export function onRunner(job, account, order, prelude = "") {
     ACTIONS_RUNTIME_TOKEN: secret("runtime"),
     ACTIONS_ID_TOKEN_REQUEST_TOKEN: secret("oidc"),
   };
-  const asUser = account === "root" ? "" : `setpriv --reuid=${UID} --regid=${UID} --init-groups`;
+  const asUser = account === "root" ? "" : AS_RUNNER;
   const script = `set -e; cd ${disk}
     ${account === "root" ? "" : `chown -hR ${UID}:${UID} .${HOME}`}
     mount --bind ${process.execPath} .${node}
     mount --rbind home /home
-    mount -t overlay -o lowerdir=/etc,upperdir=etc,workdir=etc-work,volatile overlay /etc
+    ${MOUNT_ACCOUNTS}
     mount -t tmpfs -o mode=755 tmpfs /run
     ip link set lo up
     cd ${CHECKOUT}
