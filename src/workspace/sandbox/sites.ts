@@ -14,14 +14,14 @@ import type { Site, Sites } from "../site.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { INSIDE, layOutMounts } from "./mounts.ts";
 import { type View, viewOfHost } from "./view.ts";
-import { type Way, byAnyWay, sandboxCommand } from "./ways.ts";
+import { type Way, askSudo, byAnyWay, sandboxCommand } from "./ways.ts";
 
 /** Each site is a copy-on-write view of the checkout, at the same path, inside namespaces. */
 export function sandboxSites(repo: Repository, settings: WorkspaceSettings): Sites {
   const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir];
-  const view = Promise.resolve().then(() =>
-    viewOfHost(repo.root, secret, settings.expose, commandEnvironment(settings.env, true)),
-  );
+  const look = async (): Promise<View> =>
+    viewOfHost(repo.root, secret, settings.expose, commandEnvironment(settings.env, true));
+  const view = Promise.all([askSudo(), look()]).then(([, seen]) => seen);
   // A failure shows when a site is made.
   view.catch(() => {});
   return {

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { SetupError, messageOf } from "../../errors.ts";
 
@@ -37,6 +38,16 @@ const INIT = `
 while kill -CONT $worker 2>/dev/null; do read -t 0.1 -u 2 || [ $? -gt 128 ] || exit 0; done`;
 
 let proven: Way | undefined;
+let isSudoRefused = false;
+
+/** Learns whether to try sudo last. That is far quicker than a sandbox that fails, and can overlap with other work. */
+export async function askSudo(): Promise<void> {
+  if (proven || candidates()[0] !== "sudo") return;
+  const env = { PATH: process.env.PATH };
+  isSudoRefused = await new Promise((resolve) =>
+    execFile("sudo", ["-n", "true"], { env, timeout: 1000 }, (error) => resolve(error !== null && !error.killed)),
+  );
+}
 
 /** Tries each way in turn, and from then on only the one that worked. */
 export async function byAnyWay<T>(attempt: (way: Way) => Promise<T>): Promise<T> {
@@ -89,5 +100,6 @@ export function rootCommands(command: string[]): string[][] {
 function candidates(): Way[] {
   if (proven) return [proven];
   if (process.platform !== "linux") return [];
-  return [process.getuid?.() === 0 ? "root" : "sudo", "userns"];
+  if (process.getuid?.() === 0) return ["root", "userns"];
+  return isSudoRefused ? ["userns", "sudo"] : ["sudo", "userns"];
 }
