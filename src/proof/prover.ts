@@ -22,12 +22,13 @@ export function createProver(settings: ProverSettings): Prover {
 
 async function prove(settings: ProverSettings, request: ProofRequest, trials: Map<string, Trial>): Promise<Proof> {
   const proof: Proof = { verdict: "unverified", doubts: [], newFailures: [], oldFailures: [], altered: [] };
-  const { composeRows } = await import("./rows/compose.ts");
-  const rows = await composeRows(settings, request.base, request.tree).catch((error: unknown) => {
-    proof.doubts.push(`The base's tests could not be put back (${messageOf(error)}). Review the edits to tests.`);
-  });
-  proof.altered = rows?.altered ?? [];
-  if (settings.checks.length === 0) return { ...proof, doubts: [NO_CHECKS] };
+  // Made while the change's own checks run.
+  const composing = import("./rows/compose.ts")
+    .then(({ composeRows }) => composeRows(settings, request.base, request.tree))
+    .catch((error: unknown) => {
+      proof.doubts.push(`The base's tests could not be put back (${messageOf(error)}). Review the edits to tests.`);
+    });
+  if (settings.checks.length === 0) return { ...proof, altered: (await composing)?.altered ?? [], doubts: [NO_CHECKS] };
 
   const tryTree = async (row: ProofRow, tree: string): Promise<Trial> => {
     const known = trials.get(tree);
@@ -45,6 +46,8 @@ async function prove(settings: ProverSettings, request: ProofRequest, trials: Ma
     const trial = await tryTree(row, tree);
     return trial.stopped || trial.setupFailure ? undefined : trial.run;
   };
+  const rows = await composing;
+  proof.altered = rows?.altered ?? [];
   proof.change = change.run;
   proof.doubts.push(...doubtsAboutChange(change, settings));
 

@@ -45,7 +45,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     if (isWork) workTree ??= tree;
     if (isWork && !tenancies.has(work)) work = rent("work");
     // The model waits while its work is checked, and an idle worker would only take memory.
-    if (purpose === "proof") await work.then((one) => one.rest()).catch(() => {});
+    if (purpose === "proof") work.then((one) => one.rest()).catch(() => {});
     const rented = isWork ? work : rent(`${purpose}-${randomUUID().slice(0, 8)}`);
     const close = (): Promise<void> => vacate(rented, { keep: isWork });
     try {
