@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as e}from"./chunk-YNCVJ4QM.js";var i=["SIGINT","SIGTERM","SIGHUP"];function a(s){let n=new AbortController,r=0,t=()=>{++r>2&&process.exit(e.interrupted),n.abort(),s(r===1?"Stopping, and keeping what is done.":"Still saving. Press Ctrl-C again to quit without it.")};for(let o of i)process.on(o,t);return{signal:n.signal,interrupt:t,close:()=>i.forEach(o=>process.off(o,t))}}export{a};

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import"./chunk-HQFANDMH.js";import"./chunk-QIFWCIVG.js";import"./chunk-G6Q7X4D6.js";import"./chunk-AHRY224E.js";import"./chunk-R3DWXCXB.js";import"./chunk-YWXE36RY.js";import"./chunk-GDJJCSV2.js";import"./chunk-XWWL3WSR.js";import{fd as o}from"./chunk-3CVEIQ7V.js";import"./chunk-ZEQCDLXT.js";import"./chunk-LM3MPZUU.js";import"./chunk-RXAKZ4EZ.js";import"./chunk-CXT4NVBU.js";import"./chunk-7SUFPW6A.js";export{o as removeFolder};
