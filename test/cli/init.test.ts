@@ -125,8 +125,9 @@ test.each([
   writeFiles(home, {
     ".m2/settings.xml": "<!-- <mirror>http://my.example.com/</mirror> --><mirror><url>http://0.0.0.0/</url></mirror>",
     "bin/go": '#!/bin/sh\nGOSUMDB=sum.example.com+key printenv "$2"\n',
+    "bin/yarn": '#!/bin/sh\n[ "$*" = "config get npmRegistryServer" ] && echo https://yarn.example.com\n',
   });
-  chmodSync(join(home, "bin/go"), 0o755);
+  for (const program of ["go", "yarn"]) chmodSync(join(home, "bin", program), 0o755);
   expect((await initAtHome(home, makeRepo(files))).policy().network.allow).toEqual(hosts);
 });
 

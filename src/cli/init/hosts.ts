@@ -45,7 +45,8 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
       return [
         ask("npm", "config", "get", "registry", "--workspaces=false"),
         ...setting(/^[^#;\n]*registry(Server)?"? *[=: ].*/gim, ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml"),
-        ...(tool === "yarn" ? [modernYarnDefault(folder)] : []),
+        // Yarn 2 and later ignore npm's settings, and name no host in their lock.
+        ...(tool === "yarn" ? [ask("yarn", "config", "get", "npmRegistryServer")] : []),
         ...setting(/^ *"?resolved"?:? .*/gm, "package-lock.json", "yarn.lock"),
       ];
     case "uv":
@@ -113,16 +114,6 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
     case "make":
       return [];
   }
-}
-
-/** Yarn 2 and later ignore npm's settings, and name no host in their lock. */
-async function modernYarnDefault(folder: Folder): Promise<string | undefined> {
-  const [lock = "", settings = ""] = await Promise.all(
-    ["yarn.lock", ".yarnrc.yml"].map((name) => folder.readNearest(name)),
-  );
-  return /^__metadata:/m.test(lock) && !/^npmRegistryServer:/m.test(settings)
-    ? "https://yarn.example.com"
-    : undefined;
 }
 
 /** An address in a comment is an example or a link, as in the settings that Maven ships, and must open no host. */
