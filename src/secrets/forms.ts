@@ -1,5 +1,5 @@
 /** Anything shorter turns up in ordinary text by chance. */
-const SHORTEST = 8;
+export const SHORTEST = 8;
 
 /** What people pass to local model servers, which want a key and ignore it. */
 const STAND_IN =

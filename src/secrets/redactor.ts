@@ -1,4 +1,4 @@
-import { formsOf } from "./forms.ts";
+import { SHORTEST, formsOf } from "./forms.ts";
 import { PLACEHOLDER, SHAPES } from "./shapes.ts";
 import type { Redactor } from "./types.ts";
 
@@ -26,7 +26,8 @@ export function createRedactor(secrets: (string | undefined)[]): Redactor {
     forms.size === 0 ? [] : [...occurrences(text, forms), ...WRAPS.flatMap((wrap) => wrapped(text, wrap, forms))];
   return {
     add,
-    redact: (text) => mask(text, [...held(text), ...shaped(text)]),
+    // Most strings of an event are names and ids.
+    redact: (text) => (text.length < SHORTEST ? text : mask(text, [...held(text), ...shaped(text)])),
     redactHeld: (text) => mask(text, held(text)),
     find: (text) => {
       const real = shaped(text).filter(({ start, end }) => !PLACEHOLDER.test(text.slice(start, end)));
@@ -67,7 +68,8 @@ function wrapped(text: string, wrap: RegExp, forms: Set<string>): Span[] {
 }
 
 function shaped(text: string): Span[] {
-  return SHAPES.flatMap(([kind, pattern]) =>
+  // matchAll copies its pattern, which on a short text costs more than the search.
+  return SHAPES.filter(([, pattern]) => text.search(pattern) >= 0).flatMap(([kind, pattern]) =>
     Array.from(text.matchAll(pattern), ({ index, 0: match }) => ({ kind, start: index, end: index + match.length })),
   );
 }
