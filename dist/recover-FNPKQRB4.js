@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as o}from"./chunk-BISLL77E.js";import"./chunk-HPQGA2LW.js";import"./chunk-ZQ73N46Y.js";import"./chunk-UEKKGFLL.js";import"./chunk-VHPFWC6Y.js";import"./chunk-R3DWXCXB.js";import"./chunk-YWXE36RY.js";import"./chunk-QS76L3Q6.js";import"./chunk-XWWL3WSR.js";import"./chunk-7OFQMHU7.js";import"./chunk-ZEQCDLXT.js";import"./chunk-LM3MPZUU.js";import"./chunk-RXAKZ4EZ.js";import"./chunk-CXT4NVBU.js";import"./chunk-7SUFPW6A.js";export{o as recover};
