@@ -136,7 +136,7 @@ describe.skipIf(lacks("root", "sandbox", "sudo", "ip"))("on a runner", () => {
       'mount --bind /bin/false "$(command -v unshare)"',
     );
     expect(results).toEqual({
-      error: { name: "SetupError", message: expect.stringMatching(/sudo: .*userns: .*"sandbox: off"/) },
+      error: { name: "SetupError", message: expect.stringMatching(/userns: .*sudo: .*"sandbox: off"/) },
     });
   });
 });
