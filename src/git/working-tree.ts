@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GitError, runGit } from "./command.ts";
+import { statusArgs } from "./status.ts";
 import { commitTree, diffEntries, withEntries } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
@@ -16,14 +17,7 @@ export function snapshotWorkingTree(
     const own = join(repo.checkoutGitDir, "index");
     // The time matters: git distrusts entries that are as new as their index.
     if (existsSync(own)) cpSync(own, index, { preserveTimestamps: true });
-    const status = await git([
-      "status",
-      "--porcelain",
-      "-z",
-      "--untracked-files=all",
-      "--no-renames",
-      "--ignore-submodules=dirty",
-    ]);
+    const status = await git(statusArgs("dirty"));
     const paths = [...status.matchAll(/(..) ([^\0]*)\0/g)]
       // An untracked name that ends in a slash is another repository.
       .filter(([, state, path = ""]) => state !== "??" || !(path.endsWith("/") || keepOut(path)))

@@ -1,16 +1,6 @@
 import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** Lists each file that differs from HEAD, by its own name. */
-export const STATUS = [
-  "status",
-  "--porcelain",
-  "-z",
-  "--untracked-files=all",
-  "--no-renames",
-  "--ignore-submodules=all",
-];
-
 /** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
 export interface GitSeed {
   files: Record<string, string>;

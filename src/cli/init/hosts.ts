@@ -2,6 +2,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
+import { withoutXmlComments } from "../../proof/dependencies.ts";
 import type { Folder } from "../../proof/detect.ts";
 import type { Tool } from "../../proof/types.ts";
 
@@ -121,6 +122,6 @@ async function withoutComments(
   name: string,
   text: Promise<string | undefined> | string | undefined,
 ): Promise<string | undefined> {
-  if (name.endsWith(".xml")) return (await text)?.replace(/<!--[^]*?(-->|$)/g, "");
+  if (name.endsWith(".xml")) return withoutXmlComments((await text) ?? "");
   return (await text)?.replace(name.includes(".gradle") ? /(?<!\S)(\/\/.*|\/\*[^]*?(\*\/|$))/g : /(?<!\S)#.*/g, "");
 }

@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { runGit } from "../../git/command.ts";
+import { statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
 import { loadState, saveState } from "../../state-file.ts";
-import { STATUS } from "../git-dir.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { type Borrowed, borrow, findNested } from "./borrowed.ts";
 import { type Concealed, findConcealed } from "./concealed.ts";
@@ -31,7 +31,7 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const git = (...args: string[]): Promise<string> => askCheckout(repo, args);
   const [status, config, refs] = await Promise.all([
-    git(...STATUS, "--ignored=matching"),
+    git(...statusArgs("all"), "--ignored=matching"),
     git("config", "--list", "-z"),
     git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
   ]);
@@ -59,7 +59,7 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
 
 /** Files that differ from the surveyed index by now. In a terminal, the user goes on editing while errand works. */
 export async function findDrift(repo: Repository, { own, untracked }: Survey): Promise<string[]> {
-  const status = await askCheckout(repo, STATUS, { GIT_INDEX_FILE: join(own.indexDir, "index") });
+  const status = await askCheckout(repo, statusArgs("all"), { GIT_INDEX_FILE: join(own.indexDir, "index") });
   const known = new Set(untracked);
   const paths = status.split("\0").map((line) => line.slice(3));
   return paths.filter((path) => path && !path.endsWith("/") && !known.has(path));

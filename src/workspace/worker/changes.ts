@@ -1,9 +1,10 @@
 import { type Stats, accessSync, constants, existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { statusArgs } from "../../git/status.ts";
 import { ifThere } from "../disk.ts";
 import { leftOut } from "../left-out.ts";
 import { parentsOf } from "../paths.ts";
-import { STATUS, copyIndex, writeGitDir } from "../git-dir.ts";
+import { copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
 import { type Git, bytesOf, fields, joined } from "./git.ts";
 
@@ -21,7 +22,7 @@ export interface Changes {
 
 /** How the files differ from the starting tree, whatever the model did with its own git directory. */
 export async function findChanges(git: Git, root: string, layout: Layout): Promise<Changes> {
-  const [status, inSubmodules] = await Promise.all([git(STATUS), editedSubmodules(git, root, layout)]);
+  const [status, inSubmodules] = await Promise.all([git(statusArgs("all")), editedSubmodules(git, root, layout)]);
   const entries = fields(status).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
   const having = (states: string): string[] =>
     entries.filter(({ state }) => states.includes(state)).map(({ path }) => path);
@@ -100,7 +101,7 @@ async function editedSubmodules(git: Git, root: string, { nested, hidden }: Layo
     if (!existsSync(at.workTree)) return [path];
     if (!existsSync(at.gitDir)) writeGitDir(at.gitDir, seed);
     // This only informs, so it must never cost the snapshot.
-    const lines = fields(await git(STATUS, { at }).catch(() => Buffer.alloc(0)));
+    const lines = fields(await git(statusArgs("all"), { at }).catch(() => Buffer.alloc(0)));
     return lines.map((line) => `${path}/${line.slice(3)}`).filter((file) => !hidden.includes(file));
   });
   return (await Promise.all(edited)).flat();
