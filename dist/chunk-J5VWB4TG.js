@@ -1,0 +1,10 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
+import{a as u}from"./chunk-VDEB73DG.js";import{a as f,b as h}from"./chunk-GF75X4SZ.js";import{a as y}from"./chunk-2YAKEP4G.js";import{b as m}from"./chunk-2BTRRO3M.js";import{r as a}from"./chunk-MQAGPUH3.js";import{c as d}from"./chunk-XWWL3WSR.js";import{Pc as c}from"./chunk-IJFABJGE.js";import{a as p,b as l}from"./chunk-RXAKZ4EZ.js";async function L(r,e){if(!r.model?.trim())throw new p("No model is named. Give --model or set ERRAND_MODEL, such as anthropic/claude-sonnet-5-6.");let t={...r,cwd:process.cwd(),env:process.env};if(r.sandbox!==void 0||!f())return a(t,e);let n=await u();if(!("problem"in n))return a(t,e);if(!await w(n.problem))throw new p("Nothing was run, because there is no sandbox.");let o=await a({...t,sandbox:"off"}),{commands:s}=o.policy,i={...s,default:s.default==="deny"?"deny":"ask"};return{...o,policy:{...o.policy,commands:i}}}async function w(r){let e=y(process.stderr),t=new AbortController,n=new h(()=>t.abort());process.stderr.write(`${e(["bold","yellow"],"There is no sandbox here.")} ${e("dim",m(r))}
+
+errand can work in place instead. It then edits your files directly, and asks before each command that the
+policy does not list. Commands and checks run with your own rights, files and network.
+
+`+e("bold","Go on without a sandbox? [y/N] "));let o=await n.choose({y:!0,yes:!0,n:!1,no:!1,"":!1},t.signal);return n.close(),process.stderr.write(o?`yes
+
+`:`no
+`),o===!0}async function N(r,e,t){if(!d(e))return{isWhole:!e.sandboxed};let{start:n,tree:o}=e.change;try{if(t==="none")return e.sandboxed||await c(r,o,n.tree),{isWhole:!1};let{applied:s,skipped:i}=await c(r,n.tree,o);if(i.length===0)return{isWhole:!0};let b=s.length>0?" The rest is applied, and was not checked on its own.":"";return{isWhole:!1,problem:`Left as they are, because your files changed during the run: ${i.join(", ")}.${b}`}}catch(s){return{isWhole:!1,problem:`The change could not be applied: ${l(s)}`}}}export{L as a,N as b};

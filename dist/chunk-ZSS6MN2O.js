@@ -1,0 +1,13 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
+import{b as l,c as s,g}from"./chunk-2BTRRO3M.js";import{Sc as c}from"./chunk-IJFABJGE.js";var m=/(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)/,$=/(?<=[#!])\d|gh-\d|[a-z\d]\S{0,300}?(?:[#!]|\/issues\/|\/pulls?\/)\d/,d=new RegExp(`(${m.source})([^a-z\\d]+)(?=${$.source})`,"gi"),x=/(?<=\[\s{0,9}(?:(?:ci|actions)[\s_-]{1,9})?s)(?=kip(?!p))|(?<=\[\s{0,9}n)(?=o[\s_-]{1,9}ci)|(?<=N)(?=O_CI\\?\*)/gi,h=/(?<=skip-checks|request-checks|on-behalf-of|co-authored-by|signed-off-by)(?=\s{0,9}:)/gi;function u(t){return t.replace(d,(n,e,r)=>/[\s:#!]/.test(r)?`${e[0]}\u200B${e.slice(1)}${r}`:n).replace(x,"\u200B").replace(h,"\u200B").replaceAll("<!--","<!\u200B--")}function p(t){return t.replace(/(?<!(?:^|\s)[\w.+-]{0,63}[a-z\d])@(?=[a-z\d_])/gi,"@\u200B")}var R=6e4;function k(t,n=R){for(let e=1;;e/=2){let r=u(t(e));if(r.length<n||e<.001)return r}}function w(...t){return t.filter(Boolean).join(`
+
+`)}function C(t,n,e){let r=t.slice(0,Math.ceil(n)).map(i=>e(i));return r.length<t.length?[...r,`and ${c(t.length-r.length)} more`]:r}function j(t){return t.map(n=>A("-",n)).join(`
+`)}function A(t,n){return`${t} ${n.replace(/\n(?=.)/g,`
+${" ".repeat(t.length+1)}`)}`}function S(t){return t.replace(/^(?=.)/gm," ").replace(/^/gm,">")}function y(t,n,e=[]){let r=t.map((i,f)=>e.includes(f)?"--:":":--");return[t,r,...n].map(i=>`| ${i.map(E).join(" | ")} |`).join(`
+`)}function L(t,n){return`<details><summary>${t}</summary>
+
+${n}
+
+</details>`}function E(t){return t.replaceAll("\\|",`\\${"\u200B"}|`).replaceAll("|","\\|")}var b=/[\\`*[\]~$]|(?<![a-z\d])_|_(?![a-z\d])|&(?=[#a-z])|:(?=\/\/)|(?<=www)\./gi,B=/^(mermaid|math|geojson|topojson|stl|suggestion)$/i;function K(t){return p(t).replaceAll("[!",`[${"\u200B"}!`).replace(b,"\\$&").replaceAll("<","&lt;").replaceAll("|","&#124;")}function _(t){return t.trim().replace(/^(?:(?=[#>+=:-])|\d+(?=[.)]))/,"$&\\")}function D(t,n=200){return _(K(s(t,n)))}function Y(t,n=200){let e=s(l(t.slice(0,n*8)),n)||" ",r="`".repeat(a(e)+1);return r.length>1?`${r} ${e} ${r}`:`${r}${e}${r}`}function q(t){return`<code>${g(s(t,100))}</code>`}function v(t,n="text"){let e="`".repeat(Math.max(3,a(t)+1)),r=/^[\w+#-]{1,20}$/.test(n)&&!B.test(n)?n:"text";return`${e}${r}
+${t.trimEnd()}
+${e}`}function F(t,n){return`[${t}](${n.replace(/[ ()<>\\`|]/g,e=>`%${e.charCodeAt(0).toString(16)}`)})`}function a(t){return(t.match(/`+/g)??[]).reduce((n,e)=>Math.max(n,e.length),0)}export{u as a,p as b,R as c,k as d,w as e,C as f,j as g,A as h,S as i,y as j,L as k,K as l,_ as m,D as n,Y as o,q as p,v as q,F as r};

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import"./chunk-XMYZQRI2.js";import"./chunk-VOBEWWDD.js";import"./chunk-VFEUIOZG.js";import"./chunk-TZXGNAV7.js";import"./chunk-R3DWXCXB.js";import"./chunk-YWXE36RY.js";import"./chunk-FPHXXYGH.js";import"./chunk-XWWL3WSR.js";import{gd as o}from"./chunk-SACED2QJ.js";import"./chunk-ZEQCDLXT.js";import"./chunk-LM3MPZUU.js";import"./chunk-RXAKZ4EZ.js";import"./chunk-CXT4NVBU.js";import"./chunk-7SUFPW6A.js";export{o as removeFolder};
