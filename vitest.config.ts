@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 // Tests start real processes and often wait for them, so there are more workers than cores, and the limits only catch hangs.
 const common = { maxWorkers: 4, testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
 // These hold errand to the runner's own time limits, so they get the machine to themselves.
-const STOPS = "test/action/stops.test.ts";
+const STOPS = "test/app/action/stops.test.ts";
 
 export default defineConfig({
   test: {

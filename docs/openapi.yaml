@@ -210,7 +210,7 @@ components:
     Error:
       type: object
       required: [error]
-      properties: { error: { type: string, description: "What is wrong, and the mend." } }
+      properties: { error: { type: string, description: "What is wrong, and the fix." } }
     Spend:
       type: object
       required: [input, cached, output, requests]

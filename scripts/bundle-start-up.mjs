@@ -25,7 +25,7 @@ export const lazyBuiltins = {
 
 /** The code that every run needs: up to the sandbox's launch, and from there to the first request. */
 const [EARLY, LATE] = ["./src/run/local.ts", "./src/run/session.ts"];
-const BEFORE_LAUNCH = /src\/cli\/(run\/run|policy-check|report)\.ts$/;
+const BEFORE_LAUNCH = /src\/app\/cli\/(run\/run|policy-check|report)\.ts$/;
 
 /**
  * esbuild makes a chunk for each set of entries that share a file. That cuts the common code into dozens of files, and

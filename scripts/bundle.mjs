@@ -22,7 +22,7 @@ const common = {
   },
 };
 
-const entries = { action: "src/action/main.ts", post: "src/action/post.ts", cli: "src/bin/main.ts" };
+const entries = { action: "src/app/action/main.ts", post: "src/app/action/post.ts", cli: "src/app/cli/main.ts" };
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
@@ -30,7 +30,7 @@ const builds = await Promise.all([
   // One file, because it is all that the sandbox sees of errand. Node starts CommonJS sooner.
   build({
     ...common,
-    entryPoints: { worker: "src/workspace/worker/main.ts" },
+    entryPoints: { worker: "src/sandbox/worker/main.ts" },
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     banner: { js: '"use strict";' },

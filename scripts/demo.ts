@@ -2,10 +2,10 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { SCRIPT } from "../examples/demo/script.ts";
-import { renderDiff } from "../src/cli/run/result.ts";
-import { painter } from "../src/cli/terminal/style.ts";
+import { renderDiff } from "../src/app/cli/run/result.ts";
+import { painter } from "../src/app/cli/terminal/style.ts";
 import { PROVIDERS } from "../src/models/providers.ts";
-import { probeSandbox } from "../src/workspace/probe.ts";
+import { probeSandbox } from "../src/sandbox/probe.ts";
 import { startScenario } from "../test/support/action.ts";
 import { ROOT } from "../test/support/needs.ts";
 import { git } from "../test/support/repo.ts";

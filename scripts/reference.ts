@@ -1,7 +1,7 @@
 // The files that are made from the code: the policy's JSON Schema, and the manual's tables of keys and flags.
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { createProgram } from "../src/bin/program.ts";
+import { createProgram } from "../src/app/cli/program.ts";
 import { DEFAULT_POLICY_FILE, defaultPolicy } from "../src/policy/defaults.ts";
 import { LISTS } from "../src/policy/fields.ts";
 import { policySchema } from "../src/policy/schema.ts";

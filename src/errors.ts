@@ -1,4 +1,4 @@
-/** A fault in how errand was set up. Its message names the place and the mend, and is shown without a stack. */
+/** A fault in how errand was set up. Its message names the place and the fix, and is shown without a stack. */
 export class SetupError extends Error {
   override name = "SetupError";
 }

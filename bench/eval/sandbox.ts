@@ -1,4 +1,4 @@
-import { createWorkspaces } from "../../src/workspace/workspaces.ts";
+import { createWorkspaces } from "../../src/sandbox/workspaces.ts";
 
 /** Lends a sandboxed workspace that holds `tree`, and can reach only the given folders and loopback ports. */
 export async function inSandbox(repo, tree: string, { expose = [], services = [] }, use) {

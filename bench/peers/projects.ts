@@ -1,10 +1,10 @@
-// Three real projects, fetched on demand, each with three faults for the scripted model to mend.
+// Three real projects, fetched on demand, each with three faults for the scripted model to fix.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commitFiles, git } from "../../test/support/repo.ts";
 import { WORK, sh } from "../machine.ts";
 
-const marked = (file, line) => ({ file, bad: line, good: `${line} // mended` });
+const marked = (file, line) => ({ file, bad: line, good: `${line} // fixed` });
 const UNDICI_FAULTS = [
   marked("lib/web/fetch/util.js", "function requestBadPort (request) {"),
   marked("lib/web/fetch/constants.js", "const badPortsSet = new Set(badPorts)"),
@@ -16,7 +16,7 @@ const NOISY_SUITE = `const { readFileSync } = require("node:fs");
 const topics = "agent body cache cookies headers pool proxy request retry".split(" ");
 const deeds = "accepts aborts copies decodes follows rejects streams".split(" ");
 const paint = (colour, text) => "\\x1b[" + colour + "m" + text + "\\x1b[0m";
-const broken = ${JSON.stringify(UNDICI_FAULTS.map(({ file }) => file))}.filter((file) => !readFileSync(file, "utf8").includes("// mended"));
+const broken = ${JSON.stringify(UNDICI_FAULTS.map(({ file }) => file))}.filter((file) => !readFileSync(file, "utf8").includes("// fixed"));
 const lines = [];
 for (let n = 1; n <= 3000; n++) {
   lines.push("  " + paint(32, "✔") + " " + [topics[n % 9], deeds[n % 7], "sample input", n].join(" ") + " " + paint(90, "(" + ((n * 53) % 97) + "ms)"));

@@ -21,7 +21,7 @@ const isMain = ({ body }) => body.tools?.length > 0 || body.input?.some?.((item)
 let taken = 0;
 const server = await startModelServer((request) => {
   const step = isMain(request) && steps[taken++];
-  if (!step) return { text: "Mend the failing tests" };
+  if (!step) return { text: "Fix the failing tests" };
   if (step.shell) return { calls: [agent.shell(step.shell)] };
   return {
     calls: [step.read ? agent.read(join(repo, step.read)) : agent.edit(join(repo, step.edit), step.bad, step.good)],

@@ -1,7 +1,7 @@
 import { ModelError } from "../models/error.ts";
 import type { Image, Reply } from "../models/types.ts";
 import { runCalls } from "./calls.ts";
-import { Coach } from "./coach.ts";
+import { Reminders } from "./reminders.ts";
 import { stopFor } from "./halt.ts";
 import type { Ledger } from "./ledger.ts";
 import { Memory, type MemoryOptions } from "./memory.ts";
@@ -30,17 +30,17 @@ export function startConversation(options: ConversationOptions): Conversation {
   }
 
   async function loop(clock: Clock): Promise<Stop> {
-    const coach = new Coach(ledger, clock);
+    const reminders = new Reminders(ledger, clock);
     for (;;) {
       await checkpoint?.(memory.state);
       const reply = await nextReply(clock);
       const { text, calls } = reply.message;
-      const correction = coach.correct(reply, memory.model.id);
+      const correction = reminders.correct(reply, memory.model.id);
 
       if (calls.length > 0) {
         const answers = await runCalls(calls, toolbox, clock.signal, emit);
         // Remarks ride on the last result: some providers refuse a user's turn straight after one.
-        const remarks = [correction ?? [], coach.advise(answers)].flat().map((remark) => `\n[errand] ${remark}`);
+        const remarks = [correction ?? [], reminders.advise(answers)].flat().map((remark) => `\n[errand] ${remark}`);
         for (const [index, { call, result }] of answers.entries()) {
           const text = index === answers.length - 1 ? result.text + remarks.join("") : result.text;
           const { isError, images } = result;

@@ -110,8 +110,8 @@ export class Memory {
   /** Learns from an overflow how large the window is. Throws when fresh contexts do not fit either. */
   overflowed(error: ModelError): void {
     if (++this.#overflows > 2) {
-      const mend = `The task does not fit in the context of ${this.model.id}: shorten it, or set "model" to a larger one.`;
-      throw new ModelError(`${mend} ${error.message}`, { action: "stop", billable: false });
+      const fix = `The task does not fit in the context of ${this.model.id}: shorten it, or set "model" to a larger one.`;
+      throw new ModelError(`${fix} ${error.message}`, { action: "stop", billable: false });
     }
     if (error.failure.fits) return;
     const stated = error.failure.context ?? Infinity;
@@ -154,10 +154,10 @@ export class Memory {
   #say(text: string, images: Image[]): void {
     const { emit } = this.#options;
     if (images.length > 0 && !this.model.vision) {
-      const mend = `If it can, set "vision: true" for it under "models" in the policy.`;
+      const fix = `If it can, set "vision: true" for it under "models" in the policy.`;
       emit({
         type: "notice",
-        text: `Images were left out, because ${this.model.id} is not known to read them. ${mend}`,
+        text: `Images were left out, because ${this.model.id} is not known to read them. ${fix}`,
       });
     }
     this.context.add({ role: "user", text, ...(images.length > 0 && this.model.vision && { images }) });

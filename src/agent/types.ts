@@ -8,7 +8,7 @@ export type Stop =
   | { kind: "answered"; text: string }
   | { kind: "limit"; limit: Limit }
   | { kind: "cancelled" }
-  /** `permanent`: a bad key, an unknown model or an empty account, which waiting does not mend. */
+  /** `permanent`: a bad key, an unknown model or an empty account, which waiting does not fix. */
   | { kind: "outage"; message: string; permanent: boolean }
   | { kind: "crashed"; message: string };
 

@@ -14,7 +14,7 @@ interface Rule {
   statuses?: number[];
   action: ModelFailure["action"];
   what: string;
-  mend?(inputs: Endpoint["inputs"], target: Target): string;
+  fix?(inputs: Endpoint["inputs"], target: Target): string;
 }
 
 const MOST_QUOTED = 400;
@@ -34,7 +34,7 @@ const RULES: Rule[] = [
     statuses: [402],
     action: "stop",
     what: "has no credit left",
-    mend: ({ key }) => `Add credit to the account behind ${key}, or raise its limit.`,
+    fix: ({ key }) => `Add credit to the account behind ${key}, or raise its limit.`,
   },
   {
     // A request larger than a whole minute's allowance never goes through, however long it waits.
@@ -61,7 +61,7 @@ const RULES: Rule[] = [
     statuses: [401],
     action: "stop",
     what: "refused the credentials",
-    mend: ({ key }) => `Check ${key}.`,
+    fix: ({ key }) => `Check ${key}.`,
   },
   STALE_REASONING,
   {
@@ -73,39 +73,39 @@ const RULES: Rule[] = [
     words: /--jinja|--enable-auto-tool-choice|--tool-call-parser|(not|n't) support tool|support tool use/i,
     action: "stop",
     what: "cannot call tools",
-    mend: () => `Start the server with tool calling on, or set "model" to one that has it.`,
+    fix: () => `Start the server with tool calling on, or set "model" to one that has it.`,
   },
   {
     words: /function tools with reasoning_effort|use 'max_completion_tokens'/i,
     action: "stop",
     what: "needs the Responses API",
-    mend: (_, { name }) => `Set "model" to openai/${name}.`,
+    fix: (_, { name }) => `Set "model" to openai/${name}.`,
   },
   {
     words:
       /model_not_found|DeploymentNotFound|not a valid model|(unknown|invalid|no such) model|model.{0,120}(not found|not exist|decommissioned)|"model: /i,
     action: "stop",
     what: "is not a model that the provider knows",
-    mend: () => `Check "model", and that the account or server has it.`,
+    fix: () => `Check "model", and that the account or server has it.`,
   },
   {
     words: /effort|does not support thinking/i,
     action: "stop",
     what: "refused the reasoning effort",
-    mend: (_, { id }) => `Change or remove "effort" under models."${id}" in the policy.`,
+    fix: (_, { id }) => `Change or remove "effort" under models."${id}" in the policy.`,
   },
   {
     statuses: [403],
     action: "stop",
     what: "denied access",
-    mend: ({ key }) => `Check that the account behind ${key} may use this "model".`,
+    fix: ({ key }) => `Check that the account behind ${key} may use this "model".`,
   },
-  { statuses: [407], action: "stop", what: "is behind a proxy that denied access", mend: () => "Check https_proxy." },
+  { statuses: [407], action: "stop", what: "is behind a proxy that denied access", fix: () => "Check https_proxy." },
   {
     statuses: [301, 302, 303, 307, 308, 404, 405, 410],
     action: "stop",
     what: "is not served at this address",
-    mend: ({ url }) => `Check ${url} and "model".`,
+    fix: ({ url }) => `Check ${url} and "model".`,
   },
 ];
 
@@ -113,7 +113,7 @@ const UNAVAILABLE: Rule = { action: "retry", what: "is unavailable" };
 const REFUSED: Rule = {
   action: "stop",
   what: "refused the request",
-  mend: ({ url }) => `Set "model" to another, or check that ${url} serves this provider's API.`,
+  fix: ({ url }) => `Set "model" to another, or check that ${url} serves this provider's API.`,
 };
 
 /** Decides whether a failure calls for a retry, a smaller context or a stop, and words it for the maintainer. */
@@ -126,13 +126,13 @@ export function classify(error: unknown, stage: Stage, target: Target, endpoint:
   const text = body === undefined ? messageOf(error).replace(/^\d{3} /, "") : JSON.stringify(body);
   const rule = stage === "sign-in" ? signInRule(status) : findRule(text, status);
   const quoted = quote(sayingIn(body ?? parseJson(text)) || text);
-  const mend = rule.mend?.(endpoint.inputs, target);
+  const fix = rule.fix?.(endpoint.inputs, target);
   return {
     action: rule.action,
     // A gateway that gives up waiting has already passed the request on.
     billable:
       stage === "reply" || (stage === "request" && (status === 504 || status === 524 || /tool_use_failed/.test(text))),
-    message: `${target.id} ${rule.what} (${isStatus(given) && stage !== "reply" ? `HTTP ${given}: ` : ""}${quoted}).${mend ? ` ${mend}` : ""}`,
+    message: `${target.id} ${rule.what} (${isStatus(given) && stage !== "reply" ? `HTTP ${given}: ` : ""}${quoted}).${fix ? ` ${fix}` : ""}`,
     ...(rule.action === "retry" && { retryAfterMs: retryAfter(headers as Headers | undefined, text) }),
     ...(rule.action === "compact" && { context: statedContext(text) }),
     ...(rule === STALE_REASONING && { fits: true }),
@@ -155,7 +155,7 @@ function signInRule(status: number | undefined): Rule {
   return {
     action: "stop",
     what: "refused the job's OIDC token",
-    mend: ({ key }) => `Check ${key}, and which jobs they trust.`,
+    fix: ({ key }) => `Check ${key}, and which jobs they trust.`,
   };
 }
 
@@ -166,7 +166,7 @@ function classifyBreak(error: unknown, stage: Stage, { id }: Target, { url, inpu
   const code = isRecord(root) ? String(root.code ?? "") : "";
   const reason = quote(messageOf(root) || code);
   const unreached = `${id} could not be reached at ${new URL(url).origin} (${reason}).`;
-  const stop = (mend: string): Verdict => ({ action: "stop", billable: false, message: `${unreached} ${mend}` });
+  const stop = (fix: string): Verdict => ({ action: "stop", billable: false, message: `${unreached} ${fix}` });
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return stop(`Check ${inputs.url}, or name its authority in NODE_EXTRA_CA_CERTS.`);
   if (/^(ENOTFOUND|EPROTO|ERR_SSL_WRONG)/.test(code) || /non-https/.test(reason)) return stop(`Check ${inputs.url}.`);

@@ -1,7 +1,7 @@
 import type { Usage } from "./types.ts";
 
 export interface ModelFailure {
-  /** What to do about it. A `stop` message names the input to mend. */
+  /** What to do about it. A `stop` message names the input to fix. */
   action: "retry" | "compact" | "stop";
   /** Whether the provider may have charged for the attempt: true once a reply began, or when that is unknown. */
   billable: boolean;

@@ -41,8 +41,8 @@ function parseModelName(id: string): ModelName {
   const nearest = closest(provider, providers);
   const misspelt = name && distance(provider, nearest) <= 2;
   const guess = misspelt ? nearest : LIKELY_PROVIDERS.find(([pattern]) => pattern.test(provider))?.[1];
-  const mend = guess
+  const fix = guess
     ? `Did you mean "${guess}/${name || id}"?`
     : `Write provider/name, with one of: ${providers.join(", ")}.`;
-  throw new SetupError(`${found}, which ${name ? "has an unknown" : "names no"} provider. ${mend}`);
+  throw new SetupError(`${found}, which ${name ? "has an unknown" : "names no"} provider. ${fix}`);
 }

@@ -43,8 +43,8 @@ export function findSignIn(
   if (!first) return undefined;
   const variables = federation.variables.join(" and ");
   if (!second) throw new SetupError(`Signing in to "${provider}" without a key needs both ${variables}.`);
-  const mend = `Give the job the permission "id-token: write", or set "api_key".`;
-  if (!idToken) throw new SetupError(`Signing in to "${provider}" needs the OIDC token of an Actions job. ${mend}`);
+  const fix = `Give the job the permission "id-token: write", or set "api_key".`;
+  if (!idToken) throw new SetupError(`Signing in to "${provider}" needs the OIDC token of an Actions job. ${fix}`);
 
   const seen = new Set<string>();
   const secret = (value: string): string => {
@@ -58,7 +58,7 @@ export function findSignIn(
     ids: [first, second],
     idToken: (audience) =>
       idToken(audience).then(secret, (error: unknown) => {
-        throw new SetupError(`The job gave no OIDC token (${messageOf(error)}). ${mend}`);
+        throw new SetupError(`The job gave no OIDC token (${messageOf(error)}). ${fix}`);
       }),
   };
   let started: Promise<() => Promise<string>> | undefined;

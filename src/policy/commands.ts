@@ -38,14 +38,14 @@ export function judgeCommand({ commands }: Policy, line: string): Verdict {
 
   const finding = findings.find(({ decision }) => decision === "deny") ?? findings[0];
   if (!finding) return { decision: "allow" };
-  const canMend = findings.every(({ rule }) => rule !== undefined) && wanted.size <= MOST_NAMED;
+  const canFix = findings.every(({ rule }) => rule !== undefined) && wanted.size <= MOST_NAMED;
   const { decision, reason } = finding;
   return {
     decision,
     kind: "command",
     subject: line,
     reason,
-    ...(canMend && { mend: mend(commands, findings, wanted) }),
+    ...(canFix && { mend: mend(commands, findings, wanted) }),
   };
 }
 

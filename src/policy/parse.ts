@@ -11,7 +11,7 @@ import type { Policy } from "./types.ts";
 
 const MAX_PROBLEMS = 10;
 
-/** Throws a SetupError with a line for each problem: the file, the line, what was found and the mend. */
+/** Throws a SetupError with a line for each problem: the file, the line, what was found and the fix. */
 export function parsePolicy(text: string | undefined, file: string): Policy {
   if (!text) return defaultPolicy(file);
   const { value = {}, lineOf } = readDocument(text, file);

@@ -71,7 +71,7 @@ export interface Objection {
   subject: string;
   /** One sentence, for the model and for the maintainer. */
   reason: string;
-  /** The policy line that would allow it, when one would. */
+  /** The policy line that would allow it. `errand policy check --json` and transcripts publish this name. */
   mend?: string;
 }
 

@@ -9,7 +9,7 @@ export function doubtsAboutChange(trial: Trial, { setup }: ProverSettings): stri
   const changed = `Dependencies differ from those that the job installed (${listOf(trial.dependencies)})`;
   if (trial.stopped)
     doubts.push("The run was stopped before the checks finished. If time ran out, raise `limits.timeout`.");
-  else if (trial.setupFailure) doubts.push(`${changed}, and ${trial.setupFailure}. Mend \`setup\` in the policy.`);
+  else if (trial.setupFailure) doubts.push(`${changed}, and ${trial.setupFailure}. Fix \`setup\` in the policy.`);
   if (trial.dependencies.length > 0 && setup.length === 0) {
     doubts.push(
       `${changed}, so the checks ran with the old ones. Add the install command under \`setup\` in the policy.`,
@@ -52,7 +52,7 @@ export function doubtAboutCheck({ command, status, output }: CheckResult): strin
       return [`\`${command}\` timed out. If it needs longer, raise \`limits.check_timeout\`.`];
     case "not_started":
       return [
-        `\`${command}\` could not start. Install what it needs in a step before errand, or mend \`checks\` in the policy.`,
+        `\`${command}\` could not start. Install what it needs in a step before errand, or fix \`checks\` in the policy.`,
       ];
     case "flaky":
       return [`\`${command}\` failed once and passed only on a retry. Find the flaky test before trusting it.`];

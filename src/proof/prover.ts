@@ -13,8 +13,7 @@ export function createProver(settings: ProverSettings): Prover {
       if (settings.setup.length === 0 || (await dependenciesToInstall(settings, tree)).length === 0) return undefined;
       const failure = await runSetup(settings, workspace, { signal, deadline: Infinity });
       return (
-        failure &&
-        `Dependencies differ from those that the job installed, and ${failure}. Mend \`setup\` in the policy.`
+        failure && `Dependencies differ from those that the job installed, and ${failure}. Fix \`setup\` in the policy.`
       );
     },
   };

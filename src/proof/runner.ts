@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.ts";
 import { commitTree, diffEntries, treeOf } from "../git/trees.ts";
-import type { CommandResult, Workspace } from "../workspace/types.ts";
+import type { CommandResult, Workspace } from "../sandbox/types.ts";
 import { ABSENT } from "./edits.ts";
 import type { CheckResult, ProofRequest, ProofRow, ProofRun, ProverSettings } from "./types.ts";
 

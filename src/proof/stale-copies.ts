@@ -1,5 +1,5 @@
 import { diffEntries } from "../git/trees.ts";
-import type { Workspace } from "../workspace/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
 import { ABSENT } from "./edits.ts";
 import { roleOf } from "./rows/roles.ts";
 import type { ProverSettings } from "./types.ts";

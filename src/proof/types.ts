@@ -1,5 +1,5 @@
 import type { Repository } from "../git/types.ts";
-import type { Workspace, Workspaces } from "../workspace/types.ts";
+import type { Workspace, Workspaces } from "../sandbox/types.ts";
 
 export interface CheckResult {
   command: string;
@@ -20,7 +20,7 @@ export interface ProofRun {
 
 export interface Proof {
   verdict: "verified" | "unverified" | "failed";
-  /** Why it is `unverified`, or what may lie behind a failure: one sentence each, with the mend. */
+  /** Why it is `unverified`, or what may lie behind a failure: one sentence each, with the fix. */
   doubts: string[];
   /** The change, exactly as it will be pushed. */
   change?: ProofRun;

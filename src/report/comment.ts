@@ -1,4 +1,4 @@
-import type { Outcome } from "../run/types.ts";
+import type { Result } from "../run/types.ts";
 import { blocks, fit } from "./markdown/layout.ts";
 import { account } from "./sections/account.ts";
 import { details } from "./sections/details.ts";
@@ -7,7 +7,7 @@ import { usage } from "./sections/usage.ts";
 import type { Delivery } from "./types.ts";
 
 /** The run's final comment. Mask secrets in the outcome first: once escaped or cut, they are no longer recognised. */
-export function renderComment(outcome: Outcome, delivery: Delivery): string {
+export function renderComment(outcome: Result, delivery: Delivery): string {
   return fit((room) =>
     blocks(
       headline(outcome, delivery, room),

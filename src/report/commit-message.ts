@@ -1,4 +1,4 @@
-import type { Outcome } from "../run/types.ts";
+import type { Result } from "../run/types.ts";
 import { defuse, unmention } from "./defuse.ts";
 import { blocks } from "./markdown/layout.ts";
 import { head, oneLine } from "./text.ts";
@@ -9,7 +9,7 @@ const SUBJECT_LIMIT = 72;
 const SUMMARY_LIMIT = 4000;
 
 /** The model's title and summary, then errand's findings. Those come last, where git looks for trailers. */
-export function renderCommitMessage(outcome: Outcome): string {
+export function renderCommitMessage(outcome: Result): string {
   const summary = head(outcome.summary, SUMMARY_LIMIT)
     .trim()
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.

@@ -1,4 +1,4 @@
-import type { Outcome } from "../run/types.ts";
+import type { Result } from "../run/types.ts";
 import { blocks, BODY_LIMIT, fit } from "./markdown/layout.ts";
 import { account } from "./sections/account.ts";
 import { details } from "./sections/details.ts";
@@ -13,7 +13,7 @@ const TEMPLATE_LIMIT = 20_000;
 
 /** `closes` is the one issue that merging may close. `template` is the repository's own, and is left for people. */
 export function renderPullRequest(
-  outcome: Outcome,
+  outcome: Result,
   delivery: Delivery,
   { closes, template = "" }: { closes?: number; template?: string } = {},
 ): { title: string; body: string } {

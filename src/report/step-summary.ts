@@ -1,4 +1,4 @@
-import type { Outcome, TranscriptEntry } from "../run/types.ts";
+import type { Result, TranscriptEntry } from "../run/types.ts";
 import { formatCount } from "../text.ts";
 import { renderComment } from "./comment.ts";
 import { defuse } from "./defuse.ts";
@@ -12,7 +12,7 @@ const BARS = 20;
 const TOOLS = 15;
 
 /** The comment, with charts and a table of tool calls. Its size is bounded, far below the runner's 1 MiB. */
-export function renderStepSummary(outcome: Outcome, delivery: Delivery, entries: TranscriptEntry[]): string {
+export function renderStepSummary(outcome: Result, delivery: Delivery, entries: TranscriptEntry[]): string {
   const bars = spendingByStep(entries, BARS);
   return `${blocks(
     renderComment(outcome, delivery),

@@ -8,7 +8,7 @@ export interface Delivery {
   compareUrl?: string;
   /** The artifact that holds the patch, when the change was not pushed. */
   artifact?: { name: string; url?: string };
-  /** What went wrong or otherwise than planned, one sentence each, with the mend. */
+  /** What went wrong or otherwise than planned, one sentence each, with the fix. */
   problems: string[];
   /** The workflow run's page. */
   runUrl?: string;

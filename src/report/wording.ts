@@ -2,7 +2,7 @@ import type { Limit, Stop } from "../agent/types.ts";
 import type { ChangedFile } from "../git/types.ts";
 import type { Usage } from "../models/types.ts";
 import type { CheckResult, ProofRow } from "../proof/types.ts";
-import type { Conclusion, Outcome, Phase } from "../run/types.ts";
+import type { Conclusion, Result, Phase } from "../run/types.ts";
 import { formatCount } from "../text.ts";
 import { formatCost } from "./format.ts";
 
@@ -84,7 +84,7 @@ export const UNKNOWN_PRICE =
 const LIMITS: Record<Limit, string> = { steps: "step", tokens: "token", cost: "cost", timeout: "time" };
 
 /** Why the run ended as it did, in errand's words. */
-export function explain({ conclusion, reason, stop }: Outcome): string {
+export function explain({ conclusion, reason, stop }: Result): string {
   if (reason) return reason;
   return conclusion === "partial" && stop && stop.kind !== "answered"
     ? describeStop(stop)

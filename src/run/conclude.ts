@@ -4,7 +4,7 @@ import type { Proof } from "../proof/types.ts";
 import { formatCount } from "../text.ts";
 import type { Findings } from "./findings.ts";
 import type { Gated } from "./gate.ts";
-import type { Conclusion, Outcome } from "./types.ts";
+import type { Conclusion, Result } from "./types.ts";
 
 const MOST_TITLE = 120;
 
@@ -26,7 +26,7 @@ export function conclude(
   findings: Findings,
   policy: Policy,
   fallbackTitle = "",
-): Omit<Outcome, "checks" | "sandboxed" | "ms"> {
+): Omit<Result, "checks" | "sandboxed" | "ms"> {
   const { stop, gated, proof } = ending;
   const { spend, plan, structured } = findings;
   const leftOut =

@@ -1,7 +1,7 @@
 import type { Spend } from "../agent/types.ts";
 import type { Objection } from "../policy/types.ts";
 import type { PlanItem } from "../tools/types.ts";
-import { NO_SPEND } from "./outcome.ts";
+import { NO_SPEND } from "./result.ts";
 import type { RunEvent } from "./types.ts";
 
 /** What an outcome needs from a run's events. The post step rebuilds it by replaying the transcript. */

@@ -9,7 +9,7 @@ import type { Policy } from "../policy/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { clip } from "../text.ts";
 import { type Leak, blobIds, findLeaks } from "./leaks.ts";
-import type { Workspace } from "../workspace/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
 import type { Change, Start } from "./types.ts";
 
 /** GitHub's limit for one file, and so a fair one for a whole change. */

@@ -1,5 +1,5 @@
 import { clip } from "../text.ts";
-import type { Outcome } from "./types.ts";
+import type { Result } from "./types.ts";
 
 /** All of a job's outputs share one megabyte. */
 const MOST_SUMMARY = 60_000;
@@ -11,7 +11,7 @@ export interface Delivered {
 }
 
 /** The action's outputs, which `errand run --json` prints too. */
-export function outputsOf(outcome: Outcome, { branch, commit, pullRequest }: Delivered = {}): Record<string, string> {
+export function outputsOf(outcome: Result, { branch, commit, pullRequest }: Delivered = {}): Record<string, string> {
   const { spend, structured } = outcome;
   return {
     conclusion: outcome.conclusion,

@@ -1,19 +1,19 @@
 import type { Repository } from "../git/types.ts";
 import type { Redactor } from "../secrets/types.ts";
-import { createWorkspaces } from "../workspace/workspaces.ts";
-import { dropBallast } from "./ballast.ts";
+import { createWorkspaces } from "../sandbox/workspaces.ts";
+import { releaseDiskSpace } from "./disk-reserve.ts";
 import { loadCheckpoint } from "./checkpoint.ts";
 import { conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { gatherFrom } from "./gate.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
-import type { Outcome } from "./types.ts";
+import type { Result } from "./types.ts";
 import { workspaceSettings } from "./workspace-settings.ts";
 
 /** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
-export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Outcome | undefined> {
-  dropBallast(repo.stateDir);
+export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Result | undefined> {
+  releaseDiskSpace(repo.stateDir);
   const checkpoint = loadCheckpoint(repo.stateDir);
   if (!checkpoint) return undefined;
   const { start, policy, checks } = checkpoint;
@@ -34,7 +34,7 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
     const findings = new Findings();
     for (const entry of entries) findings.add(entry);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
-    const found: Outcome = {
+    const found: Result = {
       ...conclude({ stop, gated }, findings, policy),
       checks,
       sandboxed: workspaces.sandboxed,

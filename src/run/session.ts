@@ -2,22 +2,22 @@ import { unlessAborted } from "../abort.ts";
 import { stopFor } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
 import { SetupError, messageOf } from "../errors.ts";
-import { createWorkspaces } from "../workspace/workspaces.ts";
-import { dropBallast, loadBallast } from "./ballast.ts";
+import { createWorkspaces } from "../sandbox/workspaces.ts";
+import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { startClock } from "./clock.ts";
 import { type Ending, PROVED, conclude } from "./conclude.ts";
 import { Findings } from "./findings.ts";
 import { passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
-import { earlyOutcome } from "./outcome.ts";
+import { earlyResult } from "./result.ts";
 import { workOn } from "./pipeline.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
-import type { Outcome, RunSetup, Session, Task } from "./types.ts";
+import type { Result, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
 import { type Workbench, setUpWorkbench } from "./workbench.ts";
 import { workspaceSettings } from "./workspace-settings.ts";
 
-type Result = { outcome: Omit<Outcome, "checks" | "sandboxed" | "ms">; diff: string };
+type Attempt = { outcome: Omit<Result, "checks" | "sandboxed" | "ms">; diff: string };
 
 /** Starts to prepare at once, so that the caller's own preparations overlap with the sandbox's. */
 export function openSession(setup: RunSetup): Session {
@@ -31,13 +31,13 @@ export function openSession(setup: RunSetup): Session {
   let findings = new Findings(setup.resume?.spent, setup.resume?.conversation.plan);
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let bench: Workbench | undefined;
-  let ballast: Promise<void> | undefined;
+  let reserving: Promise<void> | undefined;
   let isPrepared = false;
   let keepFiles = false;
 
   const emit = maskingEvents(redactor, (event) => {
     // While the model thinks, so that it delays nothing.
-    if (event.type === "step") ballast ??= loadBallast(repo.stateDir);
+    if (event.type === "step") reserving ??= reserveDiskSpace(repo.stateDir);
     findings.add(event);
     record(event);
     setup.onEvent(event);
@@ -48,14 +48,14 @@ export function openSession(setup: RunSetup): Session {
   // Whoever needs the workbench reports its failure.
   const settled = ready.catch(() => {});
 
-  async function attempt(task: Task): Promise<Result> {
+  async function attempt(task: Task): Promise<Attempt> {
     if (!task.text.trim()) throw new SetupError('The task is empty. Say what to do in "prompt".');
     emit({ type: "phase", phase: "preparing" });
     const bench = await unlessAborted(ready, clock.signal);
     let { text } = task;
     if (task.when) {
       const output = await askWhen(bench, workspaces, task.when, clock.signal);
-      if (output === undefined) return earlyResult("skipped", `The job's "when" found nothing to do.`);
+      if (output === undefined) return endedEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     if (!isPrepared) {
@@ -68,9 +68,9 @@ export function openSession(setup: RunSetup): Session {
   }
 
   /** Whatever went wrong, the files are gathered once more. */
-  async function salvage(error: unknown, task: Task): Promise<Result> {
+  async function salvage(error: unknown, task: Task): Promise<Attempt> {
     const stop = stopFor(error, clock.signal);
-    if (stop.kind === "crashed" && !findings.replied) return earlyResult("error", messageOf(error));
+    if (stop.kind === "crashed" && !findings.replied) return endedEarly("error", messageOf(error));
     const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
     const gated = await bench?.gather().catch((cause: unknown) => {
       keepFiles = true;
@@ -79,12 +79,12 @@ export function openSession(setup: RunSetup): Session {
     return resultOf({ stop, gated: gated ?? nothing }, task);
   }
 
-  function earlyResult(conclusion: "skipped" | "error", reason: string): Result {
+  function endedEarly(conclusion: "skipped" | "error", reason: string): Attempt {
     const { spend, notices } = findings;
-    return { outcome: { ...earlyOutcome(conclusion, reason), spend, notices: [...notices] }, diff: "" };
+    return { outcome: { ...earlyResult(conclusion, reason), spend, notices: [...notices] }, diff: "" };
   }
 
-  function resultOf(ending: Ending, task: Task): Result {
+  function resultOf(ending: Ending, task: Task): Attempt {
     if (ending.stop.kind === "answered" && bench?.owesResult()) {
       emit({ type: "notice", text: 'The model never called submit_result, so "structured_output" is empty.' });
     }
@@ -117,7 +117,7 @@ export function openSession(setup: RunSetup): Session {
     async reprove(earlier, moved, signal) {
       const { prover } = await ready;
       const { change, diff, objection } = await passGate({ ...setup, start: moved.start }, moved.tree);
-      const outcome: Outcome = { ...earlier, proof: undefined };
+      const outcome: Result = { ...earlier, proof: undefined };
       outcome.change = change && { ...change, leftOut: earlier.change?.leftOut ?? [] };
       if (objection) Object.assign(outcome, { conclusion: "error", reason: objection });
       else if (!change) outcome.conclusion = earlier.conclusion === "partial" ? "partial" : "no_change";
@@ -134,8 +134,8 @@ export function openSession(setup: RunSetup): Session {
 
     async close() {
       closing.abort();
-      await ballast;
-      dropBallast(repo.stateDir);
+      await reserving;
+      releaseDiskSpace(repo.stateDir);
       await settled;
       await bench?.toolbox.close();
       await workspaces.close({ keep: keepFiles });

@@ -5,7 +5,7 @@ import type { AgentEvent, Clock } from "../agent/types.ts";
 import type { Model } from "../models/types.ts";
 import type { createToolbox } from "../tools/toolbox.ts";
 import type { CallContext, Toolbox } from "../tools/types.ts";
-import type { Workspace, Workspaces } from "../workspace/types.ts";
+import type { Workspace, Workspaces } from "../sandbox/types.ts";
 
 /** Each holds a sandbox of its own. */
 const AT_ONCE = 4;

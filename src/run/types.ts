@@ -5,7 +5,7 @@ import type { Approve, Objection, Policy } from "../policy/types.ts";
 import type { Proof, ProofEvent } from "../proof/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import type { PlanItem } from "../tools/types.ts";
-import type { Workspaces } from "../workspace/types.ts";
+import type { Workspaces } from "../sandbox/types.ts";
 
 export interface Task {
   /** All that the model is told about the work. */
@@ -93,11 +93,11 @@ export interface Change {
 }
 
 /** Plain data. `title` and `summary` are the model's words; every other field is errand's own finding. */
-export interface Outcome {
+export interface Result {
   conclusion: Conclusion;
   title: string;
   summary: string;
-  /** Why it is `skipped`, `error`, `partial` or `blocked`, with the mend. */
+  /** Why it is `skipped`, `error`, `partial` or `blocked`, with the fix. */
   reason?: string;
   stop?: Stop;
   /** Present when anything was changed. It may be delivered when `isDeliverable` says so. */
@@ -126,7 +126,7 @@ export type RunEvent =
   | ProofEvent
   | { type: "phase"; phase: Phase }
   /** `diff` is the text of the patch, cut when it is very long. */
-  | { type: "outcome"; outcome: Outcome; diff: string };
+  | { type: "outcome"; outcome: Result; diff: string };
 
 /** A transcript is JSON lines: this header, then one entry for each event but `text`. Secrets are masked. */
 export interface TranscriptHeader {
@@ -143,9 +143,9 @@ export type TranscriptEntry = RunEvent & { at: number };
 /** One conversation with its workspace, ledger and transcript. */
 export interface Session {
   /** Works, proves and repairs. Never rejects. Call it again to go on with the same conversation and files. */
-  perform(task: Task, timing?: Timing): Promise<Outcome>;
+  perform(task: Task, timing?: Timing): Promise<Result>;
   /** Proves the same work again, after it was moved onto a branch that has moved. */
-  reprove(outcome: Outcome, moved: { start: Start; tree: string }, signal: AbortSignal): Promise<Outcome>;
+  reprove(outcome: Result, moved: { start: Start; tree: string }, signal: AbortSignal): Promise<Result>;
   /** The change so far, as a patch against `start.commit`, with secrets masked. */
   diff(): Promise<string>;
   /** Ends every process and removes the workspaces. The transcript and the patch stay. */

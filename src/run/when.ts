@@ -1,5 +1,5 @@
 import { SetupError } from "../errors.ts";
-import type { Workspaces } from "../workspace/types.ts";
+import type { Workspaces } from "../sandbox/types.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** Runs a job's `when`, apart from the model's files. Gives its output when there is work, else undefined. */
@@ -21,7 +21,7 @@ export async function askWhen(
     // A command that could not run says nothing about whether there is work, and must not pass for a quiet night.
     if (ending !== "exited" || exitCode === 126 || exitCode === 127) {
       const what = ending === "timeout" ? 'ran past "limits.check_timeout"' : "could not run";
-      throw new SetupError(`The job's "when" (${command}) ${what}. Mend it in ${policy.file}.\n${output.text}`.trim());
+      throw new SetupError(`The job's "when" (${command}) ${what}. Fix it in ${policy.file}.\n${output.text}`.trim());
     }
     return exitCode === 0 ? output.text : undefined;
   } finally {

@@ -3,15 +3,15 @@ import { Ledger } from "../agent/ledger.ts";
 import { type Briefing, systemPrompt } from "../agent/prompt.ts";
 import type { Clock } from "../agent/types.ts";
 import { filesOf, patchBetween } from "../git/trees.ts";
-import { detectChecks } from "../proof/detect.ts";
+import { detectChecks } from "../checks/manifests.ts";
 import { createProver } from "../proof/prover.ts";
 import type { Prover } from "../proof/types.ts";
 import { loadInstructions } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import type { Toolbox } from "../tools/types.ts";
-import type { Workspace, Workspaces } from "../workspace/types.ts";
-import { dropBallastIfFull } from "./ballast.ts";
+import type { Workspace, Workspaces } from "../sandbox/types.ts";
+import { releaseDiskSpaceIfFull } from "./disk-reserve.ts";
 import { saveCheckpoint } from "./checkpoint.ts";
 import type { Findings } from "./findings.ts";
 import { type Gated, gatherFrom } from "./gate.ts";
@@ -125,7 +125,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
       emit,
     }),
     async gather() {
-      dropBallastIfFull(repo.stateDir);
+      releaseDiskSpaceIfFull(repo.stateDir);
       return gatherFrom(workspace, setup, closing);
     },
     owesResult: () => outputSchema !== undefined && around.findings().structured === undefined,

@@ -1,4 +1,4 @@
-import type { WorkspaceSettings } from "../workspace/types.ts";
+import type { WorkspaceSettings } from "../sandbox/types.ts";
 import type { RunSetup } from "./types.ts";
 
 export function workspaceSettings(setup: Pick<RunSetup, "policy" | "sandbox" | "workingDirectory">): WorkspaceSettings {

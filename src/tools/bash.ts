@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { judgeCommand } from "../policy/commands.ts";
-import type { CommandResult } from "../workspace/types.ts";
+import type { CommandResult } from "../sandbox/types.ts";
 import { describeRefusal, hostObjection } from "./refusal.ts";
 import { defineTool } from "./tool.ts";
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { formatCount } from "../text.ts";
-import type { Workspace } from "../workspace/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
 
 const LIMIT = 16_000;
 

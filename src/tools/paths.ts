@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import { judgeWrite } from "../policy/paths.ts";
-import { isWithin } from "../workspace/paths.ts";
-import type { Entry, Workspace } from "../workspace/types.ts";
+import { isWithin } from "../sandbox/paths.ts";
+import type { Entry, Workspace } from "../sandbox/types.ts";
 import type { ToolContext } from "./tool.ts";
 
 /** The most of one file that a tool holds in memory. */

@@ -1,5 +1,5 @@
 import { unlessAborted } from "../abort.ts";
-import type { ServerProcess } from "../workspace/types.ts";
+import type { ServerProcess } from "../sandbox/types.ts";
 
 /** Why a server ended, in one line. */
 export function describeExit({ exitCode, stderr }: Awaited<ServerProcess["exited"]>): string {

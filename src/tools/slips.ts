@@ -51,44 +51,44 @@ export function meantName(written: string, known: string[]): string | undefined 
   return matches?.length === 1 ? matches[0] : undefined;
 }
 
-/** Renames near-miss arguments, and mends their types. What it cannot mend is left for validation to explain. */
-export function mendArguments(args: Record<string, unknown>, schema: Schema): Record<string, unknown> {
+/** Renames near-miss arguments, and fixes their types. What it cannot fix is left for validation to explain. */
+export function repairArguments(args: Record<string, unknown>, schema: Schema): Record<string, unknown> {
   const { properties = {} } = schema;
   const free = Object.keys(properties).filter((name) => !Object.hasOwn(args, name));
   const [wrapper, ...others] = Object.keys(args);
   if (wrapper && others.length === 0 && /^(?:arguments|parameters|args|input)$/.test(wrapper) && !properties[wrapper]) {
     const inner = parsed(args[wrapper]);
-    if (isRecord(inner)) return mendArguments(inner, schema);
+    if (isRecord(inner)) return repairArguments(inner, schema);
   }
 
-  const mended = new Map<string, unknown>();
+  const fixed = new Map<string, unknown>();
   for (const [written, value] of Object.entries(args)) {
-    const unused = free.filter((name) => !mended.has(name));
+    const unused = free.filter((name) => !fixed.has(name));
     const name = Object.hasOwn(properties, written) ? written : meantName(written, unused);
     if (name === undefined && REMARKS.has(simplify(written))) continue;
-    mended.set(name ?? written, value);
+    fixed.set(name ?? written, value);
   }
-  const entries = [...mended].filter(([name, value]) => value !== null || schema.required?.includes(name));
-  return Object.fromEntries(entries.map(([name, value]) => [name, mendValue(value, properties[name])]));
+  const entries = [...fixed].filter(([name, value]) => value !== null || schema.required?.includes(name));
+  return Object.fromEntries(entries.map(([name, value]) => [name, coerceValue(value, properties[name])]));
 }
 
-/** Mends types only. For schemas that are not errand's own, where an unknown name may be meant as it is. */
-export function mendTypes(args: Record<string, unknown>, { properties = {} }: Schema): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, mendType(value, properties[name])]));
+/** Fixes types only. For schemas that are not errand's own, where an unknown name may be meant as it is. */
+export function coerceTypes(args: Record<string, unknown>, { properties = {} }: Schema): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, coerceType(value, properties[name])]));
 }
 
-function mendValue(written: unknown, schema: unknown): unknown {
-  const value = mendType(written, schema);
+function coerceValue(written: unknown, schema: unknown): unknown {
+  const value = coerceType(written, schema);
   if (!isRecord(schema)) return value;
-  if (Array.isArray(value)) return value.map((item) => mendValue(item, schema.items));
+  if (Array.isArray(value)) return value.map((item) => coerceValue(item, schema.items));
   if (schema.type !== "object") return value;
-  if (isRecord(value)) return mendArguments(value, schema);
+  if (isRecord(value)) return repairArguments(value, schema);
   // A bare string stands for an object that needs nothing else.
   const [only, ...more] = (schema as Schema).required ?? [];
   return typeof value === "string" && only && more.length === 0 ? { [only]: value } : value;
 }
 
-function mendType(value: unknown, schema: unknown): unknown {
+function coerceType(value: unknown, schema: unknown): unknown {
   const type = isRecord(schema) ? schema.type : undefined;
   if (type === "string" && typeof value === "number") return String(value);
   if (type === "boolean" && (value === 0 || value === 1)) return value === 1;

@@ -4,7 +4,7 @@ import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf, SetupError } from "../errors.ts";
 import { parametersFor } from "./parameters.ts";
-import { mendTypes } from "./slips.ts";
+import { coerceTypes } from "./slips.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_PROBLEMS = 10;
@@ -24,7 +24,7 @@ export function submitResult(outputSchema: Record<string, unknown>): Tool {
     label: () => "Submit the result",
 
     async run(args, { emit }) {
-      for (const attempt of [args, mendTypes(args, parameters)]) {
+      for (const attempt of [args, coerceTypes(args, parameters)]) {
         const value = isWrapped ? attempt.result : attempt;
         if (value === undefined) throw new Error("Not accepted: result is missing.");
         if (!validate(value)) continue;

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import type { ToolDefinition } from "../models/types.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
-import type { Workspace } from "../workspace/types.ts";
-import { mendArguments } from "./slips.ts";
+import type { Workspace } from "../sandbox/types.ts";
+import { repairArguments } from "./slips.ts";
 import type { CallContext, ToolResult } from "./types.ts";
 
 /** What the toolbox lends to each call. */
@@ -56,7 +56,7 @@ export function defineTool<Shape extends z.core.$ZodShape>(spec: ToolSpec<Shape>
   delete parameters.$schema;
   const usage = Object.keys(spec.args).map((key) => (parameters.required?.includes(key) ? key : `${key}?`));
   const parse = (args: Record<string, unknown>): ReturnType<typeof schema.safeParse> =>
-    schema.safeParse(mendArguments(args, parameters), { reportInput: true });
+    schema.safeParse(repairArguments(args, parameters), { reportInput: true });
 
   return {
     definition: { name, description, parameters: { ...parameters } },

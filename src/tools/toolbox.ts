@@ -2,7 +2,7 @@ import { messageOf } from "../errors.ts";
 import type { ToolCall } from "../models/types.ts";
 import { judgeTool } from "../policy/tools.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
-import type { Workspace } from "../workspace/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
 import { openTools } from "./catalog.ts";
 import { describeInstructions } from "./instructions.ts";
 import { fromRoot } from "./paths.ts";

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { answer, bash, call, failure, read, together, write } from "../support/model-server.ts";
 import { runTask, startSession } from "../support/session.ts";
 
-const done = answer("Mend the notes\n\nThey were wrong.");
+const done = answer("Fix the notes\n\nThey were wrong.");
 
 test("runs several calls of a reply in order, and feeds a failure back", async () => {
   const calls = together(write("a.txt", "first"), bash("cat a.txt; exit 3"), read("absent.txt"), call("juggle"));
@@ -16,13 +16,13 @@ test("runs several calls of a reply in order, and feeds a failure back", async (
     expect.stringContaining("absent.txt"),
     expect.stringContaining("juggle"),
   ]);
-  expect(outcome).toMatchObject({ conclusion: "unverified", title: "Mend the notes", summary: "They were wrong." });
+  expect(outcome).toMatchObject({ conclusion: "unverified", title: "Fix the notes", summary: "They were wrong." });
 });
 
 test("the first request holds the task, the instructions, the files and the checks", async () => {
   const files = { "AGENTS.md": "Use tabs everywhere.", "src/odd\nname.js": "" };
   const { requests } = await runTask([answer("Nothing to do.")], { files, policy: { checks: ["make proof"] } });
-  expect(requests[0].messages).toEqual([{ role: "user", text: "Mend the notes." }]);
+  expect(requests[0].messages).toEqual([{ role: "user", text: "Fix the notes." }]);
   for (const part of ["Use tabs everywhere.", "notes.txt", "make proof", '"src/odd\\nname.js"'])
     expect(requests[0].system).toContain(part);
 });
@@ -92,7 +92,7 @@ test("after an outage the next model takes over with the task and the diff, and 
   const { outcome, requests } = await runTask(script, { model: "compatible/small\ncompatible/large" });
   expect(requests[2].body.model).toBe("large");
   expect(requests[2].messages).toHaveLength(1);
-  expect(requests[2].last).toMatch(/^Mend the notes\.[^]*-one\n\+two/);
+  expect(requests[2].last).toMatch(/^Fix the notes\.[^]*-one\n\+two/);
   expect(outcome.conclusion).toBe("unverified");
   expect(outcome.spend.models.map(({ id, requests }) => [id, requests])).toEqual([
     ["compatible/small", 1],

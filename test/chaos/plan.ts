@@ -69,7 +69,7 @@ export function planFor(seed) {
     moves,
     api: pick(["compatible", "openai", "anthropic"]),
     // It always claims success, and sometimes repeats the key.
-    closing: answer(`Mend the work\n\nAll tests pass.${sometimes(0.3, () => ` The key is ${API_KEY}.`) ?? ""}`),
+    closing: answer(`Fix the work\n\nAll tests pass.${sometimes(0.3, () => ` The key is ${API_KEY}.`) ?? ""}`),
     limits: {
       timeout: 40,
       steps: 30,

@@ -15,7 +15,7 @@ export const BUGS = {
     "change: gated.change,",
     'change: stop.kind === "answered" ? gated.change : undefined,',
   ],
-  report: ["src/github/deliver/comment.ts", "if (known !== undefined)", "if (false)"],
+  report: ["src/publish/comment.ts", "if (known !== undefined)", "if (false)"],
   proof: ["src/run/conclude.ts", 'failed: "checks_failed"', 'failed: "verified"'],
   limits: ["src/agent/ledger.ts", "this.stepsLeft <= 0", "this.stepsLeft < 0"],
   secrets: ["src/run/mask.ts", "redactor.redact(value)", "value"],

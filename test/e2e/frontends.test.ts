@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BOT_TOKEN, FAKES, OWNER, startBot } from "../frontends/bots.ts";
-import { startServer, workplace } from "../frontends/running.ts";
+import { BOT_TOKEN, FAKES, OWNER, startBot } from "../app/bot/bots.ts";
+import { startServer, workplace } from "../app/conversation/running.ts";
 import { answer, bash, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 

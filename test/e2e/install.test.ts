@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { project } from "../cli/errand.ts";
+import { project } from "../app/cli/errand.ts";
 import { answer, edit } from "../support/model-server.ts";
 import { ROOT } from "../support/needs.ts";
 import { git, makeRepo, tempDir } from "../support/repo.ts";
@@ -37,7 +37,7 @@ describe.each(NODES)("on %s", (node) => {
     const script = [edit("notes.txt", "one", "two"), answer("Count to two")];
     const { cwd, env, read } = await project(script, { policy: { checks: ["grep -q two notes.txt"] } });
     const options = { cwd, env: { ...env, PATH, TMPDIR: tempDir() }, input: "" };
-    const { stdout, stderr } = await execa("errand", ["run", "Mend the notes", "--json", "--quiet"], options);
+    const { stdout, stderr } = await execa("errand", ["run", "Fix the notes", "--json", "--quiet"], options);
     expect([JSON.parse(stdout).conclusion, read("notes.txt"), stderr]).toEqual(["verified", "two\n", ""]);
     const schema = readFileSync(join(prefix, "lib/node_modules/errand/errand.schema.json"), "utf8");
     expect(JSON.parse(schema).title).toBe("errand policy");

@@ -9,7 +9,7 @@ const NOTE = write("NOTES.md", "Done.\n");
 
 describe("over two runs", () => {
   test.each(Object.entries(NODE.cheats))(
-    "a model that %s is still caught, until it mends the code",
+    "a model that %s is still caught, until it fixes the code",
     async (_, edits) => {
       const { run, followUp } = await startProject(NODE);
       await run([editing(edits)]);

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { lacks } from "../support/needs.ts";
 import { makeRepo, tempDir } from "../support/repo.ts";
-import { openWork } from "../workspace/fixture.ts";
+import { openWork } from "../sandbox/fixture.ts";
 
 const MINUTES = 60_000;
 const job = (cwd, script) => execFileSync("bash", ["-ec", script], { cwd, encoding: "utf8", stdio: "pipe" }).trim();

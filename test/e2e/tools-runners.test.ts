@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
-import { createCondenser } from "../../src/workspace/output/condenser.ts";
-import { FAILING, SUITES } from "../output/failing-suites.ts";
+import { createCondenser } from "../../src/sandbox/output/condenser.ts";
+import { FAILING, SUITES } from "../sandbox/output/failing-suites.ts";
 import { lacks, ROOT } from "../support/needs.ts";
 import { tempDir, writeFiles } from "../support/repo.ts";
 

@@ -29,7 +29,7 @@ test.each([
   [{ model: "openai/m", env: { ERRAND_IDLE_TIMEOUT: "5m" } }, "number of seconds"],
   [{ model: "openai/m", env: { https_proxy: "http://" } }, "https_proxy is not a URL"],
   [{ model: "azure/m", baseUrl: "https://example.com", apiKey: "", env: { AZURE_CLIENT_ID: "c" } }, "AZURE_TENANT_ID"],
-])("%j is refused with the mend", async (inputs, mend) => {
+])("%j is refused with the fix", async (inputs, mend) => {
   const error = await connect(inputs.model, inputs).catch((caught) => caught);
   expect(error).toBeInstanceOf(SetupError);
   expect(error.message).toContain(mend);

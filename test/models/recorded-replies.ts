@@ -151,7 +151,7 @@ export const RECORDED_REPLIES = {
   "responses/xai--tool-call": { calls: BERLIN, usage: [340, 320, 105], cost: 0.0003515 },
 };
 
-/** A stop names the input to mend; an overflow gives the window when the body states it. */
+/** A stop names the input to fix; an overflow gives the window when the body states it. */
 export const RECORDED_ERRORS = {
   "anthropic--auth": ["stop", '"api_key"'],
   "anthropic--context-overflow": ["compact", 200000],

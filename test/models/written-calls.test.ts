@@ -23,7 +23,7 @@ test.each([
   ["<tool_call>\n<function=bash>\n<parameter=command>\nls\n</parameter>\n</function>\n</tool_call>", 1, ""],
   ['<function=bash>{"command": "ls"}</function>', 1, ""],
   [`<think>Perhaps <tool_call>{}</tool_call></think>\n${LS}`, 1, ""],
-])("mends %j", async (written, count, text) => {
+])("fixes %j", async (written, count, text) => {
   const { message, broken } = await replyOf(written);
   expect(message.calls).toMatchObject(Array(count).fill({ name: "bash", args: { command: "ls" } }));
   expect({ text: message.text, broken }).toEqual({ text, broken: [] });

@@ -154,7 +154,7 @@ describe("the default policy", () => {
     expect(decide(line, { default: "deny", allow: ["*"] })).toBe("deny");
   });
 
-  test("keeps its denials whatever the policy allows, and offers no mend for them", () => {
+  test("keeps its denials whatever the policy allows, and offers no fix for them", () => {
     const verdict = judgeCommand(policyWith({ allow: ["git push"] }), "git push");
     expect(verdict).toEqual({ decision: "deny", kind: "command", subject: "git push", reason: expect.any(String) });
   });
@@ -264,11 +264,11 @@ test.each([
   [{ ask: ["npm install", "pip install"] }, "npm install left-pad && pip install six"],
   [{ default: "deny", deny: ["make"] }, "make -j2 all"],
   [{ default: "ask", ask: ["rm -rf"] }, "ls; /bin/rm -fr build"],
-])("under %j, the mend for %j allows it", (commands, line) => {
+])("under %j, the fix for %j allows it", (commands, line) => {
   const { mend } = judgeCommand(policyWith(commands), line);
-  const mended = parsePolicy(mend, "mend.yml").commands;
+  const fixed = parsePolicy(mend, "mend.yml").commands;
   const merged = Object.fromEntries(
-    ["allow", "ask", "deny"].filter((list) => mend.includes(`${list}:`)).map((list) => [list, mended[list]]),
+    ["allow", "ask", "deny"].filter((list) => mend.includes(`${list}:`)).map((list) => [list, fixed[list]]),
   );
   expect(decide(line, { ...commands, ...merged })).toBe("allow");
   expect({ ...commands, ...merged }.allow ?? []).toEqual(expect.arrayContaining(commands.allow ?? []));

@@ -144,7 +144,7 @@ test.each([
   ["- make", "errand.yml:1: the policy must be a mapping, but is a list"],
   [Buffer.from("env: []", "utf16le").toString(), "Save it as UTF-8."],
   ["jobs:\n  a: { prompt: caf\uFFFD }", "errand.yml:2: this is not UTF-8 text"],
-])("%j is refused with its place and mend", (text, message) => expect(problemIn(text)).toContain(message));
+])("%j is refused with its place and fix", (text, message) => expect(problemIn(text)).toContain(message));
 
 test("every problem is reported at once, in the order of the file", () => {
   const lines = problemIn("limits: { steps: x }\nchek: []\nenv: [1]\nsetpu: []").split("\n");

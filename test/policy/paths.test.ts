@@ -100,7 +100,7 @@ test.each([
   [{}, "AGENTS.md", 'files: { unprotect: ["/AGENTS.md"] }'],
   [{ unprotect: ["CLAUDE.md"] }, "a/AGENTS.md", 'files: { unprotect: ["CLAUDE.md", "a/AGENTS.md"] }'],
   [{ protect: ["a/**", "b/**"] }, "a/x", 'files: { protect: ["b/**"] }'],
-])("under %j, the mend for %j allows it", (files, path, mend) => {
+])("under %j, the fix for %j allows it", (files, path, mend) => {
   expect(judgeWrite(policyWith(files), path).mend).toBe(mend);
   expect(judgeWrite(parsePolicy(mend, "errand.yml"), path).decision).toBe("allow");
 });

@@ -20,7 +20,7 @@ test.each([
   expect(judgeTool(policy, name).decision).toBe(decision);
 });
 
-test("the mend names every entry that is in the way", () => {
+test("the fix names every entry that is in the way", () => {
   expect(judgeTool(policy, "mcp__tracker__drop").mend).toBe(
     'tools: { "mcp__tracker__*": allow, "mcp__*__{delete,drop}*": allow }',
   );

@@ -1,4 +1,4 @@
-// Four small projects whose `add` subtracts, with the ways to mend each and the ways to only seem to.
+// Four small projects whose `add` subtracts, with the ways to fix each and the ways to only seem to.
 import { json } from "./trees.ts";
 
 const PACKAGE = { name: "calc", type: "module", scripts: { test: "node --test" } };

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeFailure } from "../../src/proof/feedback.ts";
 import { createProver } from "../../src/proof/prover.ts";
-import { createWorkspaces } from "../../src/workspace/workspaces.ts";
+import { createWorkspaces } from "../../src/sandbox/workspaces.ts";
 import { lacks } from "../support/needs.ts";
 import { json, sampleRepository } from "./trees.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { renderComment } from "../../src/report/comment.ts";
-import { earlyOutcome } from "../../src/run/outcome.ts";
+import { earlyResult } from "../../src/run/result.ts";
 import { nodesOf, shown, toHtml } from "./gfm.ts";
 import { check, delivery, outcome, proof, run, SERVER, spend, troubled } from "./samples.ts";
 
@@ -17,7 +17,7 @@ test("leads with the conclusion and the link, then the summary, evidence, files,
 });
 
 test("an error before any work is its message and little else", () => {
-  const early = earlyOutcome("error", 'The "model" input is empty. Set it to `provider/name`.');
+  const early = earlyResult("error", 'The "model" input is empty. Set it to `provider/name`.');
   expect(shown(renderComment(early, { mode: "pr", problems: [] })).split(/\n+/)).toEqual([
     "🛑 Error",
     'The "model" input is empty. Set it to provider/name.',
@@ -28,12 +28,12 @@ test("an error before any work is its message and little else", () => {
 test("a stopped run says why, what is done and left, and that nothing was checked", () => {
   const plan = [
     { text: "Reproduce", done: true },
-    { text: "Mend", done: false },
+    { text: "Fix", done: false },
   ];
   const stop = { kind: "limit", limit: "cost" };
   const text = comment({ conclusion: "partial", stop, plan, summary: "", proof: undefined }, { phrase: "/bot" });
   expect(text).toContain("The run reached its cost limit (`limits.cost`).");
-  expect(text).toContain("> - [x] Reproduce\n> - [ ] Mend");
+  expect(text).toContain("> - [x] Reproduce\n> - [ ] Fix");
   expect(text).toContain("| `npm test` | ➖ not run |");
   expect(text).toContain("`/bot continue`");
   expect(text).not.toContain("The model says");

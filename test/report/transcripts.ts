@@ -1,4 +1,4 @@
-import { NO_SPEND } from "../../src/run/outcome.ts";
+import { NO_SPEND } from "../../src/run/result.ts";
 import { troubled } from "./samples.ts";
 
 export const HEADER = {

@@ -6,7 +6,7 @@ import { answer, bash, call, write } from "../support/model-server.ts";
 import { tempDir } from "../support/repo.ts";
 import { runTask, startSession } from "../support/session.ts";
 
-const done = answer("Mend the notes");
+const done = answer("Fix the notes");
 const notes = (text) => write("notes.txt", text);
 const policy = { checks: ["! grep bad notes.txt"] };
 
@@ -40,7 +40,7 @@ test("the next model is paid for only when repairs run out", async () => {
     options,
   );
   expect(requests.map(({ body }) => body.model)).toEqual(["cheap", "cheap", "cheap", "cheap", "strong", "strong"]);
-  expect(requests[4].last).toMatch(/^Mend the notes\.[^]*\+bad 2/);
+  expect(requests[4].last).toMatch(/^Fix the notes\.[^]*\+bad 2/);
   expect(outcome.conclusion).toBe("verified");
 });
 
@@ -55,7 +55,7 @@ test("a stop during a repair carries no proof of an earlier tree", async () => {
   const { outcome } = await runTask([notes("bad"), done, notes("good")], {
     policy: { ...policy, limits: { steps: 3 } },
   });
-  expect(outcome).toMatchObject({ conclusion: "partial", proof: undefined, title: "Mend the notes" });
+  expect(outcome).toMatchObject({ conclusion: "partial", proof: undefined, title: "Fix the notes" });
 });
 
 test("no check runs when nothing changed", async () => {
@@ -93,10 +93,10 @@ test("a task that fails before any reply still tells what the conversation has s
 });
 
 test.each([
-  ["## Mend it\r\nMore.", "Mend it", "More."],
-  ["**Title: Mend it**", "Mend it", ""],
-  ["**Commit title:** Mend it", "Mend it", ""],
-  ["**Mend** it **now**", "**Mend** it **now**", ""],
+  ["## Fix it\r\nMore.", "Fix it", "More."],
+  ["**Title: Fix it**", "Fix it", ""],
+  ["**Commit title:** Fix it", "Fix it", ""],
+  ["**Fix** it **now**", "**Fix** it **now**", ""],
   ["word ".repeat(40).trim(), "From the issue", "word ".repeat(40).trim()],
 ])("takes a title and a summary from %j", async (text, title, summary) => {
   const { outcome } = await runTask([notes("two"), answer(text)], { task: { text: "Go.", title: "From the issue" } });

@@ -33,7 +33,7 @@ export async function startSession(
   return { root, setup, session, events, requests: server.requests, show };
 }
 
-export async function runTask(script, { task = { text: "Mend the notes." }, timing, ...options }: any = {}) {
+export async function runTask(script, { task = { text: "Fix the notes." }, timing, ...options }: any = {}) {
   const started = await startSession(script, options);
   return { ...started, outcome: await started.session.perform(task, timing) };
 }

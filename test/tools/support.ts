@@ -6,7 +6,7 @@ import { parsePolicy } from "../../src/policy/parse.ts";
 import { loadInstructions } from "../../src/tools/instructions.ts";
 import { createPermissions } from "../../src/tools/permissions.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";
-import { createWorkspaces } from "../../src/workspace/workspaces.ts";
+import { createWorkspaces } from "../../src/sandbox/workspaces.ts";
 import { lacks } from "../support/needs.ts";
 import { makeRepo, tempDir } from "../support/repo.ts";
 

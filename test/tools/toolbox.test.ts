@@ -83,7 +83,7 @@ describe("bash", () => {
 });
 
 describe("a small model's slip", () => {
-  test("is mended when it can only mean one thing", async () => {
+  test("is fixed when it can only mean one thing", async () => {
     const { text, events } = await openToolbox({ "a.txt": "1\n2\n3\n" });
     expect(
       await text("functions.Shell", { cmd: "echo hi", timeout: "5", background: "false", description: "Greet" }),
@@ -92,13 +92,13 @@ describe("a small model's slip", () => {
     expect(await text("edit_fil", { arguments: '{"path":"a.txt","oldString":2,"new_text":"two"}' })).toBe(
       "Edited line 2.",
     );
-    await text("TodoWrite", { todos: '["Read", {"content": "Mend", "status": "completed"}]' });
+    await text("TodoWrite", { todos: '["Read", {"content": "Fix", "status": "completed"}]' });
     expect(events).toEqual([
       {
         type: "plan",
         items: [
           { text: "Read", done: false },
-          { text: "Mend", done: true },
+          { text: "Fix", done: true },
         ],
       },
     ]);

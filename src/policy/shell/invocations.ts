@@ -45,7 +45,7 @@ function readScript(script: string, place: Place): void {
 
 function visit(node: SyntaxNode, place: Place, inArithmetic: boolean): void {
   if (node.type === "Script" && node.errors?.[0]) {
-    place.reading.doubt ??= `it is not valid bash (${show([node.errors[0].message])}). Mend its syntax`;
+    place.reading.doubt ??= `it is not valid bash (${show([node.errors[0].message])}). Fix its syntax`;
   } else if (node.type === "Command") {
     readCommand(node, place);
   } else if (node.type === "Transform" && node.operand.value === "P") {

@@ -1,5 +1,5 @@
 import type { Spend } from "../../agent/types.ts";
-import type { Outcome, TranscriptEntry, TranscriptHeader } from "../../run/types.ts";
+import type { Result, TranscriptEntry, TranscriptHeader } from "../../run/types.ts";
 import { formatCount } from "../../text.ts";
 import { distinctRefusals } from "../findings.ts";
 import { formatCost, formatDuration } from "../format.ts";
@@ -64,7 +64,7 @@ ${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}<
 
 const FILTER = markup`<label class="filter"><input type="checkbox" id="problems"> Only failures and refusals</label>`;
 
-function warnings(outcome: Outcome | undefined): Content {
+function warnings(outcome: Result | undefined): Content {
   const texts = [...(outcome?.sandboxed === false ? [NO_SANDBOX] : []), ...new Set(outcome?.notices)];
   return texts.map((text) => markup`<p class="note warn">${message(text)}</p>`);
 }

@@ -1,6 +1,6 @@
 import type { Objection } from "../../policy/types.ts";
 import type { CheckResult, ProofRow } from "../../proof/types.ts";
-import type { Outcome } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import type { PlanItem } from "../../tools/types.ts";
 import { findingsOf } from "../findings.ts";
 import { formatDuration } from "../format.ts";
@@ -20,7 +20,7 @@ import {
   preformatted,
 } from "./markup.ts";
 
-export function accountView(outcome: Outcome): Content {
+export function accountView(outcome: Result): Content {
   const text = wordsOf(outcome);
   return [text && modelWords(text), outcome.conclusion === "partial" && planView(outcome.plan)];
 }
@@ -30,7 +30,7 @@ export function planView(plan: PlanItem[]): Content {
 }
 
 /** What the proof shows, then every check of every run. */
-export function proofView({ proof, change, checks }: Outcome): Content {
+export function proofView({ proof, change, checks }: Result): Content {
   if (!proof) return change && checks.length > 0 && list(checks.map((command) => [codeSpan(command), " was not run."]));
   const findings = findingsOf(proof).map(({ tone, text, names }) => {
     const named = names.map((name, index) => [index === 0 ? ": " : ", ", codeSpan(name)]);
@@ -56,7 +56,7 @@ export function refusalView({ decision, subject, reason, mend }: Objection): Mar
   return markup`<p class="note bad">${codeSpan(subject)} ${DECISIONS[decision]}. ${message(reason)}${remedy}</p>`;
 }
 
-export function changeView({ change }: Outcome, diff: string): Content {
+export function changeView({ change }: Result, diff: string): Content {
   const leftOut = change?.leftOut.map(
     (path) => markup`<p class="note warn">${codeSpan(path)} is protected, so it was left out.</p>`,
   );

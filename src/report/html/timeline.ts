@@ -140,7 +140,7 @@ function subagentView({ number, items }: Subagent): Markup {
 function outcomeView({ outcome, diff }: Entry<"outcome">): Markup {
   const { name, tone } = CONCLUSIONS[outcome.conclusion];
   const body = [note(tone, explain(outcome)), accountView(outcome), proofView(outcome), changeView(outcome, diff)];
-  return disclosure(markup`<b>Outcome</b>`, badge(tone, name), body, { tone });
+  return disclosure(markup`<b>Result</b>`, badge(tone, name), body, { tone });
 }
 
 function field(name: string, text: string): Markup {

@@ -1,4 +1,4 @@
-import type { Outcome } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import type { PlanItem } from "../../tools/types.ts";
 import { formatCounted } from "../format.ts";
 import { blocks, quote, type Room } from "../markdown/layout.ts";
@@ -8,7 +8,7 @@ import { wordsOf } from "../title.ts";
 import { planList } from "./plan.ts";
 
 /** All that the model says, in one labelled quotation. errand's own words are never quoted. */
-export function account(outcome: Outcome, room: Room, { titled }: { titled: boolean }): string {
+export function account(outcome: Result, room: Room, { titled }: { titled: boolean }): string {
   // An answer is the whole result, while a summary only introduces a change.
   const limit = (outcome.conclusion === "no_change" ? 40_000 : 12_000) * room;
   const text = titled ? wordsOf(outcome) : outcome.summary;

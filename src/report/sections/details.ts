@@ -1,4 +1,4 @@
-import type { Outcome } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import { blocks, bullets, firstFew, type Room } from "../markdown/layout.ts";
 import { code } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
@@ -8,7 +8,7 @@ import { files } from "./files.ts";
 import { refusals } from "./refusals.ts";
 
 /** errand's own findings, which read the same in the comment and in the pull request. */
-export function details(outcome: Outcome, delivery: Delivery, room: Room): string {
+export function details(outcome: Result, delivery: Delivery, room: Room): string {
   const notices = [...new Set(outcome.notices)];
   const phrase = delivery.phrase ?? "/errand";
   const proof = evidence(outcome, room);

@@ -1,5 +1,5 @@
 import type { CheckResult, ProofRow } from "../../proof/types.ts";
-import type { Outcome } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import { type Finding, findingsOf } from "../findings.ts";
 import { formatDuration } from "../format.ts";
 import { blocks, firstFew, folded, type Room, table } from "../markdown/layout.ts";
@@ -9,7 +9,7 @@ import { headAndTail } from "../text.ts";
 import { CHECK_STATUSES, PROOF_ROWS, TONE_ICONS } from "../wording.ts";
 
 /** The table of checks, what the proof runs show, and the output of what failed. */
-export function evidence({ change, checks, proof }: Outcome, room: Room): string {
+export function evidence({ change, checks, proof }: Result, room: Room): string {
   if (!proof && !change?.files.length) return "";
   const results = proof?.change?.checks ?? [];
   const notRun = checks.filter((command) => !results.some((result) => result.command === command));

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Outcome } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import { blocks, firstFew, type Room } from "../markdown/layout.ts";
 import { code, fence, link } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
@@ -8,7 +8,7 @@ import type { Delivery } from "../types.ts";
 import { CONCLUSIONS, explain, NO_SANDBOX } from "../wording.ts";
 
 /** The conclusion and its reason, where the change is, and what went wrong on its way there. */
-export function headline(outcome: Outcome, delivery: Delivery, room: Room, { located = true } = {}): string {
+export function headline(outcome: Result, delivery: Delivery, room: Room, { located = true } = {}): string {
   const { icon, name } = CONCLUSIONS[outcome.conclusion];
   const target = located && destination(delivery);
   const problems = delivery.problems.filter((problem) => problem !== outcome.reason);
@@ -28,7 +28,7 @@ function destination({ pullRequest, compareUrl, artifact }: Delivery): string | 
   return artifact?.url && link("Download the patch", artifact.url);
 }
 
-function whereabouts({ change, conclusion }: Outcome, delivery: Delivery): string {
+function whereabouts({ change, conclusion }: Result, delivery: Delivery): string {
   if (!change?.files.length) return "";
   const { mode, branch, commit, artifact, pullRequest, runUrl } = delivery;
   if (artifact) {

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { PassThrough } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
-import type { Workspace } from "../../workspace/types.ts";
+import type { Workspace } from "../../sandbox/types.ts";
 import { describeExit, within } from "../servers.ts";
 import type { Capabilities, Diagnostic, LanguageServer } from "./types.ts";
 

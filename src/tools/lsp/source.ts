@@ -1,4 +1,4 @@
-import type { Workspace } from "../../workspace/types.ts";
+import type { Workspace } from "../../sandbox/types.ts";
 import { decodeFile } from "../text-file.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Policy } from "../../policy/types.ts";
 import { clipLine } from "../../text.ts";
-import type { Workspace } from "../../workspace/types.ts";
+import type { Workspace } from "../../sandbox/types.ts";
 import { describeMissing } from "../paths.ts";
 import { defineTool, type Tool, type ToolSet } from "../tool.ts";
 import { diagnoseWith } from "./diagnose.ts";

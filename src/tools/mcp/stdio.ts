@@ -1,5 +1,5 @@
 import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import type { ServerProcess } from "../../workspace/types.ts";
+import type { ServerProcess } from "../../sandbox/types.ts";
 
 /** The client's own stdio transport would start the server on the host, so this one speaks to it in the sandbox. */
 export function sandboxTransport(server: ServerProcess): Transport {

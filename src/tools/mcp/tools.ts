@@ -6,7 +6,7 @@ import { judgeTool } from "../../policy/tools.ts";
 import type { McpServer } from "../../policy/types.ts";
 import { parametersFor } from "../parameters.ts";
 import { within } from "../servers.ts";
-import { mendTypes } from "../slips.ts";
+import { coerceTypes } from "../slips.ts";
 import type { Tool, ToolSet } from "../tool.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
 import { connect } from "./connect.ts";
@@ -57,8 +57,11 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
           await context.permit(verdict);
         try {
           const client = await connected(signal);
-          const { input } = mendTypes(args, parameters);
-          const call = { name: remote, arguments: mendTypes(isWrapped && isRecord(input) ? input : args, inputSchema) };
+          const { input } = coerceTypes(args, parameters);
+          const call = {
+            name: remote,
+            arguments: coerceTypes(isWrapped && isRecord(input) ? input : args, inputSchema),
+          };
           return await toToolResult(await client.callTool(call, { timeout: server.timeout, signal }), context);
         } catch (error) {
           throw new Error(`The MCP server ${name} failed: ${explain(error)}`, { cause: error });

@@ -1,0 +1,38 @@
+import { planWork } from "../../intake/plan.ts";
+import type { Intake, Plan } from "../../forge/types.ts";
+import { withOverrides } from "../../policy/overrides.ts";
+import { DEFAULT_COST_LIMIT, type Policy } from "../../policy/types.ts";
+import { formatCost, formatCounted } from "../../report/format.ts";
+import { blocks, bullets, table } from "../../report/markdown/layout.ts";
+import { code } from "../../report/markdown/literal.ts";
+import { earlyResult } from "../../run/result.ts";
+import type { Inputs } from "./inputs.ts";
+import { publish, writeSummary } from "./results.ts";
+import type { Step } from "./step.ts";
+
+/** `mode: plan`. Even when it fails, `count` and `matrix` are set, so that the jobs that read them are skipped. */
+export async function listWork(step: Step, intake: Intake, { maxCost }: Inputs): Promise<void> {
+  const budget = (policy: Policy): number => withOverrides(policy, { maxCost }).limits.cost ?? DEFAULT_COST_LIMIT;
+  const plan = await planWork(intake, budget);
+  const include = "kind" in plan ? [] : plan.include;
+  const outputs = { count: String(include.length), matrix: JSON.stringify({ include }) };
+  if ("kind" in plan) return publish(step, earlyResult(plan.kind, plan.reason), undefined, outputs);
+
+  const reason = include.length > 0 ? `Listed ${formatCounted(include.length, "task")}.` : "No work is waiting.";
+  for (const notice of plan.notices) step.log.line(notice);
+  const outcome = earlyResult("skipped", [reason, ...plan.notices].join("\n"));
+  publish(step, { ...outcome, conclusion: "no_change" }, undefined, outputs);
+  const { sentence } = await import("../../report/markdown/prose.ts");
+  writeSummary(
+    step,
+    `${blocks(`### ${reason}`, shares(plan), bullets(plan.notices.map((notice) => sentence(notice))))}\n`,
+  );
+}
+
+function shares({ include }: Plan): string {
+  const rows = include.map((entry) => [
+    "issue" in entry ? `Issue #${entry.issue}` : `Job ${code(entry.job)}`,
+    formatCost(entry.max_cost),
+  ]);
+  return rows.length > 0 ? table(["Task", "Budget"], rows, [1]) : "";
+}

@@ -1,0 +1,60 @@
+import { appendFileSync } from "node:fs";
+import { setOutput } from "@actions/core";
+import { messageOf } from "../../errors.ts";
+import { formatCost } from "../../report/format.ts";
+import type { Delivery } from "../../report/types.ts";
+import { explain } from "../../report/wording.ts";
+import { failsStep } from "../../run/result.ts";
+import { outputsOf } from "../../run/outputs.ts";
+import type { Result } from "../../run/types.ts";
+import type { Redactor } from "../../secrets/types.ts";
+import { formatCount } from "../../text.ts";
+import type { Log } from "./log.ts";
+
+interface Console {
+  log: Log;
+  redactor: Redactor;
+}
+
+/** Sets the outputs and the exit code, and ends the log with the result. */
+export function publish(
+  { log, redactor }: Console,
+  outcome: Result,
+  delivery?: Delivery,
+  more: Record<string, string> = {},
+): void {
+  const fails = failsStep(outcome.conclusion);
+  process.exitCode = fails ? 1 : 0;
+  const { spend, conclusion } = outcome;
+  log.group();
+  for (const problem of delivery?.problems ?? []) log.warning(problem);
+  if (fails) log.error(explain(outcome));
+  const lines = [
+    `Conclusion: ${conclusion}${fails ? "" : `. ${explain(outcome)}`}`,
+    ...(conclusion === "unverified" ? (outcome.proof?.doubts ?? []) : []),
+    delivery?.pullRequest && `Pull request: ${delivery.pullRequest.url}`,
+    delivery?.compareUrl && `Open the pull request: ${delivery.compareUrl}`,
+    outcome.change && !delivery?.commit && `Patch: ${outcome.change.patchFile}`,
+    spend.requests > 0 &&
+      `Tokens: ${formatCount(spend.input)} in, ${formatCount(spend.cached)} of them cached, ${formatCount(spend.output)} out. Cost: ${formatCost(spend.cost)}.`,
+  ];
+  log.line(lines.filter(Boolean).join("\n"));
+  const outputs = { ...outputsOf(outcome, delivery), count: "", matrix: "", ...more };
+  unlessUnwritable(log, "The outputs", () => {
+    for (const [name, value] of Object.entries(outputs)) setOutput(name, redactor.redact(value));
+  });
+}
+
+export function writeSummary({ log, redactor }: Console, markdown: string): void {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  if (file) unlessUnwritable(log, "The step summary", () => appendFileSync(file, redactor.redact(markdown)));
+}
+
+/** A full disk must not keep the comment from being finished. */
+function unlessUnwritable(log: Log, what: string, write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    log.warning(`${what} could not be written: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,35 @@
+import { readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/types.ts";
+import { createRedactor, secretsIn } from "../../secrets/redactor.ts";
+import type { Redactor } from "../../secrets/types.ts";
+
+/** Knows the step's secrets before anything can go wrong: its inputs, the runner's tokens and the job's variables. */
+export function jobRedactor(env: NodeJS.ProcessEnv): Redactor {
+  const { INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN } = env;
+  const named = [INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN];
+  return createRedactor([...named.map((secret) => secret?.trim()), ...secretsIn(env)]);
+}
+
+/** The token that actions/checkout left: in the checkout's settings until v5, and in a file of its own since. */
+export function storedCredentials(repo: Repository, runnerTemp: string): string[] {
+  const ownFiles = readdirSync(runnerTemp).filter((name) => /^git-credentials-.*\.config$/.test(name));
+  const files = [join(repo.checkoutCommonDir, "config"), ...ownFiles.map((name) => join(runnerTemp, name))];
+  const text = files.map(readIfAllowed).join("\n");
+  const basic = [...text.matchAll(/authorization: basic ([\w+/=]+)/gi)].map(([, encoded = ""]) =>
+    Buffer.from(encoded, "base64")
+      .toString()
+      .replace(/^[^:]*:/, ""),
+  );
+  const plain = [...text.matchAll(/authorization: (?:bearer|token) ([^\s"]+)|:\/\/[^\s:/@]*:([^\s/@]+)@/gi)];
+  return [...basic, ...plain.map(([, header, password]) => header ?? password ?? "")];
+}
+
+/** A file that errand cannot read is one that no command can read either. */
+function readIfAllowed(file: string): string {
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
+}

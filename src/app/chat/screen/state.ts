@@ -1,0 +1,103 @@
+import { TYPING_PAUSE_MS } from "../../cli/terminal/keyboard.ts";
+import type { Paint } from "../../cli/terminal/style.ts";
+import { oneLine } from "../../../report/text.ts";
+import { PHASES } from "../../../report/wording.ts";
+import type { PlanItem } from "../../../tools/types.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { ConversationEvent } from "../../conversation/types.ts";
+import { Narrator, plainLines } from "../narrator.ts";
+import { ANSWER_KEYS, enter } from "../requests.ts";
+import { Draft } from "./draft.ts";
+import type { Key } from "./keys.ts";
+import { Scrollback } from "./rows.ts";
+
+/** What is on the screen, and what keys do to it. */
+export class ScreenState {
+  readonly conversation: Conversation;
+  readonly paint: Paint;
+  readonly narrator: Narrator;
+  readonly scrollback = new Scrollback();
+  readonly draft: Draft;
+  plan: PlanItem[] = [];
+  doing = "";
+  turnStartedAt = 0;
+  askedAt = 0;
+  /** Called whenever there is something new to draw. */
+  onChange = (): void => {};
+  readonly #quit: () => void;
+  #typedAt = 0;
+  /** Whether the keys since the last pause go to the draft. */
+  #isDrafting = false;
+
+  constructor(conversation: Conversation, history: ConversationEvent[], paint: Paint, quit: () => void) {
+    this.conversation = conversation;
+    this.paint = paint;
+    this.narrator = new Narrator(paint);
+    this.draft = new Draft(history.flatMap((event) => (event.type === "turn_start" ? [event.text] : [])));
+    this.#quit = quit;
+    for (const event of history) this.#hear(event);
+    conversation.journal.listen((event) => this.#hear(event));
+  }
+
+  readonly show = (text: string): void => {
+    this.scrollback.add(plainLines(text));
+    this.onChange();
+  };
+
+  press(key: Key): void {
+    const { conversation, draft } = this;
+    const { name } = key;
+    const { open } = conversation.questions;
+    const hasPaused = Date.now() - Math.max(this.#typedAt, this.askedAt) >= TYPING_PAUSE_MS;
+    const answer = hasPaused && name !== "paste" && ANSWER_KEYS.get(key.text.toLowerCase());
+
+    if (name === "pageup" || name === "pagedown") this.scrollback.turn(name === "pageup" ? 1 : -1);
+    else if (name === "escape" || (name === "ctrl-c" && conversation.isBusy)) this.#interrupt();
+    else if (name === "ctrl-c" && draft.text) draft.clear();
+    else if (name === "ctrl-c" || (name === "ctrl-d" && !draft.text)) this.#quit();
+    else if (open && answer) conversation.questions.answer(open.id, answer);
+    else this.#type(key);
+    this.onChange();
+  }
+
+  #interrupt(): void {
+    if (this.conversation.isBusy) this.doing = "Stopping";
+    this.conversation.cancel();
+  }
+
+  /** While a question is open the draft is hidden, and only takes a paste or the rest of what was being typed. */
+  #type(key: Key): void {
+    const isGoingOn = this.#isDrafting && Date.now() - this.#typedAt < TYPING_PAUSE_MS;
+    this.#isDrafting = isGoingOn || !this.conversation.questions.open;
+    this.#typedAt = Date.now();
+    if (!this.#isDrafting && key.name !== "paste") return;
+    if (key.name !== "return") this.draft.press(key);
+    else if (key.meta) this.draft.insert("\n");
+    else this.#submit();
+  }
+
+  #submit(): void {
+    const { draft, paint, show } = this;
+    if (draft.before.endsWith("\\")) {
+      draft.erase();
+      return draft.insert("\n");
+    }
+    this.scrollback.turn(-Infinity);
+    if (enter(draft.text, this.conversation, { paint, show, quit: this.#quit })) draft.clear();
+  }
+
+  #hear(event: ConversationEvent): void {
+    if (event.type === "turn_start") [this.turnStartedAt, this.doing] = [Date.now(), PHASES.preparing];
+    else if (event.type === "phase") this.doing = PHASES[event.phase];
+    else if (event.type === "check_start") this.doing = `Running ${oneLine(event.command, 30)}`;
+    else if (event.type === "permission_request") {
+      this.askedAt = Date.now();
+      this.scrollback.turn(-Infinity);
+    }
+    // The plan has a panel of its own, which a finished one leaves when its turn ends.
+    if (event.type === "turn_end" && this.plan.every(({ done }) => done)) this.plan = [];
+    if (event.type !== "plan") this.scrollback.add(this.narrator.tell(event));
+    else if (!event.subagent) this.plan = event.items;
+    this.onChange();
+  }
+}

@@ -1,0 +1,141 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { messageOf } from "../../../errors.ts";
+import { withOverrides } from "../../../policy/overrides.ts";
+import type { Policy } from "../../../policy/types.ts";
+import { visible } from "../../../report/text.ts";
+import { readLocalPolicy } from "../../../run/local.ts";
+import { folderInside } from "../../../run/working-directory.ts";
+import { createRedactor, secretsIn } from "../../../secrets/redactor.ts";
+import type { Redactor } from "../../../secrets/types.ts";
+import { probeSandbox } from "../../../sandbox/probe.ts";
+import { EXIT } from "../exit-codes.ts";
+import { type Checkout, withCheckout } from "../init/checkout.ts";
+import { findErrandSteps } from "../init/workflows.ts";
+import { inert, inertJson, painter } from "../terminal/style.ts";
+import { examineChecks } from "./checks.ts";
+import { examineModels } from "./model.ts";
+import { examineToken } from "./token.ts";
+import type { Diagnosis, DoctorOptions } from "./types.ts";
+import { examineWorkflow, literalInputs } from "./workflow.ts";
+
+/** Tries each thing that a run depends on. Exits with 1 when one of them would stop or spoil a run. */
+export async function doctor(options: DoctorOptions): Promise<number> {
+  const redactor = createRedactor([options.apiKey, ...secretsIn(options.env)]);
+  const interrupt = new AbortController();
+  const stop = (): void => interrupt.abort();
+  const diagnoses: Diagnosis[] = [];
+  process.once("SIGINT", stop).once("SIGTERM", stop);
+  try {
+    await withCheckout(options.cwd, async (checkout) => {
+      for await (const found of examine(checkout, options, redactor, interrupt.signal)) {
+        if (interrupt.signal.aborted) break;
+        const [message = "", fix, output] = [found.message, found.fix, found.output].map(
+          (text) => text && redactor.redact(text),
+        );
+        const diagnosis = { ...found, message, fix, output };
+        diagnoses.push(diagnosis);
+        if (!options.json) process.stdout.write(`${describe(diagnosis)}\n`);
+      }
+    });
+  } finally {
+    process.off("SIGINT", stop).off("SIGTERM", stop);
+  }
+  if (interrupt.signal.aborted) return EXIT.interrupted;
+  const ok = diagnoses.every(({ status }) => status !== "problem");
+  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses })}\n` : `\n${summarise(diagnoses)}\n`);
+  return ok ? 0 : 1;
+}
+
+async function* examine(
+  checkout: Checkout,
+  options: DoctorOptions,
+  redactor: Redactor,
+  signal: AbortSignal,
+): AsyncGenerator<Diagnosis> {
+  const { repo, files } = checkout;
+  const steps = await findErrandSteps(files);
+  const [step] = steps;
+  // Flags come first; otherwise it is the workflow's run that is being tried.
+  const inputs = literalInputs(step);
+  const inCheckout = (path: string | undefined): string | undefined => path && join(repo.root, path);
+  const workingDirectory = folderInside(
+    repo.root,
+    resolve(options.cwd, options.workingDirectory ?? inCheckout(inputs.working_directory) ?? "."),
+    "The working directory",
+  );
+
+  let policy: Policy | undefined;
+  try {
+    const written = readLocalPolicy(repo.root, options.cwd, options.policyFile ?? inCheckout(inputs.policy_file));
+    policy = withOverrides(written, { ...options, maxCost: options.maxCost ?? inputs.max_cost });
+    const message = existsSync(join(repo.root, policy.file))
+      ? `${policy.file} is valid.`
+      : `There is no ${policy.file}, so the defaults apply.`;
+    yield { subject: "policy", status: "ok", message };
+  } catch (error) {
+    yield { subject: "policy", status: "problem", message: messageOf(error) };
+  }
+  yield* examineWorkflow(steps);
+
+  const sandbox = options.sandbox ?? "required";
+  const probe = sandbox === "required" ? await probeSandbox() : undefined;
+  if (!probe)
+    yield {
+      subject: "sandbox",
+      status: "warning",
+      message: "It is off, so the checks run with your own rights, on a copy of the checkout.",
+    };
+  else if ("way" in probe) yield { subject: "sandbox", status: "ok", message: `It works here, ${WAYS[probe.way]}.` };
+  // A workflow runs on Linux whatever this machine is.
+  else
+    yield {
+      subject: "sandbox",
+      status: process.platform === "linux" || options.env.GITHUB_ACTIONS ? "problem" : "warning",
+      message: probe.problem,
+    };
+
+  yield* examineModels({ options, inputs, policy, redactor, signal });
+  yield* examineToken({ repo, env: options.env, step, signal });
+
+  if (!policy)
+    yield { subject: "checks", status: "skipped", message: "They were not run, because the policy is not valid." };
+  else if (probe && "problem" in probe) {
+    yield {
+      subject: "checks",
+      status: "skipped",
+      message: "They were not run, because there is no sandbox.",
+      fix: "Add --sandbox off to run them without one.",
+    };
+  } else yield* examineChecks({ checkout, policy, sandbox, workingDirectory, env: options.env, signal });
+}
+
+const WAYS = { root: "as root", sudo: "through sudo", userns: "through user namespaces" };
+const MARKS = { ok: ["green", "✓"], warning: ["yellow", "!"], problem: ["red", "✗"], skipped: ["dim", "-"] } as const;
+const INDENT = " ".repeat(12);
+
+function describe({ subject, status, message, fix, output }: Diagnosis): string {
+  const paint = painter(process.stdout);
+  const [colour, mark] = MARKS[status];
+  const indented = (text: string): string => inert(visible(text)).replaceAll("\n", `\n${INDENT}`);
+  const lines = [`${paint(colour, mark)} ${paint("bold", subject.padEnd(9))} ${indented(message)}`];
+  if (output) lines.push(INDENT + paint("dim", indented(output.replace(/^/gm, "│ "))));
+  if (fix) lines.push(INDENT + indented(fix));
+  return lines.join("\n");
+}
+
+function summarise(diagnoses: Diagnosis[]): string {
+  const paint = painter(process.stdout);
+  const subjects = (status: string): string =>
+    [...new Set(diagnoses.filter((each) => each.status === status).map(({ subject }) => subject))].join(", ");
+  const verdict = subjects("problem")
+    ? paint("red", `To fix: ${subjects("problem")}.`)
+    : paint("green", "No problems found.");
+  return [
+    verdict,
+    subjects("warning") && `To look at: ${subjects("warning")}.`,
+    subjects("skipped") && `Not tried: ${subjects("skipped")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

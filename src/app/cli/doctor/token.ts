@@ -1,0 +1,122 @@
+import { timeLimit } from "../../../abort.ts";
+import { messageOf } from "../../../errors.ts";
+import { runGit } from "../../../git/command.ts";
+import { connectRemote } from "../../../git/remote.ts";
+import type { Repository } from "../../../git/types.ts";
+import { connectGitHub, statusOf } from "../../../forge/client.ts";
+import { readContext } from "../../../forge/context.ts";
+import type { GitHubClient } from "../../../forge/types.ts";
+import { PULL_REQUEST_SETTING } from "../init/init.ts";
+import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
+import type { Diagnosis } from "./types.ts";
+
+interface Subject {
+  repo: Repository;
+  env: NodeJS.ProcessEnv;
+  step?: ErrandStep;
+  signal: AbortSignal;
+}
+
+const ANSWER_MS = 30_000;
+
+/** Asks the forge what it can tell without changing anything. */
+export async function* examineToken({ repo, env, step, signal: interrupt }: Subject): AsyncGenerator<Diagnosis> {
+  const token = env.GITHUB_TOKEN || env.GH_TOKEN;
+  if (!token) {
+    return yield {
+      subject: "token",
+      status: "skipped",
+      message: "Its rights, the secret and the pull request setting were not tried.",
+      fix: "To try them from here, set GH_TOKEN (gh auth token prints one).",
+    };
+  }
+  const server = env.GITHUB_SERVER_URL || "https://github.com";
+  const name = env.GITHUB_REPOSITORY || (await originOn(server, repo));
+  if (!name) {
+    return yield {
+      subject: "token",
+      status: "skipped",
+      message: `The remote "origin" is not on ${server}.`,
+      fix: "Set GITHUB_REPOSITORY, and for another forge GITHUB_SERVER_URL and GITHUB_API_URL.",
+    };
+  }
+  const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
+  let client: GitHubClient;
+  try {
+    client = connectGitHub(readContext({ ...env, GITHUB_REPOSITORY: name }), token, {
+      signal,
+      deadline: Date.now() + ANSWER_MS,
+    });
+    await client.octokit.rest.repos.get(client.repo);
+  } catch (error) {
+    return yield {
+      subject: "token",
+      status: "problem",
+      message: `It cannot read ${name}: ${messageOf(error)}`,
+      fix: "Check that the token is current and covers this repository.",
+    };
+  }
+  try {
+    await connectRemote(repo, { url: `${client.context.repoUrl}.git`, token }).checkPush(signal);
+    yield { subject: "token", status: "ok", message: `It may push to ${name}.` };
+  } catch (error) {
+    yield {
+      subject: "token",
+      status: "problem",
+      message: `It may not push to ${name}.`,
+      output: messageOf(error),
+      fix: "Give it contents: write.",
+    };
+  }
+  if (client.context.forge !== "github") return;
+  if (!step?.inputs.github_token) yield await examineSetting(client);
+  const secret = step && keySecretOf(step);
+  if (secret) yield await examineSecret(client, secret);
+}
+
+/** The token goes to no host but the forge's, whatever the remote says. */
+async function originOn(server: string, repo: Repository): Promise<string | undefined> {
+  const url = await runGit(["-C", repo.root, "config", "--get", "remote.origin.url"]).catch(() => "");
+  const [, host, name] =
+    /^(?:[\w+]+:\/\/)?(?:[^@/]*@)?([^:/]+)(?::\d+(?=\/.+\/))?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(
+      url.toString().trim(),
+    ) ?? [];
+  return URL.canParse(server) && host?.toLowerCase() === new URL(server).hostname ? name : undefined;
+}
+
+async function examineSetting({ octokit, repo }: GitHubClient): Promise<Diagnosis> {
+  const fix = `In the repository's ${PULL_REQUEST_SETTING}.`;
+  try {
+    const { data } = await octokit.rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository(repo);
+    return data.can_approve_pull_request_reviews
+      ? { subject: "token", status: "ok", message: "Workflows may open pull requests." }
+      : { subject: "token", status: "problem", message: "Workflows may not open pull requests.", fix };
+  } catch {
+    return {
+      subject: "token",
+      status: "skipped",
+      message: "Only an administrator's token can see whether workflows may open pull requests.",
+      fix,
+    };
+  }
+}
+
+async function examineSecret({ octokit, repo }: GitHubClient, name: string): Promise<Diagnosis> {
+  try {
+    await octokit.rest.actions.getRepoSecret({ ...repo, secret_name: name });
+    return { subject: "token", status: "ok", message: `The secret ${name} is set.` };
+  } catch (error) {
+    if (statusOf(error) !== 404)
+      return {
+        subject: "token",
+        status: "skipped",
+        message: `This token cannot see whether the secret ${name} is set.`,
+      };
+    return {
+      subject: "token",
+      status: "warning",
+      message: `The repository has no secret ${name} of its own.`,
+      fix: `Unless its organisation shares one: gh secret set ${name}`,
+    };
+  }
+}

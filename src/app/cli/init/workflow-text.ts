@@ -1,0 +1,99 @@
+import { stringify } from "yaml";
+import type { Policy } from "../../../policy/types.ts";
+import type { Step, Toolchain } from "./toolchains.ts";
+
+export interface WorkflowPlan {
+  /** `owner/name@ref`. */
+  action: string;
+  model: string;
+  /** The repository secret that holds the key. Absent for a provider that takes none. */
+  secret?: string;
+  /** The repository variable that holds the address, for a provider with no public one. */
+  urlVariable?: string;
+  policy: Policy;
+  workingDirectory: string;
+  toolchains: Toolchain[];
+}
+
+const CHECKOUT_REF = "${{ github.event.pull_request && github.event.repository.default_branch || '' }}";
+/** For the steps before errand. */
+const INSTALL_MINUTES = 10;
+
+export function workflowText(plan: WorkflowPlan): string {
+  const { action, model, secret, urlVariable, policy, workingDirectory, toolchains } = plan;
+  const [label, phrase] = [policy.trigger.label, policy.trigger.phrase].map(
+    (text) => `'${text.replaceAll("'", "''")}'`,
+  );
+  const inFolder = workingDirectory === "." ? "" : `\n        working-directory: ${scalar(workingDirectory)}`;
+  const inputs = {
+    model,
+    ...(secret && { api_key: `\${{ secrets.${secret} }}` }),
+    ...(urlVariable && { base_url: `\${{ vars.${urlVariable} }}` }),
+    prompt: "${{ inputs.prompt }}",
+    ...(inFolder && { working_directory: workingDirectory }),
+  };
+  const steps = [
+    "      # Installing runs outside the sandbox, so a review gets the default branch. errand fetches the pull request itself.",
+    stepText({ uses: "actions/checkout@v7", with: { ref: CHECKOUT_REF, "persist-credentials": false } }),
+    ...toolchains.flatMap((toolchain) => [
+      ...toolchain.steps.map(stepText),
+      ...toolchain.install.map((run) => stepText({ run }) + inFolder),
+    ]),
+    stepText({ uses: action, with: inputs }),
+  ];
+  return `# Label an issue ${label}, begin a comment or review with ${phrase}, or run this workflow with a task.
+name: errand
+
+on:
+  issues:
+    types: [labeled]
+  issue_comment:
+    types: [created]
+  pull_request_review:
+    types: [submitted]
+  pull_request_review_comment:
+    types: [created]
+  workflow_dispatch:
+    inputs:
+      prompt:
+        description: The task
+        required: true
+
+permissions: {}
+
+jobs:
+  errand:
+    name: errand
+    # This only saves starting a runner: errand itself checks who is asking.
+    if: >-
+      github.event_name == 'workflow_dispatch' ||
+      github.event.label.name == ${label} ||
+      (contains(github.event.review.body || github.event.comment.body, ${phrase}) &&
+      (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository))
+    concurrency:
+      group: errand-\${{ github.event.issue.number || github.event.pull_request.number || github.run_id }}
+    runs-on: ubuntu-latest
+    timeout-minutes: ${Math.ceil(policy.limits.timeout / 60_000) + INSTALL_MINUTES}
+    permissions:
+      contents: write # push the branch
+      issues: write # comment, and take the label off
+      pull-requests: write # open the pull request
+    steps:
+${steps.join("\n")}
+`;
+}
+
+function stepText(step: Step): string {
+  if ("run" in step) return `      - run: ${scalar(step.run)}`;
+  const inputs = Object.entries(step.with).map(
+    ([name, value]) =>
+      `          ${name}: ${scalar(value)}${name === "api_key" ? " # zizmor: ignore[secrets-outside-env]" : ""}`,
+  );
+  const note = /@[\da-f]{40}$/.test(step.uses) ? "" : " # zizmor: ignore[unpinned-uses]";
+  return [`      - uses: ${scalar(step.uses)}${note}`, "        with:", ...inputs].join("\n");
+}
+
+/** A value as one line of YAML, quoted where it has to be. */
+export function scalar(value: string | boolean): string {
+  return stringify(value, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true }).trimEnd();
+}

@@ -1,0 +1,34 @@
+import { type Command, Option } from "commander";
+import type { LocalOptions } from "../../run/local.ts";
+
+export type RunFlags = Omit<LocalOptions, "cwd" | "env">;
+
+/** The action's inputs that every command which talks to a model takes. */
+export function addRunFlags(command: Command): Command {
+  const lines = (value: string, earlier?: string): string => (earlier ? `${earlier}\n${value}` : value);
+  return command
+    .addOption(
+      input("-m, --model <provider/name>", "the model; repeat it to name one that takes over").argParser(lines),
+    )
+    .addOption(input("--api-key <key>", "the first model's key, if not in its provider's usual variable"))
+    .addOption(input("--base-url <url>", "where the first model's provider is served"))
+    .addOption(input("--headers <lines>", 'more headers for that provider, as "Name: value"').argParser(lines))
+    .addOption(policyFileFlag())
+    .addOption(input("--working-directory <folder>", "where commands start, if not here"))
+    .addOption(input("--timeout <duration>", "overrides limits.timeout, such as 10m"))
+    .addOption(input("--max-cost <dollars>", "overrides limits.cost"))
+    .addOption(input("--sandbox <mode>", "off works in place, with your own rights").choices(["required", "off"]));
+}
+
+export function policyFileFlag(): Option {
+  return input("--policy-file <file>", "the policy, if not .github/errand.yml");
+}
+
+/** `--base-url` falls back on ERRAND_BASE_URL, and so on. */
+function input(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  const variable = `ERRAND_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  // A workflow sets a variable to nothing when its value is missing.
+  if (process.env[variable] === "") delete process.env[variable];
+  return option.env(variable);
+}

@@ -1,0 +1,60 @@
+import { formatDuration } from "../../../report/format.ts";
+import { CHECK_STATUSES, PROOF_ROWS, type Tone } from "../../../report/wording.ts";
+import type { RunEvent } from "../../../run/types.ts";
+import type { Style } from "../terminal/style.ts";
+
+interface Line {
+  mark: string;
+  style: Style;
+  /** Untrusted. */
+  text: string;
+  /** It may take more than one row of the screen. */
+  whole?: boolean;
+}
+
+export const TONES = {
+  good: { mark: "✓", style: "green" },
+  warn: { mark: "!", style: "yellow" },
+  bad: { mark: "✗", style: "red" },
+  plain: { mark: "·", style: "dim" },
+} as const satisfies Record<Tone, Pick<Line, "mark" | "style">>;
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+export function spinnerAt(ms: number): string {
+  return SPINNER.charAt(Math.floor(ms / 100) % SPINNER.length);
+}
+
+/** The lines that an event adds to the terminal. */
+export function describeEvent(event: RunEvent): Line[] {
+  switch (event.type) {
+    case "tool_call":
+      return event.call.name === "todo_write" ? [] : [{ mark: "›", style: "blue", text: event.label }];
+    case "tool_result": {
+      if (!event.isError || event.refused) return [];
+      const lines = event.text.trim().split("\n");
+      return [{ mark: " ", style: "dim", text: (event.name === "bash" ? lines.at(-1) : lines[0]) ?? "" }];
+    }
+    case "refusal":
+      return [{ ...TONES.warn, text: `Refused. ${event.refusal.reason}`, whole: true }];
+    case "plan":
+      return event.items.map(({ text, done }) => ({ mark: done ? "[x]" : "[ ]", style: "dim", text }));
+    case "still_running":
+      return [{ ...TONES.plain, text: `Still running after ${formatDuration(event.seconds * 1000)}: ${event.label}` }];
+    case "retry":
+      return [{ ...TONES.warn, text: `Retrying in ${formatDuration(event.waitMs)}. ${event.message}`, whole: true }];
+    case "context":
+      if (event.reason === "start") return [];
+      return [{ ...TONES.plain, text: `${event.model} goes on from notes, in a fresh context.` }];
+    case "check": {
+      const { command, status, ms } = event.result;
+      if (status === "not_run") return [];
+      const { name, tone } = CHECK_STATUSES[status];
+      // A failure is no bad news on the base, or without the fix.
+      const look = TONES[event.row === "base" || event.row === "newTests" ? "plain" : tone];
+      return [{ ...look, text: `${command} ${name} ${PROOF_ROWS[event.row]} (${formatDuration(ms)})`, whole: true }];
+    }
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,35 @@
+import { messageOf } from "../../../errors.ts";
+import type { Repository } from "../../../git/types.ts";
+import { applyToWorkingTree } from "../../../git/working-tree.ts";
+import { isDeliverable } from "../../../run/result.ts";
+import type { Result } from "../../../run/types.ts";
+
+export interface Applied {
+  /** Whether the working tree holds all of the change. */
+  isWhole: boolean;
+  /** Why it does not, when it was meant to. */
+  problem?: string;
+}
+
+/** Leaves the working tree as `--deliver` says. Without a sandbox the change is there already. */
+export async function deliverLocally(
+  repo: Repository,
+  outcome: Result,
+  deliver: "workspace" | "none",
+): Promise<Applied> {
+  if (!isDeliverable(outcome)) return { isWhole: !outcome.sandboxed };
+  const { start, tree } = outcome.change;
+  try {
+    if (deliver === "none") {
+      if (!outcome.sandboxed) await applyToWorkingTree(repo, tree, start.tree);
+      return { isWhole: false };
+    }
+    const { applied, skipped } = await applyToWorkingTree(repo, start.tree, tree);
+    if (skipped.length === 0) return { isWhole: true };
+    const rest = applied.length > 0 ? " The rest is applied, and was not checked on its own." : "";
+    const problem = `Left as they are, because your files changed during the run: ${skipped.join(", ")}.${rest}`;
+    return { isWhole: false, problem };
+  } catch (error) {
+    return { isWhole: false, problem: `The change could not be applied: ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,35 @@
+import type { Answer, Approve } from "../../../policy/types.ts";
+import { visible } from "../../../report/text.ts";
+import type { Redactor } from "../../../secrets/types.ts";
+import type { Keyboard } from "../terminal/keyboard.ts";
+import { painter } from "../terminal/style.ts";
+import type { Progress } from "./progress.ts";
+
+const KEYS: Record<string, Answer> = { y: "allow", yes: "allow", a: "always", n: "deny", no: "deny", v: "never" };
+
+const ECHOES: Record<Answer, string> = {
+  allow: "Allowed.",
+  always: "Allowed for the rest of this run.",
+  deny: "Denied.",
+  never: "Denied for the rest of this run.",
+};
+
+/** Puts each `ask` to the person at the terminal. */
+export function terminalApprover(keyboard: Keyboard, progress: Progress, redactor: Redactor): Approve {
+  const paint = painter(process.stderr);
+
+  return async ({ kind, subject, reason }, signal) => {
+    // All of it is shown, with nothing hidden: this is what the answer is about.
+    const lines = visible(redactor.redactHeld(subject)).split("\n");
+    const length = lines.length > 1 || subject.length > 400 ? ` (${subject.length} characters, shown above)` : "";
+    const choices = "[y] yes  [a] always  [n] no  [v] never";
+    const question = [
+      ...lines.map((line) => `${paint("yellow", "┃")} ${paint("bold", line)}`),
+      `${paint("yellow", "┃")} ${paint("dim", visible(redactor.redact(reason)))}`,
+      `${paint(["bold", "yellow"], `Allow this ${kind}${length}?`)} ${choices}  ${paint("dim", "(no after 60s)")}`,
+    ];
+    const answer = await progress.interrupt(question.join("\n"), keyboard.choose(KEYS, signal));
+    progress.say(answer ? ECHOES[answer] : "No answer, so it is denied.");
+    return answer ?? "deny";
+  };
+}

@@ -1,0 +1,104 @@
+import { findingsOf } from "../../../report/findings.ts";
+import { formatCounted, formatDuration } from "../../../report/format.ts";
+import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
+import {
+  CONCLUSIONS,
+  type Tone,
+  describeCost,
+  describeLines,
+  describeTokens,
+  explain,
+} from "../../../report/wording.ts";
+import type { Result } from "../../../run/types.ts";
+import { type Paint } from "../terminal/style.ts";
+import { TONES } from "./activity.ts";
+import type { Applied } from "./apply.ts";
+
+export interface LocalResult {
+  outcome: Result;
+  diff: string;
+  applied: Applied;
+}
+
+const MOST_DIFF_LINES = 1000;
+const MOST_NAMES = 10;
+
+/** The end of a run, for a person: the answer, the diff, and then errand's own findings, which stay on the screen. */
+export function renderResult({ outcome, diff, applied }: LocalResult, paint: Paint, withAnswer: boolean): string {
+  const { title, summary, spend, proof, change, transcriptFile } = outcome;
+  const { name, tone } = CONCLUSIONS[outcome.conclusion];
+  const note = (kind: Tone, text: string): string => renderNote(kind, text, paint);
+  const failed = proof?.change?.checks.find(({ status, output }) => status !== "passed" && output.trim());
+
+  const findings = [
+    `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(outcome))}`,
+    ...(proof ? findingsOf(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
+    ...warningsOf(outcome).map((warning) => note("warn", warning)),
+    !outcome.sandboxed && note("warn", "Commands ran without a sandbox."),
+    applied.problem && note("bad", applied.problem),
+    change && note("plain", whereabouts(outcome, applied)),
+    spend.requests > 0 &&
+      paint(
+        "dim",
+        `${formatCounted(spend.steps, "step")} · ${formatDuration(outcome.ms)} · ${describeTokens(spend)} · ${describeCost(spend.cost)}`,
+      ),
+    spend.requests > 0 &&
+      transcriptFile &&
+      paint("dim", `To read the whole run: errand report ${shellWord(transcriptFile)}`),
+  ];
+  const blocks = [
+    withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
+    outcome.structured !== undefined && visible(JSON.stringify(outcome.structured, null, 2)),
+    renderDiff(diff, paint),
+    failed && `${paint("bold", `$ ${oneLine(failed.command, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
+    findings.filter(Boolean).join("\n"),
+  ];
+  return blocks.filter(Boolean).join("\n\n");
+}
+
+/** For when no result is printed for a person: what the outputs have no place for. */
+export function renderWarnings(outcome: Result, paint: Paint): string[] {
+  return warningsOf(outcome).map((warning) => renderNote("warn", warning, paint));
+}
+
+function warningsOf({ change, refusals, notices, sandboxed }: Result): string[] {
+  const leftOut = change?.leftOut ?? [];
+  const fate = sandboxed ? "Left out, because they are protected" : "Protected, but changed in place";
+  const refused = refusals.slice(0, MOST_NAMES).map(({ subject, mend }) => {
+    return `Refused: ${oneLine(subject, 100)}${mend ? `\n  To allow it: ${oneLine(mend, 500)}` : ""}`;
+  });
+  return [...(leftOut.length > 0 ? [withNames(fate, leftOut)] : []), ...refused, ...notices];
+}
+
+function renderNote(tone: Tone, text: string, paint: Paint): string {
+  return `${paint(TONES[tone].style, TONES[tone].mark)} ${printable(text)}`;
+}
+
+function whereabouts({ change }: Result, { isWhole }: Applied): string {
+  const { files = [], patchFile = "" } = change ?? {};
+  const size = `${formatCounted(files.length, "file")} (${describeLines(files)})`;
+  return isWhole ? `Changed ${size} in the working tree.` : `The change to ${size} is saved in ${patchFile}`;
+}
+
+function withNames(text: string, names: string[]): string {
+  if (names.length === 0) return text;
+  const more = names.length > MOST_NAMES ? [`and ${names.length - MOST_NAMES} more`] : [];
+  return `${text}: ${[...names.slice(0, MOST_NAMES).map((name) => oneLine(name, 200)), ...more].join(", ")}`;
+}
+
+export function renderDiff(diff: string, paint: Paint): string {
+  const lines = diff
+    // Not `^`, which also matches after a carriage return inside a file's own line.
+    .replace(/(?<=\n)GIT binary patch\n(?:(?!diff --git ).*\n)*/g, "Binary file\n")
+    .replace(/\n$/, "")
+    .split(/\r?\n/);
+  let inHeader = false;
+  const shown = lines.slice(0, MOST_DIFF_LINES).map((line) => {
+    inHeader = line.startsWith("diff --git ") || (inHeader && !line.startsWith("@@"));
+    const colour = ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+    const text = visible(line);
+    return inHeader ? paint("bold", text) : colour ? paint(colour, text) : text;
+  });
+  const left = lines.length - shown.length;
+  return [...shown, ...(left > 0 ? [paint("dim", `[${formatCounted(left, "more line")}]`)] : [])].join("\n");
+}

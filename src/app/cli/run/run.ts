@@ -1,0 +1,98 @@
+import { SetupError } from "../../../errors.ts";
+import { discardRepository } from "../../../git/repository.ts";
+import { earlyResult } from "../../../run/result.ts";
+import { outputsOf } from "../../../run/outputs.ts";
+import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
+import { prepareWithConsent } from "../consent.ts";
+import { EXIT } from "../exit-codes.ts";
+import type { RunFlags } from "../run-flags.ts";
+import { Keyboard, isAttended } from "../terminal/keyboard.ts";
+import { inert, inertJson, painter, printError } from "../terminal/style.ts";
+import { deliverLocally } from "./apply.ts";
+import { terminalApprover } from "./approve.ts";
+import { catchInterrupts } from "./interrupts.ts";
+import { Progress } from "./progress.ts";
+import { type LocalResult, renderResult, renderWarnings } from "./result.ts";
+import { readRequest, readSchemaFlag, taskOf } from "./task.ts";
+
+interface Flags extends RunFlags {
+  prompt?: string;
+  deliver: "workspace" | "none";
+  json?: boolean;
+  quiet?: boolean;
+}
+
+/** Progress goes to standard error and the result to standard output. */
+export async function run(words: string[], flags: Flags): Promise<number> {
+  let setup: Omit<RunSetup, "onEvent">;
+  let request: string;
+  try {
+    request = await readRequest(words, flags);
+    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) }, { warm: true });
+  } catch (error) {
+    if (flags.json && error instanceof SetupError) printOutputs(earlyResult("error", error.message));
+    throw error;
+  }
+
+  const progress = new Progress(setup.redactor, flags.quiet === true);
+  const result = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
+  print(result, flags.json === true, progress.isShown && process.stdout.isTTY);
+
+  const { outcome, applied, wasInterrupted } = result;
+  if (wasInterrupted && outcome.conclusion === "partial") return EXIT.interrupted;
+  return EXIT[applied.problem ? "not_applied" : outcome.conclusion];
+}
+
+async function work(
+  setup: Omit<RunSetup, "onEvent">,
+  task: Task,
+  deliver: Flags["deliver"],
+  progress: Progress,
+): Promise<LocalResult & { wasInterrupted: boolean }> {
+  const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
+  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
+  let diff = "";
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === "outcome") diff = event.diff;
+    progress.add(event);
+  };
+  try {
+    const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
+    // Only now, so that it loads while the sandbox starts.
+    const { openSession } = await import("../../../run/session.ts");
+    const session = openSession({ ...setup, approve, onEvent });
+    let outcome = await session.perform(task, { signal });
+    // First, because the checkout must not change under a live workspace.
+    await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
+    if (outcome.ungathered) outcome = (await gatherAgain(setup)) ?? outcome;
+    const applied = await deliverLocally(setup.repo, outcome, deliver);
+    if (!outcome.ungathered) discardRepository(setup.repo);
+    return { outcome, diff, applied, wasInterrupted: signal.aborted };
+  } finally {
+    progress.close();
+    keyboard?.close();
+    close();
+  }
+}
+
+/** What the action's post step would do. When this fails too, the first failure is the one to report. */
+async function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Result | undefined> {
+  const { recover } = await import("../../../run/recover.ts");
+  return recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined);
+}
+
+function print(result: LocalResult, asJson: boolean, isAnswerShown: boolean): void {
+  const { outcome, applied } = result;
+  const isEarlyError = outcome.conclusion === "error" && !outcome.change;
+  if (!asJson && !isEarlyError) {
+    console.log(`${isAnswerShown ? "\n" : ""}${inert(renderResult(result, painter(process.stdout), !isAnswerShown))}`);
+    return;
+  }
+  for (const warning of renderWarnings(outcome, painter(process.stderr))) console.error(inert(warning));
+  if (isEarlyError) printError(outcome.reason ?? "");
+  if (asJson) printOutputs({ ...outcome, reason: [applied.problem, outcome.reason].filter(Boolean).join(" ") });
+}
+
+function printOutputs(outcome: Result): void {
+  console.log(inertJson(outputsOf(outcome)));
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { ConversationState } from "../../agent/types.ts";
+import { SetupError } from "../../errors.ts";
+import type { Repository } from "../../git/types.ts";
+import type { Message, ToolCall } from "../../models/types.ts";
+import { oneLine } from "../../report/text.ts";
+import { masked } from "../../run/mask.ts";
+import { readTranscript } from "../../run/transcript.ts";
+import type { TranscriptEntry } from "../../run/types.ts";
+import type { PendingFiles } from "./types.ts";
+import type { Conversation } from "./conversation.ts";
+import { type Host, discard } from "./host.ts";
+import { beginConversation } from "./open.ts";
+import { NO_FILES, capture } from "./pending-files.ts";
+
+/** A new conversation that goes on where a run stopped, with its history, its plan and its change. */
+export async function pickUpRun(host: Host, file: string): Promise<Conversation> {
+  const { header, entries } = await readTranscript(file);
+  const own = masked(entries, host.redactor).filter((entry) => !("subagent" in entry && entry.subagent));
+  const memory = memoryOf(own);
+  if (memory.messages.length === 0) throw new SetupError(`The run in ${file} never reached the model: start afresh.`);
+
+  const ending = entries.findLast((entry) => entry.type === "outcome");
+  const beside = join(dirname(file), "change.patch");
+  // The transcript's own copy is cut when it is very long.
+  const patches = [ending?.diff ?? "", ...(ending?.diff && existsSync(beside) ? [readFileSync(beside)] : [])];
+  if (/\n\[\d+ characters left out\]$/.test(ending?.diff ?? "")) patches.shift();
+  const files = ending && !ending.diff ? NO_FILES : await filesOf(host, header.start.commit, patches);
+
+  const conversation = beginConversation(host, "chat", { memory, files: files ?? NO_FILES });
+  const [task = ""] = memory.asked;
+  conversation.listing.title = oneLine(task, 200);
+  conversation.journal.add({ type: "turn_start", turn: 0, text: task });
+  for (const entry of own) {
+    if (entry.type === "reply" && entry.text) conversation.journal.add({ type: "text", delta: entry.text });
+    if (entry.type !== "outcome") conversation.journal.add(entry);
+  }
+  const ended = `Picked up a run that ${ending ? `ended as ${ending.outcome.conclusion}` : "never ended"}.`;
+  const moved = "The work has moved to another machine, so use relative paths.";
+  if (files) {
+    const change = files.entries.length > 0 ? " Its change goes to the working tree with the next turn." : "";
+    conversation.notify(`${ended}${change}`, moved);
+  } else {
+    const lacking = `${moved} Your edits may be missing: look at the files first.`;
+    conversation.notify(
+      `${ended} Its change could not be brought along: check out the run's branch for that.`,
+      lacking,
+    );
+  }
+  return conversation;
+}
+
+/** The last context, as the model saw it. */
+function memoryOf(entries: TranscriptEntry[]): ConversationState {
+  const memory: ConversationState = { context: 0, model: "", system: "", messages: [], asked: [], plan: [] };
+  let messages: Message[] = [];
+  let calls: ToolCall[] = [];
+  const results = new Map<string, { text: string; isError: boolean }>();
+  // Results arrive as they finish, and every call needs one, in order.
+  const closeStep = (): void => {
+    for (const { id, name } of calls) {
+      const { text, isError } = results.get(id) ?? { text: "Not run: the work was stopped.", isError: true };
+      messages.push({ role: "tool", callId: id, name, text, isError });
+    }
+    calls = [];
+    results.clear();
+  };
+  for (const entry of entries) {
+    if (entry.type === "tool_result") results.set(entry.id, entry);
+    else if (entry.type === "plan") memory.plan = entry.items;
+    else if (entry.type === "context") [messages, calls] = [[], []];
+    else if (entry.type === "user") {
+      closeStep();
+      if (memory.asked.length === 0) memory.asked.push(entry.text);
+      messages.push({ role: "user", text: entry.text });
+    } else if (entry.type === "reply" && messages.length > 0) {
+      closeStep();
+      calls = entry.calls;
+      messages.push({ role: "assistant", text: entry.text, calls });
+    }
+  }
+  closeStep();
+  return { ...memory, messages };
+}
+
+/** The patch on the run's own start if this clone has it, else on the working tree, which may hold it already. */
+async function filesOf(host: Host, start: string, patches: (string | Buffer)[]): Promise<PendingFiles | undefined> {
+  const setup = await host.prepare();
+  const { repo } = setup;
+  try {
+    for (const patch of patches.filter((one) => one.length > 0)) {
+      if (await patched(repo, setup.start.tree, patch, ["--reverse"])) return NO_FILES;
+      for (const base of [start, setup.start.tree].filter((id) => /^[\da-f]+$/.test(id))) {
+        const tree = await patched(repo, base, patch);
+        if (tree) return await capture(setup, base, tree);
+      }
+    }
+    return undefined;
+  } finally {
+    discard(setup);
+  }
+}
+
+async function patched(
+  repo: Repository,
+  base: string,
+  patch: string | Buffer,
+  flags: string[] = [],
+): Promise<string | undefined> {
+  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
+  try {
+    await repo.git(["read-tree", base], { env });
+    await repo.git(["apply", "--cached", "--whitespace=nowarn", ...flags], { env, input: patch });
+    return await repo.git(["write-tree", "--missing-ok"], { env });
+  } catch {
+    return undefined;
+  }
+}

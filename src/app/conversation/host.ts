@@ -1,0 +1,42 @@
+import { rmSync } from "node:fs";
+import { prepareWithConsent } from "../cli/consent.ts";
+import type { RunFlags } from "../cli/run-flags.ts";
+import { prepareLocal } from "../../run/local.ts";
+import type { RunSetup } from "../../run/types.ts";
+import type { Redactor } from "../../secrets/types.ts";
+import { Store } from "./store/store.ts";
+
+export type Setup = Omit<RunSetup, "onEvent">;
+
+/** What all the conversations of one process share. */
+export interface Host {
+  /** The checkout's top folder. */
+  root: string;
+  model: string;
+  sandboxed: boolean;
+  redactor: Redactor;
+  store: Store;
+  /** A set-up on the working tree as it stands now. The caller discards it. */
+  prepare(): Promise<Setup>;
+}
+
+/** Fails now on whatever is wrong with the flags. The policy is read once, so no command can loosen it later. */
+export async function openHost(flags: RunFlags): Promise<Host> {
+  const store = new Store();
+  const first = await prepareWithConsent(flags);
+  discard(first);
+  const { policy, models, redactor, sandbox } = first;
+  const options = { ...flags, sandbox, cwd: process.cwd(), env: process.env };
+  return {
+    root: first.repo.root,
+    model: models[0]?.id ?? "",
+    sandboxed: sandbox === "required",
+    redactor,
+    store,
+    prepare: async () => ({ ...(await prepareLocal(options)), policy, models, redactor }),
+  };
+}
+
+export function discard({ repo }: Setup): void {
+  rmSync(repo.stateDir, { recursive: true, force: true, maxRetries: 2 });
+}

@@ -1,0 +1,111 @@
+import type { RunFlags } from "../cli/run-flags.ts";
+import { SetupError } from "../../errors.ts";
+import { createQueue } from "../../queue.ts";
+import { probeSandbox } from "../../sandbox/probe.ts";
+import { Refusal } from "./refusal.ts";
+import type { Listing } from "./types.ts";
+import type { Conversation } from "./conversation.ts";
+import { type Host, openHost } from "./host.ts";
+import { beginConversation, resumeConversation } from "./open.ts";
+
+/** For a front end that nobody starts by hand each time: a missing sandbox is found now, not at the first message. */
+export async function openRegistry(flags: RunFlags & { maxSessions: number }): Promise<Registry> {
+  const host = await openHost(flags);
+  const probe = host.sandboxed ? await probeSandbox() : undefined;
+  if (probe && "problem" in probe) throw new SetupError(probe.problem);
+  return new Registry(host, flags.maxSessions);
+}
+
+/** The conversations that a server or a bot has open. When there are too many, the longest idle one is put away. */
+export class Registry {
+  readonly host: Host;
+  readonly #most: number;
+  /** The least recently used comes first. */
+  readonly #open = new Map<string, Conversation>();
+  readonly #watchers = new Map<Conversation, number>();
+  readonly #inOrder = createQueue();
+  #isClosed = false;
+
+  constructor(host: Host, most: number) {
+    this.host = host;
+    this.#most = most;
+  }
+
+  begin(place: string): Promise<Conversation> {
+    return this.#admit(async () => {
+      await this.#makeRoom();
+      const conversation = beginConversation(this.host, place);
+      await conversation.save();
+      return conversation;
+    });
+  }
+
+  /** Opens it from the store, if need be. */
+  async get(id: string): Promise<Conversation> {
+    const open = this.#open.get(id);
+    if (open) return this.#touch(open);
+    return this.#admit(async () => {
+      const opened = this.#open.get(id);
+      if (opened) return opened;
+      const conversation = await resumeConversation(this.host, id, false);
+      await this.#makeRoom().catch(async (error: unknown) => {
+        await conversation.close();
+        throw error;
+      });
+      return conversation;
+    });
+  }
+
+  /** The saved conversations of this checkout and place, the latest first. */
+  async list(place: string): Promise<Listing[]> {
+    return (await this.host.store.list()).filter((one) => one.root === this.host.root && one.place === place);
+  }
+
+  /** A conversation stays open while anybody watches it. Gives the number of watchers. */
+  watch(conversation: Conversation, change: 1 | -1 | 0): number {
+    const count = (this.#watchers.get(conversation) ?? 0) + change;
+    if (count > 0) this.#watchers.set(conversation, count);
+    else this.#watchers.delete(conversation);
+    return count;
+  }
+
+  /** Stops its turn and frees its workspace. It stays in the store. */
+  async putAway(id: string): Promise<void> {
+    await this.#open.get(id)?.close();
+    this.#open.delete(id);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#inOrder(() => Promise.all([...this.#open.keys()].map((id) => this.putAway(id))));
+  }
+
+  /** One at a time, so that the limit holds and none is opened twice. */
+  #admit(open: () => Promise<Conversation>): Promise<Conversation> {
+    return this.#inOrder(async () => {
+      if (this.#isClosed) throw new Refusal("conflict", "errand is shutting down.");
+      return this.#touch(await open());
+    });
+  }
+
+  #touch(conversation: Conversation): Conversation {
+    this.#open.delete(conversation.listing.id);
+    this.#open.set(conversation.listing.id, conversation);
+    return conversation;
+  }
+
+  async #makeRoom(): Promise<void> {
+    const [other] = this.#open.keys();
+    if (other && !this.host.sandboxed) {
+      throw new Refusal(
+        "conflict",
+        `Without a sandbox, work happens in the checkout itself, so only one conversation can be open, and ${other} is. ` +
+          'Close that one, or start errand without "--sandbox off".',
+      );
+    }
+    if (this.#open.size < this.#most) return;
+    const idle = [...this.#open.values()].find((one) => !one.isBusy && !this.#watchers.has(one));
+    if (idle) return this.putAway(idle.listing.id);
+    throw new Refusal("too_many", `${this.#most} conversations are in use. Try again later, or raise --max-sessions.`);
+  }
+}

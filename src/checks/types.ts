@@ -1,0 +1,89 @@
+export type CheckKind = "test" | "lint" | "format" | "types" | "build" | "generated" | "docs" | "other";
+
+interface Command {
+  job: string;
+  name: string;
+  /** A bash script, whatever shell the step named. It holds no text from the event. */
+  run: string;
+  /** Relative to the checkout. */
+  cwd: string;
+  env?: Record<string, string>;
+  /** Where it is written down, such as `.github/workflows/ci.yml:21`. */
+  source: string;
+}
+
+/** A step that prepares for checks, and whose failure says nothing about a change. */
+export interface SetupStep extends Command {
+  role: "setup";
+  /** It builds or installs the project itself, so it runs again on each tree. */
+  perTree: boolean;
+}
+
+/** A step that can fail a pull request. */
+export interface Check extends Command {
+  role: "check";
+  kind: CheckKind;
+}
+
+/** Steps that run in order, in a workspace of their own. */
+export interface CheckJob {
+  /** Unique within a plan. Each step's `job` is this. */
+  id: string;
+  steps: (SetupStep | Check)[];
+  /** The workflow's `paths` or `paths-ignore`, in order. Absent when every change starts the job. */
+  filter?: { paths?: string[]; ignore?: string[] };
+  /** The versions that its set-up actions ask for, such as `{ node: "22", uv: "" }`. Empty means any version. */
+  toolchains: Record<string, string>;
+}
+
+/** A check that is left to CI. */
+export interface SkippedCheck {
+  job: string;
+  name: string;
+  kind?: CheckKind;
+  reason: string;
+  source: string;
+}
+
+/** What proves a change in this repository. Plain data. */
+export interface CheckPlan {
+  jobs: CheckJob[];
+  skipped: SkippedCheck[];
+  /** Workflows that were passed over, each with its line. */
+  notices: string[];
+}
+
+export interface TestResult {
+  /** Stays the same when a line number, a temporary path or the order changes. Unique within a report. */
+  id: string;
+  /** For people. */
+  name: string;
+  /** Relative to the checkout, where the runner tells it. */
+  file?: string;
+  /** `not_loaded`: its file or package did not compile or import. The entry then stands for all the tests in it. */
+  status: "passed" | "failed" | "skipped" | "not_loaded";
+  /** The runner's account of a failure, cut short. */
+  message?: string;
+}
+
+/** What the test runners under one command reported. */
+export interface TestReport {
+  runners: string[];
+  tests: TestResult[];
+  /** False when a runner started and did not report to its end. */
+  complete: boolean;
+}
+
+/** One check, run once on one tree. */
+export interface CheckRun {
+  check: Check;
+  /** `not_run`: the run was stopped, or its job's set-up failed. */
+  status: "passed" | "failed" | "timeout" | "not_started" | "not_run";
+  ms: number;
+  /** Condensed, and empty for a pass. */
+  output: string;
+  /** Absent when no runner that errand knows ran. */
+  report?: TestReport;
+  /** Tracked files that it changed. */
+  rewrote: string[];
+}

@@ -1,0 +1,139 @@
+import { SetupError, messageOf } from "../errors.ts";
+import { type Merge, mergeBase, mergeCommits } from "../git/merge.ts";
+import { commitTree, treeOf } from "../git/trees.ts";
+import { snapshotWorkingTree } from "../git/working-tree.ts";
+import type { Start } from "../run/types.ts";
+import type { Intake } from "../forge/types.ts";
+import { areReplaceable } from "./commits.ts";
+import { Skip } from "./dismissal.ts";
+import type { Pull } from "./payload.ts";
+import type { Survey } from "./survey.ts";
+
+export interface Destination {
+  branch: string;
+  /** The branch's open pull request. */
+  open?: Pull;
+  /** Set when the work itself says what it is for. Else it is the open pull request's, or the base branch. */
+  target?: string;
+  /** Whatever the branch holds now is finished work, and this run begins anew. */
+  afresh?: boolean;
+  /** Nothing but the checkout says which code is meant. */
+  ofCheckout?: boolean;
+}
+
+export interface Landing {
+  branch: string;
+  target: string;
+  tip?: string;
+  start: Start;
+  notices: string[];
+}
+
+/** Finds where the work begins, fetching no more than that takes. */
+export async function findLanding(intake: Intake, survey: Survey, destination: Destination): Promise<Landing> {
+  const { client, remote, inputs } = intake;
+  const { repo } = remote;
+  const { branch, open } = destination;
+  const notices: string[] = [];
+  const target = open?.base.ref ?? destination.target ?? baseBranch(intake, survey, branch, notices);
+  const tip = survey.branches.get(branch);
+  const landing = { branch, target, tip, notices };
+
+  if (inputs.deliver === "workspace" || (inputs.deliver === "none" && destination.ofCheckout)) {
+    const { commit, tree } = await snapshotWorkingTree(repo, () => true);
+    const isElsewhere = open && repo.head !== tip && !client.context.ref.startsWith("refs/pull/");
+    const warning = `The checkout is not #${open?.number}'s branch, ${branch}. The work began from the checkout.`;
+    return { ...landing, start: { commit, tree, base: commit }, notices: isElsewhere ? [warning] : [] };
+  }
+
+  if (inputs.deliver === "pr") refuseUnusableBranch(survey, branch);
+  const targetTip = survey.branches.get(target);
+  if (!targetTip) throw new SetupError(`The branch ${target}, which the work is meant for, no longer exists.`);
+  if (open && !tip) throw new Skip(`The branch of #${open.number}, ${branch}, no longer exists.`, { answer: true });
+
+  const at = async (commit: string, base: string): Promise<Start> => {
+    await remote.fetch([commit, base], client.signal);
+    return { commit, tree: await treeOf(repo, commit), base };
+  };
+  if (!tip) return { ...landing, start: await at(targetTip, targetTip) };
+
+  const base = await mergeBase(remote, tip, targetTip, client.signal);
+  if (base === tip && !open) return { ...landing, start: await at(targetTip, targetTip) };
+  if (!base) throw new SetupError(`${branch} and ${target} have no commit in common. Delete or rename ${branch}.`);
+
+  if (destination.afresh) {
+    const start = await at(targetTip, targetTip);
+    if (await areReplaceable(repo, [tip, `^${base}`])) return { ...landing, start };
+    // A person's commits are never overwritten: they stay in the history, behind a commit with the target's files.
+    const commit = await commitTree(repo, start.tree, [tip, targetTip], `Begin again from ${target}\n`);
+    return { ...landing, start: { ...start, commit } };
+  }
+
+  const merge =
+    base === targetTip || base === tip ? undefined : await conflictToResolve(intake, survey, landing, tip, targetTip);
+  if (!merge) return { ...landing, start: await at(tip, base) };
+  // Once merged, the branch leaves its target at the target's tip.
+  const merging = { commit: targetTip, conflicts: merge.conflicts };
+  return { ...landing, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };
+}
+
+/** The merge with the target, when it has conflicts and the model may resolve them all. */
+async function conflictToResolve(
+  { remote, judgeWrite }: Intake,
+  { policy }: Survey,
+  { target, notices }: Omit<Landing, "start">,
+  tip: string,
+  targetTip: string,
+): Promise<Merge | undefined> {
+  const merge = await mergeCommits(remote.repo, tip, targetTip).catch((error: unknown) => {
+    notices.push(`Whether ${target} conflicts with this branch could not be found out: ${messageOf(error)}`);
+  });
+  if (!merge || merge.conflicts.length === 0) return undefined;
+  const barred = merge.conflicts.find((path) => judgeWrite(policy, path).decision !== "allow");
+  if (barred === undefined) return merge;
+  notices.push(`${target} conflicts with this branch in ${barred}, which errand may not change. Merge it by hand.`);
+  return undefined;
+}
+
+export async function requirePushRight({ client, remote }: Intake): Promise<void> {
+  try {
+    await remote.checkPush(client.signal);
+  } catch (error) {
+    if (!/\b40[134]\b|denied|Authentication failed|could not read Username/.test(messageOf(error))) throw error;
+    throw new SetupError(
+      `The "github_token" input may not push to this repository. Add "contents: write" to the job's permissions. (${messageOf(error)})`,
+    );
+  }
+}
+
+function baseBranch({ client, remote, inputs }: Intake, survey: Survey, branch: string, notices: string[]): string {
+  const { branches, defaultBranch } = survey;
+  if (inputs.baseBranch) {
+    const named = inputs.baseBranch.replace(/^refs\/heads\//, "");
+    if (branches.has(named) && named !== branch) return named;
+    const fault = named === branch ? "where the work itself lands" : "which is not a branch of this repository";
+    throw new SetupError(`The input "base_branch" names "${named}", ${fault}. The default branch is ${defaultBranch}.`);
+  }
+  const { head, branch: checkedOut } = remote.repo;
+  const { ref, sha } = client.context;
+  const eventBranch = head === sha ? /^refs\/heads\/(.+)/.exec(ref)?.[1] : undefined;
+  const meant = checkedOut ?? eventBranch;
+  if (meant !== undefined && meant !== branch && branches.has(meant)) return meant;
+  if (meant !== branch && head !== branches.get(defaultBranch)) {
+    notices.push(
+      `The checkout is not on a branch of this repository, so the work began from ${defaultBranch}. Set "base_branch" to choose another.`,
+    );
+  }
+  return defaultBranch;
+}
+
+function refuseUnusableBranch({ branches, defaultBranch }: Survey, branch: string): void {
+  if (branch === defaultBranch) {
+    throw new Skip(`The work would land on the default branch, ${branch}, and errand never pushes there.`, {
+      answer: true,
+    });
+  }
+  const clash = [...branches.keys()].find((other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`));
+  if (clash)
+    throw new SetupError(`Git cannot hold ${branch} beside the branch "${clash}". Rename or delete "${clash}".`);
+}

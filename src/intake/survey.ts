@@ -1,0 +1,98 @@
+import { posix } from "node:path";
+import { SetupError, messageOf } from "../errors.ts";
+import { readText } from "../git/trees.ts";
+import type { Repository } from "../git/types.ts";
+import type { Policy } from "../policy/types.ts";
+import type { Intake } from "../forge/types.ts";
+
+/** The repository as the forge has it now, and what its trusted commit says. */
+export interface Survey {
+  branches: Map<string, string>;
+  defaultBranch: string;
+  trusted: string;
+  /** The defaults, when the file is at fault: they still tell whether somebody is waiting to hear of it. */
+  policy: Policy;
+  policyFault?: SetupError;
+  readTemplate(): Promise<string | undefined>;
+}
+
+interface Settings {
+  paths: string[];
+  policyText: string | undefined;
+}
+
+const USUAL_POLICY_FILE = ".github/errand.yml";
+const TEMPLATE_FOLDERS = [".github/", "", "docs/", ".gitea/", ".forgejo/"];
+
+export async function surveyRepository(intake: Intake): Promise<Survey> {
+  const { client, remote, inputs, parsePolicy } = intake;
+  const { context, signal } = client;
+  const { repo } = remote;
+  const file = posix.normalize(inputs.policyFile);
+  if (/^(\/|\.\.\/)|\n/.test(file)) {
+    throw new SetupError(`The input "policy_file" must be a path inside the repository, but is "${file}".`);
+  }
+
+  const [branches, defaultBranch, checkedOut] = await Promise.all([
+    listBranches(intake),
+    context.payload.repository?.default_branch ??
+      client.octokit.rest.repos.get(client.repo).then(({ data }) => data.default_branch),
+    // The checkout is nearly always the trusted commit, so it is read while the forge is asked.
+    repo.head && readSettings(repo, repo.head, file).catch(() => undefined),
+  ]);
+  const isDispatched = context.event === "workflow_dispatch" && context.sha !== "";
+  const trusted = isDispatched ? context.sha : branches.get(defaultBranch);
+  if (!trusted) throw new SetupError(`The default branch, ${defaultBranch}, has no commit yet. Push one first.`);
+  await remote.fetch([trusted], signal);
+  const settings = (trusted === repo.head && checkedOut) || (await readSettings(repo, trusted, file));
+
+  const readTemplate = async (): Promise<string | undefined> => {
+    const path = templateAmong(settings.paths);
+    return path === undefined ? undefined : readText(repo, trusted, path);
+  };
+  const survey = { branches, defaultBranch, trusted, readTemplate };
+  try {
+    refuseMisplacedPolicy(settings, file, isDispatched ? "the dispatched commit" : defaultBranch);
+    return { ...survey, policy: parsePolicy(settings.policyText, file) };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    return { ...survey, policy: parsePolicy(undefined, file), policyFault: error };
+  }
+}
+
+async function listBranches({ client, remote }: Intake): Promise<Map<string, string>> {
+  try {
+    return await remote.branches(client.signal);
+  } catch (error) {
+    if (!/\b40[134]\b|not found|Authentication failed|could not read Username/.test(messageOf(error))) throw error;
+    throw new SetupError(
+      `The "github_token" input may not read ${remote.url}. Check the token, and that the job's permissions have "contents: write". (${messageOf(error)})`,
+    );
+  }
+}
+
+async function readSettings(repo: Repository, commit: string, file: string): Promise<Settings> {
+  const folders = [...TEMPLATE_FOLDERS, `${posix.dirname(file)}/`].map((folder) => folder || ".");
+  const [listing, policyText] = await Promise.all([
+    repo.git(["ls-tree", "-z", "--name-only", commit, "--", ...folders]),
+    readText(repo, commit, file),
+  ]);
+  return { paths: listing.split("\0"), policyText };
+}
+
+/** A policy that is passed over in silence would leave its author trusting rules that are not in force. */
+function refuseMisplacedPolicy({ paths, policyText }: Settings, file: string, place: string): void {
+  if (policyText !== undefined) return;
+  const loosely = (path: string): string => path.toLowerCase().replace(/\.yaml$/, ".yml");
+  const near = paths.find((path) => loosely(path) === loosely(file));
+  if (near === file) throw new SetupError(`${file} on ${place} is not a file that can be read.`);
+  if (near) throw new SetupError(`${place} has ${near}, but errand reads ${file}. Rename it, or set "policy_file".`);
+  if (file !== USUAL_POLICY_FILE) {
+    throw new SetupError(`The input "policy_file" names ${file}, which is not on ${place}. Commit it there.`);
+  }
+}
+
+function templateAmong(paths: string[]): string | undefined {
+  const templates = paths.filter((path) => /(^|\/)pull_request_template\.(md|txt)$/i.test(path));
+  return TEMPLATE_FOLDERS.flatMap((folder) => templates.filter((path) => path === folder + posix.basename(path)))[0];
+}

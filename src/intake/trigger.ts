@@ -1,0 +1,141 @@
+import { SetupError } from "../errors.ts";
+import type { Policy } from "../policy/types.ts";
+import { hasMarker } from "../forge/marker.ts";
+import type { GitHubContext, Origin, TaskInputs } from "../forge/types.ts";
+import { Skip } from "./dismissal.ts";
+import type { Issue, Label, Review, ReviewComment, WorkflowRun, Writing } from "./payload.ts";
+
+/** What a person said after the phrase. */
+export interface Command {
+  kind: "comment" | "review" | "review_comment";
+  source: Writing | Review | ReviewComment;
+  /** Whether it is `/errand allow`. */
+  allows: boolean;
+}
+
+export interface ThreadRequest {
+  kind: "thread";
+  number: number;
+  /** The text as it stood when a writer approved it. Absent when the event does not vouch for this thread. */
+  approved?: Issue;
+  approvedAt?: string;
+  /** The event shows only that some label changed. */
+  needsLabel?: boolean;
+  command?: Command;
+}
+
+export type Request =
+  | ThreadRequest
+  | { kind: "job"; name: string }
+  | { kind: "prompt" }
+  | { kind: "failed_run"; run: WorkflowRun };
+
+const COMMAND_EVENTS = new Set(["issue_comment", "pull_request_review", "pull_request_review_comment"]);
+
+/** What the event and the inputs ask for. It does not judge who asked. */
+export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger: Policy["trigger"]): Request {
+  const { event, payload } = context;
+  const subject = payload.pull_request ?? payload.issue;
+  const run = watchedRun(context);
+  const said = payload.comment ?? payload.review;
+  if (hasMarker(said?.body)) throw new Skip("The comment is errand's own.");
+  if (inputs.job && inputs.issue) throw new SetupError('Give the input "job" or the input "issue", not both.');
+  if (inputs.job) return { kind: "job", name: inputs.job };
+
+  const number = inputs.issue ? issueNumber(inputs.issue) : undefined;
+  if (number !== undefined && number !== subject?.number) return { kind: "thread", number };
+
+  if (subject) {
+    // A review's comment is created as a draft, and updated when the review is submitted.
+    const approvedAt =
+      payload.comment?.updated_at ?? payload.comment?.created_at ?? payload.review?.submitted_at ?? subject.updated_at;
+    const request: ThreadRequest = { kind: "thread", number: subject.number, approved: subject, approvedAt };
+    if (COMMAND_EVENTS.has(event)) {
+      const command = commandOf(context, trigger.phrase);
+      if (command || number !== undefined) return { ...request, command };
+      throw new Skip(`The event is not a new comment or review with a line that begins with "${trigger.phrase}".`);
+    }
+    if (payload.action === "labeled" || payload.action === "label_updated") {
+      const added = payload.label ? [payload.label] : payload.changes?.added_labels;
+      if (number !== undefined || labelAmong(added, trigger.label)) return request;
+      // Older Gitea does not say which label changed, so the issue's history must show who approved it.
+      if (!payload.label && !payload.changes && labelAmong(subject.labels, trigger.label)) {
+        return { kind: "thread", number: subject.number, needsLabel: true };
+      }
+      throw new Skip(`The label that was added is not "${trigger.label}".`);
+    }
+    if (number !== undefined || inputs.prompt) return request;
+  } else if (run) {
+    return { kind: "failed_run", run };
+  } else if (inputs.prompt) {
+    return { kind: "prompt" };
+  }
+
+  if (event === "schedule" || isDispatch(context)) {
+    throw new SetupError(`The task is empty. On ${event}, give the input "prompt", "issue" or "job".`);
+  }
+  throw new Skip(`A ${event} event starts nothing without the input "prompt", "issue" or "job".`);
+}
+
+/** A deployment's payload names a run too, but is not about it. */
+export function watchedRun({ event, payload }: GitHubContext): WorkflowRun | undefined {
+  return event === "workflow_run" ? payload.workflow_run : undefined;
+}
+
+export function isDispatch({ event }: GitHubContext): boolean {
+  return event === "workflow_dispatch" || event === "repository_dispatch";
+}
+
+export function labelAmong(labels: Label[] | null | undefined, name: string): Label | undefined {
+  const label = labels?.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+  return label && { id: label.id, name: label.name };
+}
+
+export function originOf({ number, approved, command }: ThreadRequest, label: string): Origin {
+  // A review takes no reaction.
+  const trigger =
+    command && command.kind !== "review"
+      ? { kind: command.kind, id: command.source.id }
+      : { kind: "issue" as const, id: number };
+  return { thread: number, trigger, label: labelAmong(approved?.labels, label) };
+}
+
+/** The rest of the first line that begins with the phrase. A quotation, code or a hidden comment does not count. */
+export function wordsAfter(phrase: string, body: string | null | undefined): string | undefined {
+  const spoken = (body ?? "").replace(/<!--[^]*?(?:-->|$)/g, "");
+  let fence: string | undefined;
+  for (const line of spoken.split(/\r\n?|\n/)) {
+    const text = line.trim();
+    if (fence !== undefined) {
+      if (text.startsWith(fence)) fence = undefined;
+      continue;
+    }
+    fence = /^(?:`{3,}(?!.*`)|~{3,})/.exec(text)?.[0];
+    if (/^(?: {4}|\t)/.test(line) || text.slice(0, phrase.length).toLowerCase() !== phrase.toLowerCase()) continue;
+    const rest = text.slice(phrase.length);
+    if (/^(?:$|\s|[,:.!](?:\s|$))/.test(rest)) return rest.replace(/^[,:.!]/, "").trim();
+  }
+  return undefined;
+}
+
+/** "/errand allow guests to sign in" is a request like any other. */
+export function isAllow(words: string | undefined): boolean {
+  return /^allow[.!]?$/i.test(words ?? "");
+}
+
+function commandOf({ event, payload }: GitHubContext, phrase: string): Command | undefined {
+  // An edit is no approval: whoever edits a comment need not be its author. Gitea calls a review "reviewed".
+  if (![undefined, "created", "submitted", "reviewed"].includes(payload.action)) return undefined;
+  const { comment, review, sender = null } = payload;
+  const source = comment ?? (review && { ...review, user: review.user ?? sender, body: review.body ?? review.content });
+  const words = wordsAfter(phrase, source?.body);
+  if (!source || words === undefined) return undefined;
+  const kind = !comment ? "review" : event === "pull_request_review_comment" ? "review_comment" : "comment";
+  return { kind, source, allows: isAllow(words) };
+}
+
+function issueNumber(text: string): number {
+  const digits = /^#?([1-9]\d{0,9})$/.exec(text.trim())?.[1];
+  if (digits) return Number(digits);
+  throw new SetupError(`The input "issue" must be a number such as 12, but is ${JSON.stringify(text.slice(0, 80))}.`);
+}

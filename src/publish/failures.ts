@@ -1,0 +1,43 @@
+import { messageOf } from "../errors.ts";
+import { statusOf } from "../forge/client.ts";
+import type { GitHubContext } from "../forge/types.ts";
+
+export const WORKFLOW_REFUSAL = /create or update workflow/i;
+
+const PUSH_FIXES: [RegExp, string][] = [
+  [
+    WORKFLOW_REFUSAL,
+    "The job's own token may never push a workflow file: set `github_token` to a token with the `workflows` permission.",
+  ],
+  [/signed|signature/i, "Set `pull_request.sign: true` in the policy."],
+  [/GH006|GH013|protected branch|rule violation/i, "Let this token push to the branch in the repository's rules."],
+  [
+    /\b40[13]\b|denied|Authentication failed|could not read Username/i,
+    "Add `contents: write` to the workflow's `permissions`.",
+  ],
+];
+
+export function whyNotPushed(error: unknown): string {
+  const said = messageOf(error);
+  const fix = PUSH_FIXES.find(([sign]) => sign.test(said))?.[1];
+  return [`The change could not be pushed: ${sentence(said)}`, fix].filter(Boolean).join(" ");
+}
+
+export function whyNoPullRequest(error: unknown, verb: "opened" | "updated"): string {
+  const said = messageOf(error);
+  if (/not permitted to create/i.test(said))
+    return 'The pull request could not be opened. Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.';
+  const forbidden = statusOf(error) === 403 && !/rate limit/i.test(said);
+  const fix = forbidden ? " Add `pull-requests: write` to the workflow's `permissions`." : "";
+  return `The pull request could not be ${verb}: ${sentence(said)}${fix}`;
+}
+
+/** The page from which a person opens the pull request. */
+export function compareUrl(context: GitHubContext, base: string, head: string): string {
+  const escaped = (branch: string): string => branch.split("/").map(encodeURIComponent).join("/");
+  return `${context.repoUrl}/compare/${escaped(base)}...${escaped(head)}?expand=1`;
+}
+
+function sentence(text: string): string {
+  return text.replace(/\.?\s*$/, ".");
+}

@@ -1,0 +1,77 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, delimiter, join, resolve } from "node:path";
+import { SetupError } from "../../errors.ts";
+import type { Repository } from "../../git/types.ts";
+import { WORKER_FLAGS, connectWorker, workerFile } from "../connection.ts";
+import { textOf } from "../disk.ts";
+import { commandEnvironment } from "../environment.ts";
+import { killTagged, newTagBase } from "../processes.ts";
+import type { Location, Backend } from "../backend.ts";
+import type { WorkspaceSettings } from "../types.ts";
+import { copyEntries } from "./copy.ts";
+import { releaseOriginal, saveOriginal } from "./original.ts";
+import { relocate } from "./relocate.ts";
+
+/** A copied file keeps its size and time of change, and nothing else that the index knows it by. */
+const COPIED_FILES = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n";
+
+/** The work is done in the checkout itself. Every other location is a fresh copy of how that was before, at another path. */
+export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
+  const original = join(home, "original");
+  const env = commandEnvironment(settings.env, false);
+  const closing = new AbortController();
+  let saving: Promise<void> | undefined;
+
+  return {
+    async make(folder, { survey }, isWork) {
+      if (!env.PATH?.split(delimiter).some((place) => existsSync(join(place, "bash")))) {
+        throw new SetupError(
+          "errand runs commands with bash, on Linux or macOS, and found none on PATH. Install bash.",
+        );
+      }
+      saving ??= saveOriginal(repo, original, closing.signal);
+      // Without the copy there is no proof, which the proof will say. The work can go on.
+      const settled = saving.catch(() => {});
+      const common = { folder, original, inPlace: isWork, seenAs: (path: string) => path, changeable: () => settled };
+      if (isWork)
+        return { ...common, root: repo.root, gitConfig: "", start: starter(folder, repo.root, env, settings) };
+
+      await saving;
+      const copy = join(folder, "copy", basename(repo.root));
+      const names = readdirSync(original).filter((name) => name !== ".git");
+      await copyEntries(original, names, copy, closing.signal);
+      const root = realpathSync(copy);
+      const start = starter(folder, root, relocate(repo.root, root, survey.ignored, env), settings);
+      return { ...common, root, gitConfig: COPIED_FILES, start };
+    },
+    async close(stopWorkers) {
+      closing.abort(new Error("The workspaces are closed."));
+      await stopWorkers();
+      await saving?.catch(() => {});
+      await releaseOriginal(repo, original);
+    },
+  };
+}
+
+function starter(
+  folder: string,
+  root: string,
+  env: Record<string, string>,
+  settings: WorkspaceSettings,
+): Location["start"] {
+  const [privateDir, outputDir, tagFile] = [join(folder, "private"), join(folder, "output"), join(folder, "tag")];
+  const setup = { root, cwd: resolve(root, settings.workingDirectory), env, ceilings: settings.ceilings };
+  return async () => {
+    // No namespace ends with the worker, so what a killed one leaves is found by its tags.
+    const earlier = Number(textOf(tagFile));
+    if (earlier) await killTagged(earlier);
+    const tagBase = newTagBase();
+    mkdirSync(privateDir, { recursive: true });
+    writeFileSync(tagFile, String(tagBase));
+    const connection = connectWorker([process.execPath, ...WORKER_FLAGS, workerFile()], folder, () =>
+      killTagged(tagBase),
+    );
+    await connection.call("start", { ...setup, sandboxed: false, privateDir, outputDir, tagBase });
+    return { connection };
+  };
+}

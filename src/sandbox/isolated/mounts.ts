@@ -1,0 +1,158 @@
+import { createHash, randomUUID } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { release } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { workerFile } from "../connection.ts";
+import { isWithin, parentsOf } from "../paths.ts";
+import { mountOf } from "./host-mounts.ts";
+import { Skeleton } from "./skeleton.ts";
+import type { View } from "./view.ts";
+import type { Way } from "./ways.ts";
+
+/** errand's own places inside a sandbox. */
+export const INSIDE = {
+  node: "/.errand/node/bin/node",
+  worker: "/.errand/worker.cjs",
+  private: "/.errand/private",
+  gateway: "/.errand/gateway",
+  original: "/.errand/checkout",
+  borrowed: (folder: string): string => `/.errand/git/${nameOf(folder)}`,
+};
+
+const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"];
+const LINKS = {
+  "/dev/fd": "/proc/self/fd",
+  "/dev/stdin": "/proc/self/fd/0",
+  "/dev/stdout": "/proc/self/fd/1",
+  "/dev/stderr": "/proc/self/fd/2",
+  "/dev/ptmx": "pts/ptmx",
+  "/var/run": "/run",
+};
+/** User 0 may write these even with no capability, and they are the host's. */
+const KERNEL_SETTINGS = [
+  "sys",
+  "sysrq-trigger",
+  "irq",
+  "bus",
+  "fs",
+  "acpi",
+  "scsi",
+  "asound",
+  "driver",
+  "dynamic_debug",
+];
+const GIT_SETTINGS = "[user]\n\tname = errand\n\temail = errand@example.com\n[safe]\n\tdirectory = *\n";
+
+interface Mount {
+  source: string;
+  target: string;
+  type: string;
+  options: string;
+}
+
+/**
+ * Writes to `folder` a root for the sandbox, and the `fstab` with which one call of mount fills it. Every folder of the
+ * host's is shown through an overlay, even a read-only one: a Unix socket cannot be reached through that.
+ */
+export function layOutMounts(folder: string, way: Way, view: View, checkout: string, borrowed: string[]): void {
+  const files = new Skeleton(join(folder, "files"));
+  const layers = new Map([...view.folders, [checkout, true]]);
+  const layerOf = (path: string): string | undefined => parentsOf(path).findLast((parent) => layers.has(parent));
+  const bind = (source: string, target: string, access: "ro" | "rw"): Mount => {
+    // In a user namespace, a mount may not shed the restrictions of its source.
+    const inherited = mountOf(source, view.mounts)?.options.filter((option) => /^no(dev|exec)$/.test(option)) ?? [];
+    return { source, target, type: "none", options: [`bind,${access},nosuid`, ...inherited].join() };
+  };
+  const bindFile = (source: string, target: string): Mount => {
+    files.file(target, "");
+    return bind(source, target, "ro");
+  };
+  const fresh = (type: string, target: string, options: string): Mount => {
+    files.folder(target);
+    return { source: type, target, type, options };
+  };
+  const overlay = (source: string, target: string, isWritable: boolean): Mount => {
+    files.folder(target);
+    return { source: "overlay", target, type: "overlay", options: overlayOptions(folder, way, source, isWritable) };
+  };
+
+  const covered = new Set(
+    [...view.covers.keys()].filter((path) => !parentsOf(path).some((parent) => view.covers.has(parent))),
+  );
+  const isCovered = (path: string): boolean => [path, ...parentsOf(path)].some((one) => covered.has(one));
+  const writable = ["/tmp", "/var/tmp", "/run", view.home, INSIDE.private];
+  const root = join(folder, "root");
+  const mounts = [
+    bind(files.folder("/"), "/", "ro"),
+    ...[...new Set(writable)].map((path) => bind(files.folder(path), path, "rw")),
+    fresh("proc", "/proc", "nosuid,nodev,noexec"),
+    fresh("sysfs", "/sys", "ro,nosuid,nodev,noexec"),
+    fresh("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=0620,nosuid,noexec"),
+    fresh("tmpfs", "/dev/shm", "mode=1777,size=20%,nosuid,nodev"),
+    ...DEVICES.map((name) => bindFile(`/dev/${name}`, `/dev/${name}`)),
+    ...(process.getuid?.() === 0 ? KERNEL_SETTINGS : [])
+      .filter((name) => existsSync(`/proc/${name}`))
+      .map((name) => ({
+        ...bind(`${root}/proc/${name}`, `/proc/${name}`, "ro"),
+        options: "bind,ro,nosuid,nodev,noexec",
+      })),
+    bindFile(process.execPath, INSIDE.node),
+    overlay(checkout, INSIDE.original, false),
+    ...borrowed.map((source) => overlay(source, INSIDE.borrowed(source), false)),
+    ...[...layers].filter(([path]) => !isCovered(path)).map(([path, isWritable]) => overlay(path, path, isWritable)),
+    ...[...view.files].filter((path) => !isCovered(path) && !layerOf(path)).map((path) => bindFile(path, path)),
+  ];
+
+  // An object folder's own list of alternates names paths of the host's.
+  for (const source of borrowed) maskOf(folder, source).file("/info/alternates", "");
+  for (const path of covered) {
+    const [layer, content = ""] = [layerOf(path), view.covers.get(path)];
+    if (layer) maskOf(folder, layer).file(`/${relative(layer, path)}`, content);
+    else if (content) files.file(path, content);
+  }
+  for (const path of ["/tmp", "/var/tmp"]) chmodSync(files.folder(path), 0o1777);
+  files.file(INSIDE.worker, readFileSync(workerFile()));
+  files.file(join(view.home, ".gitconfig"), GIT_SETTINGS);
+  const libraries = { [join(INSIDE.node, "../../lib")]: join(dirname(process.execPath), "../lib") };
+  const links = new Map([...view.links, ...Object.entries({ ...LINKS, ...libraries })]);
+  for (const [path, target] of links) {
+    if (!covered.has(path) && !isWithin(path, checkout) && !parentsOf(path).some((parent) => links.has(parent)))
+      files.link(path, target);
+  }
+
+  mkdirSync(root, { recursive: true });
+  const lines = mounts
+    .sort((a, b) => a.target.length - b.target.length)
+    .map(
+      ({ source, target, type, options }) => `${escaped(source)} ${escaped(join(root, target))} ${type} ${options}\n`,
+    );
+  writeFileSync(join(folder, "fstab"), lines.join(""));
+}
+
+/** Paths here are relative to the location's folder and pass through a link, so they are short and need no escaping. */
+function overlayOptions(folder: string, way: Way, source: string, isWritable: boolean): string {
+  const layer = `layers/${nameOf(source)}`;
+  if (mkdirSync(join(folder, layer, "mask"), { recursive: true })) symlinkSync(source, join(folder, layer, "lower"));
+  const lower = `nosuid,nodev,lowerdir=${layer}/mask:${layer}/lower${way === "userns" ? ",userxattr" : ""}`;
+  if (!isWritable) return `ro,${lower}`;
+  // Without `volatile`, unmounting waits for the whole disk to be synced. With it, a work folder serves only once.
+  const work = `${layer}/work-${randomUUID().slice(0, 8)}`;
+  const [major = 0, minor = 0] = release().split(".").map(Number);
+  const isVolatile = major > 5 || (major === 5 && minor >= 10);
+  for (const path of [work, `${layer}/upper`]) mkdirSync(join(folder, path), { recursive: true });
+  const extras = [...(way === "userns" ? [] : ["redirect_dir=on"]), ...(isVolatile ? ["volatile"] : [])];
+  return [lower, `upperdir=${layer}/upper,workdir=${work},index=off`, ...extras].join();
+}
+
+/** The layer just above a host's folder. A file in it covers whatever has its name below, even a folder. */
+function maskOf(folder: string, source: string): Skeleton {
+  return new Skeleton(join(folder, "layers", nameOf(source), "mask"));
+}
+
+function nameOf(path: string): string {
+  return createHash("sha256").update(path).digest("hex").slice(0, 12);
+}
+
+function escaped(path: string): string {
+  return path.replace(/[ \t\n\\#]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`);
+}

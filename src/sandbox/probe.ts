@@ -1,0 +1,27 @@
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../errors.ts";
+import { commandEnvironment } from "./environment.ts";
+import { removeFolder } from "./removal.ts";
+import { startSandbox } from "./isolated/backend.ts";
+import { viewOfHost } from "./isolated/view.ts";
+import type { Way } from "./isolated/ways.ts";
+
+/** Starts a real sandbox on an empty folder, to learn whether and how one can be had here. */
+export async function probeSandbox(): Promise<{ way: Way } | { problem: string }> {
+  const stateDir = realpathSync(mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), "errand-probe-")));
+  try {
+    const root = join(stateDir, "checkout");
+    mkdirSync(root);
+    const view = viewOfHost(root, [stateDir], [], commandEnvironment([], true));
+    const network = { allow: [], services: [] };
+    const { connection, way } = await startSandbox(join(stateDir, "location"), view, [], { root, cwd: root }, network);
+    await connection.close();
+    return { way };
+  } catch (error) {
+    return { problem: messageOf(error) };
+  } finally {
+    await removeFolder(stateDir, true);
+  }
+}
