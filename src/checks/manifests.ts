@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
-import { parseJsonTable, table } from "../proof/documents.ts";
-import type { Project, Tool } from "../proof/types.ts";
+import { parseJsonTable, table } from "./documents.ts";
+import type { Project, Tool } from "./types.ts";
 
 /** The commands behind `checks: auto`, to be run in the working directory. */
 export async function detectChecks(files: TreeFiles, workingDirectory: string): Promise<string[]> {

@@ -87,3 +87,23 @@ export interface CheckRun {
   /** Tracked files that it changed. */
   rewrote: string[];
 }
+
+export type Tool =
+  | "npm"
+  | "pnpm"
+  | "yarn"
+  | "bun"
+  | "pip"
+  | "uv"
+  | "poetry"
+  | "go"
+  | "cargo"
+  | "maven"
+  | "gradle"
+  | "make";
+
+/** A toolchain that a folder uses, and the checks that it offers. */
+export interface Project {
+  tool: Tool;
+  checks: string[];
+}

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
 import type { Repository } from "../git/types.ts";
-import { type Table, parseJsonTable, parseWith, table, valueAt } from "./documents.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "../checks/documents.ts";
 import { editsBetween, inProject } from "./edits.ts";
 
 /** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */

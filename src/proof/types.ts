@@ -43,26 +43,6 @@ export type ProofEvent =
   | { type: "check_start"; row: ProofRow; command: string }
   | { type: "check"; row: ProofRow; result: CheckResult };
 
-export type Tool =
-  | "npm"
-  | "pnpm"
-  | "yarn"
-  | "bun"
-  | "pip"
-  | "uv"
-  | "poetry"
-  | "go"
-  | "cargo"
-  | "maven"
-  | "gradle"
-  | "make";
-
-/** A toolchain that a folder uses, and the checks that it offers. */
-export interface Project {
-  tool: Tool;
-  checks: string[];
-}
-
 export interface ProverSettings {
   repo: Repository;
   workspaces: Workspaces;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
 import { NODE_DEPENDENCIES } from "../dependencies.ts";
-import { type Table, parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "../../checks/documents.ts";
 
 /*
  * A manifest mixes what the product is with how it is checked. Each function here gives the change's file with

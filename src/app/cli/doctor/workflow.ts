@@ -1,4 +1,4 @@
-import { table } from "../../../proof/documents.ts";
+import { table } from "../../../checks/documents.ts";
 import { type ErrandStep, PLACEHOLDER_ACTION } from "../init/workflows.ts";
 import type { Diagnosis } from "./types.ts";
 

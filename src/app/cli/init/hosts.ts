@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { withoutXmlComments } from "../../../proof/dependencies.ts";
 import type { Folder } from "../../../checks/manifests.ts";
-import type { Tool } from "../../../proof/types.ts";
+import type { Tool } from "../../../checks/types.ts";
 
 export interface Place {
   folder: Folder;

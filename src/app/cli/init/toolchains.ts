@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { type Folder, NODE_LOCKS } from "../../../checks/manifests.ts";
-import { type Table, parseJsonTable, parseWith, table, valueAt } from "../../../proof/documents.ts";
-import type { Project } from "../../../proof/types.ts";
+import { type Table, parseJsonTable, parseWith, table, valueAt } from "../../../checks/documents.ts";
+import type { Project } from "../../../checks/types.ts";
 
 export type Step = { uses: string; with: Record<string, string | boolean> } | { run: string };
 

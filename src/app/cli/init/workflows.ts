@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import type { TreeFiles } from "../../../git/types.ts";
-import { type Table, parseWith, table } from "../../../proof/documents.ts";
+import { type Table, parseWith, table } from "../../../checks/documents.ts";
 
 /** The action's name until `--action` gives the one that it is published under. */
 export const PLACEHOLDER_ACTION = "OWNER/errand@v1";
