@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { encodePath } from "./bytes.ts";
 import type { GitOptions } from "./types.ts";
 
 export class GitError extends Error {
@@ -37,7 +38,7 @@ export async function runGit(args: string[], options: GitOptions & { cwd?: strin
   child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
   child.on("error", (error) => stderr.push(Buffer.from(error.message)));
   // Git may fail before it has read its input, and its own message says why.
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {}).end(typeof input === "string" ? encodePath(input) : input);
 
   const stop = (): void => endGroup(child.pid);
   signal?.addEventListener("abort", stop);

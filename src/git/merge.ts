@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodePath } from "./bytes.ts";
 import { GitError } from "./command.ts";
 import type { Remote } from "./remote.ts";
 import { commitTree } from "./trees.ts";
@@ -54,7 +55,7 @@ async function mergeTree(repo: Repository, ours: string, theirs: string): Promis
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
   const listing = await repo.git(args).catch((error: unknown) => {
     if (!(error instanceof GitError)) throw error;
-    if (error.exitCode === 1 && error.stdout.length > 0) return error.stdout.toString();
+    if (error.exitCode === 1 && error.stdout.length > 0) return decodePath(error.stdout);
     throw error.message.includes("usage:") ? new Error("Merging needs git 2.38 or newer on the runner.") : error;
   });
   const [tree = "", ...conflicts] = listing.split("\0").filter(Boolean);

@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError, messageOf } from "../errors.ts";
+import { decodePath } from "./bytes.ts";
 import { GitError, runGit } from "./command.ts";
 import type { GitOptions, Repository } from "./types.ts";
 
@@ -23,7 +24,11 @@ export async function openRepository(folder: string, stateDir: string): Promise<
     stateDir,
     gitDir,
     gitBytes,
-    git: async (args, options) => (await gitBytes(args, options)).toString().replace(/\n$/, ""),
+    async git(args, options) {
+      const output = await gitBytes(args, options);
+      // Output with -z holds paths, whose bytes must survive. The rest is text.
+      return (args.includes("-z") ? decodePath(output) : output.toString()).replace(/\n$/, "");
+    },
   };
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { splitNul } from "./bytes.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
 const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
@@ -11,7 +12,7 @@ export async function treeOf(repo: Repository, commit: string): Promise<string> 
 }
 
 export async function filesOf(repo: Repository, treeish: string): Promise<TreeFiles> {
-  const paths = fields(await repo.git(["ls-tree", "-r", "-z", "--name-only", treeish]));
+  const paths = splitNul(await repo.git(["ls-tree", "-r", "-z", "--name-only", treeish]));
   const known = new Set(paths);
   return { paths, read: async (path) => (known.has(path) ? readText(repo, treeish, path) : undefined) };
 }
@@ -45,7 +46,7 @@ export async function diffEntries(
 /** The difference as a reviewer would list it: renames found, lines counted. */
 export async function changedFiles(repo: Repository, from: string, to: string): Promise<ChangedFile[]> {
   if (from === to) return [];
-  const parts = fields(await repo.git(["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", from, to])).values();
+  const parts = splitNul(await repo.git(["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", from, to])).values();
   const next = (): string => parts.next().value ?? "";
   const files: ChangedFile[] = [];
   let counted = 0;
@@ -96,8 +97,4 @@ export function commitTree(repo: Repository, tree: string, parents: string[], me
   };
   const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
   return repo.git(args, { env, input: message });
-}
-
-function fields(text: string): string[] {
-  return text.split("\0").slice(0, -1);
 }
