@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Halt } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
-import { deliveryReserve, gatherReserve } from "./reserve.ts";
 import type { Timing } from "./types.ts";
 
 /** A clock that stops the work early enough to deliver it within the timeout. */
@@ -16,4 +15,13 @@ export function startClock(
   // Every command, request and subagent under way listens to it.
   setMaxListeners(0, either);
   return { signal: either, deadline, stop: () => clearTimeout(timer) };
+}
+/** The part of `limits.timeout` that is kept for pushing and reporting: a minute, or less of a short one. */
+export function deliveryReserve(timeoutMs: number): number {
+  return Math.min(60_000, Math.max(0.1 * timeoutMs, Math.min(5000, 0.25 * timeoutMs)));
+}
+
+/** Before that, the model's commands must be killed and its files gathered. */
+function gatherReserve(timeoutMs: number): number {
+  return Math.min(20_000, 0.6 * deliveryReserve(timeoutMs));
 }

@@ -13,10 +13,8 @@ import { createRedactor, secretsIn } from "../secrets/redactor.ts";
 import { mayHoldSecrets } from "../sandbox/credentials.ts";
 import type { Workspaces } from "../sandbox/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
-import { parseOutputSchema } from "./schema-input.ts";
 import type { RunSetup } from "./types.ts";
-import { folderInside } from "./working-directory.ts";
-import { workspaceSettings } from "./workspace-settings.ts";
+import { folderInside, parseOutputSchema, workspaceSettings } from "./settings.ts";
 
 export interface LocalOptions {
   cwd: string;

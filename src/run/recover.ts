@@ -3,13 +3,13 @@ import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace } from "./disk-reserve.ts";
 import { loadCheckpoint } from "./checkpoint.ts";
-import { conclude } from "./conclude.ts";
-import { Findings } from "./findings.ts";
+import { conclude } from "./ending.ts";
+import { EventSummary } from "./event-summary.ts";
 import { gatherFrom } from "./gate.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Result } from "./types.ts";
-import { workspaceSettings } from "./workspace-settings.ts";
+import { workspaceSettings } from "./settings.ts";
 
 /** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
 export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Result | undefined> {
@@ -31,11 +31,11 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
   try {
     const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "work" });
     const gated = await gatherFrom(workspace, { repo, policy, redactor, start }, signal);
-    const findings = new Findings();
-    for (const entry of entries) findings.add(entry);
+    const events = new EventSummary();
+    for (const entry of entries) events.add(entry);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
     const found: Result = {
-      ...conclude({ stop, gated }, findings, policy),
+      ...conclude({ stop, gated }, events, policy),
       checks,
       sandboxed: workspaces.sandboxed,
       transcriptFile,

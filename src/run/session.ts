@@ -5,17 +5,17 @@ import { SetupError, messageOf } from "../errors.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { startClock } from "./clock.ts";
-import { type Ending, PROVED, conclude } from "./conclude.ts";
-import { Findings } from "./findings.ts";
+import { type Ending, PROVED, conclude } from "./ending.ts";
+import { EventSummary } from "./event-summary.ts";
 import { passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
 import { earlyResult } from "./result.ts";
-import { workOn } from "./pipeline.ts";
+import { fix } from "./fix.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
 import type { Result, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
-import { type Workbench, setUpWorkbench } from "./workbench.ts";
-import { workspaceSettings } from "./workspace-settings.ts";
+import { type RunContext, createRunContext } from "./context.ts";
+import { workspaceSettings } from "./settings.ts";
 
 type Attempt = { outcome: Omit<Result, "checks" | "sandboxed" | "ms">; diff: string };
 
@@ -28,9 +28,9 @@ export function openSession(setup: RunSetup): Session {
   const record = transcriptWriter(transcriptFile, openedAt);
   const closing = new AbortController();
   const workspaces = setup.workspaces ?? createWorkspaces(repo, workspaceSettings(setup));
-  let findings = new Findings(setup.resume?.spent, setup.resume?.conversation.plan);
+  let events = new EventSummary(setup.resume?.spent, setup.resume?.conversation.plan);
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
-  let bench: Workbench | undefined;
+  let context: RunContext | undefined;
   let reserving: Promise<void> | undefined;
   let isPrepared = false;
   let keepFiles = false;
@@ -38,41 +38,41 @@ export function openSession(setup: RunSetup): Session {
   const emit = maskingEvents(redactor, (event) => {
     // While the model thinks, so that it delays nothing.
     if (event.type === "step") reserving ??= reserveDiskSpace(repo.stateDir);
-    findings.add(event);
+    events.add(event);
     record(event);
     setup.onEvent(event);
   });
 
-  const around = { workspaces, closing: closing.signal, emit, findings: () => findings, clock: () => clock };
-  const ready = setUpWorkbench(setup, around).then((made) => (bench = made));
+  const session = { workspaces, closing: closing.signal, emit, events: () => events, clock: () => clock };
+  const ready = createRunContext(setup, session).then((made) => (context = made));
   // Whoever needs the workbench reports its failure.
   const settled = ready.catch(() => {});
 
   async function attempt(task: Task): Promise<Attempt> {
     if (!task.text.trim()) throw new SetupError('The task is empty. Say what to do in "prompt".');
     emit({ type: "phase", phase: "preparing" });
-    const bench = await unlessAborted(ready, clock.signal);
+    const context = await unlessAborted(ready, clock.signal);
     let { text } = task;
     if (task.when) {
-      const output = await askWhen(bench, workspaces, task.when, clock.signal);
+      const output = await askWhen(context, workspaces, task.when, clock.signal);
       if (output === undefined) return endedEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     if (!isPrepared) {
-      const problem = await bench.prover.prepare(bench.workspace, setup.resume?.tree ?? start.tree, clock.signal);
+      const problem = await context.prover.prepare(context.workspace, setup.resume?.tree ?? start.tree, clock.signal);
       if (problem) emit({ type: "notice", text: problem });
       isPrepared = !clock.signal.aborted;
     }
-    bench.ledger.renewSteps();
-    return resultOf(await workOn(bench, { ...task, text: redactor.redactHeld(text) }, clock), task);
+    context.ledger.renewSteps();
+    return resultOf(await fix(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
   }
 
   /** Whatever went wrong, the files are gathered once more. */
   async function salvage(error: unknown, task: Task): Promise<Attempt> {
     const stop = stopFor(error, clock.signal);
-    if (stop.kind === "crashed" && !findings.replied) return endedEarly("error", messageOf(error));
+    if (stop.kind === "crashed" && !events.replied) return endedEarly("error", messageOf(error));
     const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
-    const gated = await bench?.gather().catch((cause: unknown) => {
+    const gated = await context?.gather().catch((cause: unknown) => {
       keepFiles = true;
       return { ...nothing, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
     });
@@ -80,15 +80,15 @@ export function openSession(setup: RunSetup): Session {
   }
 
   function endedEarly(conclusion: "skipped" | "error", reason: string): Attempt {
-    const { spend, notices } = findings;
+    const { spend, notices } = events;
     return { outcome: { ...earlyResult(conclusion, reason), spend, notices: [...notices] }, diff: "" };
   }
 
   function resultOf(ending: Ending, task: Task): Attempt {
-    if (ending.stop.kind === "answered" && bench?.owesResult()) {
+    if (ending.stop.kind === "answered" && context?.owesResult()) {
       emit({ type: "notice", text: 'The model never called submit_result, so "structured_output" is empty.' });
     }
-    return { outcome: conclude(ending, findings, policy, task.title), diff: ending.gated.diff };
+    return { outcome: conclude(ending, events, policy, task.title), diff: ending.gated.diff };
   }
 
   return {
@@ -103,14 +103,14 @@ export function openSession(setup: RunSetup): Session {
       const { sandboxed } = workspaces;
       const outcome = {
         ...result.outcome,
-        checks: bench?.checks ?? [],
+        checks: context?.checks ?? [],
         sandboxed,
         transcriptFile,
         ms: Date.now() - startedAt,
         ungathered: keepFiles || undefined,
       };
       emit({ type: "outcome", outcome, diff: result.diff });
-      findings = new Findings(findings.spend, findings.plan);
+      events = new EventSummary(events.spend, events.plan);
       return masked(outcome, redactor);
     },
 
@@ -137,7 +137,7 @@ export function openSession(setup: RunSetup): Session {
       await reserving;
       releaseDiskSpace(repo.stateDir);
       await settled;
-      await bench?.toolbox.close();
+      await context?.toolbox.close();
       await workspaces.close({ keep: keepFiles });
     },
   };

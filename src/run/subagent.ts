@@ -11,7 +11,7 @@ import type { Workspace, Workspaces } from "../sandbox/types.ts";
 const AT_ONCE = 4;
 
 /** Gives a conversation its tools and prompt for one workspace. */
-export type Equip = (
+export type ConfigureAgent = (
   role: Briefing["role"],
   workspace: Workspace,
   extras?: Partial<Parameters<typeof createToolbox>[0]>,
@@ -23,7 +23,7 @@ export interface Parent {
   tree(): Promise<string>;
   models(): Model[];
   clock(): Clock;
-  equip: Equip;
+  configureAgent: ConfigureAgent;
   emit(event: AgentEvent): void;
 }
 
@@ -52,10 +52,10 @@ async function runSubagent(parent: Parent, subagent: number, prompt: string, sig
   let toolbox: Toolbox | undefined;
   try {
     const vision = (): boolean => conversation.memory.model.vision;
-    const equipment = await parent.equip("subagent", workspace, { emit, signal, vision });
-    toolbox = equipment.toolbox;
+    const agent = await parent.configureAgent("subagent", workspace, { emit, signal, vision });
+    toolbox = agent.toolbox;
     const models = parent.models();
-    const conversation: Conversation = startConversation({ ...equipment, models, emit, diff: async () => "" });
+    const conversation: Conversation = startConversation({ ...agent, models, emit, diff: async () => "" });
     const stop = await conversation.send(prompt, { signal, deadline: parent.clock().deadline });
     if (stop.kind === "answered") return stop.text;
     const cause =

@@ -1,10 +1,10 @@
 import { SetupError } from "../errors.ts";
 import type { Workspaces } from "../sandbox/types.ts";
-import type { Workbench } from "./workbench.ts";
+import type { RunContext } from "./context.ts";
 
 /** Runs a job's `when`, apart from the model's files. Gives its output when there is work, else undefined. */
 export async function askWhen(
-  { setup, prover }: Workbench,
+  { setup, prover }: RunContext,
   workspaces: Workspaces,
   command: string,
   signal: AbortSignal,

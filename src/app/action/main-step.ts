@@ -9,7 +9,7 @@ import { withOverrides } from "../../policy/overrides.ts";
 import { parsePolicy } from "../../policy/parse.ts";
 import { judgeWrite } from "../../policy/paths.ts";
 import { earlyResult } from "../../run/result.ts";
-import { deliveryReserve } from "../../run/reserve.ts";
+import { deliveryReserve } from "../../run/clock.ts";
 import { createCondenser } from "../../sandbox/output/condenser.ts";
 import type { Workspaces } from "../../sandbox/types.ts";
 import { stoppedEarly } from "./clock.ts";

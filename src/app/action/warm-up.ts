@@ -1,8 +1,8 @@
 import type { Repository } from "../../git/types.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import type { Policy } from "../../policy/types.ts";
-import { folderInside } from "../../run/working-directory.ts";
-import { workspaceSettings } from "../../run/workspace-settings.ts";
+import { folderInside } from "../../run/settings.ts";
+import { workspaceSettings } from "../../run/settings.ts";
 import type { Workspaces } from "../../sandbox/types.ts";
 import { createWorkspaces } from "../../sandbox/workspaces.ts";
 import type { Inputs } from "./inputs.ts";

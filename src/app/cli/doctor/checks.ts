@@ -6,7 +6,7 @@ import { doubtAboutCheck } from "../../../proof/doubts.ts";
 import { type Trial, isPass, runChecks } from "../../../proof/runner.ts";
 import type { CheckResult, ProverSettings } from "../../../proof/types.ts";
 import { formatDuration } from "../../../report/format.ts";
-import { workspaceSettings } from "../../../run/workspace-settings.ts";
+import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";
 import type { Checkout } from "../init/checkout.ts";

@@ -5,7 +5,7 @@ import { withOverrides } from "../../../policy/overrides.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
-import { folderInside } from "../../../run/working-directory.ts";
+import { folderInside } from "../../../run/settings.ts";
 import { createRedactor, secretsIn } from "../../../secrets/redactor.ts";
 import type { Redactor } from "../../../secrets/types.ts";
 import { probeSandbox } from "../../../sandbox/probe.ts";

@@ -7,7 +7,7 @@ import { withRetries } from "../../../models/retry.ts";
 import type { Model } from "../../../models/types.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";
-import { hasPrice, refuseUnpricedModels } from "../../../run/prices.ts";
+import { hasPrice, refuseUnpricedModels } from "../../../run/settings.ts";
 import type { Redactor } from "../../../secrets/types.ts";
 import type { Diagnosis, DoctorOptions } from "./types.ts";
 

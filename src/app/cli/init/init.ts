@@ -7,7 +7,7 @@ import { DEFAULT_POLICY_FILE } from "../../../policy/defaults.ts";
 import { detectProjects, folderOf } from "../../../checks/manifests.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
-import { folderInside } from "../../../run/working-directory.ts";
+import { folderInside } from "../../../run/settings.ts";
 import { inertJson, painter } from "../terminal/style.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
 import { packageHosts } from "./hosts.ts";

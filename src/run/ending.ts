@@ -2,7 +2,7 @@ import type { Limit, Stop } from "../agent/types.ts";
 import { DEFAULT_COST_LIMIT, type Policy } from "../policy/types.ts";
 import type { Proof } from "../proof/types.ts";
 import { formatCount } from "../text.ts";
-import type { Findings } from "./findings.ts";
+import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
 import type { Conclusion, Result } from "./types.ts";
 
@@ -23,27 +23,27 @@ export const PROVED: Record<Proof["verdict"], Conclusion> = {
 /** All of an outcome that follows from how the work ended. */
 export function conclude(
   ending: Ending,
-  findings: Findings,
+  events: EventSummary,
   policy: Policy,
   fallbackTitle = "",
 ): Omit<Result, "checks" | "sandboxed" | "ms"> {
   const { stop, gated, proof } = ending;
-  const { spend, plan, structured } = findings;
+  const { spend, plan, structured } = events;
   const leftOut =
     gated.change || gated.leftOut.length === 0
       ? []
       : [`Left out, because they are protected: ${gated.leftOut.join(", ")}.`];
-  const verdict = judge(ending, findings, policy);
+  const verdict = judge(ending, events, policy);
   return {
     ...verdict,
-    ...wordsOf(findings, stop, gated.change ? fallbackTitle : ""),
+    ...wordsOf(events, stop, gated.change ? fallbackTitle : ""),
     stop,
     change: gated.change,
     proof: gated.change && proof,
     spend,
-    refusals: [...findings.refusals.values()],
+    refusals: [...events.refusals.values()],
     plan,
-    notices: [...findings.notices, ...gated.notices, ...(verdict.conclusion === "blocked" ? [] : leftOut)],
+    notices: [...events.notices, ...gated.notices, ...(verdict.conclusion === "blocked" ? [] : leftOut)],
     structured,
   };
 }
@@ -51,11 +51,11 @@ export function conclude(
 /** The first conclusion that fits is the one. */
 function judge(
   { stop, gated, proof }: Ending,
-  findings: Findings,
+  events: EventSummary,
   policy: Policy,
 ): { conclusion: Conclusion; reason?: string } {
   if (gated.objection) return { conclusion: "error", reason: gated.objection };
-  if (stop.kind === "outage" && !findings.replied) return { conclusion: "error", reason: stop.message };
+  if (stop.kind === "outage" && !events.replied) return { conclusion: "error", reason: stop.message };
   if (stop.kind !== "answered") return { conclusion: "partial", reason: explain(stop, policy) };
   if (gated.unresolved.length > 0) {
     return { conclusion: "partial", reason: `Conflict markers are left in ${gated.unresolved.join(", ")}.` };
@@ -66,7 +66,7 @@ function judge(
     return { conclusion: "blocked", reason };
   }
   if (gated.hasLostEdits) return { conclusion: "blocked", reason: "None of the edits can be part of a change." };
-  if (findings.lastRefused)
+  if (events.lastRefused)
     return { conclusion: "blocked", reason: "The policy refused the last thing that the model tried." };
   return { conclusion: "no_change" };
 }
@@ -95,7 +95,7 @@ function explain(stop: Exclude<Stop, { kind: "answered" }>, { limits, file }: Po
 }
 
 /** An answer's first line is the title and the rest the summary. A stopped run has only the model's last remark. */
-function wordsOf({ answer, remark }: Findings, stop: Stop, fallback: string): { title: string; summary: string } {
+function wordsOf({ answer, remark }: EventSummary, stop: Stop, fallback: string): { title: string; summary: string } {
   const [first = "", ...rest] = answer.split(/\r?\n/);
   const title = first
     .trim()

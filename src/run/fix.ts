@@ -2,27 +2,28 @@ import { stopFor } from "../agent/halt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
 import { describeFailure } from "../proof/feedback.ts";
 import type { Proof } from "../proof/types.ts";
-import type { Ending } from "./conclude.ts";
+import type { Ending } from "./ending.ts";
 import { Repairs } from "./repairs.ts";
 import type { Task } from "./types.ts";
-import type { Workbench } from "./workbench.ts";
+import type { RunContext } from "./context.ts";
 
 const AGAIN = "Then answer again with the title and summary of the whole change.";
 
 /** Work, gate, prove; and while the proof fails, repair or hand over to the next model. */
-export async function workOn(bench: Workbench, task: Task, clock: Clock): Promise<Ending> {
-  const { conversation, prover, setup, emit } = bench;
+export async function fix(context: RunContext, task: Task, clock: Clock): Promise<Ending> {
+  const { conversation, prover, setup, emit } = context;
   const { start, policy } = setup;
   const tell = (text: string): Promise<Stop> => conversation.send(text, clock, { from: "errand" });
 
   emit({ type: "phase", phase: "working" });
   let stop = await conversation.send(task.text, clock, { images: task.images });
-  if (stop.kind === "answered" && bench.owesResult()) stop = await tell(`Call submit_result with the result. ${AGAIN}`);
+  if (stop.kind === "answered" && context.owesResult())
+    stop = await tell(`Call submit_result with the result. ${AGAIN}`);
 
   let repairs = new Repairs(policy.limits.repairs);
   let proof: Proof | undefined;
   for (;;) {
-    const gated = await bench.gather();
+    const gated = await context.gather();
     const tree = gated.change?.tree ?? start.tree;
     if (proof?.change?.tree !== tree) proof = undefined;
     if (stop.kind !== "answered" || gated.objection) return { stop, gated, proof };

@@ -13,14 +13,14 @@ import type { Toolbox } from "../tools/types.ts";
 import type { Workspace, Workspaces } from "../sandbox/types.ts";
 import { releaseDiskSpaceIfFull } from "./disk-reserve.ts";
 import { saveCheckpoint } from "./checkpoint.ts";
-import type { Findings } from "./findings.ts";
+import type { EventSummary } from "./event-summary.ts";
 import { type Gated, gatherFrom } from "./gate.ts";
-import { refuseUnpricedModels } from "./prices.ts";
-import { type Equip, subagentRunner } from "./subagent.ts";
+import { refuseUnpricedModels } from "./settings.ts";
+import { type ConfigureAgent, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
 
 /** All that work on a task needs, wired together. */
-export interface Workbench {
+export interface RunContext {
   setup: RunSetup;
   checks: string[];
   ledger: Ledger;
@@ -35,19 +35,19 @@ export interface Workbench {
 }
 
 /** What the session lends to its workbench. */
-export interface Surroundings {
+export interface SessionState {
   workspaces: Workspaces;
   /** Aborts when the session closes. */
   closing: AbortSignal;
   emit(event: RunEvent): void;
-  findings(): Findings;
+  events(): EventSummary;
   clock(): Clock;
 }
 
 /** Reads the trusted files and opens the workspace, side by side, since all of it delays the first request. */
-export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Promise<Workbench> {
+export async function createRunContext(setup: RunSetup, session: SessionState): Promise<RunContext> {
   const { repo, start, policy, models, redactor, workingDirectory, outputSchema } = setup;
-  const { workspaces, closing, emit } = around;
+  const { workspaces, closing, emit } = session;
   refuseUnpricedModels(setup);
 
   const [workspace, { checks, instructions, paths }] = await Promise.all([
@@ -67,7 +67,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
     checks,
     instructions: instructions.prompt,
   };
-  const equip: Equip = async (role, place, extras) => {
+  const configureAgent: ConfigureAgent = async (role, place, extras) => {
     const tools = await createToolbox({
       workspace: place,
       policy,
@@ -88,15 +88,15 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
   };
 
   const subagent = subagentRunner({
-    ...around,
+    ...session,
     commit: start.commit,
     tree,
-    equip,
+    configureAgent,
     models: () => conversation.memory.models,
   });
-  const equipment = await equip("main", workspace, { subagent, outputSchema });
+  const agent = await configureAgent("main", workspace, { subagent, outputSchema });
   const conversation: Conversation = startConversation({
-    ...equipment,
+    ...agent,
     models,
     emit,
     resume: setup.resume?.conversation,
@@ -112,7 +112,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
     ledger,
     conversation,
     workspace,
-    toolbox: equipment.toolbox,
+    toolbox: agent.toolbox,
     emit,
     prover: createProver({
       repo,
@@ -128,7 +128,7 @@ export async function setUpWorkbench(setup: RunSetup, around: Surroundings): Pro
       releaseDiskSpaceIfFull(repo.stateDir);
       return gatherFrom(workspace, setup, closing);
     },
-    owesResult: () => outputSchema !== undefined && around.findings().structured === undefined,
+    owesResult: () => outputSchema !== undefined && session.events().structured === undefined,
   };
 }
 

@@ -4,8 +4,8 @@ import type { PlanItem } from "../tools/types.ts";
 import { NO_SPEND } from "./result.ts";
 import type { RunEvent } from "./types.ts";
 
-/** What an outcome needs from a run's events. The post step rebuilds it by replaying the transcript. */
-export class Findings {
+/** What a result needs from a run's events. The post step rebuilds it by replaying the transcript. */
+export class EventSummary {
   spend: Spend;
   plan: PlanItem[];
   readonly refusals = new Map<string, Objection>();
