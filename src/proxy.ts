@@ -1,43 +1,53 @@
-import type { EnvHttpProxyAgent } from "undici";
+// The only reader of the runner's proxy variables.
+import { isIP } from "node:net";
+import type { Dispatcher } from "undici";
 import { SetupError } from "./errors.ts";
+import { isListed } from "./hosts.ts";
 
 type Env = Record<string, string | undefined>;
 
-const LOOPBACK = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])$/;
+const LOOPBACK = ["localhost", "127.0.0.0/8", "0.0.0.0", "::1"];
 
-/** The runner's proxy variables, for errand's own requests. */
-export interface RunnerProxy {
-  /** Whether a request may need the proxy. If so, the dispatcher still applies `no_proxy`. */
-  covers(url: URL): boolean;
-  /** Loads undici, which is slow, so only for a request that is covered. */
-  open(): Promise<{ undici: typeof import("undici"); dispatcher: EnvHttpProxyAgent }>;
+/** The proxy that carries requests to a URL, if any. Loopback and the hosts in `no_proxy` are reached directly. */
+export function proxyFor(url: URL, env: Env): URL | undefined {
+  const secure = url.protocol === "https:";
+  const proxy = readProxy(env, secure ? "https_proxy" : "http_proxy");
+  if (!proxy) return undefined;
+  const direct = (env.no_proxy || env.NO_PROXY || "")
+    .split(/[\s,]+/)
+    .map((entry) => entry.replace(/^\*?\./, ""))
+    .flatMap((entry) => (isIP(entry) ? [entry] : [entry, `*.${entry}`]));
+  const port = Number(url.port || (secure ? 443 : 80));
+  return direct.includes("*") || isListed([...LOOPBACK, ...direct], url.hostname, port) ? undefined : proxy;
 }
 
-export function runnerProxy(env: Env): RunnerProxy {
-  const httpProxy = proxyUrl(env, "http_proxy");
-  const httpsProxy = proxyUrl(env, "https_proxy");
-  const noProxy = unproxiedHosts(env);
-  let dispatcher: EnvHttpProxyAgent | undefined;
-  return {
-    covers: (url) => (url.protocol === "https:" ? httpsProxy : httpProxy) !== "" && !LOOPBACK.test(url.hostname),
-    async open() {
-      // Bundled, a CommonJS package has only a default export.
-      const undici = (await import("undici")).default as unknown as typeof import("undici");
-      dispatcher ??= new undici.EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy, proxyTunnel: false });
-      return { undici, dispatcher };
-    },
+/**
+ * A `fetch` that follows the proxy variables, which Node's own ignores. It has no time limit of its own, so pass a
+ * signal. Throws a SetupError at once when a variable is not a URL.
+ */
+export function createFetch(env: Env): typeof fetch {
+  for (const variable of ["http_proxy", "https_proxy"]) readProxy(env, variable);
+  let dispatcher: Dispatcher | undefined;
+  return async (input, init) => {
+    // Bundled, a CommonJS package has only a default export.
+    const { default: undici } = await import("undici");
+    dispatcher ??= new undici.Agent({
+      factory(origin) {
+        const proxy = proxyFor(new URL(origin), env);
+        return proxy ? new undici.ProxyAgent({ uri: proxy.href, proxyTunnel: false }) : new undici.Pool(origin);
+      },
+    }).compose(
+      (dispatch) => (options, handler) => dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
+    );
+    return (await undici.fetch(input as URL, { ...(init as object), dispatcher })) as unknown as Response;
   };
 }
 
-export function unproxiedHosts(env: Env): string {
-  return env.no_proxy || env.NO_PROXY || "";
-}
-
-/** Empty when the variable is not set. As for curl, the scheme may be left out. */
-export function proxyUrl(env: Env, variable: string): string {
+/** As for curl, the scheme may be left out. */
+function readProxy(env: Env, variable: string): URL | undefined {
   const value = (env[variable] || env[variable.toUpperCase()] || "").trim();
-  const url = !value || value.includes("://") ? value : `http://${value}`;
-  if (url && !URL.canParse(url))
-    throw new SetupError(`${variable} is not a URL. Set it to http://HOST:PORT, or unset it.`);
-  return url;
+  if (!value) return undefined;
+  const url = value.includes("://") ? value : `http://${value}`;
+  if (URL.canParse(url)) return new URL(url);
+  throw new SetupError(`${variable} is not a URL. Set it to http://HOST:PORT, or unset it.`);
 }

@@ -1,6 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { SetupError } from "../errors.ts";
-import { createFetch, type Fetch } from "./http/fetch.ts";
+import { createFetch } from "../proxy.ts";
 import { type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
 import { type Authorize, findSignIn } from "./sign-in.ts";
 import type { Connection, Env } from "./types.ts";
@@ -8,7 +8,7 @@ import type { Connection, Env } from "./types.ts";
 /** Where one provider's requests go, and what they carry. */
 export interface Endpoint {
   url: string;
-  fetch: Fetch;
+  fetch: typeof fetch;
   /** The headers of a request, credentials included. */
   authorize: Authorize;
   /** How long the server may stay silent. */
@@ -41,7 +41,9 @@ export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection
   if (!address)
     throw new SetupError(`The provider "${name}" needs an address. Set ${inputs.url} to your server's URL.`);
   const url = parseUrl(address, provider, inputs.url, onSecret);
-  const fetch = createFetch(env);
+  const send = createFetch(env);
+  // No redirect is followed, so that a key reaches one host only.
+  const fetch: Endpoint["fetch"] = (input, init) => send(input, { ...init, redirect: "manual" });
   const endpoint = { url, fetch, idleMs: idleLimit(provider, env), inputs };
 
   const signIn = key ? undefined : findSignIn(name, { url, fetch }, connection);

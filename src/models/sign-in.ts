@@ -1,5 +1,4 @@
 import { messageOf, SetupError } from "../errors.ts";
-import type { Fetch } from "./http/fetch.ts";
 import type { ProviderName } from "./providers.ts";
 import type { Connection, Env } from "./types.ts";
 
@@ -7,7 +6,7 @@ export type Authorize = () => Promise<Record<string, string>>;
 
 interface Exchange {
   url: string;
-  fetch: Fetch;
+  fetch: typeof fetch;
   env: Env;
   /** The values of the federation's `variables`, in order. */
   ids: [string, string];
@@ -34,7 +33,7 @@ const FEDERATIONS: Partial<Record<ProviderName, Federation>> = {
 /** Sign-in with the job's OIDC token, when the provider's federation variables ask for it. */
 export function findSignIn(
   provider: ProviderName,
-  server: { url: string; fetch: Fetch },
+  server: { url: string; fetch: typeof fetch },
   { env, onSecret, idToken }: Connection,
 ): { authorize: Authorize; variables: string } | undefined {
   const federation = FEDERATIONS[provider];

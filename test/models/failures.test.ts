@@ -1,4 +1,5 @@
 import { getEventListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { ModelError } from "../../src/models/error.ts";
 import { withRetries } from "../../src/models/retry.ts";
@@ -47,7 +48,11 @@ describe.each(Object.values(PROVIDER_OF))("on %s", (provider) => {
     server.on("connection", () => connections++);
     const model = await connect(id, { baseUrl: url });
     const { signal } = new AbortController();
-    for (let count = 0; count < 5; count++) await ask(model, { signal });
+    for (let count = 0; count < 5; count++) {
+      await ask(model, { signal });
+      // undici frees a connection one turn of the event loop after its reply, and any tool takes that long.
+      await sleep(5);
+    }
     expect(connections).toBe(1);
     expect(getEventListeners(signal, "abort")).toEqual([]);
   });

@@ -1,5 +1,4 @@
 import type { Endpoint } from "../endpoint.ts";
-import type { Fetch } from "./fetch.ts";
 
 interface Call {
   path: string;
@@ -17,7 +16,7 @@ const A_DAY_MS = 86_400_000;
 /** Retries, time limits and credentials are errand's own, so the SDKs' are switched off. */
 export function commonOptions({ url, fetch }: Endpoint): {
   baseURL: string;
-  fetch: Fetch;
+  fetch: typeof fetch;
   apiKey: string;
   maxRetries: number;
   timeout: number;

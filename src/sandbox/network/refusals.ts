@@ -1,6 +1,7 @@
 import type { CommandResult } from "../types.ts";
 import type { Gateway } from "./gateway.ts";
-import { type HostRefused, isListed, notListed } from "./hosts.ts";
+import { isListed } from "../../hosts.ts";
+import { type HostRefused, notListed } from "./hosts.ts";
 
 const MAX_REFUSALS = 20;
 const HOST = /^[\w.:-]{1,253}$/;

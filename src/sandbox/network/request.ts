@@ -4,7 +4,7 @@ import https from "node:https";
 import { type Socket, connect, isIP } from "node:net";
 import type { Readable } from "node:stream";
 import { connect as connectTls } from "node:tls";
-import { plainHost } from "./hosts.ts";
+import { plainHost } from "../../hosts.ts";
 import { type Route, routeTo } from "./route.ts";
 
 interface RequestOptions {

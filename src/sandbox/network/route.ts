@@ -1,8 +1,9 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
-import { type LookupFunction, isIP } from "node:net";
-import { proxyUrl, unproxiedHosts } from "../../proxy.ts";
-import { HostRefused, isListed, isPrivate, notListed, plainHost } from "./hosts.ts";
+import type { LookupFunction } from "node:net";
+import { isListed, plainHost } from "../../hosts.ts";
+import { proxyFor } from "../../proxy.ts";
+import { HostRefused, isPrivate, notListed } from "./hosts.ts";
 
 export interface Route {
   host: string;
@@ -20,7 +21,7 @@ export async function routeTo(allow: string[], url: URL): Promise<Route> {
   // Judged before any look-up, since a question to the name server can carry data too.
   if (!isListed(allow, host, port)) throw notListed(host);
 
-  const proxy = proxyFor(url, port);
+  const proxy = proxyFor(url, process.env);
   const found = await lookup(host, { all: true }).catch((error: unknown): LookupAddress[] => {
     // Behind a proxy, the runner may have no name server for the internet.
     if (proxy) return [];
@@ -37,15 +38,4 @@ export async function routeTo(allow: string[], url: URL): Promise<Route> {
       options.all ? done(null, usable) : done(null, usable[0]?.address ?? "", usable[0]?.family),
     );
   return { host, port, lookup: pinned, proxy };
-}
-
-function proxyFor(url: URL, port: number): URL | undefined {
-  const proxy = proxyUrl(process.env, `${url.protocol.slice(0, -1)}_proxy`);
-  if (!proxy) return undefined;
-  const exceptions = unproxiedHosts(process.env)
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ""))
-    .flatMap((entry) => (isIP(entry) ? [entry] : [entry, `*.${entry}`]));
-  if (exceptions.includes("*") || isListed(exceptions, url.hostname, port)) return undefined;
-  return new URL(proxy);
 }

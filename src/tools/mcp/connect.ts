@@ -4,11 +4,10 @@ import {
   SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
-  type FetchLike,
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { McpServer } from "../../policy/types.ts";
-import { runnerProxy } from "../../proxy.ts";
+import { createFetch } from "../../proxy.ts";
 import { describeExit, within } from "../servers.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
 import { sandboxTransport } from "./stdio.ts";
@@ -55,7 +54,7 @@ async function overHttp(
   const fill = (value: string): string => value.replace(/\$\{(\w+)\}/g, (_, name: string) => secret(name, host).trim());
   const headers = Object.fromEntries(Object.entries(server.headers).map(([name, value]) => [name, fill(value)]));
   const url = new URL(server.url);
-  const transport = new Kind(url, { requestInit: { headers }, fetch: await proxiedFetch(url, host.env) });
+  const transport = new Kind(url, { requestInit: { headers }, fetch: createFetch(host.env) });
   return handshake(transport, mode, server.timeout, signal, () => undefined);
 }
 
@@ -82,11 +81,4 @@ function secret(name: string, { env, onSecret }: Host): string {
   if (!value) throw new Error(`${name} is not set. Add it to the step's env.`);
   onSecret(value);
   return value;
-}
-
-async function proxiedFetch(address: URL, env: Host["env"]): Promise<FetchLike | undefined> {
-  const proxy = runnerProxy(env);
-  if (!proxy.covers(address)) return undefined;
-  const { undici, dispatcher } = await proxy.open();
-  return ((url, init) => undici.fetch(url, { ...(init as object), dispatcher })) as FetchLike;
 }
