@@ -28,13 +28,19 @@ To finish, reply with no tool call: a short report that stands alone, with exact
 
 export function systemPrompt({ role, policy, sandboxed, cwd, paths, checks, instructions }: Briefing): string {
   const { allow, services } = policy.network;
+  const { command_timeout, steps, timeout } = policy.limits;
   const reachable = [...allow, ...services.map((port) => `localhost:${port}`)];
   const facts = [
     `Commands start in ${cwd}, which holds: ${overview(paths) || "nothing yet"}`,
+    `CI=true is set. A command may take ${minutes(command_timeout)}, and all your work ${steps} replies and ${minutes(timeout)}.`,
     sandboxed && (reachable.length > 0 ? `The network reaches only: ${reachable.join(" ")}` : "There is no network."),
     checks.length > 0 && `These must pass, and errand runs them when you finish: ${checks.join("; ")}`,
   ];
   return [ROLES[role], facts.filter(Boolean).join("\n"), instructions].filter(Boolean).join("\n\n");
+}
+
+function minutes(ms: number): string {
+  return ms % 60_000 === 0 ? `${ms / 60_000} min` : `${ms / 1000} s`;
 }
 
 /** Every file of a small project; else the top level, with the number of files in each folder. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { DEFAULT_POLICY_FILE } from "./defaults.ts";
+import { compileGlob } from "./glob.ts";
 import { flowList } from "./suggest.ts";
 import type { Objection, Policy, Verdict } from "./types.ts";
 
@@ -69,11 +69,8 @@ function compile(glob: string): PathTest {
   const anchored = /\/./.test(slashed);
   const body = fold(posix.normalize(slashed))
     .replace(/^\/|\/$/g, "")
-    .replace(/^\.?$/, "**")
-    // Folders such as app/(auth) are common, and picomatch would take these for a regular expression's.
-    .replace(/(?<!\\)[()|+"]/g, "\\$&");
-  const pattern = anchored ? body : `**/${body}`;
-  return picomatch([pattern, `${pattern}/**`], { dot: true, nonegate: true, noextglob: true, posix: true });
+    .replace(/^\.?$/, "**");
+  return compileGlob(`${anchored ? "" : "**/"}${body.replace(/\/\*\*$/, "")}/**`);
 }
 
 /** One spelling for all the names that Linux, macOS or Windows would take for the same file. */
@@ -81,8 +78,7 @@ function canonical(path: string): string {
   const parts = fold(path)
     .split(/[/\\]/)
     .map((part) => (part === ".." ? part : part.replace(/(?<![. ])[. ]+$/, "") || "."));
-  // A glob's stars do not cross line breaks.
-  return posix.join("/", parts.join("/").replace(/[\n\r\u2028\u2029]/g, "_"), ".").slice(1);
+  return posix.join("/", parts.join("/"), ".").slice(1);
 }
 
 function fold(text: string): string {

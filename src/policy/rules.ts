@@ -1,6 +1,6 @@
 import { GIT_OPTIONS, firstOperands, isOption, splitOptions } from "./shell/options.ts";
 import { COMPUTED, MARKS, programOf } from "./shell/words.ts";
-import { expandBraces, matchesWildcards } from "./wildcards.ts";
+import { expandBraces, hasTooManyChoices, matchesGlob } from "./glob.ts";
 
 /** A prefix of words, each of them a glob. */
 export interface Rule {
@@ -30,7 +30,8 @@ export function wordsOf(text: string): string[] {
 
 /** Why a rule could never match, if it could not. */
 export function ruleFault(text: string): string | undefined {
-  if (text.length > 1000 || text.split("{").length > 4) return "Split it into simpler rules.";
+  if (text.length > 1000 || text.split("{").length > 4 || hasTooManyChoices(text))
+    return "Split it into simpler rules.";
   if (text.startsWith("Bash(")) return 'Write only the start of the command, such as "npm test".';
   if (/^\w+=/.test(text)) return "A rule starts at the command's name. Leave out the variable.";
   const joined = text.match(WORD)?.some((word) => /^(&&?|\d?[<>]+)$|^[^"']*[|;]/.test(word));
@@ -41,7 +42,7 @@ export function ruleFault(text: string): string | undefined {
 
 /** An allow rule takes the words as they stand: `./npm test` is not `npm test`. */
 export function allows(rule: Rule, words: string[]): boolean {
-  return rule.words.every((pattern, at) => at < words.length && matchesWildcards(pattern, words[at] ?? ""));
+  return rule.words.every((pattern, at) => at < words.length && matchesWord(pattern, words[at] ?? ""));
 }
 
 /** An ask or deny rule sees past the program's folder, and past options wherever they stand. */
@@ -49,8 +50,8 @@ export function catches(rule: Rule, words: string[]): Match {
   const program = programOf(words[0] ?? "");
   const [wanted = "", ...patterns] = rule.words;
   const named = /\/[*?]+$/.test(wanted)
-    ? matchesWildcards(wanted.replace(/^\.\//, ""), (words[0] ?? "").replace(/^\.\//, ""))
-    : matchesWildcards(programOf(wanted), program);
+    ? matchesWord(wanted.replace(/^\.\//, ""), (words[0] ?? "").replace(/^\.\//, ""))
+    : matchesWord(programOf(wanted), program);
   if (!named) return "no";
   const args = words.slice(1);
   // Git's options are known, so `git --no-pager stash push` is not taken for a push.
@@ -59,11 +60,13 @@ export function catches(rule: Rule, words: string[]): Match {
   const holds = (fits: Fits): boolean =>
     patterns.filter(isOption).every((option) => hasOption(option, args, fits)) &&
     hasOperands(patterns, args, isOption(patterns[0] ?? "") ? 0 : start, fits);
-  if (holds(matchesWildcards)) return "yes";
+  if (holds(matchesWord)) return "yes";
   return args.some((arg) => MARKS.test(arg)) && holds(mayMatch) ? "perhaps" : "no";
 }
 
 type Fits = (pattern: string, word: string) => boolean;
+
+const matchesWord: Fits = (pattern, word) => matchesGlob(pattern, word, "text");
 
 function hasOption(option: string, args: string[], fits: Fits): boolean {
   // A computed operand is not taken for an option, or no rule with one would let `rm "$file"` through.
@@ -103,7 +106,7 @@ function likelyOperands(args: string[], starts: number[]): number[] {
 
 /** Whether the marks in a word could be filled in so that it matches, going by how both start and end. */
 function mayMatch(pattern: string, word: string): boolean {
-  if (!MARKS.test(word)) return matchesWildcards(pattern, word);
+  if (!MARKS.test(word)) return matchesWord(pattern, word);
   if (!word.includes(COMPUTED) && pattern.split("/").length > word.split("/").length) return false;
   const [known, fixed] = [word.split(MARKS), pattern.split(/[*?]|\[.+?\]/)];
   const [head = "", tail = "", fixedHead = "", fixedTail = ""] = [known[0], known.at(-1), fixed[0], fixed.at(-1)];

@@ -1,11 +1,9 @@
 import type { Policy, Verdict } from "./types.ts";
-import { expandBraces, matchesWildcards } from "./wildcards.ts";
+import { matchesGlob } from "./glob.ts";
 
 /** Of the entries in `tools` that match, the strictest wins. A tool that none matches is allowed. */
 export function judgeTool(policy: Policy, name: string): Verdict {
-  const matching = Object.entries(policy.tools).filter(([pattern]) =>
-    expandBraces(pattern).some((choice) => matchesWildcards(choice, name)),
-  );
+  const matching = Object.entries(policy.tools).filter(([pattern]) => matchesGlob(pattern, name, "text"));
   const strict = matching.filter(([, decision]) => decision !== "allow");
   if (strict.length === 0) return { decision: "allow" };
   const isDenied = strict.some(([, decision]) => decision === "deny");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import picomatch from "picomatch";
 import { messageOf } from "../../errors.ts";
+import { compileGlob } from "../../policy/glob.ts";
 import type { Policy } from "../../policy/types.ts";
 import { fromRoot } from "../paths.ts";
 import type { ToolContext } from "../tool.ts";
@@ -22,7 +22,7 @@ interface Slot {
 /** Starts each of the policy's language servers when one of its files is first worked on. */
 export function createPool(commands: Policy["lsp"]): { serverFor: ServerFor; close(): Promise<void> } {
   const routes = Object.entries(commands).map(([glob, argv]) => ({
-    matches: picomatch(glob, { dot: true, basename: !glob.includes("/") }),
+    matches: compileGlob(glob.includes("/") ? glob.replace(/^\.\//, "") : `**/${glob}`),
     argv,
   }));
   const slots = new Map<string, Slot>();
