@@ -8,6 +8,8 @@ interface Command {
   /** Relative to the checkout. */
   cwd: string;
   env?: Record<string, string>;
+  /** Later steps of the job may hold `${{ steps.ID.outputs.NAME }}` in `run` or `env`. No other expression is left. */
+  id?: string;
   /** Where it is written down, such as `.github/workflows/ci.yml:21`. */
   source: string;
 }
@@ -96,6 +98,9 @@ export type Tool =
   | "pip"
   | "uv"
   | "poetry"
+  | "hatch"
+  | "tox"
+  | "nox"
   | "go"
   | "cargo"
   | "maven"
@@ -106,4 +111,28 @@ export type Tool =
 export interface Project {
   tool: Tool;
   checks: string[];
+  /** The usual commands that install its dependencies. */
+  install: string[];
+}
+
+/** A file of another repository, or undefined when it cannot be read. */
+export type ReadRemote = (owner: string, repo: string, path: string, ref: string) => Promise<string | undefined>;
+
+export interface PlanOptions {
+  /** The policy's. */
+  checks: "auto" | string[];
+  /** The policy's, with its default filled in. Only `auto` puts set-up steps into the plan's jobs. */
+  setup: "auto" | string[];
+  /** Where explicit checks are written down. */
+  policyFile: string;
+  /** Relative to the checkout. */
+  workingDirectory: string;
+  sandbox: boolean;
+  /** The branch that errand's pull request would target. Without it, no branch filter applies. */
+  branch?: string;
+  /** `owner/name`. Without it, a condition on the repository's name counts as true. */
+  repository?: string;
+  /** The versions at hand, such as `{ python: "3.12.3" }`, to choose a matrix's cell by. Node's is known. */
+  versions?: Record<string, string>;
+  readRemote?: ReadRemote;
 }

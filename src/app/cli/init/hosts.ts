@@ -112,6 +112,9 @@ function sourcesFor(tool: Tool, { folder, cwd, env }: Place): Promise<string | u
         "settings.gradle",
         "settings.gradle.kts",
       );
+    case "hatch":
+    case "tox":
+    case "nox":
     case "make":
       return [];
   }

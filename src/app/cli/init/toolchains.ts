@@ -35,6 +35,9 @@ export async function toolchainFor({ tool, checks }: Project, folder: Folder): P
     case "maven":
     case "gradle":
       return java(folder, checks);
+    case "hatch":
+    case "tox":
+    case "nox":
     case "make":
       return { steps: [], install: [] };
   }
