@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Edit } from "./edits.ts";
+import type { Edit } from "../git/edits.ts";
 import { testsIn } from "./rows/test-code.ts";
 import type { ProofRun } from "./types.ts";
 

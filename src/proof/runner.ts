@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.ts";
 import { commitTree, diffEntries, treeOf } from "../git/trees.ts";
 import type { CommandResult, Workspace } from "../sandbox/types.ts";
-import { ABSENT } from "./edits.ts";
+import { ABSENT } from "../git/edits.ts";
 import type { CheckResult, ProofRequest, ProofRow, ProofRun, ProverSettings } from "./types.ts";
 
 /** A failure that took longer than this is not worth a second try. */
@@ -77,7 +77,7 @@ export async function dependenciesToInstall(
 ): Promise<string[]> {
   const from = installed ?? repo.head;
   if (!from) return [];
-  const { changedDependencies } = await import("./dependencies.ts");
+  const { changedDependencies } = await import("../checks/setup/dependencies.ts");
   return changedDependencies(repo, from, tree, workingDirectory);
 }
 

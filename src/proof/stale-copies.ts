@@ -1,6 +1,6 @@
 import { diffEntries } from "../git/trees.ts";
 import type { Workspace } from "../sandbox/types.ts";
-import { ABSENT } from "./edits.ts";
+import { ABSENT } from "../git/edits.ts";
 import { roleOf } from "./rows/roles.ts";
 import type { ProverSettings } from "./types.ts";
 

@@ -1,7 +1,7 @@
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { diffEntries, readText } from "../../src/git/trees.ts";
-import { changedDependencies } from "../../src/proof/dependencies.ts";
+import { changedDependencies } from "../../src/checks/setup/dependencies.ts";
 import { creditFailures } from "../../src/proof/new-tests.ts";
 import { composeRows } from "../../src/proof/rows/compose.ts";
 import { recipesOf } from "../../src/proof/rows/make-rules.ts";

@@ -1,4 +1,4 @@
-import { GRADLE_DEPENDENCY } from "../dependencies.ts";
+import { GRADLE_DEPENDENCY } from "../../checks/setup/dependencies.ts";
 
 /* Build files that errand cannot parse in full. Each function gives the change's file with the base's checks. */
 

@@ -1,7 +1,7 @@
 import { writeBlob } from "../../git/blobs.ts";
 import { filesOf, treeOf, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
-import { ABSENT, type Edit, editsBetween } from "../edits.ts";
+import { ABSENT, type Edit, editsBetween } from "../../git/edits.ts";
 import type { ProverSettings } from "../types.ts";
 import { findCheckScripts } from "./check-scripts.ts";
 import { type Version, needsText, splitEdits } from "./split.ts";

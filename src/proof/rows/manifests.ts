@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "smol-toml";
-import { NODE_DEPENDENCIES } from "../dependencies.ts";
+import { NODE_DEPENDENCIES } from "../../checks/setup/dependencies.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "../../checks/documents.ts";
 
 /*

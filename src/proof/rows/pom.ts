@@ -1,4 +1,4 @@
-import { POM_VERSION, withoutXmlComments } from "../dependencies.ts";
+import { POM_VERSION, withoutXmlComments } from "../../checks/setup/dependencies.ts";
 
 /** The second group steers nothing. It is matched so that the `<properties>` inside it are passed over. */
 const SETTING = /<(build|profiles|modules|packaging|properties)>[^]*?<\/\1>|<(developers|contributors)>[^]*?<\/\2>/g;

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../../git/types.ts";
-import { listsDependencies } from "../dependencies.ts";
+import { listsDependencies } from "../../checks/setup/dependencies.ts";
 import { folderOf } from "../../checks/manifests.ts";
 import { parseJsonTable, table } from "../../checks/documents.ts";
-import { ABSENT, type Edit, inProject } from "../edits.ts";
+import { ABSENT, type Edit, inProject } from "../../git/edits.ts";
 import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
 import { restoreMakefile } from "./makefile.ts";

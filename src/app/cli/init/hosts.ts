@@ -2,7 +2,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { withoutXmlComments } from "../../../proof/dependencies.ts";
+import { withoutXmlComments } from "../../../checks/setup/dependencies.ts";
 import type { Folder } from "../../../checks/manifests.ts";
 import type { Tool } from "../../../checks/types.ts";
 

@@ -1,6 +1,6 @@
-import { readBlobs } from "../git/blobs.ts";
-import { diffEntries } from "../git/trees.ts";
-import type { Repository, TreeEntry } from "../git/types.ts";
+import { readBlobs } from "./blobs.ts";
+import { diffEntries } from "./trees.ts";
+import type { Repository, TreeEntry } from "./types.ts";
 
 export const ABSENT = "000000";
 
