@@ -18,6 +18,8 @@ export interface Location {
   /** Holds all that the location keeps on disk. */
   readonly folder: string;
   readonly root: string;
+  readonly temp: string;
+  readonly env: Record<string, string>;
   readonly inPlace: boolean;
   /** Where commands find the checkout as the job prepared it. */
   readonly original: string;

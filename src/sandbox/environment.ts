@@ -19,7 +19,8 @@ export const PLACES = `
 export const SETTINGS_PLACES = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE"];
 
 const HARMLESS = new RegExp(
-  `^(${`PATH LANG LANGUAGE LC_\\w+ TZ USER LOGNAME RUNNER_OS RUNNER_ARCH SOURCE_DATE_EPOCH DEVELOPER_DIR SDKROOT
+  `^(${`PATH LANG LANGUAGE LC_\\w+ TZ USER LOGNAME RUNNER_OS RUNNER_ARCH GITHUB_REPOSITORY GITHUB_REPOSITORY_OWNER GITHUB_SERVER_URL
+  SOURCE_DATE_EPOCH DEVELOPER_DIR SDKROOT
   CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS CHROME_BIN
   NODE_ENV NODE_OPTIONS npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER
   PYTHON(UNBUFFERED|UTF8|HASHSEED|DONTWRITEBYTECODE|WARNINGS) PYENV_VERSION CONDA_DEFAULT_ENV
@@ -33,11 +34,9 @@ const HARMLESS = new RegExp(
 /** Without a sandbox, commands use the job's own folders and proxy. */
 const SURROUNDINGS = /^(HOME|TMPDIR|XDG_(CACHE|CONFIG|DATA)_HOME|(https?|no)_proxy)$/i;
 
-/** Nobody is there to page, edit or answer. */
+/** Nobody is there to page, edit or answer. Colour is left alone, as in CI, because some tests depend on it. */
 const UNATTENDED = {
   CI: "true",
-  TERM: "dumb",
-  NO_COLOR: "1",
   PAGER: "cat",
   GIT_PAGER: "cat",
   EDITOR: "true",

@@ -68,6 +68,10 @@ export interface Workspace {
   readonly root: string;
   /** The absolute path where commands start, and that relative paths start from. */
   readonly cwd: string;
+  /** A folder outside the checkout, for this workspace's tools and temporary files. */
+  readonly temp: string;
+  /** The variables that every command starts with. */
+  readonly env: Readonly<Record<string, string>>;
   run(command: string, options: CommandOptions): Promise<CommandResult>;
   /** `secrets` are variables for this server alone, which then gets a sandbox of its own on the job's checkout. */
   serve(argv: string[], secrets?: Record<string, string>): Promise<ServerProcess>;
@@ -112,6 +116,8 @@ export interface OpenOptions {
    * `scratch`: disposable, and used at the same time as others.
    */
   purpose: "work" | "proof" | "scratch";
+  /** What set-up installed, laid over the job's files. Where two layers hold a file, the first wins. */
+  layers?: string[];
 }
 
 export interface Workspaces {

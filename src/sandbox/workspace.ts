@@ -42,6 +42,8 @@ export function createWorkspace({ source, supervisor, prepared, cwd, close }: Pa
   return {
     root: supervisor.location.root,
     cwd,
+    temp: supervisor.location.temp,
+    env: supervisor.location.env,
     run: async (command, options) => runOn(await forChange(), command, options),
     serve: async (argv, secrets = {}) => serveOn((await forChange()).connection, argv, secrets),
     async read(path, maxBytes) {

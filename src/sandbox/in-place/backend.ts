@@ -32,17 +32,26 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
       saving ??= saveOriginal(repo, original, closing.signal);
       // Without the copy there is no proof, which the proof will say. The work can go on.
       const settled = saving.catch(() => {});
-      const common = { folder, original, inPlace: isWork, seenAs: (path: string) => path, changeable: () => settled };
+      const temp = join(folder, "temp");
+      mkdirSync(temp, { recursive: true });
+      const common = {
+        folder,
+        temp,
+        original,
+        inPlace: isWork,
+        seenAs: (path: string) => path,
+        changeable: () => settled,
+      };
       if (isWork)
-        return { ...common, root: repo.root, gitConfig: "", start: starter(folder, repo.root, env, settings) };
+        return { ...common, root: repo.root, env, gitConfig: "", start: starter(folder, repo.root, env, settings) };
 
       await saving;
       const copy = join(folder, "copy", basename(repo.root));
       const names = readdirSync(original).filter((name) => name !== ".git");
       await copyEntries(original, names, copy, closing.signal);
       const root = realpathSync(copy);
-      const start = starter(folder, root, relocate(repo.root, root, survey.ignored, env), settings);
-      return { ...common, root, gitConfig: COPIED_FILES, start };
+      const moved = relocate(repo.root, root, survey.ignored, env);
+      return { ...common, root, env: moved, gitConfig: COPIED_FILES, start: starter(folder, root, moved, settings) };
     },
     async close(stopWorkers) {
       closing.abort(new Error("The workspaces are closed."));

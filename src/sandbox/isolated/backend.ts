@@ -48,6 +48,8 @@ function isolatedLocation(folder: string, source: Source, host: View, settings: 
   return {
     folder,
     root,
+    temp: INSIDE.temp,
+    env: view.env,
     inPlace: false,
     original: INSIDE.original,
     gitConfig: "",

@@ -14,6 +14,7 @@ export const INSIDE = {
   node: "/.errand/node/bin/node",
   worker: "/.errand/worker.cjs",
   private: "/.errand/private",
+  temp: "/.errand/temp",
   gateway: "/.errand/gateway",
   original: "/.errand/checkout",
   borrowed: (folder: string): string => `/.errand/git/${nameOf(folder)}`,
@@ -80,7 +81,7 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
     [...view.covers.keys()].filter((path) => !parentsOf(path).some((parent) => view.covers.has(parent))),
   );
   const isCovered = (path: string): boolean => [path, ...parentsOf(path)].some((one) => covered.has(one));
-  const writable = ["/tmp", "/var/tmp", "/run", view.home, INSIDE.private];
+  const writable = ["/tmp", "/var/tmp", "/run", view.home, INSIDE.private, INSIDE.temp];
   const root = join(folder, "root");
   const mounts = [
     bind(files.folder("/"), "/", "ro"),

@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import { diffEntries, filesOf, withEntries } from "../git/trees.ts";
+import type { Repository, TreeEntry } from "../git/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
+import { type Limit, isOver } from "./job.ts";
+import { scriptsBehind } from "./scripts.ts";
+import type { Check, CheckJob, CheckPlan, CheckRun } from "./types.ts";
+
+/** A formatter's name, the flags that make it only check, and the flag that makes it write, where it needs one. */
+const FORMATTERS: [name: string, checking: string, fixing: string][] = [
+  ["prettier|oxfmt", "--check|-c|--list-different|-l", "--write"],
+  ["ruff\\W+format|black|isort|pyink|ssort", "--check-only|--check|--diff|-c", ""],
+  [
+    "cargo(?: \\+\\S+)? fmt|rustfmt|deno fmt|taplo (?:fmt|format)|stylua|mdformat|terraform fmt|mix format|zig fmt",
+    "--check(?:-formatted)?|-check|--diff",
+    "",
+  ],
+  ["gofmt|gofumpt|goimports|shfmt", "-l|-d", "-w"],
+  ["golangci-lint fmt", "--diff|-d", ""],
+  ["yapf|autopep8", "--diff|-d", "--in-place"],
+  ["clang-format(?:-\\d+)?", "--dry-run|-n", "-i"],
+  ["dprint", "check", "fmt"],
+  ["gradlew?", "spotlessCheck", "spotlessApply"],
+  ["mvnw?", "spotless:check", "spotless:apply"],
+  ["dotnet format", "--verify-no-changes", ""],
+];
+
+/** The text with each formatter in it switched from checking to writing. It may be a script, JSON, TOML or Python. */
+export function inFixingMode(text: string): string {
+  const biome = text.replace(/\bbiome (?:ci|check|format)\b(?! --write)/g, "biome format --write");
+  return FORMATTERS.reduce((result, [name, checking, fixing]) => {
+    const call = new RegExp(`(?<![\\w-])(?:${name})(?![\\w-])[^\\n;&|]*`, "g");
+    const inList = new RegExp(`, *(["'])(?:${checking})\\1`, "g");
+    const inLine = new RegExp(` (?:${checking})(?![\\w=:-])`, "g");
+    return result.replace(call, (command) =>
+      command.replace(inList, fixing && `, $1${fixing}$1`).replace(inLine, fixing && ` ${fixing}`),
+    );
+  }, biome);
+}
+
+interface OpenJob {
+  workspace: Workspace;
+  prepare(step: CheckJob["steps"][number]): Promise<void>;
+  run(check: Check): Promise<CheckRun>;
+  close(): Promise<void>;
+}
+
+/**
+ * Runs the failed checks so that they write their fixes, and gives the tree with those. A formatter's edits are kept
+ * only in files that the change touched. A generator's are all kept, since its outputs are what went out of date.
+ */
+export async function fixTree(
+  repo: Repository,
+  plan: CheckPlan,
+  { base, tree }: { base: string; tree: string },
+  failed: CheckRun[],
+  open: (job: CheckJob) => Promise<OpenJob>,
+  limit: Limit,
+): Promise<string> {
+  const [files, changes] = await Promise.all([filesOf(repo, tree), diffEntries(repo, base, tree)]);
+  const touched = new Set(changes.map(({ path }) => path));
+  const fixes = new Map<string, TreeEntry>();
+  for (const job of plan.jobs) {
+    const scripts = new Map<string, string>();
+    const fixable: Check[] = [];
+    for (const { check, rewrote } of failed.filter((run) => run.check.job === job.id)) {
+      const switched = [...(await scriptsBehind(files, check))].filter(([, text]) => inFixingMode(text) !== text);
+      for (const [path, text] of switched) scripts.set(path, text);
+      // What a test writes, such as a snapshot, is for the model to judge.
+      const writes =
+        check.kind !== "test" && (rewrote.length > 0 || check.kind === "generated" || check.kind === "format");
+      const isSwitched = inFixingMode(check.run) !== check.run || (switched.length > 0 && check.kind !== "test");
+      if (writes || isSwitched) fixable.push(check);
+    }
+    if (fixable.length === 0 || isOver(limit)) continue;
+
+    const fixed = await runFixing(await open(job), job, fixable, scripts, limit).catch(() => tree);
+    const keepsAll = fixable.some(({ kind }) => kind === "generated");
+    for (const { path, after } of await diffEntries(repo, tree, fixed))
+      if (keepsAll || touched.has(path)) fixes.set(path, after);
+  }
+  return isOver(limit) ? tree : withEntries(repo, tree, [...fixes.values()]);
+}
+
+/** `scripts` are switched to their fixing mode for the run, and then put back. */
+async function runFixing(
+  opened: OpenJob,
+  job: CheckJob,
+  fixable: Check[],
+  scripts: Map<string, string>,
+  { signal }: Limit,
+): Promise<string> {
+  const { workspace } = opened;
+  const isFixable = (step: CheckJob["steps"][number]): boolean => fixable.some(({ run }) => run === step.run);
+  try {
+    const originals = new Map<string, Buffer>();
+    for (const [path, text] of scripts) {
+      const entry = await workspace.read(join(workspace.root, path), 2 * Buffer.byteLength(text) + 3);
+      if (entry.kind !== "file") continue;
+      originals.set(entry.path, entry.bytes);
+      await workspace.write(entry.path, Buffer.from(inFixingMode(text)));
+    }
+    for (const step of job.steps.slice(0, job.steps.findLastIndex(isFixable) + 1)) {
+      // One step may generate or format, and a later one fail on `git diff`.
+      const mayWrite =
+        step.role === "check" && (isFixable(step) || step.kind === "generated" || step.kind === "format");
+      await (mayWrite ? opened.run({ ...step, run: inFixingMode(step.run) }) : opened.prepare(step));
+    }
+    for (const [path, bytes] of originals) await workspace.write(path, bytes);
+    return (await workspace.snapshot(signal)).tree;
+  } finally {
+    await opened.close();
+  }
+}

@@ -1,0 +1,134 @@
+import { join } from "node:path";
+import type { CommandOptions, CommandResult, Workspace } from "../sandbox/types.ts";
+import type { Check, SetupStep } from "./types.ts";
+
+const MAX_FILE_BYTES = 2 ** 20;
+const STEP_OUTPUT = /\$\{\{\s*steps\.([\w-]+)\.outputs\.([\w-]+)\s*\}\}/g;
+
+export interface Limit {
+  signal: AbortSignal;
+  /** Epoch milliseconds. */
+  deadline: number;
+}
+
+/** Variables, and folders that go before those on `PATH`. */
+export interface Environment {
+  env: Record<string, string>;
+  path: string[];
+}
+
+type Step = Pick<SetupStep | Check, "run" | "cwd" | "env" | "id">;
+
+/** Runs the steps of one CI job in a workspace, and passes on what each writes to `$GITHUB_ENV` and its like. */
+export class JobShell {
+  readonly workspace: Workspace;
+  readonly #given: Environment;
+  readonly #timeoutMs: number;
+
+  constructor(workspace: Workspace, given: Environment, timeoutMs: number) {
+    this.workspace = workspace;
+    this.#given = given;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** What the next step would get, apart from its own variables. */
+  async environment(): Promise<Environment> {
+    const [env, path] = await Promise.all([this.#read("github-env"), this.#read("github-path")]);
+    return {
+      env: { ...parseVariables(env), ...this.#given.env },
+      path: [...path.split(/\r?\n/).filter(Boolean).reverse(), ...this.#given.path],
+    };
+  }
+
+  /** The arguments with which `Workspace.run` runs the step. */
+  async commandOf(step: Step, { signal, deadline }: Limit): Promise<[string, CommandOptions]> {
+    const env = variablesOf(this.workspace, await this.environment());
+    env.GITHUB_OUTPUT = join(this.workspace.temp, outputFile(step.id));
+    for (const [name, value] of Object.entries(step.env ?? {})) env[name] = await this.#withOutputs(value);
+    const timeoutMs = Math.max(1, Math.min(this.#timeoutMs, deadline - Date.now()));
+    return [await this.#withOutputs(step.run), { timeoutMs, signal, env, cwd: step.cwd }];
+  }
+
+  /** Gives what went wrong, if anything did. */
+  async attempt(step: Step, limit: Limit): Promise<string | undefined> {
+    const detail = await this.commandOf(step, limit)
+      .then((command) => this.workspace.run(...command))
+      .then(failureOf, (error: Error) => error.message);
+    return detail === undefined ? undefined : `${inCode(step.run)} failed${detail && ` (${detail})`}`;
+  }
+
+  async #withOutputs(text: string): Promise<string> {
+    const outputs = new Map<string, Record<string, string>>();
+    for (const [, id = ""] of text.matchAll(STEP_OUTPUT))
+      outputs.set(id, parseVariables(await this.#read(outputFile(id))));
+    return text.replace(STEP_OUTPUT, (_, id: string, name: string) => outputs.get(id)?.[name] ?? "");
+  }
+
+  async #read(name: string): Promise<string> {
+    const entry = await this.workspace.read(join(this.workspace.temp, name), MAX_FILE_BYTES);
+    return entry.kind === "file" ? entry.bytes.toString() : "";
+  }
+}
+
+/** What a step sees in CI, without the secrets. */
+export function variablesOf({ root, temp, env: base }: Workspace, { env, path }: Environment): Record<string, string> {
+  return {
+    GITHUB_ACTIONS: "true",
+    GITHUB_EVENT_NAME: "pull_request",
+    GITHUB_WORKSPACE: root,
+    GITHUB_ENV: join(temp, "github-env"),
+    GITHUB_PATH: join(temp, "github-path"),
+    GITHUB_OUTPUT: join(temp, outputFile()),
+    GITHUB_STEP_SUMMARY: join(temp, "github-step-summary"),
+    RUNNER_TEMP: temp,
+    RUNNER_OS: process.platform === "darwin" ? "macOS" : "Linux",
+    RUNNER_ARCH: process.arch.toUpperCase(),
+    ...env,
+    PATH: [...new Set(path), env.PATH ?? base.PATH ?? []].flat().join(":"),
+  };
+}
+
+/** Reads `NAME=value` lines and `NAME<<END` blocks, as the runner does. */
+export function parseVariables(text: string): Record<string, string> {
+  const variables: Record<string, string> = Object.create(null);
+  const lines = text.split(/\r?\n/);
+  for (let at = 0; at < lines.length; at++) {
+    const [, name, operator, value = ""] = /^([\w-]+)(=|<<)(.*)$/.exec(lines[at] ?? "") ?? [];
+    if (!name) continue;
+    const end = operator === "=" ? at : lines.indexOf(value, at + 1);
+    if (end < 0) break;
+    variables[name] = operator === "=" ? value : lines.slice(at + 1, end).join("\n");
+    at = end;
+  }
+  return variables;
+}
+
+export function notesOf({ note, refusedHosts }: CommandResult): string[] {
+  const refusals = refusedHosts.map(({ host, mend }) => `The sandbox refused ${host}. To allow it: ${mend}`);
+  return note ? [note, ...refusals] : refusals;
+}
+
+/** Timers fire a little early. */
+export function isOver({ signal, deadline }: Limit): boolean {
+  return signal.aborted || Date.now() + 20 >= deadline;
+}
+
+/** A command or a path as one short span of Markdown code. */
+export function inCode(text: string): string {
+  const [first = "", ...more] = text.split("\n").filter((line) => line.trim() && !/^\s*(#|set -)/.test(line));
+  return `\`${first.slice(0, 200).replace(/[`\p{Cc}]/gu, "?")}${more.length > 0 ? " …" : ""}\``;
+}
+
+/** The gist of a failure in one line, or undefined for a success. */
+function failureOf(result: CommandResult): string | undefined {
+  if (result.ending === "exited" && result.exitCode === 0) return undefined;
+  if (result.ending === "timeout") return "it timed out";
+  const lines = result.output.text.trim().split("\n");
+  const firstError = lines.findIndex((line) => /\berror\b/i.test(line));
+  const gist = firstError < 0 ? lines.slice(-2) : lines.slice(firstError, firstError + 2);
+  return notesOf(result).join(" ") || gist.join(" ").slice(0, 300);
+}
+
+function outputFile(stepId = ""): string {
+  return `github-output-${stepId.toLowerCase().replace(/[^\w-]/g, "_")}`;
+}
