@@ -66,6 +66,8 @@ export interface TestResult {
   status: "passed" | "failed" | "skipped" | "not_loaded";
   /** The runner's account of a failure, cut short. */
   message?: string;
+  /** It `failed` only because a name or module that it uses does not exist, which shows no more than `not_loaded` does. */
+  missingName?: boolean;
 }
 
 /** What the test runners under one command reported. */

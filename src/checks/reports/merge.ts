@@ -1,0 +1,74 @@
+import { stripVTControlCharacters } from "node:util";
+import type { TestReport, TestResult } from "../types.ts";
+import type { RawTest, Session } from "./types.ts";
+
+const MAX_TESTS = 200_000;
+const MAX_NAME = 1000;
+const MAX_MESSAGE = 2000;
+
+/** Errors that say that a name or a module does not exist, in Python, JavaScript and Ruby. */
+const MISSING_NAME = new RegExp(
+  [
+    "^(ImportError: cannot import name|ModuleNotFoundError|AttributeError: (module|type object) \\S+ has no attribute)",
+    "^TypeError: (\\(0 ?, [\\w$.]+\\)|[\\w$]+(\\.[\\w$]+)?)(\\(\\.\\.\\.\\))? is not a (function|constructor)",
+    "^\\w*Error[^:]{0,30}: (Cannot find (module|package)|.{0,300} does not provide an export named)",
+    "^(NameError: uninitialized constant|LoadError|NoMethodError: undefined method \\S+ for (module |class |\\S+:(Module|Class)))",
+  ].join("|"),
+);
+
+/** One report from all that ran under a command. `root` is the checkout's path, which differs between workspaces. */
+export function mergeSessions(sessions: Session[], root: string): TestReport | undefined {
+  if (sessions.length === 0) return undefined;
+  const all = sessions.flatMap((session) => session.tests);
+  const local = (text: string): string => text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "");
+  const ids = new Set<string>();
+  const repeats = new Map<string, number>();
+
+  const tests = all.slice(0, MAX_TESTS).map((raw): TestResult => {
+    const file = raw.file && local(raw.file);
+    const title = local(raw.name).slice(0, MAX_NAME);
+    const name = [raw.scope ?? file, title].filter(Boolean).join("::");
+    const stable = withoutTemporaries(name);
+    let id = stable;
+    while (ids.has(id)) {
+      repeats.set(stable, (repeats.get(stable) ?? 1) + 1);
+      id = `${stable} #${repeats.get(stable)}`;
+    }
+    ids.add(id);
+    const test: TestResult = { id, name, status: raw.status };
+    if (file && !file.startsWith("/")) test.file = file;
+    if (raw.message && (raw.status === "failed" || raw.status === "not_loaded")) {
+      const message = stripVTControlCharacters(raw.message.slice(0, 4 * MAX_MESSAGE)).trim();
+      test.message = local(message.replace(/\n +at .*(node:|\/node_modules\/|errand-reports-).*/g, "")).slice(
+        0,
+        MAX_MESSAGE,
+      );
+      if (lacksName(raw, message)) test.missingName = true;
+    }
+    return test;
+  });
+  return {
+    runners: [...new Set(sessions.map(({ runner }) => runner).filter(Boolean))].sort(),
+    tests,
+    complete: all.length <= MAX_TESTS && sessions.every(({ complete }) => complete),
+  };
+}
+
+function withoutTemporaries(name: string): string {
+  return name
+    .replace(
+      /(?<![\w.])(\/private)?\/(tmp|var\/tmp|var\/folders\/[^/]+\/[^/]+\/T)\/(pytest-of-[^/]+\/)?[\w.-]+/g,
+      "<tmp>",
+    )
+    .replace(/(?<= at |:)0x[\da-f]{8,}/g, "<address>")
+    .replace(/(?<=\.[a-z]{1,4}):\d+(:\d+)?\b/g, "");
+}
+
+/** The same error from inside the code under test is a fault of that code, so it must come from the test's own file. */
+function lacksName({ file, raisedIn, status }: RawTest, message: string): boolean {
+  if (status !== "failed" || !file || !MISSING_NAME.test(message)) return false;
+  const origin =
+    raisedIn ??
+    message.split("\n").find((line) => /^ +at /.test(line) && !/node:|\/node_modules\/|errand-reports-/.test(line));
+  return origin?.includes(file) ?? false;
+}

@@ -1,0 +1,34 @@
+import type { TestResult } from "../types.ts";
+
+/** A test as its runner gave it, before it has an id. */
+export interface RawTest {
+  name: string;
+  status: TestResult["status"];
+  /** Absolute, or relative to the checkout. */
+  file?: string;
+  /** What the name is unique in, when that is not the file: a package, a crate or a class. */
+  scope?: string;
+  message?: string;
+  /** The file that threw, where the message holds no JavaScript stack. */
+  raisedIn?: string;
+}
+
+/** One start of one runner. */
+export interface Session {
+  runner: string;
+  tests: RawTest[];
+  complete: boolean;
+}
+
+/** A language's way to load code into a runner's process. Its files go into a folder outside the checkout. */
+export interface Runtime {
+  /** `hooks` is the source of every runner of this runtime. */
+  files(hooks: string): Record<string, string>;
+  /** Shell lines that set its variables. They can be run twice. */
+  activate: string;
+  /** Programs that get a wrapper on PATH, since a script may overwrite those variables before it starts them. */
+  wrapped?: { programs: string[]; before?: string };
+}
+
+/** A runner either reports from inside its process, or is read from what the command printed. */
+export type Runner = { runtime: Runtime; hook: string } | { readOutput(lines: string[]): Session[] };
