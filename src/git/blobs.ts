@@ -1,8 +1,31 @@
+import { GitError } from "./command.ts";
 import type { Repository, TreeEntry } from "./types.ts";
 
 /** Whether the entry is a file or a link, as opposed to a submodule or nothing. */
 export function hasBlob({ mode }: TreeEntry): boolean {
   return mode.startsWith("10") || mode.startsWith("12");
+}
+
+export function blobIds(entries: TreeEntry[]): string[] {
+  return entries.filter(hasBlob).map(({ id }) => id);
+}
+
+/** The lines of a tree's files that hold any of these texts, each with some that follow it. All text is Latin-1. */
+export async function linesWith(
+  repo: Repository,
+  treeish: string,
+  texts: string[],
+  following: number,
+): Promise<string> {
+  const plain = ["--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-h", "--text"];
+  const args = ["grep", ...plain, `--after-context=${following}`, "--fixed-strings", "-f", "-", treeish];
+  const input = Buffer.from(`${texts.join("\n")}\n`, "latin1");
+  const lines = await repo.gitBytes(args, { input }).catch((error: unknown) => {
+    // Nothing matches, or a partial clone lacks some files.
+    if (error instanceof GitError) return error.stdout;
+    throw error;
+  });
+  return lines.toString("latin1");
 }
 
 /** The bytes that these blobs hold together. */

@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { GitError, runGit } from "./command.ts";
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { hasBlob } from "./blobs.ts";
+import { decodePath, joinNul } from "./bytes.ts";
+import { runGit } from "./command.ts";
+import { fileAbove, filesBelow, replaceFiles, statOf } from "./replace-files.ts";
 import { statusArgs } from "./status.ts";
 import { commitTree, diffEntries, withEntries } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
-type Git = (args: string[], input?: string) => Promise<string>;
+type Git = (args: string[], input?: Buffer) => Promise<string>;
 
 /** The working tree as it stands, uncommitted and untracked files included, as a commit in errand's own repository. */
 export function snapshotWorkingTree(
@@ -28,7 +31,10 @@ export function snapshotWorkingTree(
   });
 }
 
-/** Makes a change in the user's files. It skips any that no longer hold what `from` says, and never uses their index. */
+/**
+ * Makes a change in the user's files, without using their index. A path is skipped when it no longer holds what `from`
+ * says, or when a file outside the change is in its way. If this throws, no file has changed.
+ */
 export async function applyToWorkingTree(
   repo: Repository,
   from: string,
@@ -37,33 +43,38 @@ export async function applyToWorkingTree(
   const changes = await diffEntries(repo, from, to);
   const paths = changes.map(({ path }) => path);
   if (paths.length === 0) return { applied: [], skipped: [] };
+  const { root } = repo;
   return withPrivateIndex(repo, async (git) => {
     await git(["read-tree", from]);
-    const now = await treeWithFiles(
-      git,
-      paths.filter((path) => canHoldFile(repo.root, path)),
-    );
+    // Git refuses to look at a folder, or below a file or a link.
+    const readable = paths.filter((path) => !fileAbove(root, path) && !statOf(root, path)?.isDirectory());
+    const now = await treeWithFiles(git, readable);
     const [edited, pending] = await Promise.all([differing(repo, from, now), differing(repo, now, to)]);
+    if (pending.size === 0) return { applied: paths, skipped: [] };
+
     const skipped = new Set(paths.filter((path) => edited.has(path) && pending.has(path)));
-    const entries = changes.filter(({ path }) => !skipped.has(path)).map(({ after }) => after);
-    try {
-      await git([
-        "-c",
-        "core.sparseCheckout=false",
-        "read-tree",
-        "-m",
-        "-u",
-        now,
-        await withEntries(repo, now, entries),
-      ]);
-    } catch (error) {
-      // Git checks every path before it writes any, and refuses when a file of the user's is in the way.
-      if (error instanceof GitError && /would be (overwritten|removed)|would lose|not uptodate/.test(error.message)) {
-        return { applied: [], skipped: paths };
-      }
-      throw error;
+    const rest = changes.map(({ after }) => after).filter(({ path }) => !skipped.has(path));
+    const removed = new Set(rest.filter((entry) => !hasBlob(entry)).map(({ path }) => path));
+    for (const { path } of rest.filter(hasBlob)) {
+      const above = fileAbove(root, path);
+      const inTheWay = above ? [above] : filesBelow(root, path);
+      if (inTheWay.every((other) => removed.has(other))) continue;
+      // The files that would have made room stay too.
+      for (const other of [path, ...inTheWay]) skipped.add(other);
     }
-    return { applied: entries.map(({ path }) => path), skipped: [...skipped] };
+
+    const entries = rest.filter(({ path }) => !skipped.has(path));
+    const written = entries.filter(hasBlob).map(({ path }) => path);
+    const deleted = readable.filter((path) => removed.has(path) && !skipped.has(path));
+    await git(["read-tree", await withEntries(repo, now, entries)]);
+    await replaceFiles(root, { written, deleted }, async (folder) => {
+      // Git prefers the working tree's attributes to the index's, so changed ones need an empty working tree.
+      const command = entries.some(({ path }) => basename(path) === ".gitattributes")
+        ? [`--git-dir=${repo.checkoutGitDir}`, `--work-tree=${folder}`, "checkout-index"]
+        : ["checkout-index", `--prefix=${folder}/`];
+      await git([...command, "-z", "--stdin"], joinNul(written));
+    });
+    return { applied: entries.map(({ path }) => path), skipped: paths.filter((path) => skipped.has(path)) };
   });
 }
 
@@ -73,9 +84,9 @@ async function withPrivateIndex<T>(repo: Repository, use: (git: Git, index: stri
   const env = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: join(repo.gitDir, "objects") };
   const settings = ["safe.directory=*", "core.splitIndex=false", "core.safecrlf=false", "submodule.recurse=false"];
   const git: Git = async (args, input) =>
-    (
-      await runGit([...settings.flatMap((setting) => ["-c", setting]), ...args], { cwd: repo.root, env, input })
-    ).toString();
+    decodePath(
+      await runGit([...settings.flatMap((setting) => ["-c", setting]), ...args], { cwd: repo.root, env, input }),
+    );
   try {
     return await use(git, index);
   } finally {
@@ -84,20 +95,10 @@ async function withPrivateIndex<T>(repo: Repository, use: (git: Git, index: stri
 }
 
 async function treeWithFiles(git: Git, paths: string[]): Promise<string> {
-  const input = paths.map((path) => `${path}\0`).join("");
-  await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], input);
+  await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinNul(paths));
   return (await git(["write-tree", "--missing-ok"])).trim();
 }
 
 async function differing(repo: Repository, from: string, to: string): Promise<Set<string>> {
   return new Set((await diffEntries(repo, from, to)).map(({ path }) => path));
-}
-
-/** Git refuses to look at a folder, or at a path below a file or a link. */
-function canHoldFile(root: string, path: string): boolean {
-  const parents = [];
-  for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) parents.unshift(parent);
-  const isFolder = (name: string): boolean | undefined =>
-    lstatSync(join(root, name), { throwIfNoEntry: false })?.isDirectory();
-  return parents.every((parent) => isFolder(parent) !== false) && !isFolder(path);
 }

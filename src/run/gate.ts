@@ -1,20 +1,23 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../errors.ts";
-import { readBlobs, sizeOfBlobs } from "../git/blobs.ts";
+import { blobIds, readBlobs, sizeOfBlobs } from "../git/blobs.ts";
+import { displayPath } from "../git/bytes.ts";
 import { changedFiles, diffEntries, patchBetween, withEntries } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { protectedBy } from "../policy/paths.ts";
 import type { Policy } from "../policy/types.ts";
+import { MASK } from "../secrets/redactor.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { clip } from "../text.ts";
-import { type Leak, blobIds, findLeaks } from "./leaks.ts";
+import { type Leak, scanChange } from "./leaks.ts";
 import type { Workspace } from "../sandbox/types.ts";
 import type { Change, Start } from "./types.ts";
 
 /** GitHub's limit for one file, and so a fair one for a whole change. */
 const MOST_MEGABYTES = 100;
 const MOST_DIFF_CHARACTERS = 500_000;
+const MOST_LIST_CHARACTERS = 2000;
 
 export interface Gate {
   repo: Repository;
@@ -27,7 +30,7 @@ export interface Gated {
   /** Absent when nothing is changed, protected files aside. */
   change?: Change;
   leftOut: string[];
-  /** Why the change may not be pushed. */
+  /** Why the change may not be delivered, in words for both the model and a person. */
   objection?: string;
   /** Files of a merge that still hold conflict markers. */
   unresolved: string[];
@@ -59,9 +62,17 @@ export async function passGate(gate: Gate, finalTree: string): Promise<Gated> {
   const isFinishedMerge = start.merging !== undefined && unresolved.length === 0;
   if (differences.length === 0 && !isFinishedMerge) return { leftOut, unresolved, diff: "", notices: [] };
 
-  const [bytes, leaks] = await Promise.all([
-    sizeOfBlobs(repo, blobIds(differences.map(({ after }) => after))),
-    findLeaks(gate, differences),
+  // A file that is only moved adds nothing to review or to push, so it counts against no limit.
+  const deletedIds = new Set(
+    blobIds(differences.filter(({ after }) => after.mode === "000000").map(({ before }) => before)),
+  );
+  const newIds = new Map(differences.map(({ path, after }) => [path, after.id]));
+  const [bytes, { leaks, withMasks }] = await Promise.all([
+    sizeOfBlobs(
+      repo,
+      blobIds(differences.map(({ after }) => after)).filter((id) => !deletedIds.has(id)),
+    ),
+    scanChange(gate, start.tree, differences),
   ]);
   const cleaned = leaks.map(({ masked }) => masked);
   const tree = await replace(allowed, cleaned);
@@ -69,32 +80,42 @@ export async function passGate(gate: Gate, finalTree: string): Promise<Gated> {
     changedFiles(repo, start.tree, tree),
     patchBetween(repo, start.commit, tree),
   ]);
+  const edited = files.filter(({ status, path }) => status !== "renamed" || !deletedIds.has(newIds.get(path) ?? ""));
 
-  const patchFile = join(repo.stateDir, "change.patch");
+  let patchFile = join(repo.stateDir, "change.patch");
   const notices = [];
   try {
     writeFileSync(patchFile, patch);
   } catch (error) {
+    // Part of a patch would apply, and pass for the whole change.
+    rmSync(patchFile, { force: true });
+    patchFile = "";
     notices.push(`The patch could not be saved: ${messageOf(error)}`);
   }
   return {
     change: { start, tree, files, leftOut, patchFile },
     leftOut,
-    objection: objectionTo(policy, leaks, files.length, bytes),
+    objection: objectionTo(policy, { leaks, withMasks, files: edited.length, bytes }),
     unresolved,
     diff: clip(gate.redactor.redact(patch.toString("utf8", 0, 4 * MOST_DIFF_CHARACTERS)), MOST_DIFF_CHARACTERS, 1),
     notices,
   };
 }
 
-function objectionTo({ limits, file }: Policy, leaks: Leak[], files: number, bytes: number): string | undefined {
+function objectionTo(
+  { limits, file }: Policy,
+  { leaks, withMasks, files, bytes }: { leaks: Leak[]; withMasks: string[]; files: number; bytes: number },
+): string | undefined {
+  const list = (items: string[]): string => clip(displayPath(items.join(", ")), MOST_LIST_CHARACTERS, 1);
   const objections = [
     leaks.length > 0 &&
-      `The change holds a secret (${leaks.map(({ finding }) => finding).join(", ")}), so it was not delivered. The patch has it masked.`,
+      `The change holds a secret (${list(leaks.map(({ finding }) => finding))}), so it cannot be delivered, and the patch has it masked. Take it out, or use a placeholder with a long run of "x".`,
+    withMasks.length > 0 &&
+      `The change writes "${MASK}" into ${list(withMasks)}. That is errand's mask for a secret, not the real text, so it cannot be delivered. Leave the masked text as it was. Code that needs this very word can join it from two parts.`,
     files > limits.files &&
-      `The change touches ${files} files, and the limit is ${limits.files}. Raise "limits.files" in ${file}, or apply the patch.`,
+      `The change touches ${files} files, and the limit is ${limits.files}. Make it smaller, or a maintainer can raise "limits.files" in ${file} or apply the patch.`,
     bytes > MOST_MEGABYTES * 2 ** 20 &&
-      `The change holds ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MOST_MEGABYTES} MB. Ignore generated files in .gitignore, or apply the patch.`,
+      `The change holds ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MOST_MEGABYTES} MB. Delete generated files or ignore them in .gitignore, or a maintainer can apply the patch.`,
   ];
   return objections.filter(Boolean).join(" ") || undefined;
 }

@@ -13,6 +13,7 @@ import { createRedactor, secretsIn } from "../secrets/redactor.ts";
 import { mayHoldSecrets } from "../sandbox/credentials.ts";
 import type { Workspaces } from "../sandbox/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
+import { dismissCommitted } from "./leaks.ts";
 import type { RunSetup } from "./types.ts";
 import { folderInside, parseOutputSchema, workspaceSettings } from "./settings.ts";
 
@@ -57,13 +58,15 @@ export async function prepareLocal(
     );
     if (warm && sandbox === "required")
       workspaces = createWorkspaces(repo, workspaceSettings({ policy, sandbox, workingDirectory }));
-    const redactor = createRedactor([apiKey, ...secretsIn(env)]);
+    const redactor = createRedactor([apiKey], secretsIn(env));
     const onSecret = (secret: string): void => redactor.add(secret);
     const [{ commit, tree }, models] = await Promise.all([
       snapshotWorkingTree(repo, mayHoldSecrets(repo.root)),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
       workspaces?.launched,
     ]);
+    // Only now, since connecting tells the redactor which values are the models' keys.
+    await dismissCommitted(repo, repo.head, redactor);
     return {
       repo,
       start: { commit, tree, base: commit },

@@ -4,7 +4,7 @@ import type { RunEvent } from "./types.ts";
 
 /** errand made these paths itself, and masking part of one would lose the file. */
 const OWN_PATHS = new Set(["patchFile", "transcriptFile"]);
-/** Below these, the model chose the keys too. */
+/** In these fields, the model chose the keys too. */
 const MODEL_DATA = new Set(["args", "value", "structured"]);
 
 /** Passes events on with their secrets masked. Streamed text is held back until it can be judged whole. */
@@ -31,10 +31,4 @@ export function masked<T>(value: T, redactor: Redactor, isModelData = false): T 
     return [key, OWN_PATHS.has(key) ? item : masked(item, redactor, MODEL_DATA.has(key))];
   });
   return Object.fromEntries(entries) as T;
-}
-
-/** Masks a file's content. Latin-1 keeps every other byte as it is. */
-export function maskedBytes(bytes: Buffer, redactor: Redactor): Buffer {
-  const text = bytes.toString("latin1");
-  return redactor.find(text).length === 0 ? bytes : Buffer.from(redactor.redact(text), "latin1");
 }

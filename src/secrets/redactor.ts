@@ -10,30 +10,53 @@ interface Span {
   end: number;
 }
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 const HELD = "credential of this job";
 
 /** Line breaks inside base64 as `base64` and `openssl` wrap it: in plain text, in a patch, and in JSON. */
 const WRAPS = [/\r?\n(?<=[\w+/]{60}\r?\n) */g, /\r?\n(?<=[\w+/]{60}\r?\n)[+-] */g, /\\n(?<=[\w+/]{60}\\n)/g];
 
-export function createRedactor(secrets: (string | undefined)[]): Redactor {
+/** `suspected` values are masked like `secrets`, until `dismiss` is called for them. */
+export function createRedactor(secrets: (string | undefined)[], suspected: string[] = []): Redactor {
   const forms = new Set<string>();
-  const add = (secret: string | undefined): void => {
-    for (const form of formsOf(secret ?? "")) forms.add(form);
+  const certain = new Set<string>();
+  const doubtful = new Set(suspected.map((value) => value.trim()).filter((value) => formsOf(value).length > 0));
+  const learn = (value: string): void => formsOf(value).forEach((form) => forms.add(form));
+  const add = (secret = ""): void => {
+    certain.add(secret);
+    doubtful.delete(secret.trim());
+    learn(secret);
   };
+  doubtful.forEach(learn);
   secrets.forEach(add);
   const held = (text: string): Span[] =>
     forms.size === 0 ? [] : [...occurrences(text, forms), ...WRAPS.flatMap((wrap) => wrapped(text, wrap, forms))];
-  return {
+  const real = (text: string): Span[] =>
+    joined([...held(text), ...shaped(text).filter(({ start, end }) => !PLACEHOLDER.test(text.slice(start, end)))]);
+  const redactor: Redactor = {
+    hasShownMask: false,
     add,
+    suspected: () => [...doubtful],
+    dismiss(value) {
+      doubtful.delete(value);
+      forms.clear();
+      [...certain, ...doubtful].forEach(learn);
+    },
     // Most strings of an event are names and ids.
     redact: (text) => (text.length < SHORTEST ? text : mask(text, [...held(text), ...shaped(text)])),
-    redactHeld: (text) => mask(text, held(text)),
-    find: (text) => {
-      const real = shaped(text).filter(({ start, end }) => !PLACEHOLDER.test(text.slice(start, end)));
-      return joined([...held(text), ...real]).map(({ kind, start, end }) => ({ kind, match: text.slice(start, end) }));
+    redactHeld(text) {
+      const spans = held(text);
+      redactor.hasShownMask ||= spans.length > 0;
+      return mask(text, spans);
     },
+    redactOnly: (text, matches) =>
+      mask(
+        text,
+        real(text).filter(({ start, end }) => matches.has(text.slice(start, end))),
+      ),
+    find: (text) => real(text).map(({ kind, start, end }) => ({ kind, match: text.slice(start, end) })),
   };
+  return redactor;
 }
 
 function occurrences(text: string, forms: Set<string>): Span[] {

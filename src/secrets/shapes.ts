@@ -26,5 +26,5 @@ export const SHAPES: [kind: string, pattern: RegExp][] = [
   ],
 ];
 
-/** What documentation writes where a token would go. */
-export const PLACEHOLDER = /x{12}|X{12}|0{16}|EXAMPLE|[-_](?:your|YOUR)[-_]/;
+/** What documentation writes where a token would go. A real key may hold a run of `A`, which is zero in base64. */
+export const PLACEHOLDER = /([B-Za-z\d])\1{11}|[-_]A{20}|EXAMPLE|PLACEHOLDER|[-_](?:your|YOUR)[-_]/;

@@ -1,9 +1,11 @@
 import type { Spend, Tally } from "../../agent/types.ts";
 import type { Applied } from "../cli/run/apply.ts";
 import { messageOf } from "../../errors.ts";
+import { displayPath } from "../../git/bytes.ts";
 import { oneLine } from "../../report/text.ts";
 import { earlyResult } from "../../run/result.ts";
 import type { Result, RunEvent } from "../../run/types.ts";
+import { MASK } from "../../secrets/redactor.ts";
 import { clip, formatCount } from "../../text.ts";
 import { Refusal } from "./refusal.ts";
 import type { Saved } from "./store/store.ts";
@@ -65,6 +67,8 @@ export class Conversation {
     });
     if (progress.inTurn) this.notify("errand ended in the middle of the last turn. Its finished steps are kept.");
     progress.inTurn = false;
+    // Saved messages are masked, and the model reads them again.
+    host.redactor.hasShownMask ||= progress.memory?.messages.some(({ text }) => text.includes(MASK)) ?? false;
   }
 
   get isBusy(): boolean {
@@ -195,10 +199,10 @@ export class Conversation {
 
   #keepUnmerged({ paths, patch }: NonNullable<Restored["unmerged"]>): void {
     const file = this.#host.store.keepPatch(this.listing.id, patch);
-    const names = clip(paths.join(", "), 1000, 1);
+    const names = clip(displayPath(paths.join(", ")), 1000, 1);
     this.notify(
       `Your files have changed where the conversation changed them too, and yours are kept: ${names}. Its part is in ${file}`,
-      `Somebody else changed ${names}, so this part of your change is undone:\n${clip(patch.toString(), 20_000, 1)}`,
+      `Somebody else changed ${names}, so this part of your change is undone:\n${clip(this.#host.redactor.redactHeld(patch.toString()), 20_000, 1)}`,
     );
   }
 }

@@ -2,7 +2,6 @@ import { type Applied, deliverLocally } from "../cli/run/apply.ts";
 import { patchBetween } from "../../git/trees.ts";
 import { createQueue } from "../../queue.ts";
 import { passGate } from "../../run/gate.ts";
-import { maskedBytes } from "../../run/mask.ts";
 import { isDeliverable } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup, Session } from "../../run/types.ts";
@@ -77,8 +76,7 @@ export class Desk {
       if (this.#progress.files.entries.length === 0) return Buffer.alloc(0);
       const { setup, tree } = (!refresh && this.#laid) || (await this.#lay());
       const { change } = await passGate(setup, tree);
-      const patch = await patchBetween(setup.repo, setup.start.tree, change?.tree ?? setup.start.tree);
-      return maskedBytes(patch, setup.redactor);
+      return patchBetween(setup.repo, setup.start.tree, change?.tree ?? setup.start.tree);
     });
   }
 
@@ -96,7 +94,7 @@ export class Desk {
         return this.#laid;
       }
       await this.#clear();
-      const { tree, unmerged } = await restore(setup.repo, this.#progress.files, setup.start.tree);
+      const { tree, unmerged } = await restore(setup, this.#progress.files, setup.start.tree);
       if (unmerged) this.#hooks.onUnmerged(unmerged);
       this.#progress.files = await capture(setup, setup.start.tree, tree);
       this.#progress.scratch = setup.repo.stateDir;

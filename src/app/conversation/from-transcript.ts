@@ -9,6 +9,7 @@ import { oneLine } from "../../report/text.ts";
 import { masked } from "../../run/mask.ts";
 import { readTranscript } from "../../run/transcript.ts";
 import type { TranscriptEntry } from "../../run/types.ts";
+import { MASK } from "../../secrets/redactor.ts";
 import type { PendingFiles } from "./types.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Host, discard } from "./host.ts";
@@ -23,11 +24,7 @@ export async function pickUpRun(host: Host, file: string): Promise<Conversation>
   if (memory.messages.length === 0) throw new SetupError(`The run in ${file} never reached the model: start afresh.`);
 
   const ending = entries.findLast((entry) => entry.type === "outcome");
-  const beside = join(dirname(file), "change.patch");
-  // The transcript's own copy is cut when it is very long.
-  const patches = [ending?.diff ?? "", ...(ending?.diff && existsSync(beside) ? [readFileSync(beside)] : [])];
-  if (/\n\[\d+ characters left out\]$/.test(ending?.diff ?? "")) patches.shift();
-  const files = ending && !ending.diff ? NO_FILES : await filesOf(host, header.start.commit, patches);
+  const files = ending && (ending.diff ? await filesOf(host, header.start.commit, ending, file) : NO_FILES);
 
   const conversation = beginConversation(host, "chat", { memory, files: files ?? NO_FILES });
   const [task = ""] = memory.asked;
@@ -85,17 +82,29 @@ function memoryOf(entries: TranscriptEntry[]): ConversationState {
   return { ...memory, messages };
 }
 
-/** The patch on the run's own start if this clone has it, else on the working tree, which may hold it already. */
-async function filesOf(host: Host, start: string, patches: (string | Buffer)[]): Promise<PendingFiles | undefined> {
+/** The run's change, or undefined when it cannot be had exactly. */
+async function filesOf(
+  host: Host,
+  start: string,
+  { diff, outcome: { change } }: Extract<TranscriptEntry, { type: "outcome" }>,
+  transcriptFile: string,
+): Promise<PendingFiles | undefined> {
   const setup = await host.prepare();
   const { repo } = setup;
+  // The run's own start if this clone has it, else the working tree.
+  const bases = [start, setup.start.tree].filter((id) => /^[\da-f]+$/.test(id));
+  const beside = join(dirname(transcriptFile), "change.patch");
+  // The transcript's copy is for reading: it may be masked, cut, or lack bytes that are not UTF-8.
+  const isDamaged = diff.includes(MASK) || /\ufffd|\n\[\d+ characters left out\]$/.test(diff);
+  const patch = isDamaged ? existsSync(beside) && readFileSync(beside) : diff;
   try {
-    for (const patch of patches.filter((one) => one.length > 0)) {
-      if (await patched(repo, setup.start.tree, patch, ["--reverse"])) return NO_FILES;
-      for (const base of [start, setup.start.tree].filter((id) => /^[\da-f]+$/.test(id))) {
-        const tree = await patched(repo, base, patch);
-        if (tree) return await capture(setup, base, tree);
-      }
+    if (change?.tree === setup.start.tree) return NO_FILES;
+    if (patch && (await patched(repo, setup.start.tree, patch, ["--reverse"]))) return NO_FILES;
+    for (const base of bases) {
+      const tree = patch ? await patched(repo, base, patch) : await patched(repo, base, diff, ["-C0"]);
+      // A damaged patch is applied without its context, so only the run's own tree shows that it was right.
+      if (!tree || !(patch || tree === change?.tree)) continue;
+      return await capture(setup, base, tree);
     }
     return undefined;
   } finally {

@@ -1,8 +1,8 @@
-import { hasBlob, readBlobs, sizeOfBlobs, writeBlob } from "../../git/blobs.ts";
+import { blobIds, readBlobs, sizeOfBlobs, writeBlob } from "../../git/blobs.ts";
 import { reapply } from "../../git/merge.ts";
 import { diffEntries, patchBetween, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
-import { maskedBytes } from "../../run/mask.ts";
+import { isSecretName, newSecrets } from "../../run/leaks.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import type { PendingFiles } from "./types.ts";
 
@@ -10,17 +10,27 @@ const MOST_MEGABYTES = 200;
 
 export const NO_FILES: PendingFiles = { entries: [], blobs: new Map() };
 
-/** Lifts the difference between two trees out of the repository. Contents that `earlier` holds are not read again. */
+/**
+ * Copies the difference between two trees out of the repository, with every secret masked that is not committed.
+ * Contents that `earlier` holds are not read again.
+ */
 export async function capture(
-  { repo, redactor }: { repo: Repository; redactor: Redactor },
+  scanner: { repo: Repository; redactor: Redactor },
   from: string,
   to: string,
   earlier = NO_FILES,
 ): Promise<PendingFiles> {
-  const entries = (await diffEntries(repo, from, to))
-    .filter(({ path }) => redactor.find(path).length === 0)
+  const { repo, redactor } = scanner;
+  const differences = await diffEntries(repo, from, to);
+  const inNames = await newSecrets(
+    scanner,
+    repo.headTree,
+    differences.map(({ path }) => path),
+  );
+  const entries = differences
+    .filter(({ path }) => !isSecretName(path, redactor, inNames))
     .map(({ before, after }) => ({ before, after }));
-  const ids = new Set(entries.flatMap(({ before, after }) => [before, after].filter(hasBlob).map(({ id }) => id)));
+  const ids = new Set(blobIds(entries.flatMap(({ before, after }) => [before, after])));
   const blobs = new Map([...earlier.blobs].filter(([id]) => ids.has(id)));
   const fresh = [...ids].filter((id) => !blobs.has(id));
   if (fresh.length === 0) return { entries, blobs };
@@ -28,7 +38,11 @@ export async function capture(
   if (held + (await sizeOfBlobs(repo, fresh)) > MOST_MEGABYTES * 2 ** 20) {
     throw new Error(`the changed files hold over ${MOST_MEGABYTES} MB. Ignore generated files in .gitignore`);
   }
-  for (const [id, bytes] of await readBlobs(repo, fresh)) blobs.set(id, maskedBytes(bytes, redactor));
+  const texts = new Map([...(await readBlobs(repo, fresh))].map(([id, bytes]) => [id, bytes.toString("latin1")]));
+  const secrets = await newSecrets(scanner, repo.headTree, [...texts.values()]);
+  for (const [id, text] of texts) {
+    blobs.set(id, Buffer.from(secrets.size > 0 ? redactor.redactOnly(text, secrets) : text, "latin1"));
+  }
   return { entries, blobs };
 }
 
@@ -39,13 +53,18 @@ export interface Restored {
 }
 
 /**
- * Merges the change into a tree, which may have moved on. A secret that a file always held is masked on both saved
- * sides, so the merge takes it from `onto`.
+ * Merges the change into a tree, which may have moved on. A secret that the file held before is masked on both saved
+ * sides, so the merge takes it from `onto`. The gate stops any mask that remains.
  */
-export async function restore(repo: Repository, { entries, blobs }: PendingFiles, onto: string): Promise<Restored> {
+export async function restore(
+  { repo, redactor }: { repo: Repository; redactor: Redactor },
+  { entries, blobs }: PendingFiles,
+  onto: string,
+): Promise<Restored> {
   if (entries.length === 0) return { tree: onto };
   const written = new Map<string, string>();
   for (const [id, bytes] of blobs) written.set(id, await writeBlob(repo, Buffer.from(bytes)));
+  redactor.hasShownMask ||= [...written].some(([saved, actual]) => saved !== actual);
   const local = (entry: TreeEntry): TreeEntry => ({ ...entry, id: written.get(entry.id) ?? entry.id });
   const sidesOf = (chosen: PendingFiles["entries"]): Promise<[string, string]> => {
     const side = (name: "before" | "after"): Promise<string> =>

@@ -79,7 +79,8 @@ test("after a kill -9 it goes on with the messages, the plan and the files, and 
   const fixture = (last) => `${GITHUB_TOKEN}\n2\n3\n${last}\n`;
   const plan = call("todo_write", { items: [{ text: "Fix", done: false }] });
   const script = [together(plan, bash("sed -i s/^old/new/ fixture; cat fixture")), { stall: true }, answer("Done")];
-  const place = await workplace(script, { files: { fixture: fixture("old") } });
+  const place = await workplace(script, { files: { fixture: "" } });
+  writeFiles(place.cwd, { fixture: fixture("old") });
   const chat = place.start(["chat"]);
   chat.stdin.write(`Use ${KEY} and ${GITHUB_TOKEN}\n`);
   await eventually(() => expect(place.requests).toHaveLength(2));

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../errors.ts";
+import { displayPath } from "../../../git/bytes.ts";
 import type { Repository } from "../../../git/types.ts";
 import { applyToWorkingTree } from "../../../git/working-tree.ts";
 import { isDeliverable } from "../../../run/result.ts";
@@ -27,7 +28,7 @@ export async function deliverLocally(
     const { applied, skipped } = await applyToWorkingTree(repo, start.tree, tree);
     if (skipped.length === 0) return { isWhole: true };
     const rest = applied.length > 0 ? " The rest is applied, and was not checked on its own." : "";
-    const problem = `Left as they are, because your files changed during the run: ${skipped.join(", ")}.${rest}`;
+    const problem = `Left as they are, because a file is in the way or your files changed during the run: ${displayPath(skipped.join(", "))}.${rest}`;
     return { isWhole: false, problem };
   } catch (error) {
     return { isWhole: false, problem: `The change could not be applied: ${messageOf(error)}` };

@@ -1,3 +1,4 @@
+import { displayPath } from "../../../git/bytes.ts";
 import { findingsOf } from "../../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../../report/format.ts";
 import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
@@ -77,13 +78,14 @@ function renderNote(tone: Tone, text: string, paint: Paint): string {
 function whereabouts({ change }: Result, { isWhole }: Applied): string {
   const { files = [], patchFile = "" } = change ?? {};
   const size = `${formatCounted(files.length, "file")} (${describeLines(files)})`;
-  return isWhole ? `Changed ${size} in the working tree.` : `The change to ${size} is saved in ${patchFile}`;
+  if (isWhole) return `Changed ${size} in the working tree.`;
+  return patchFile ? `The change to ${size} is saved in ${patchFile}` : `No patch holds the change to ${size}.`;
 }
 
 function withNames(text: string, names: string[]): string {
   if (names.length === 0) return text;
   const more = names.length > MOST_NAMES ? [`and ${names.length - MOST_NAMES} more`] : [];
-  return `${text}: ${[...names.slice(0, MOST_NAMES).map((name) => oneLine(name, 200)), ...more].join(", ")}`;
+  return `${text}: ${[...names.slice(0, MOST_NAMES).map((name) => oneLine(displayPath(name), 200)), ...more].join(", ")}`;
 }
 
 export function renderDiff(diff: string, paint: Paint): string {

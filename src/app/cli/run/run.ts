@@ -1,5 +1,6 @@
 import { SetupError } from "../../../errors.ts";
 import { discardRepository } from "../../../git/repository.ts";
+import { shellWord } from "../../../report/text.ts";
 import { earlyResult } from "../../../run/result.ts";
 import { outputsOf } from "../../../run/outputs.ts";
 import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
@@ -66,7 +67,12 @@ async function work(
     await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
     if (outcome.ungathered) outcome = (await gatherAgain(setup)) ?? outcome;
     const applied = await deliverLocally(setup.repo, outcome, deliver);
-    if (!outcome.ungathered) discardRepository(setup.repo);
+    const { change } = outcome;
+    if (change && !change.patchFile && !applied.isWhole) {
+      // With no patch, errand's own repository holds the only copy.
+      const command = `git --git-dir=${shellWord(setup.repo.gitDir)} diff --binary ${change.start.commit} ${change.tree}`;
+      outcome.notices.push(`To get the patch, free some disk space and run: ${command}`);
+    } else if (!outcome.ungathered) discardRepository(setup.repo);
     return { outcome, diff, applied, wasInterrupted: signal.aborted };
   } finally {
     progress.close();
