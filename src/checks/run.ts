@@ -9,6 +9,7 @@ import type { CommandResult, Workspace, Workspaces } from "../sandbox/types.ts";
 import { fixTree } from "./fix.ts";
 import { JobShell, type Limit, inCode, isOver, notesOf } from "./job.ts";
 import { checksOf } from "./plan.ts";
+import { runWithReport } from "./reports/run.ts";
 import { changedDependencies } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
 import type { SetupResult } from "./setup/types.ts";
@@ -44,6 +45,10 @@ export interface Target {
 export interface RunOptions extends Limit {
   /** The default is all of the plan's. Builds that come before one of these in its job run too, unreported. */
   checks?: Check[];
+  /** Test files, relative to the checkout. A runner that can leaves out the rest. */
+  only?: string[];
+  /** Whether to run a check once more, in the same workspace. */
+  shouldRetry?(run: CheckRun): boolean;
   onStart?(check: Check): void;
   onResult?(run: CheckRun): void;
 }
@@ -64,7 +69,7 @@ export interface JobWorkspace {
   workspace: Workspace;
   problems: string[];
   /** Any command can be run this way, as a copy of a check with another `run`. */
-  run(check: Check): Promise<CheckRun>;
+  run(check: Check, only?: string[]): Promise<CheckRun>;
   close(): Promise<void>;
 }
 
@@ -147,7 +152,9 @@ async function runJob(
       if (step.role === "setup" || !checks.includes(step)) await opened.prepare(step);
       else {
         options.onStart?.(step);
-        record(await opened.run(step));
+        const run = await opened.run(step, options.only);
+        const retry = options.shouldRetry?.(run) && (await opened.run(step, options.only).catch(() => undefined));
+        record(retry ? { ...run, retry } : run);
       }
     }
     if (!isOver(options)) await opened?.findStaleCopies(checks);
@@ -221,11 +228,13 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
       obstacle = failure;
       problems.push(`The checks of ${inCode(job.id)} did not run, because ${failure}.`);
     },
-    async run(check) {
+    async run(check, only) {
       if (obstacle) return unrun(check, "not_run", obstacle);
       if (hasPrepared) await newlyRewritten();
       hasPrepared = false;
-      const run = judge(check, await workspace.run(...(await shell.commandOf(check, limit))), limit);
+      const [command, options] = await shell.commandOf(check, limit);
+      const ran = await runWithReport(workspace, command, { ...options, only });
+      const run = { ...judge(check, ran.result, limit), report: ran.report };
       return run.status === "passed" || run.status === "failed" ? { ...run, rewrote: await newlyRewritten() } : run;
     },
     async findStaleCopies(checks) {

@@ -90,6 +90,8 @@ export interface CheckRun {
   report?: TestReport;
   /** Tracked files that it changed. */
   rewrote: string[];
+  /** A second run in the same workspace, after a failure. */
+  retry?: CheckRun;
 }
 
 export type Tool =
