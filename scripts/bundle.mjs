@@ -2,12 +2,11 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { frontendsPlugin } from "./bundle-frontends.mjs";
-import { fewChunks, lazyBuiltins, leanCore } from "./bundle-start-up.mjs";
 import { licencesOf } from "./licences.mjs";
 
 const common = {
   metafile: true,
-  plugins: [leanCore, lazyBuiltins, fewChunks, frontendsPlugin],
+  plugins: [frontendsPlugin],
   bundle: true,
   platform: "node",
   target: "node20",

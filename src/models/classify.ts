@@ -2,7 +2,7 @@ import { messageOf, SetupError } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { ModelFailure } from "./error.ts";
-import { Rejection } from "./rejection.ts";
+import { StreamError } from "./error.ts";
 import type { Target } from "./wires/types.ts";
 
 type Verdict = Omit<ModelFailure, "usage"> & { message: string };
@@ -121,7 +121,7 @@ export function classify(error: unknown, stage: Stage, target: Target, endpoint:
   if (error instanceof SetupError) return { action: "stop", billable: false, message: error.message };
   const { status: given, statusCode, error: body, headers } = error as Record<string, unknown>;
   const status = [given, statusCode, ...codesIn(body)].find(isStatus);
-  if (status === undefined && !(error instanceof Rejection)) return classifyBreak(error, stage, target, endpoint);
+  if (status === undefined && !(error instanceof StreamError)) return classifyBreak(error, stage, target, endpoint);
 
   const text = body === undefined ? messageOf(error).replace(/^\d{3} /, "") : JSON.stringify(body);
   const rule = stage === "sign-in" ? signInRule(status) : findRule(text, status);
@@ -170,7 +170,9 @@ function classifyBreak(error: unknown, stage: Stage, { id }: Target, { url, inpu
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return stop(`Check ${inputs.url}, or name its authority in NODE_EXTRA_CA_CERTS.`);
   if (/^(ENOTFOUND|EPROTO|ERR_SSL_WRONG)/.test(code) || /non-https/.test(reason)) return stop(`Check ${inputs.url}.`);
-  if (/^Proxy response \(40[37]\)/.test(reason)) return stop("Check https_proxy and no_proxy.");
+  if (reason === "bad port") return stop(`The Fetch standard reserves that port. Use another, and set ${inputs.url}.`);
+  if (/^Proxy (response|Authentication Required) \(40[37]\)/.test(reason))
+    return stop("Check https_proxy and no_proxy.");
   const unsent =
     stage === "sign-in" || /^(ECONNREFUSED|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/.test(code);
   if (unsent)

@@ -17,7 +17,20 @@ export interface Endpoint {
   inputs: { url: string; key: string };
 }
 
+interface SdkOptions {
+  baseURL: string;
+  fetch: typeof fetch;
+  maxRetries: number;
+  timeout: number;
+  logLevel: "off";
+}
+
 const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password|signature/;
+
+/** Retries and time limits are errand's own, since they must respect the run's budget and deadline. */
+export function sdkOptions({ url, fetch }: Endpoint): SdkOptions {
+  return { baseURL: url, fetch, maxRetries: 0, timeout: 86_400_000, logLevel: "off" };
+}
 
 /** `api_key`, `base_url` and `headers` belong to the first model's provider, and never reach another. */
 export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection: Connection): Endpoint {

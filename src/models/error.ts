@@ -3,7 +3,7 @@ import type { Usage } from "./types.ts";
 export interface ModelFailure {
   /** What to do about it. A `stop` message names the input to fix. */
   action: "retry" | "compact" | "stop";
-  /** Whether the provider may have charged for the attempt: true once a reply began, or when that is unknown. */
+  /** Whether the provider may have charged for the attempt: true once output began, or when that is unknown. */
   billable: boolean;
   retryAfterMs?: number;
   /** What a broken stream reported before it broke. */
@@ -21,5 +21,17 @@ export class ModelError extends Error {
   constructor(message: string, failure: ModelFailure, options?: ErrorOptions) {
     super(message, options);
     this.failure = failure;
+  }
+}
+
+/** An error inside a response whose status was a success. It has the shape of the SDKs' own errors. */
+export class StreamError extends Error {
+  readonly error: unknown;
+  readonly status: number | undefined;
+
+  constructor(error: unknown, status?: number) {
+    super("The provider reported an error.");
+    this.error = error;
+    this.status = status;
   }
 }

@@ -1,10 +1,9 @@
+/// <reference lib="es2024.string" />
 import { createParser } from "eventsource-parser";
-import { parseJson } from "../json.ts";
+import { isRecord, parseJson } from "../json.ts";
 import { classify } from "./classify.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ModelError } from "./error.ts";
-import type { Post } from "./http/post.ts";
-import { Rejection } from "./rejection.ts";
+import { ModelError, StreamError } from "./error.ts";
 import { assembleReply } from "./reply.ts";
 import type { ModelRequest, Reply } from "./types.ts";
 import type { Reader, Target, Wire } from "./wires/types.ts";
@@ -13,7 +12,6 @@ export interface Client {
   target: Target;
   endpoint: Endpoint;
   wire: Wire;
-  post: Post;
 }
 
 /** After the reply, the wait is only for its usage, and then for the end that lets the connection be used again. */
@@ -31,9 +29,8 @@ export async function exchange(client: Client, request: ModelRequest): Promise<R
   try {
     const credentials = await Promise.race([endpoint.authorize(), watch.lapsed]);
     stage = "request";
-    const { body, headers } = wire.encode(request);
-    const call = { path: wire.path, body, headers: { ...headers, ...credentials }, signal: watch.signal };
-    const response = await client.post(call);
+    const headers = { authorization: null, ...credentials };
+    const response = await wire.send(wellFormed(request), { headers, signal: watch.signal });
     stage = "reply";
     await readStream(response, reader, () =>
       watch.wait(reader.state === "open" ? endpoint.idleMs : LINGER_MS[reader.state]),
@@ -42,7 +39,7 @@ export async function exchange(client: Client, request: ModelRequest): Promise<R
   } catch (error) {
     request.signal.throwIfAborted();
     // A connection that breaks after the reply has ended loses nothing, or only the usage.
-    if (reader.state === "open" || error instanceof Rejection) {
+    if (reader.state === "open" || error instanceof StreamError) {
       const cause: unknown = watch.signal.aborted ? watch.signal.reason : error;
       const { message, ...failure } = classify(cause, stage, target, endpoint);
       throw new ModelError(message, { ...failure, usage: reader.usage() }, { cause });
@@ -53,6 +50,18 @@ export async function exchange(client: Client, request: ModelRequest): Promise<R
   return assembleReply(reader.draft(), target.id, request.tools);
 }
 
+/** Providers refuse half of a surrogate pair, which cutting text can leave. */
+function wellFormed<T>(value: T): T {
+  if (typeof value === "string") return value.toWellFormed() as T;
+  if (Array.isArray(value)) return value.map(wellFormed) as T;
+  if (!isRecord(value) || value instanceof AbortSignal) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, wellFormed(entry)])) as T;
+}
+
+/**
+ * The SDKs' own iterators are not used. They drop keep-alives, without which a stall looks like a model that thinks,
+ * and they yield nothing for a reply that is not a stream.
+ */
 async function readStream(response: Response, reader: Reader, onProgress: () => void): Promise<void> {
   let events = 0;
   let size = 0;
@@ -63,10 +72,10 @@ async function readStream(response: Response, reader: Reader, onProgress: () => 
       if (reader.state === "closed" || !data.trim()) return;
       if (data.trim() === "[DONE]") return reader.end?.();
       const value = parseJson(data);
-      if (event === "error" && !value) throw new Rejection(data);
+      if (event === "error" && !value) throw new StreamError(data);
       if (value === undefined) throw new Error("an event in the reply is not JSON");
       if (value) reader.read(value);
-      if (event === "error") throw new Rejection(value);
+      if (event === "error") throw new StreamError(value);
     },
   });
   const decoder = new TextDecoder();
@@ -87,7 +96,7 @@ async function readStream(response: Response, reader: Reader, onProgress: () => 
 function readUnframed(text: string, reader: Reader): void {
   const value = parseJson(text);
   if (value) reader.read(value);
-  if (reader.state === "open") throw new Rejection({ message: "the answer is not a model's reply" }, 404);
+  if (reader.state === "open") throw new StreamError({ message: "the answer is not a model's reply" }, 404);
 }
 
 interface Watch {

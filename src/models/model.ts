@@ -47,11 +47,6 @@ async function loadClient(target: Target, endpoint: Endpoint): Promise<Client> {
     responses: () => import("./wires/responses.ts"),
     messages: () => import("./wires/messages.ts"),
   };
-  const [{ createWire }, { createPost }] = await Promise.all([
-    wires[api](),
-    api === "messages" ? import("./http/anthropic.ts") : import("./http/openai.ts"),
-  ]);
-  // Node loads this class, and much else with it, on first use. Now, that overlaps with the sandbox's start.
-  void new Response();
-  return { target, endpoint, wire: createWire(target), post: createPost(endpoint, target.provider === "openai") };
+  const { createWire } = await wires[api]();
+  return { target, endpoint, wire: createWire(target, endpoint) };
 }

@@ -55,7 +55,6 @@ export interface Reply {
 export interface ModelRequest {
   system: string;
   tools: ToolDefinition[];
-  /** Messages never change once they are here, so their encodings may be cached by identity. */
   messages: readonly Message[];
   maxOutput: number;
   /** The same for every request of one context. */

@@ -1,4 +1,4 @@
-import { Rejection } from "../rejection.ts";
+import { StreamError } from "../error.ts";
 import type { Reply, Usage } from "../types.ts";
 import type { DraftCall, Reader } from "./types.ts";
 import { amount, type Charge, reportedCost, toUsage } from "./usage.ts";
@@ -118,7 +118,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       // OpenRouter follows a reply that reached its output limit with an error that says only that.
       if (error && finish !== "length") {
         if (chunk.usage) reader.state = "finished";
-        throw new Rejection(error);
+        throw new StreamError(error);
       }
       if (!choice) return;
       begun = true;
@@ -126,7 +126,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       const reason = choice.finish_reason;
       if (!reason) return;
       if (/^(error|abort|network_error|insufficient_system_resource)$/.test(reason))
-        throw new Rejection(`the reply ended with "${reason}"`);
+        throw new StreamError(`the reply ended with "${reason}"`);
       finish = FINISHES[reason] ?? FINISHES[choice.native_finish_reason?.toLowerCase() ?? ""] ?? finish;
       reader.state = "finished";
     },

@@ -1,9 +1,10 @@
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import type { Endpoint } from "../endpoint.ts";
 import type { ProviderName } from "../providers.ts";
 import type { AssistantMessage, Image, Message, ModelRequest } from "../types.ts";
-import { toBody } from "./body.ts";
 import { type ChatNative, createChatReader } from "./chat-reader.ts";
-import { contentOf, dataUrl, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
-import { toJson } from "./json.ts";
+import { contentOf, dataUrl, fitId, nativeOf, NOTHING } from "./history.ts";
+import { createOpenAi } from "./openai.ts";
 import type { Target, Wire } from "./types.ts";
 
 /** Headers that send one conversation to the same cache. */
@@ -13,34 +14,24 @@ const CACHE_HEADERS: Partial<Record<ProviderName, string>> = {
   xai: "x-grok-conv-id",
 };
 const MISTRAL_FAMILY = /(mi|mini|magi|dev|code)stral|[mp]ixtral/i;
-const ACKNOWLEDGEMENT = toJson({ role: "assistant", content: "Noted." });
+const ACKNOWLEDGEMENT = { role: "assistant", content: "Noted." };
 
 /** Chat Completions, with each provider's departures from it. */
-export function createWire(target: Target): Wire {
-  const { provider } = target;
-  const encode = encodeOnce((message) => [encodeMessage(message, target)]);
-  const cacheHeader = CACHE_HEADERS[provider];
-  const limitField = provider === "groq" || provider === "xai" ? "max_completion_tokens" : "max_tokens";
+export function createWire(target: Target, endpoint: Endpoint): Wire {
+  const client = createOpenAi(target, endpoint);
+  const cacheHeader = CACHE_HEADERS[target.provider];
   return {
-    path: "/chat/completions",
-    createReader: createChatReader,
-    encode(request) {
-      const system = request.system ? [toJson({ role: "system", content: request.system })] : [];
-      const history = [...system, ...encodeHistory(request.messages, target, encode)];
-      return {
-        body: toBody(request.messages, {
-          fixed: fixedFields(request, target),
-          historyKey: "messages",
-          history,
-          varying: { [limitField]: request.maxOutput, ...target.sampling },
-        }),
-        headers: cacheHeader ? { [cacheHeader]: request.cacheKey } : undefined,
-      };
+    send(request, { headers, signal }) {
+      const body = encodeRequest(request, target) as ChatCompletionCreateParamsStreaming;
+      const routing = cacheHeader && { [cacheHeader]: request.cacheKey };
+      return client.chat.completions.create(body, { headers: { ...routing, ...headers }, signal }).asResponse();
     },
+    createReader: createChatReader,
   };
 }
 
-function fixedFields({ tools, cacheKey }: ModelRequest, { provider, name, effort }: Target): object {
+function encodeRequest({ system, tools, messages, cacheKey, maxOutput }: ModelRequest, target: Target): object {
+  const { provider, name, effort, sampling } = target;
   return {
     model: name,
     stream: true,
@@ -49,27 +40,30 @@ function fixedFields({ tools, cacheKey }: ModelRequest, { provider, name, effort
     ...(effort && (provider === "openrouter" ? { reasoning: { effort } } : { reasoning_effort: effort })),
     ...(provider === "openrouter" && name.includes("anthropic/") && { cache_control: { type: "ephemeral" } }),
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
+    messages: [...(system ? [{ role: "system", content: system }] : []), ...encodeHistory(messages, target)],
+    [provider === "groq" || provider === "xai" ? "max_completion_tokens" : "max_tokens"]: maxOutput,
+    ...sampling,
   };
 }
 
-function encodeHistory(messages: readonly Message[], target: Target, encode: (message: Message) => string): string[] {
+function encodeHistory(messages: readonly Message[], target: Target): object[] {
   // These families refuse a user message that does not follow an assistant's.
   const alternates = isMistral(target) || /gemma/i.test(target.name);
-  const history: string[] = [];
+  const history: object[] = [];
   let previous: Message["role"] = "assistant";
   let images: Image[] = [];
-  const add = (role: Message["role"], json: string): void => {
+  const add = (role: Message["role"], encoded: object): void => {
     if (alternates && role === "user" && previous !== "assistant") history.push(ACKNOWLEDGEMENT);
-    history.push(json);
+    history.push(encoded);
     previous = role;
   };
   for (const [index, message] of messages.entries()) {
-    add(message.role, encode(message));
+    add(message.role, encodeMessage(message, target));
     if (message.role !== "tool") continue;
     if (message.images) images.push(...contentOf(message, target).images);
     // A tool message holds only text, so its images follow the last result of the turn.
     if (images.length === 0 || messages[index + 1]?.role === "tool") continue;
-    add("user", JSON.stringify(userMessage("The images from the tool results above:", images)));
+    add("user", userMessage("The images from the tool results above:", images));
     images = [];
   }
   return history;
@@ -93,7 +87,7 @@ function encodeAssistant(message: AssistantMessage, target: Target): object {
   const calls = message.calls.map(({ id, name, args }, index) => ({
     id: callId(id, target),
     type: "function",
-    function: { name, arguments: toJson(args) },
+    function: { name, arguments: JSON.stringify(args) },
     extra_content: extras?.[index] ?? undefined,
   }));
   return {

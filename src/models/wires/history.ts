@@ -1,20 +1,9 @@
 import { createHash } from "node:crypto";
 import type { AssistantMessage, Image, Message } from "../types.ts";
-import { toJson } from "./json.ts";
 import type { Target } from "./types.ts";
 
 /** Stands in for empty text, which providers refuse. */
 export const NOTHING = "(empty)";
-
-/** Encodes each message once, as the comma-separated JSON of the items that `encode` makes of it. */
-export function encodeOnce(encode: (message: Message) => unknown[]): (message: Message) => string {
-  const encoded = new WeakMap<Message, string>();
-  return (message) => {
-    const json = encoded.get(message) ?? encode(message).map(toJson).join(",");
-    encoded.set(message, json);
-    return json;
-  };
-}
 
 /** Opaque fields go back only to the model that sent them. */
 export function nativeOf<T>({ native }: AssistantMessage, target: Target): T | undefined {

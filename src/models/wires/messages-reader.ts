@@ -1,6 +1,6 @@
 import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import { isRecord, parseJson } from "../../json.ts";
-import { Rejection } from "../rejection.ts";
+import { StreamError } from "../error.ts";
 import type { Reply, ToolCall, Usage } from "../types.ts";
 import { NOTHING } from "./history.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
@@ -45,11 +45,11 @@ export function createMessagesReader(onText: (delta: string) => void): Reader {
           reason = event.delta.stop_reason ?? reason;
           return count(event.usage);
         case "message_stop":
-          if (reason === "schema_enforcement_failed") throw new Rejection("the reply did not fit the tools' schemas");
+          if (reason === "schema_enforcement_failed") throw new StreamError("the reply did not fit the tools' schemas");
           reader.state = "closed";
           return;
         default:
-          if (isRecord(value) && value.error) throw new Rejection(value);
+          if (isRecord(value) && value.error) throw new StreamError(value);
       }
     },
     usage: () => (reason ? usageOf(counts) : undefined),

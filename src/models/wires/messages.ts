@@ -1,6 +1,8 @@
+import { Anthropic } from "@anthropic-ai/sdk";
+import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
+import { type Endpoint, sdkOptions } from "../endpoint.ts";
 import type { AssistantMessage, Message, ModelRequest } from "../types.ts";
-import { toBody } from "./body.ts";
-import { contentOf, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
+import { contentOf, fitId, nativeOf, NOTHING } from "./history.ts";
 import { createMessagesReader } from "./messages-reader.ts";
 import type { Target, Wire } from "./types.ts";
 
@@ -8,26 +10,22 @@ const CALL_ID = /^[\w-]+$/;
 const CACHED = { cache_control: { type: "ephemeral" } };
 
 /** Anthropic's Messages API. */
-export function createWire(target: Target): Wire {
-  const encode = encodeOnce((message) => [encodeMessage(message, target)]);
+export function createWire(target: Target, endpoint: Endpoint): Wire {
+  const client = new Anthropic({
+    ...sdkOptions(endpoint),
+    apiKey: "unused",
+    streamIdleTimeout: null,
+    openTelemetry: false,
+  });
   return {
-    path: "/v1/messages",
+    send: (request, options) =>
+      client.messages.create(encodeRequest(request, target) as MessageCreateParamsStreaming, options).asResponse(),
     createReader: createMessagesReader,
-    encode(request) {
-      // The results of one turn share a user message. Text after them is a message of its own, which the API joins on.
-      const history = request.messages.map((message, index, all) => {
-        if (message.role !== "tool") return encode(message);
-        const opening = all[index - 1]?.role === "tool" ? "" : `{"role":"user","content":[`;
-        return opening + encode(message) + (all[index + 1]?.role === "tool" ? "" : "]}");
-      });
-      const fixed = fixedFields(request, target);
-      const varying = { max_tokens: request.maxOutput };
-      return { body: toBody(request.messages, { fixed, historyKey: "messages", history, varying }) };
-    },
   };
 }
 
-function fixedFields({ system, tools }: ModelRequest, { name, effort, facts }: Target): object {
+function encodeRequest({ system, tools, messages, maxOutput }: ModelRequest, target: Target): object {
+  const { name, effort, facts } = target;
   const thinks = effort !== "none" && (facts.adaptive || (effort && facts.reasons === undefined));
   return {
     model: name,
@@ -39,7 +37,22 @@ function fixedFields({ system, tools }: ModelRequest, { name, effort, facts }: T
     ...(tools.length > 0 && { tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })) }),
     // This marker lets a fresh context reuse the tools and the system prompt.
     ...(system && { system: [{ type: "text", text: system, ...CACHED }] }),
+    messages: encodeHistory(messages, target),
+    max_tokens: maxOutput,
   };
+}
+
+/** The results of one turn share a user message. Text after them is a message of its own, which the API joins on. */
+function encodeHistory(messages: readonly Message[], target: Target): object[] {
+  const history: object[] = [];
+  let results: object[] = [];
+  for (const [index, message] of messages.entries()) {
+    const encoded = encodeMessage(message, target);
+    if (message.role !== "tool") history.push(encoded);
+    else if (messages[index - 1]?.role === "tool") results.push(encoded);
+    else history.push({ role: "user", content: (results = [encoded]) });
+  }
+  return history;
 }
 
 /** A message, or for a tool's result one block. */

@@ -1,8 +1,7 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { isRecord, parseJson } from "../../json.ts";
-import { Rejection } from "../rejection.ts";
+import { StreamError } from "../error.ts";
 import type { Reply, ToolCall, Usage } from "../types.ts";
-import { toJson } from "./json.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
 import { type Charge, reportedCost, toUsage } from "./usage.ts";
 
@@ -27,14 +26,14 @@ export function createResponsesReader(onText: (delta: string) => void): Reader {
           return;
         case "response.failed":
           final = event.response;
-          throw new Rejection(event.response.error ?? "the response failed");
+          throw new StreamError(event.response.error ?? "the response failed");
         case "response.completed":
         case "response.incomplete":
           final = event.response;
           reader.state = "closed";
           return;
         default:
-          if (event.type === "error" || (isRecord(value) && value.error)) throw new Rejection(value);
+          if (event.type === "error" || (isRecord(value) && value.error)) throw new StreamError(value);
       }
     },
     usage: () => usageOf(final),
@@ -92,7 +91,7 @@ function replayable(
         {
           ...item,
           call_id: call.id,
-          arguments: isRecord(parseJson(item.arguments)) ? item.arguments : toJson(call.args),
+          arguments: isRecord(parseJson(item.arguments)) ? item.arguments : JSON.stringify(call.args),
         },
       ];
     }

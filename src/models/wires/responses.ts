@@ -3,36 +3,27 @@ import type {
   ResponseInputItem,
   ResponseCreateParamsStreaming,
 } from "openai/resources/responses/responses";
+import type { Endpoint } from "../endpoint.ts";
 import type { AssistantMessage, Message, ModelRequest } from "../types.ts";
-import { toBody } from "./body.ts";
-import { contentOf, dataUrl, encodeOnce, fitId, nativeOf, NOTHING } from "./history.ts";
-import { toJson } from "./json.ts";
+import { contentOf, dataUrl, fitId, nativeOf, NOTHING } from "./history.ts";
+import { createOpenAi } from "./openai.ts";
 import { createResponsesReader } from "./responses-reader.ts";
 import type { Target, Wire } from "./types.ts";
 
 const CALL_ID = /^.{1,64}$/;
 
 /** OpenAI's Responses API, with nothing stored at the provider: every request replays the whole history. */
-export function createWire(target: Target): Wire {
-  const encode = encodeOnce((message) => encodeMessage(message, target));
+export function createWire(target: Target, endpoint: Endpoint): Wire {
+  const client = createOpenAi(target, endpoint);
   return {
-    path: "/responses",
+    send: (request, options) => client.responses.create(encodeRequest(request, target), options).asResponse(),
     createReader: createResponsesReader,
-    encode: (request) => ({
-      body: toBody(request.messages, {
-        fixed: fixedFields(request, target),
-        historyKey: "input",
-        history: request.messages.map(encode),
-        varying: { max_output_tokens: request.maxOutput },
-      }),
-    }),
   };
 }
 
-function fixedFields(
-  { system, tools, cacheKey }: ModelRequest,
-  { name, effort, facts }: Target,
-): ResponseCreateParamsStreaming {
+function encodeRequest(request: ModelRequest, target: Target): ResponseCreateParamsStreaming {
+  const { system, tools, messages, cacheKey, maxOutput } = request;
+  const { name, effort, facts } = target;
   return {
     model: name,
     stream: true,
@@ -42,6 +33,8 @@ function fixedFields(
     ...(effort && { reasoning: { effort: effort as "low" } }),
     instructions: system,
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", ...tool, strict: false })) }),
+    input: messages.flatMap((message) => encodeMessage(message, target)) as ResponseInputItem[],
+    max_output_tokens: maxOutput,
   };
 }
 
@@ -68,7 +61,7 @@ function encodeAssistant({ text, calls }: AssistantMessage): unknown[] {
       type: "function_call",
       call_id: fitId(id, CALL_ID),
       name,
-      arguments: toJson(args),
+      arguments: JSON.stringify(args),
     })),
   ];
 }

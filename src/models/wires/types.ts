@@ -14,17 +14,23 @@ export interface Sampling {
   top_p: number;
 }
 
-/** One wire API: how a request is written, and how its stream is read. */
+export interface SendOptions {
+  /** Null removes a header that the SDK would add. */
+  headers: Record<string, string | null>;
+  signal: AbortSignal;
+}
+
+/** One wire API: how a request is sent, and how its stream is read. */
 export interface Wire {
-  path: string;
-  encode(request: ModelRequest): { body: Buffer; headers?: Record<string, string> };
+  /** Rejects with the SDK's error unless the status is a success. */
+  send(request: ModelRequest, options: SendOptions): Promise<Response>;
   createReader(onText: (delta: string) => void): Reader;
 }
 
 export interface Reader {
   /** `finished`: the reply is whole, but its usage may follow. `closed`: nothing more is due. */
   state: "open" | "finished" | "closed";
-  /** Takes one event. Throws a Rejection when it is an error. */
+  /** Takes one event. Throws a StreamError when it is an error. */
   read(event: unknown): void;
   /** Takes `[DONE]`, on the API where that ends a reply. */
   end?(): void;
