@@ -12,14 +12,14 @@ import { createToolbox } from "../tools/toolbox.ts";
 import type { Toolbox } from "../tools/types.ts";
 import type { Workspace, Workspaces } from "../sandbox/types.ts";
 import { releaseDiskSpaceIfFull } from "./disk-reserve.ts";
-import { saveCheckpoint } from "./checkpoint.ts";
+import { saveCheckpoint } from "./recover.ts";
 import type { EventSummary } from "./event-summary.ts";
 import { type Gated, gatherFrom } from "./gate.ts";
 import { refuseUnpricedModels } from "./settings.ts";
 import { type ConfigureAgent, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
 
-/** All that work on a task needs, wired together. */
+/** What a job works with: the model, its workspace and the checks. */
 export interface RunContext {
   setup: RunSetup;
   checks: string[];
@@ -29,12 +29,12 @@ export interface RunContext {
   workspace: Workspace;
   toolbox: Toolbox;
   emit(event: RunEvent): void;
-  /** Takes the model's files through the gate. No stop aborts this: it is what saves the work. */
+  /** Takes the model's files through the gate. A stop does not abort this, or the work would be lost. */
   gather(): Promise<Gated>;
   owesResult(): boolean;
 }
 
-/** What the session lends to its workbench. */
+/** What the session shares with its context. */
 export interface SessionState {
   workspaces: Workspaces;
   /** Aborts when the session closes. */

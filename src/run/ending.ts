@@ -4,71 +4,55 @@ import type { Proof } from "../proof/types.ts";
 import { formatCount } from "../text.ts";
 import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
-import type { Conclusion, Result } from "./types.ts";
+import { conclude, earlyResult } from "./result.ts";
+import type { Causes, Result } from "./types.ts";
 
-const MOST_TITLE = 120;
+const MAX_TITLE_LENGTH = 120;
 
+/** How a job ended: why the model stopped, what it changed, and what the checks showed. */
 export interface Ending {
   stop: Stop;
   gated: Gated;
   proof?: Proof;
 }
 
-export const PROVED: Record<Proof["verdict"], Conclusion> = {
-  verified: "verified",
-  unverified: "unverified",
-  failed: "checks_failed",
-};
-
-/** All of an outcome that follows from how the work ended. */
-export function conclude(
-  ending: Ending,
-  events: EventSummary,
-  policy: Policy,
-  fallbackTitle = "",
-): Omit<Result, "checks" | "sandboxed" | "ms"> {
+/** The result of work that ended in this way. The session adds its checks, its sandbox and its duration. */
+export function resultOf(ending: Ending, events: EventSummary, policy: Policy, fallbackTitle = ""): Result {
   const { stop, gated, proof } = ending;
-  const { spend, plan, structured } = events;
-  const leftOut =
-    gated.change || gated.leftOut.length === 0
-      ? []
-      : [`Left out, because they are protected: ${gated.leftOut.join(", ")}.`];
-  const verdict = judge(ending, events, policy);
-  return {
-    ...verdict,
-    ...wordsOf(events, stop, gated.change ? fallbackTitle : ""),
+  const { change, leftOut } = gated;
+  const causes = causesOf(ending, events, policy);
+  const isLeftOutUntold = !change && leftOut.length > 0 && (causes.error ?? causes.partial) !== undefined;
+  const notices = [...events.notices, ...gated.notices];
+  if (isLeftOutUntold) notices.push(`Left out, because they are protected: ${leftOut.join(", ")}.`);
+  return conclude({
+    ...earlyResult("skipped", ""),
+    ...wordsOf(events, stop, change ? fallbackTitle : ""),
+    causes,
     stop,
-    change: gated.change,
-    proof: gated.change && proof,
-    spend,
+    change,
+    proof: change && proof,
+    spend: events.spend,
     refusals: [...events.refusals.values()],
-    plan,
-    notices: [...events.notices, ...gated.notices, ...(verdict.conclusion === "blocked" ? [] : leftOut)],
-    structured,
-  };
+    plan: events.plan,
+    notices,
+    structured: events.structured,
+  });
 }
 
-/** The first conclusion that fits is the one. */
-function judge(
-  { stop, gated, proof }: Ending,
-  events: EventSummary,
-  policy: Policy,
-): { conclusion: Conclusion; reason?: string } {
-  if (gated.objection) return { conclusion: "error", reason: gated.objection };
-  if (stop.kind === "outage" && !events.replied) return { conclusion: "error", reason: stop.message };
-  if (stop.kind !== "answered") return { conclusion: "partial", reason: explain(stop, policy) };
-  if (gated.unresolved.length > 0) {
-    return { conclusion: "partial", reason: `Conflict markers are left in ${gated.unresolved.join(", ")}.` };
-  }
-  if (gated.change) return { conclusion: PROVED[proof?.verdict ?? "unverified"] };
+function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy): Causes {
+  const causes: Causes = {};
+  if (gated.objection) causes.error = gated.objection;
+  else if (stop.kind === "outage" && !events.replied) causes.error = stop.message;
+
+  if (stop.kind !== "answered") causes.partial = explain(stop, policy);
+  else if (gated.unresolved.length > 0) causes.partial = `Conflict markers are left in ${gated.unresolved.join(", ")}.`;
+
+  if (gated.change) return causes;
   if (gated.leftOut.length > 0) {
-    const reason = `Only protected files were changed: ${gated.leftOut.join(", ")}. To allow that, list them under "files.unprotect" in ${policy.file}, or take them out of "files.protect".`;
-    return { conclusion: "blocked", reason };
-  }
-  if (gated.hasLostEdits) return { conclusion: "blocked", reason: "None of the edits can be part of a change." };
-  if (events.lastRefused)
-    return { conclusion: "blocked", reason: "The policy refused the last thing that the model tried." };
-  return { conclusion: "no_change" };
+    causes.blocked = `Only protected files were changed: ${gated.leftOut.join(", ")}. To allow that, list them under "files.unprotect" in ${policy.file}, or take them out of "files.protect".`;
+  } else if (gated.hasLostEdits) causes.blocked = "None of the edits can be part of a change.";
+  else if (events.lastRefused) causes.blocked = "The policy refused the last thing that the model tried.";
+  return causes;
 }
 
 function explain(stop: Exclude<Stop, { kind: "answered" }>, { limits, file }: Policy): string {
@@ -104,7 +88,7 @@ function wordsOf({ answer, remark }: EventSummary, stop: Stop, fallback: string)
     .replace(/^\*\*([^*]*)\*\*$/, "$1")
     .replace(/^(commit )?title:\s*/i, "")
     .trim();
-  const isTitle = title.length > 0 && title.length <= MOST_TITLE && !title.startsWith("```");
+  const isTitle = title.length > 0 && title.length <= MAX_TITLE_LENGTH && !title.startsWith("```");
   const summary = isTitle ? rest.join("\n").trim() : answer;
   const later = stop.kind !== "answered" && remark !== answer ? remark : "";
   return { title: isTitle ? title : fallback, summary: [summary, later].filter(Boolean).join("\n\n") };

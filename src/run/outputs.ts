@@ -11,11 +11,11 @@ export interface Delivered {
 }
 
 /** The action's outputs, which `errand run --json` prints too. */
-export function outputsOf(outcome: Result, { branch, commit, pullRequest }: Delivered = {}): Record<string, string> {
-  const { spend, structured } = outcome;
+export function outputsOf(result: Result, { branch, commit, pullRequest }: Delivered = {}): Record<string, string> {
+  const { spend, structured } = result;
   return {
-    conclusion: outcome.conclusion,
-    summary: clip([outcome.reason, outcome.title, outcome.summary].filter(Boolean).join("\n\n"), MOST_SUMMARY, 1),
+    conclusion: result.conclusion,
+    summary: clip([result.reason, result.title, result.summary].filter(Boolean).join("\n\n"), MOST_SUMMARY, 1),
     branch_name: branch ?? "",
     commit_sha: commit ?? "",
     pr_number: String(pullRequest?.number ?? ""),
@@ -24,8 +24,8 @@ export function outputsOf(outcome: Result, { branch, commit, pullRequest }: Deli
     cached_tokens: String(spend.cached),
     output_tokens: String(spend.output),
     cost: spend.cost === undefined ? "" : spend.cost.toFixed(8).replace(/\.?0+$/, ""),
-    patch_file: outcome.change?.patchFile ?? "",
-    transcript_file: outcome.transcriptFile ?? "",
+    patch_file: result.change?.patchFile ?? "",
+    transcript_file: result.transcriptFile ?? "",
     structured_output: structured === undefined ? "" : JSON.stringify(structured),
   };
 }

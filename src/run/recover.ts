@@ -1,20 +1,30 @@
+import { join } from "node:path";
+import { loadState, saveState } from "../state-file.ts";
 import type { Repository } from "../git/types.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace } from "./disk-reserve.ts";
-import { loadCheckpoint } from "./checkpoint.ts";
-import { conclude } from "./ending.ts";
+import { resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
 import { gatherFrom } from "./gate.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
-import type { Result } from "./types.ts";
+import type { Result, RunSetup } from "./types.ts";
 import { workspaceSettings } from "./settings.ts";
 
-/** What a run that was killed had reached: its outcome, or else its files as they were. Undefined if work never began. */
+const CHECKPOINT = "checkpoint.json";
+
+/** What never changes during a run. With the transcript and the workspace's files, it is enough to deliver. */
+type Checkpoint = Pick<RunSetup, "start" | "policy" | "sandbox" | "workingDirectory"> & { checks: string[] };
+
+export function saveCheckpoint({ repo, start, policy, sandbox, workingDirectory }: RunSetup, checks: string[]): void {
+  saveState(join(repo.stateDir, CHECKPOINT), { start, policy, sandbox, workingDirectory, checks } satisfies Checkpoint);
+}
+
+/** What a run that was killed had reached: its result, or else its files as they were. Undefined if work never began. */
 export async function recover(repo: Repository, redactor: Redactor, signal: AbortSignal): Promise<Result | undefined> {
   releaseDiskSpace(repo.stateDir);
-  const checkpoint = loadCheckpoint(repo.stateDir);
+  const checkpoint = loadState<Checkpoint>(join(repo.stateDir, CHECKPOINT));
   if (!checkpoint) return undefined;
   const { start, policy, checks } = checkpoint;
   const transcriptFile = transcriptPath(repo.stateDir);
@@ -35,18 +45,21 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
     for (const entry of entries) events.add(entry);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };
     const found: Result = {
-      ...conclude({ stop, gated }, events, policy),
+      ...resultOf({ stop, gated }, events, policy),
       checks,
       sandboxed: workspaces.sandboxed,
       transcriptFile,
       ms: entries.at(-1)?.at ?? 0,
     };
-    const outcome = masked(found, redactor);
+    const result = masked(found, redactor);
     // The kill may have torn the last line.
     tryAppend(transcriptFile, "\n");
-    transcriptWriter(transcriptFile, Date.parse(header.startedAt))({ type: "outcome", outcome, diff: gated.diff });
+    transcriptWriter(
+      transcriptFile,
+      Date.parse(header.startedAt),
+    )({ type: "outcome", outcome: result, diff: gated.diff });
     keep = false;
-    return outcome;
+    return result;
   } finally {
     await workspaces.close({ keep });
   }

@@ -1,5 +1,5 @@
 import type { Spend } from "../agent/types.ts";
-import type { Change, Conclusion, Result } from "./types.ts";
+import type { Causes, Change, Conclusion, Result } from "./types.ts";
 
 export const NO_SPEND: Spend = {
   input: 0,
@@ -13,27 +13,32 @@ export const NO_SPEND: Spend = {
   models: [],
 };
 
-/** The outcome of a run that ended before any work. */
-export function earlyResult(conclusion: "skipped" | "error", reason: string): Result {
-  return {
-    conclusion,
-    title: "",
-    summary: "",
-    reason,
-    checks: [],
-    spend: NO_SPEND,
-    refusals: [],
-    plan: [],
-    notices: [],
-    sandboxed: true,
-    ms: 0,
-  };
+const BY_VERDICT = { verified: "verified", unverified: "unverified", failed: "checks_failed" } as const;
+
+/** The one place where a conclusion is decided. Call it again whenever a result's causes, change or proof are altered. */
+export function conclude(facts: Omit<Result, "conclusion" | "reason">): Result {
+  const { causes = {}, change, proof } = facts;
+  const cause = (["skipped", "error", "partial", "no_change"] as const).find((name) => causes[name] !== undefined);
+  if (cause) return { ...facts, conclusion: cause, reason: causes[cause] };
+  if (change) return { ...facts, conclusion: BY_VERDICT[proof?.verdict ?? "unverified"], reason: undefined };
+  return { ...facts, conclusion: causes.blocked ? "blocked" : "no_change", reason: causes.blocked };
+}
+
+/** The result with one more cause, such as a push that failed after the work was done. */
+export function withCause(result: Result, cause: keyof Causes, reason: string): Result {
+  return conclude({ ...result, causes: { ...result.causes, [cause]: reason } });
+}
+
+/** The result of a run that ended before any work. */
+export function earlyResult(cause: keyof Causes, reason: string): Result {
+  const empty = { title: "", summary: "", checks: [], refusals: [], plan: [], notices: [] };
+  return conclude({ ...empty, causes: { [cause]: reason }, spend: NO_SPEND, sandboxed: true, ms: 0 });
 }
 
 /** Whether there is a change that passed the gate. */
-export function isDeliverable(outcome: Result): outcome is Result & { change: Change } {
+export function isDeliverable(result: Result): result is Result & { change: Change } {
   return (
-    outcome.change !== undefined && ["partial", "checks_failed", "unverified", "verified"].includes(outcome.conclusion)
+    result.change !== undefined && ["partial", "checks_failed", "unverified", "verified"].includes(result.conclusion)
   );
 }
 

@@ -5,11 +5,11 @@ import { SetupError, messageOf } from "../errors.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { startClock } from "./clock.ts";
-import { type Ending, PROVED, conclude } from "./ending.ts";
+import { type Ending, resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
 import { passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
-import { earlyResult } from "./result.ts";
+import { conclude, earlyResult } from "./result.ts";
 import { fix } from "./fix.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
 import type { Result, RunSetup, Session, Task } from "./types.ts";
@@ -17,7 +17,8 @@ import { askWhen } from "./when.ts";
 import { type RunContext, createRunContext } from "./context.ts";
 import { workspaceSettings } from "./settings.ts";
 
-type Attempt = { outcome: Omit<Result, "checks" | "sandboxed" | "ms">; diff: string };
+/** A result, with the text of its patch for the transcript. */
+type Finished = { result: Result; diff: string };
 
 /** Starts to prepare at once, so that the caller's own preparations overlap with the sandbox's. */
 export function openSession(setup: RunSetup): Session {
@@ -36,26 +37,25 @@ export function openSession(setup: RunSetup): Session {
   let keepFiles = false;
 
   const emit = maskingEvents(redactor, (event) => {
-    // While the model thinks, so that it delays nothing.
+    // Done while the model thinks, so that it delays nothing.
     if (event.type === "step") reserving ??= reserveDiskSpace(repo.stateDir);
     events.add(event);
     record(event);
     setup.onEvent(event);
   });
-
-  const session = { workspaces, closing: closing.signal, emit, events: () => events, clock: () => clock };
-  const ready = createRunContext(setup, session).then((made) => (context = made));
-  // Whoever needs the workbench reports its failure.
+  const state = { workspaces, closing: closing.signal, emit, events: () => events, clock: () => clock };
+  const ready = createRunContext(setup, state).then((created) => (context = created));
+  // Whoever awaits `ready` reports its failure.
   const settled = ready.catch(() => {});
 
-  async function attempt(task: Task): Promise<Attempt> {
+  async function run(task: Task): Promise<Finished> {
     if (!task.text.trim()) throw new SetupError('The task is empty. Say what to do in "prompt".');
     emit({ type: "phase", phase: "preparing" });
     const context = await unlessAborted(ready, clock.signal);
     let { text } = task;
     if (task.when) {
       const output = await askWhen(context, workspaces, task.when, clock.signal);
-      if (output === undefined) return endedEarly("skipped", `The job's "when" found nothing to do.`);
+      if (output === undefined) return endEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     if (!isPrepared) {
@@ -64,31 +64,35 @@ export function openSession(setup: RunSetup): Session {
       isPrepared = !clock.signal.aborted;
     }
     context.ledger.renewSteps();
-    return resultOf(await fix(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
+    return end(await fix(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
   }
 
   /** Whatever went wrong, the files are gathered once more. */
-  async function salvage(error: unknown, task: Task): Promise<Attempt> {
+  async function endAfter(error: unknown, task: Task): Promise<Finished> {
     const stop = stopFor(error, clock.signal);
-    if (stop.kind === "crashed" && !events.replied) return endedEarly("error", messageOf(error));
+    if (stop.kind === "crashed" && !events.replied) return endEarly("error", messageOf(error));
     const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
     const gated = await context?.gather().catch((cause: unknown) => {
       keepFiles = true;
       return { ...nothing, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
     });
-    return resultOf({ stop, gated: gated ?? nothing }, task);
+    return end({ stop, gated: gated ?? nothing }, task);
   }
 
-  function endedEarly(conclusion: "skipped" | "error", reason: string): Attempt {
-    const { spend, notices } = events;
-    return { outcome: { ...earlyResult(conclusion, reason), spend, notices: [...notices] }, diff: "" };
+  function endEarly(cause: "skipped" | "error", reason: string): Finished {
+    return { result: { ...earlyResult(cause, reason), spend: events.spend, notices: [...events.notices] }, diff: "" };
   }
 
-  function resultOf(ending: Ending, task: Task): Attempt {
+  function end(ending: Ending, task: Task): Finished {
     if (ending.stop.kind === "answered" && context?.owesResult()) {
       emit({ type: "notice", text: 'The model never called submit_result, so "structured_output" is empty.' });
     }
-    return { outcome: conclude(ending, events, policy, task.title), diff: ending.gated.diff };
+    return { result: resultOf(ending, events, policy, task.title), diff: ending.gated.diff };
+  }
+
+  function announce({ result, diff }: Finished): Result {
+    emit({ type: "outcome", outcome: result, diff });
+    return masked(result, redactor);
   }
 
   return {
@@ -98,36 +102,32 @@ export function openSession(setup: RunSetup): Session {
       const started = startClock(policy.limits.timeout, { startedAt, signal });
       clock = started;
       keepFiles = false;
-      const result = await attempt(task).catch((error: unknown) => salvage(error, task));
+      const { result, diff } = await run(task).catch((error: unknown) => endAfter(error, task));
       started.stop();
-      const { sandboxed } = workspaces;
-      const outcome = {
-        ...result.outcome,
+      events = new EventSummary(events.spend, events.plan);
+      const whole = {
+        ...result,
         checks: context?.checks ?? [],
-        sandboxed,
+        notices: [...(setup.notices ?? []), ...result.notices],
+        sandboxed: workspaces.sandboxed,
         transcriptFile,
         ms: Date.now() - startedAt,
         ungathered: keepFiles || undefined,
       };
-      emit({ type: "outcome", outcome, diff: result.diff });
-      events = new EventSummary(events.spend, events.plan);
-      return masked(outcome, redactor);
+      return announce({ result: whole, diff });
     },
 
     async reprove(earlier, moved, signal) {
       const { prover } = await ready;
-      const { change, diff, objection } = await passGate({ ...setup, start: moved.start }, moved.tree);
-      const outcome: Result = { ...earlier, proof: undefined };
-      outcome.change = change && { ...change, leftOut: earlier.change?.leftOut ?? [] };
-      if (objection) Object.assign(outcome, { conclusion: "error", reason: objection });
-      else if (!change) outcome.conclusion = earlier.conclusion === "partial" ? "partial" : "no_change";
-      else if (earlier.conclusion !== "partial") {
-        const { commit, base } = moved.start;
-        outcome.proof = await prover.prove({ commit, base, tree: change.tree, signal, deadline: clock.deadline });
-        outcome.conclusion = PROVED[outcome.proof.verdict];
-      }
-      emit({ type: "outcome", outcome, diff });
-      return masked(outcome, redactor);
+      const gated = await passGate({ ...setup, start: moved.start }, moved.tree);
+      const change = gated.change && { ...gated.change, leftOut: earlier.change?.leftOut ?? [] };
+      const causes = { ...earlier.causes, error: gated.objection };
+      const { commit, base } = moved.start;
+      const proof =
+        change && !causes.error && !causes.partial
+          ? await prover.prove({ commit, base, tree: change.tree, signal, deadline: clock.deadline })
+          : undefined;
+      return announce({ result: conclude({ ...earlier, causes, change, proof }), diff: gated.diff });
     },
 
     diff: async () => (await (await ready).gather()).diff,

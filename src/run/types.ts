@@ -29,11 +29,28 @@ export interface Start {
   merging?: { commit: string; conflicts: string[] };
 }
 
-export interface RunSetup {
-  repo: Repository;
+/** What to do, and from where. Plain data that names no forge. */
+export interface Assignment {
+  task: Task;
   start: Start;
-  /** The commit that instruction files and detected checks are read from. */
+  /** The commit that the policy, instruction files and checks are read from. */
   trusted: string;
+  /** As the trusted commit has it, before the job's and the caller's overrides. */
+  policy: Policy;
+  /** Command lines and tool names that a writer has already allowed. */
+  allowed?: string[];
+  /** What intake found that the maintainer should know. */
+  notices?: string[];
+}
+
+/** A change on another commit than the one where it was made, because its branch moved. */
+export interface MovedChange {
+  start: Start;
+  tree: string;
+}
+
+export interface RunSetup extends Omit<Assignment, "task"> {
+  repo: Repository;
   /** The commit whose dependencies are installed. The default is the checkout's HEAD. */
   installed?: string;
   /** With the job's and the caller's overrides applied. */
@@ -47,8 +64,6 @@ export interface RunSetup {
   workspaces?: Workspaces;
   /** Absent when nobody is attached. */
   approve?: Approve;
-  /** Command lines and tool names that a writer has already allowed. */
-  allowed?: string[];
   onEvent(event: RunEvent): void;
   /** Goes on with a saved conversation, in a workspace that holds `tree`. */
   resume?: {
@@ -66,7 +81,7 @@ export interface RunSetup {
 export interface Timing {
   /** When `limits.timeout` began to count, in epoch milliseconds. The default is now. */
   startedAt?: number;
-  /** Cancels the work. What is done so far is still gathered into the outcome. */
+  /** Cancels the work. What is done so far is still gathered into the result. */
   signal?: AbortSignal;
 }
 
@@ -92,9 +107,14 @@ export interface Change {
   patchFile: string;
 }
 
+/** What keeps a result from following its proof, each with the sentence that explains it. */
+export type Causes = Partial<Record<"skipped" | "error" | "partial" | "no_change" | "blocked", string>>;
+
 /** Plain data. `title` and `summary` are the model's words; every other field is errand's own finding. */
 export interface Result {
+  /** Set by `conclude`, as is `reason`. */
   conclusion: Conclusion;
+  causes?: Causes;
   title: string;
   summary: string;
   /** Why it is `skipped`, `error`, `partial` or `blocked`, with the fix. */
@@ -145,7 +165,7 @@ export interface Session {
   /** Works, proves and repairs. Never rejects. Call it again to go on with the same conversation and files. */
   perform(task: Task, timing?: Timing): Promise<Result>;
   /** Proves the same work again, after it was moved onto a branch that has moved. */
-  reprove(outcome: Result, moved: { start: Start; tree: string }, signal: AbortSignal): Promise<Result>;
+  reprove(result: Result, moved: MovedChange, signal: AbortSignal): Promise<Result>;
   /** The change so far, as a patch against `start.commit`, with secrets masked. */
   diff(): Promise<string>;
   /** Ends every process and removes the workspaces. The transcript and the patch stay. */

@@ -99,6 +99,6 @@ test("a secret is masked in the model's own data, whatever key it is under or is
 });
 
 test("a run whose only edit cannot be carried is blocked, not unchanged", async () => {
-  const { outcome } = await runTask([bash("truncate -s 200M huge.bin"), done]);
+  const { outcome } = await runTask([bash("truncate -s 200M huge.bin"), done, done]);
   expect(outcome).toMatchObject({ conclusion: "blocked", notices: [expect.stringContaining("huge.bin")] });
 });
