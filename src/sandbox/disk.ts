@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync } from "node:fs";
 
 /** Undefined when the file is missing or unreadable. */
-export function textOf(path: string): string | undefined {
+export function textOf(path: string | Buffer): string | undefined {
   return ifThere(() => readFileSync(path, "utf8"));
 }
 

@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { encodePath } from "../git/bytes.ts";
 
 /** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
 export interface GitSeed {
@@ -13,7 +14,7 @@ export function writeGitDir(dir: string, { files, indexDir }: GitSeed): void {
   for (const folder of ["refs/heads", "objects/pack", "hooks"]) mkdirSync(join(dir, folder), { recursive: true });
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), text);
+    writeFileSync(join(dir, name), encodePath(text));
   }
   copyIndexes(indexDir, dir);
 }

@@ -39,15 +39,29 @@ export interface Layout {
   hiddenTracked: string[];
   /** The ids of all that hidden files have held. */
   hiddenBlobs: string[];
-  /** What earlier steps left. A folder's name ends in a slash. */
-  leftovers: string[];
+  /** What earlier steps left outside git. A folder's name ends in a slash. */
+  untracked: string[];
   ignored: string[];
-  /** When the checkout was surveyed, in epoch milliseconds. */
-  surveyedAt: number;
+  /** Tracked files that the job edited and marked as unchanged. They keep the job's content. */
+  locallyEdited: string[];
+  /** Such files that the tree changes, and that get the tree's content. */
+  replacedLocalEdits: string[];
+  /** When the checkout was scanned, in epoch milliseconds. */
+  scannedAt: number;
   /** Filters that git must run and that cannot run here, such as one that encrypts. */
-  lockedFilters: string[];
+  unavailableFilters: string[];
+  /** The absolute path of the index that the model's own git commands use. */
+  commandIndex: string;
   /** A folder that holds the checkout as the job prepared it. */
   original: string;
+}
+
+/** Edits that a snapshot does not carry. */
+export interface Omission {
+  reason: string;
+  paths: string[];
+  /** Whether they were probably meant to be part of the change. */
+  isLoss: boolean;
 }
 
 export type RunRequest = Omit<CommandOptions, "signal"> & { command: string };
@@ -72,13 +86,13 @@ export interface Calls {
     answer: { path: string } & (
       | { kind: "file"; size: number }
       | { kind: "folder"; names: string[] }
-      | { kind: "missing" }
+      | { kind: "missing"; isHidden?: boolean }
       | { kind: "special" }
     );
   };
   write: { ask: { path: string }; answer: null };
   /** The bytes are a pack of the objects that the tree `known` lacks. */
-  snapshot: { ask: { known: string }; answer: { tree: string; warnings: string[]; hasLostEdits: boolean } };
+  snapshot: { ask: { known: string }; answer: { tree: string; omissions: Omission[] } };
 }
 
 export type Request = { [Name in keyof Calls]: { id: number; name: Name; ask: Calls[Name]["ask"] } }[keyof Calls];

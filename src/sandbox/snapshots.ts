@@ -1,12 +1,15 @@
 import { unlessAborted } from "../abort.ts";
+import { displayPath } from "../git/bytes.ts";
 import { diffEntries, withEntries } from "../git/trees.ts";
 import { createQueue } from "../queue.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
-import { leftOut } from "./left-out.ts";
-import type { Layout } from "./protocol.ts";
+import { isWithin } from "./paths.ts";
+import type { Layout, Omission } from "./protocol.ts";
 import type { Prepared } from "./supervisor.ts";
 import type { Snapshot } from "./types.ts";
+
+const MAX_NAMED = 20;
 
 /** Takes snapshots, one at a time, into errand's own repository. Nothing but a checked pack of objects crosses over. */
 export function snapshotter(
@@ -15,6 +18,7 @@ export function snapshotter(
   ask: (known: string) => Promise<Answer<"snapshot">>,
 ): (signal: AbortSignal) => Promise<Snapshot> {
   let known = layout.tree;
+  let missing: Promise<string[]> | undefined;
   const inOrder = createQueue();
 
   const take = async (signal: AbortSignal): Promise<Snapshot> => {
@@ -25,10 +29,13 @@ export function snapshotter(
     if (bytes.length > 0) await source.repo.git(["index-pack", "--stdin", "--fsck-objects"], { input: bytes, signal });
     known = answer.tree;
     const kept = await withHiddenUnchanged(source, layout, known);
+    const omissions = [...answer.omissions, kept.omission].filter(({ paths }) => paths.length > 0);
+    const missingFiles = await (missing ??= findMissingFiles(source, layout));
     return {
       tree: kept.tree,
-      warnings: [...warnings, ...answer.warnings, ...kept.warnings],
-      ...((answer.hasLostEdits || kept.warnings.length > 0) && { hasLostEdits: true }),
+      warnings: [...warnings, ...omissions.map(describeOmission)],
+      ...(omissions.some(({ isLoss }) => isLoss) && { hasLostEdits: true }),
+      ...(missingFiles.length > 0 && { missingFiles }),
     };
   };
 
@@ -38,14 +45,35 @@ export function snapshotter(
   };
 }
 
+function describeOmission({ reason, paths }: Omission): string {
+  const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
+  return `Left out, because ${reason}: ${displayPath(paths.slice(0, MAX_NAMED).join(", "))}${more}.`;
+}
+
 /** A command knows a hidden file's id, and by naming it at another path could have errand bring out its content. */
-async function withHiddenUnchanged({ repo, hiding }: Source, layout: Layout, tree: string): Promise<Snapshot> {
-  if (!hiding) return { tree, warnings: [] };
+async function withHiddenUnchanged(
+  { repo, hiding }: Source,
+  layout: Layout,
+  tree: string,
+): Promise<{ tree: string; omission: Omission }> {
   const blobs = new Set(layout.hiddenBlobs);
-  const changes = await diffEntries(repo, layout.tree, tree);
-  const undone = changes
-    .filter(({ path, after }) => hiding.isHidden(path) || blobs.has(after.id))
+  const undone = (hiding ? await diffEntries(repo, layout.tree, tree) : [])
+    .filter(({ path, after }) => hiding?.isHidden(path) || blobs.has(after.id))
     .map(({ before }) => before);
-  const paths = undone.map(({ path }) => path);
-  return { tree: await withEntries(repo, tree, undone), warnings: leftOut(paths, "these files are hidden") };
+  const omission = { reason: "these files are hidden", paths: undone.map(({ path }) => path), isLoss: true };
+  return { tree: undone.length > 0 ? await withEntries(repo, tree, undone) : tree, omission };
+}
+
+async function findMissingFiles({ repo, workingDirectory }: Source, { isSparse, tree }: Layout): Promise<string[]> {
+  if (!isSparse) return [];
+  const [objects, listing] = await Promise.all([
+    repo.git(["rev-list", "--objects", "--no-object-names", "--missing=print", tree]),
+    repo.git(["ls-tree", "-r", "-z", tree]),
+  ]);
+  const missing = new Set(objects.match(/(?<=^\?)\w+/gm));
+  return [...listing.matchAll(/\d+ \w+ (\w+)\t([^\0]*)\0/g)]
+    .filter(
+      ([, id = "", path = ""]) => missing.has(id) && (workingDirectory === "." || isWithin(path, workingDirectory)),
+    )
+    .map(([, , path = ""]) => displayPath(path));
 }

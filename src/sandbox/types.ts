@@ -41,7 +41,7 @@ export interface CommandResult {
 export type Entry = { path: string } & (
   | { kind: "file"; bytes: Buffer; size: number }
   | { kind: "folder"; names: string[] }
-  | { kind: "missing" }
+  | { kind: "missing"; isHidden?: boolean }
   | { kind: "special" }
 );
 
@@ -61,6 +61,8 @@ export interface Snapshot {
   warnings: string[];
   /** Whether any of those was surely meant to be part of the change. */
   hasLostEdits?: boolean;
+  /** Files in the working directory that a sparse, partial clone never fetched. No check can have seen them. */
+  missingFiles?: string[];
 }
 
 export interface Workspace {

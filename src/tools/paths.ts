@@ -25,6 +25,9 @@ export async function openForWriting(path: string, maxBytes: number, context: To
 
 /** Says that a file is missing, and what its nearest existing folder holds instead. */
 export async function describeMissing(path: string, workspace: Workspace): Promise<string> {
+  const asked = await workspace.read(path, 0);
+  if (asked.kind === "missing" && asked.isHidden)
+    return `${path} is hidden, because it may hold secrets. The policy's files.hide and files.expose decide that.`;
   let folder = resolve(workspace.cwd, path);
   do {
     folder = resolve(folder, "..");

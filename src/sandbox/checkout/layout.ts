@@ -32,15 +32,17 @@ export async function layoutOf(given: Source, location: Location, wanted: Wanted
   // In the user's own files, a placeholder must never take a hidden file's place.
   const source = location.inPlace ? { ...given, hiding: undefined } : given;
   const { repo, survey } = source;
-  const [censored, tracked, drift] = await Promise.all([
+  const [censored, changed, drift] = await Promise.all([
     source.hiding?.history.add(commit, tree),
-    trackedStrays(source, [workTree, tree]),
+    changedSinceHead(source, [workTree, tree]),
     mayHaveDrifted ? findDrift(repo, survey) : [],
   ]);
   const hidden = new Set(survey.hidden);
-  const differing = new Set([...survey.dirty, ...tracked, ...drift]);
+  const nowTracked = survey.untracked.filter((path) => changed.has(path));
+  const replacedLocalEdits = survey.locallyEdited.filter((path) => changed.has(path));
+  const differing = new Set([...survey.dirty, ...nowTracked, ...replacedLocalEdits, ...drift]);
   const adopted = [...differing].filter((path) => location.inPlace || !hidden.has(path));
-  const leftovers = survey.untracked.filter((path) => !tracked.has(path));
+  const untracked = survey.untracked.filter((path) => !changed.has(path));
 
   const branch = `refs/heads/${(commit === survey.head?.commit && repo.branch) || "errand"}`;
   const seed = seedOf(ownGit(source), location, survey.config + location.gitConfig, commit);
@@ -51,7 +53,7 @@ export async function layoutOf(given: Source, location: Location, wanted: Wanted
     "packed-refs": censored?.refs ?? survey.refs.replace(/^\w+ refs\/heads\/errand\/.*\n/gm, ""),
     "info/attributes": survey.info.attributes,
     "info/sparse-checkout": survey.info["sparse-checkout"],
-    "info/exclude": survey.info.exclude + leftovers.map(exactPattern).join(""),
+    "info/exclude": survey.info.exclude + untracked.map(exactPattern).join(""),
   });
   return {
     commit,
@@ -72,10 +74,13 @@ export async function layoutOf(given: Source, location: Location, wanted: Wanted
     hidden: survey.hidden,
     hiddenTracked: censored?.hiddenTracked ?? [],
     hiddenBlobs: censored?.hiddenBlobs ?? [],
-    leftovers,
+    untracked,
     ignored: survey.ignored,
-    surveyedAt: survey.at,
-    lockedFilters: survey.lockedFilters,
+    locallyEdited: survey.locallyEdited.filter((path) => !changed.has(path) && !hidden.has(path)),
+    replacedLocalEdits,
+    commandIndex: join(location.inPlace ? repo.checkoutGitDir : join(location.root, ".git"), "index"),
+    scannedAt: survey.at,
+    unavailableFilters: survey.unavailableFilters,
     original: location.original,
   };
 }
@@ -102,15 +107,14 @@ function seedOf({ objects, indexDir, shallow }: Borrowed, location: Location, co
   return { files, indexDir: location.seenAs(indexDir) };
 }
 
-/** The checkout's untracked files that one of these trees has. */
-async function trackedStrays({ repo, survey }: Source, trees: string[]): Promise<Set<string>> {
-  if (survey.untracked.length === 0) return new Set();
+/** The paths where one of these trees differs from HEAD. They matter only if the job left files of its own. */
+async function changedSinceHead({ repo, survey }: Source, trees: string[]): Promise<Set<string>> {
+  if (survey.untracked.length + survey.locallyEdited.length === 0) return new Set();
   const from = survey.head?.tree ?? (await repo.git(["mktree"]));
   const changes = await Promise.all([...new Set(trees)].map((tree) => diffEntries(repo, from, tree)));
-  const paths = new Set(changes.flat().map(({ path }) => path));
-  return new Set(survey.untracked.filter((path) => paths.has(path)));
+  return new Set(changes.flat().map(({ path }) => path));
 }
 
 function exactPattern(path: string): string {
-  return path.includes("\n") ? "" : `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`;
+  return /[\r\n]/.test(path) ? "" : `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`;
 }

@@ -9,13 +9,15 @@ import { type Survey, surveyCheckout } from "./survey.ts";
 export interface Source {
   repo: Repository;
   survey: Survey;
+  workingDirectory: string;
   /** Present when the policy hides files. Commands then get this history instead of the real one. */
   hiding?: { isHidden(path: string): boolean; history: CensoredHistory };
 }
 
 export async function readSource(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Source> {
   const survey = await surveyCheckout(repo, settings, folder);
-  if (settings.hide.length === 0) return { repo, survey };
+  const source = { repo, survey, workingDirectory: settings.workingDirectory };
+  if (settings.hide.length === 0) return source;
   const isHidden = hiddenBy(settings.hide);
-  return { repo, survey, hiding: { isHidden, history: new CensoredHistory(repo, join(folder, "history"), isHidden) } };
+  return { ...source, hiding: { isHidden, history: new CensoredHistory(repo, join(folder, "history"), isHidden) } };
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { joinNul, splitNul } from "../../git/bytes.ts";
 import { runGit } from "../../git/command.ts";
 import { statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
@@ -15,6 +16,8 @@ export interface Survey extends Concealed, Conventions {
   head?: { commit: string; tree: string };
   /** Tracked files that differ from HEAD. */
   dirty: string[];
+  /** Tracked files that differ from HEAD, and that the job marked `--skip-worktree` or `--assume-unchanged`. */
+  locallyEdited: string[];
   untracked: string[];
   ignored: string[];
   /** As the lines of a `packed-refs` file. */
@@ -29,28 +32,38 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
   const saved = loadState<Survey>(file);
   if (saved) return saved;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const git = (...args: string[]): Promise<string> => askCheckout(repo, args);
-  const [status, config, refs] = await Promise.all([
+  const git = (...args: string[]): Promise<Buffer> => askCheckout(repo, args);
+  const [status, config, refs, index] = await Promise.all([
     git(...statusArgs("all"), "--ignored=matching"),
     git("config", "--list", "-z"),
     git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
+    git("ls-files", "-v", "-z"),
   ]);
 
-  const lines = status.split("\0").slice(0, -1);
+  const lines = splitNul(status);
   const paths = (test: RegExp): string[] => lines.filter((line) => test.test(line)).map((line) => line.slice(3));
   const [dirty, untracked, ignored] = [paths(/^[^?!]/), paths(/^\?/), paths(/^!/)];
   const strays = [...untracked, ...ignored];
   const nested = findNested(repo.root, strays, join(folder, "indexes"));
+  const own = borrow(repo.checkoutGitDir, repo.checkoutCommonDir, join(folder, "indexes/own"));
+  const conventions = conventionsOf(config.toString(), repo);
+  const marked = splitNul(index).filter((line) => (conventions.isSparse ? /^h/ : /^[hsS]/).test(line));
+  const locallyEdited = await unmarkUnedited(
+    repo,
+    own,
+    marked.map((line) => line.slice(2)),
+  );
   const survey: Survey = {
     at: Date.now(),
     head: repo.head && repo.headTree ? { commit: repo.head, tree: repo.headTree } : undefined,
     dirty,
+    locallyEdited,
     untracked,
     ignored,
-    refs,
-    own: borrow(repo.checkoutGitDir, repo.checkoutCommonDir, join(folder, "indexes/own")),
+    refs: refs.toString(),
+    own,
     nested,
-    ...conventionsOf(config, repo),
+    ...conventions,
     ...findConcealed(repo.root, strays, settings),
   };
   saveState(file, survey);
@@ -59,12 +72,30 @@ export async function surveyCheckout(repo: Repository, settings: WorkspaceSettin
 
 /** Files that differ from the surveyed index by now. In a terminal, the user goes on editing while errand works. */
 export async function findDrift(repo: Repository, { own, untracked }: Survey): Promise<string[]> {
-  const status = await askCheckout(repo, statusArgs("all"), { GIT_INDEX_FILE: join(own.indexDir, "index") });
+  const status = await askCheckout(repo, statusArgs("all"), own);
   const known = new Set(untracked);
-  const paths = status.split("\0").map((line) => line.slice(3));
+  const paths = splitNul(status).map((line) => line.slice(3));
   return paths.filter((path) => path && !path.endsWith("/") && !known.has(path));
 }
 
-async function askCheckout(repo: Repository, args: string[], env?: Record<string, string>): Promise<string> {
-  return (await runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root, env })).toString();
+/**
+ * Git overlooks edits to files that are marked `--skip-worktree` or `--assume-unchanged`. This clears the marks in
+ * errand's copy of the index, except on the files that the job has edited, which it returns.
+ */
+async function unmarkUnedited(repo: Repository, copy: Borrowed, marked: string[]): Promise<string[]> {
+  if (marked.length === 0) return [];
+  const mark = (flag: string, paths: string[]): Promise<Buffer> =>
+    askCheckout(repo, ["-c", "core.splitIndex=false", "update-index", flag, "-z", "--stdin"], copy, joinNul(paths));
+  await mark("--no-skip-worktree", marked);
+  await mark("--no-assume-unchanged", marked);
+  const changed = new Set(splitNul(await askCheckout(repo, statusArgs("all"), copy)).map((line) => line.slice(3)));
+  const edited = marked.filter((path) => changed.has(path));
+  await mark("--skip-worktree", edited);
+  return edited;
+}
+
+/** Runs git in the checkout, with errand's copy of the index if one is given. */
+function askCheckout(repo: Repository, args: string[], copy?: Borrowed, input?: Buffer): Promise<Buffer> {
+  const env = copy && { GIT_INDEX_FILE: join(copy.indexDir, "index") };
+  return runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root, env, input });
 }

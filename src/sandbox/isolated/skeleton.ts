@@ -1,5 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { onDisk } from "../checkout-files.ts";
 
 /**
  * Makes mount points and small files beneath a folder. Before a restart, commands may have put links there, which
@@ -18,10 +19,11 @@ export class Skeleton {
     const full = join(this.#base, path);
     if (this.#made.has(path)) return full;
     this.folder(dirname(path));
-    const stats = lstatSync(full, { throwIfNoEntry: false });
-    if (stats && !stats.isDirectory()) rmSync(full);
-    if (stats?.isDirectory()) chmodSync(full, stats.mode | 0o700);
-    else mkdirSync(full);
+    const bytes = onDisk(this.#base, path);
+    const stats = lstatSync(bytes, { throwIfNoEntry: false });
+    if (stats && !stats.isDirectory()) rmSync(bytes);
+    if (stats?.isDirectory()) chmodSync(bytes, stats.mode | 0o700);
+    else mkdirSync(bytes);
     this.#made.add(path);
     return full;
   }
@@ -37,9 +39,9 @@ export class Skeleton {
     if (!this.#made.has(path)) symlinkSync(target, this.#cleared(path));
   }
 
-  #cleared(path: string): string {
+  #cleared(path: string): Buffer {
     this.folder(dirname(path));
-    const full = join(this.#base, path);
+    const full = onDisk(this.#base, path);
     if (lstatSync(full, { throwIfNoEntry: false })) rmSync(full, { recursive: true });
     return full;
   }

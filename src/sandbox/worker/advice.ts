@@ -1,13 +1,18 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { displayPath } from "../../git/bytes.ts";
 import { quoted } from "../paths.ts";
 import type { Layout } from "../protocol.ts";
 
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|env|vendor|deps|Pods|\.bundle)\/$/;
+const NOT_FOUND = /no such file|ENOENT|not found|not exist|cannot (find|open)/i;
 const MAX_WATCHED = 40;
 
-/** Says, after a command, how to get out of the two holes that are particular to a workspace. */
-export function createAdviser(root: string, { ignored, original }: Layout): (output: string) => string[] {
+/** Says, after a command, what went wrong only because it ran in a workspace. */
+export function createAdviser(
+  root: string,
+  { hidden, ignored, inPlace, original }: Layout,
+): (output: string) => string[] {
   const watched = ignored
     .filter((path) => DEPENDENCIES.test(path))
     .sort((a, b) => a.length - b.length)
@@ -26,6 +31,10 @@ export function createAdviser(root: string, { ignored, original }: Layout): (out
     }
     if (/Invalid cross-device link|EXDEV/.test(output)) {
       advice.push("This sandbox cannot rename a folder that it started with in one step. Use mv, which copies it.");
+    }
+    const sought = inPlace || !NOT_FOUND.test(output) ? [] : hidden.filter((path) => output.includes(basename(path)));
+    if (sought.length > 0) {
+      advice.push(`Hidden from commands, because of possible secrets: ${displayPath(sought.slice(0, 5).join(", "))}.`);
     }
     return advice;
   };

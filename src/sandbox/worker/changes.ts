@@ -1,82 +1,224 @@
-import { type Stats, accessSync, constants, existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { joinNul, splitNul } from "../../git/bytes.ts";
 import { statusArgs } from "../../git/status.ts";
+import type { TreeEntry } from "../../git/types.ts";
+import { blobId, contentOf, isFolder, isGenerated, onDisk, statOf, walk } from "../checkout-files.ts";
 import { ifThere } from "../disk.ts";
-import { leftOut } from "../left-out.ts";
-import { parentsOf } from "../paths.ts";
 import { copyIndex, writeGitDir } from "../git-dir.ts";
-import type { Layout } from "../protocol.ts";
-import { type Git, bytesOf, fields, joined } from "./git.ts";
+import { parentsOf } from "../paths.ts";
+import type { Omission } from "../protocol.ts";
+import { wordsOf } from "./edits.ts";
+import type { Context } from "./git.ts";
+import { findCopies, holdsLocalEdit, isTouched, leftoverTest } from "./leftovers.ts";
 
 const MB = 2 ** 20;
 /** GitHub refuses a larger file. */
 const MAX_FILE_BYTES = 100 * MB;
 const MAX_CHANGE_BYTES = 400 * MB;
+const NOTHING = Buffer.alloc(0);
 
 export interface Changes {
   written: string[];
   deleted: string[];
-  warnings: string[];
-  hasLostEdits: boolean;
+  /** Files that keep their blob and get another mode. */
+  modeChanges: TreeEntry[];
+  omissions: Omission[];
 }
 
-/** How the files differ from the starting tree, whatever the model did with its own git directory. */
-export async function findChanges(git: Git, root: string, layout: Layout): Promise<Changes> {
-  const [status, inSubmodules] = await Promise.all([git(statusArgs("all")), editedSubmodules(git, root, layout)]);
-  const entries = fields(status).map((line) => ({ state: line.charAt(1), path: line.slice(3) }));
-  const having = (states: string): string[] =>
-    entries.filter(({ state }) => states.includes(state)).map(({ path }) => path);
-  const statOf = (path: string): Stats | undefined => ifThere(() => lstatSync(bytesOf(join(root, path))));
-  const isTouched = (path: string): boolean => (statOf(path)?.mtimeMs ?? 0) > layout.surveyedAt;
+/** A tracked file that git reports as changed. `mode` and `id` are those of the starting tree. */
+interface Tracked extends TreeEntry {
+  state: string;
+  newMode: string;
+}
 
-  const isLeftover = covering(layout.leftovers);
-  const wasIgnored = covering(layout.ignored);
-  const untracked = await withNestedFiles(git, layout, having("?"), (path) => !isLeftover(path));
-  const added = untracked.filter((path) => !isLeftover(path) && (!wasIgnored(path) || isTouched(path)));
-  const candidates = [...having("MT"), ...added];
+/** How the files differ from the starting tree, and which edits cannot be delivered. */
+export async function findChanges(context: Context): Promise<Changes> {
+  const { root, layout, edits } = context;
+  const [status, staged, inSubmodules] = await Promise.all([
+    readStatus(context),
+    stagedFiles(context),
+    editedSubmodules(context),
+  ]);
+  const { tracked, withLocalEdits } = await withoutLocalEdits(context, status.tracked);
+  const missing = tracked.filter(({ state }) => state === "D");
+  const modified = tracked.filter(({ state }) => state !== "D");
+  const isLeftover = leftoverTest(context);
+  const [deleted, sameBytes, untracked] = await Promise.all([
+    withoutSparse(context, missing),
+    withSameBytes(context, modified),
+    withNestedFiles(context, status.untracked, (folder) => !layout.untracked.includes(folder)),
+  ]);
 
-  const locked = await lockedFiles(git, candidates, layout.lockedFilters);
-  const tooLarge = overLimit(candidates.map((path) => ({ path, size: statOf(path)?.size ?? 0 })));
-  const unreadable = new Set(candidates.filter((path) => statOf(path)?.isFile() && !isReadable(join(root, path))));
-  const editedLeftovers = layout.leftovers.filter((path) => !path.endsWith("/") && isTouched(path));
-  const lost = [
-    ...leftOut(
-      inSubmodules.filter((path) => !statOf(path) || isTouched(path)),
-      "a change cannot carry edits inside a submodule or another repository",
-    ),
-    ...leftOut([...tooLarge], `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`),
-    ...leftOut([...unreadable], "these files cannot be read"),
-    ...leftOut([...locked], "git must pass these files through a filter that errand cannot run"),
-  ];
-  return {
-    written: candidates.filter((path) => !locked.has(path) && !tooLarge.has(path) && !unreadable.has(path)),
-    deleted: having("D"),
-    warnings: [...lost, ...leftOut(editedLeftovers, "an earlier step left these files untracked")],
-    // Tests rewrite the logs and reports that earlier steps left, so those edits alone are no loss.
-    hasLostEdits: lost.length > 0,
+  const isIgnored = coveredBy(status.ignored);
+  const forced = new Set(staged.filter((path) => isIgnored(path) && isPlainPath(root, path)));
+  const visible = [...untracked, ...forced];
+  const remaining = new Set([
+    ...modified.filter((file) => !sameBytes.has(file)).map(({ path }) => path),
+    ...visible.filter((path) => !isLeftover(path)),
+  ]);
+  const omissions: Omission[] = [];
+  const omit = (reason: string, paths: string[], isLoss = true): void => {
+    for (const path of paths) remaining.delete(path);
+    if (paths.length > 0) omissions.push({ reason, paths: [...new Set(paths)], isLoss });
   };
-}
 
-function isReadable(path: string): boolean {
-  try {
-    accessSync(bytesOf(path), constants.R_OK);
-    return true;
-  } catch {
-    return false;
+  omit(
+    "a change cannot carry edits inside a submodule or another repository",
+    inSubmodules.filter((path) => !statOf(root, path) || isTouched(context, path)),
+  );
+  omit(
+    `a file may have ${MAX_FILE_BYTES / MB} MB, and a change ${MAX_CHANGE_BYTES / MB} MB`,
+    tooLarge(root, remaining),
+  );
+  omit(
+    "these files cannot be read",
+    [...remaining].filter((path) => !isReadable(root, path)),
+  );
+  omit("git must pass these files through a filter that errand cannot run", await filtered(context, [...remaining]));
+  omit("these files hold content that an earlier step left outside git", [
+    ...withLocalEdits,
+    ...(await findCopies(context, [...remaining])),
+  ]);
+
+  const ownEdits = edits.paths().filter((path) => statOf(root, path)?.isFile() && !inSubmodules.includes(path));
+  const meant = new Set([...ownEdits.filter((path) => isIgnored(path) || visible.includes(path)), ...forced]);
+  const rewritten = [...layout.untracked, ...visible].filter((path) => isLeftover(path) && isTouched(context, path));
+  const leftByJob = "an earlier step left these files outside git";
+  omit(leftByJob, [...meant].filter(isLeftover));
+  // Tests rewrite the logs and reports that earlier steps left, so those edits alone are no loss.
+  omit(
+    leftByJob,
+    rewritten.filter((path) => !meant.has(path)),
+    false,
+  );
+  omit(
+    "git ignores these files (`git add -f` includes one)",
+    [...meant, ...movedToIgnored(context, deleted, status.ignored)].filter(
+      (path) => isIgnored(path) && !forced.has(path) && !isLeftover(path),
+    ),
+  );
+  const undone = await undoneEdits(context);
+  if (undone.length > 0) {
+    const reason = "a later command regenerated these files and undid the edits (change their source instead)";
+    omissions.push({ reason, paths: undone, isLoss: true });
   }
+
+  const modeChanges = [...sameBytes]
+    .filter(({ mode, newMode }) => mode !== newMode)
+    .map(({ path, id, newMode }) => ({ path, id, mode: newMode }));
+  return { written: [...remaining], deleted: deleted.map(({ path }) => path), modeChanges, omissions };
 }
 
-/** A test for being one of these paths, or beneath one that ends in a slash. */
-function covering(paths: string[]): (path: string) => boolean {
-  const known = new Set(paths);
-  return (path) =>
-    [path, ...parentsOf(path).map((parent) => `${parent}/`)].some((one) => known.has(bytesOf(one).toString()));
+async function readStatus({ git }: Context): Promise<{ tracked: Tracked[]; untracked: string[]; ignored: string[] }> {
+  const lines = splitNul(await git([...statusArgs("all"), "--porcelain=v2", "--ignored=matching"]));
+  const marked = (mark: string): string[] => lines.filter((line) => line[0] === mark).map((line) => line.slice(2));
+  const tracked = lines.flatMap((line) => {
+    const [, state = "", mode = "", newMode = "", id = "", path = ""] =
+      /^1 .([MTD]) \S+ \d+ (\d+) (\d+) \w+ (\w+) (.*)/s.exec(line) ?? [];
+    return state ? [{ state, mode, newMode, id, path }] : [];
+  });
+  return { tracked, untracked: marked("?"), ignored: marked("!") };
 }
 
-/** Git names a folder with a `git init` in it as a whole, unless the index has an entry beneath it. */
+/** Asks git about the index that commands use. They may have damaged it, and then it says nothing. */
+async function askModelsIndex({ git, layout }: Context, args: string[]): Promise<string[]> {
+  if (!statOf("/", layout.commandIndex)?.isFile()) return [];
+  // In a sparse repository, git would clear the bits that are being asked for.
+  const all = ["-c", "sparse.expectFilesOutsideOfPatterns=true", ...args];
+  return splitNul(await git(all, { index: layout.commandIndex }).catch(() => NOTHING));
+}
+
+/** `git add -f` and `git mv` show that an ignored file is meant to be committed. */
+function stagedFiles(context: Context): Promise<string[]> {
+  const args = ["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", context.layout.tree];
+  return askModelsIndex(context, args);
+}
+
+/** `git sparse-checkout` takes files off the disk without deleting them from the project. */
+async function withoutSparse(context: Context, missing: Tracked[]): Promise<Tracked[]> {
+  if (missing.length === 0) return [];
+  const entries = new Set(await askModelsIndex(context, ["ls-files", "-t", "-z"]));
+  const locallyEdited = new Set(context.layout.locallyEdited);
+  return missing.filter(({ path }) => locallyEdited.has(path) || !entries.has(`S ${path}`));
+}
+
+/** Sets aside the files that the job edited and hid from git, unless the job's edit is no longer in them. */
+async function withoutLocalEdits(
+  context: Context,
+  all: Tracked[],
+): Promise<{ tracked: Tracked[]; withLocalEdits: string[] }> {
+  const { git, root, layout } = context;
+  const locallyEdited = new Set(layout.locallyEdited);
+  const tracked = all.filter(({ path }) => !locallyEdited.has(path));
+  const withLocalEdits = [];
+  for (const file of all.filter(({ path }) => locallyEdited.has(path))) {
+    const [now, before] = [contentOf(root, file.path), contentOf(layout.original, file.path)];
+    if (now && before ? now.equals(before) : !before && !isTouched(context, file.path)) continue;
+    if (holdsLocalEdit(context, file.path, await git(["cat-file", "blob", file.id]))) withLocalEdits.push(file.path);
+    else tracked.push(file);
+  }
+  return { tracked, withLocalEdits };
+}
+
+/**
+ * Git reports a file as modified when storing it again would give another blob, as with one that was committed with
+ * CRLF before `.gitattributes` called it text. These are the files that still hold the bytes that were checked out.
+ */
+async function withSameBytes({ git, root }: Context, modified: Tracked[]): Promise<Set<Tracked>> {
+  const same = new Set<Tracked>();
+  const withCr = [];
+  for (const file of modified.filter(({ state }) => state === "M")) {
+    const content = contentOf(root, file.path, MAX_FILE_BYTES);
+    if (content && blobId(content, file.id) === file.id) same.add(file);
+    else if (content?.includes("\r\n")) withCr.push(file);
+  }
+  if (withCr.length === 0) return same;
+  const folder = join(git.dir, "checked-out");
+  const input = joinNul(withCr.map(({ path }) => path));
+  // A file that cannot be checked out here counts as changed.
+  await git(["checkout-index", "-f", `--prefix=${folder}/`, "-z", "--stdin"], { input }).catch(() => {});
+  for (const file of withCr) {
+    if (contentOf(folder, file.path)?.equals(contentOf(root, file.path) ?? NOTHING)) same.add(file);
+  }
+  rmSync(folder, { recursive: true, force: true });
+  return same;
+}
+
+/** Ignored files that hold what a deleted file held. A plain `mv` may be a rename or a backup, so the model is asked. */
+function movedToIgnored({ root, layout }: Context, deleted: Tracked[], ignored: string[]): string[] {
+  if (deleted.length === 0) return [];
+  const ids = new Set(deleted.map(({ id }) => id));
+  const sizes = new Set(deleted.map(({ path }) => statOf(layout.original, path)?.size));
+  const old = new Set(layout.ignored);
+  const isOldOutput = (folder: string): boolean => isGenerated(folder) && old.has(folder);
+  return walk(root, ignored, (folder) => basename(folder) !== "node_modules" && !isOldOutput(folder)).filter((path) => {
+    const size = isFolder(path) ? 0 : statOf(root, path)?.size;
+    const content = size && (sizes.has(size) || sizes.has(undefined)) && contentOf(root, path, MAX_FILE_BYTES);
+    return content && ids.has(blobId(content, layout.tree));
+  });
+}
+
+/** Edits of which a later command left nothing. A formatter keeps an edit's words, and a generator does not. */
+async function undoneEdits({ git, root, layout, edits }: Context): Promise<string[]> {
+  const undone = [];
+  for (const { path, content } of edits.overwritten()) {
+    const input = joinNul([`${layout.tree}:${path}`]);
+    const reply = await git(["cat-file", "--batch", "-z"], { input }).catch(() => NOTHING);
+    const header = /^\w+ blob \d+\n/.exec(reply.toString("latin1", 0, 100))?.[0];
+    const start = header ? reply.subarray(header.length, -1) : NOTHING;
+    const now = contentOf(root, path, MAX_FILE_BYTES) ?? NOTHING;
+    const [old, present] = [wordsOf(start), wordsOf(now)];
+    const added = [...wordsOf(content)].filter((word) => !old.has(word));
+    const isGone = added.length > 0 && !added.some((word) => present.has(word));
+    if (isGone || (now.equals(start) && !content.equals(start))) undone.push(path);
+  }
+  return undone;
+}
+
+/** Git lists a folder with a `git init` in it as a whole, unless the index has an entry beneath it. */
 async function withNestedFiles(
-  git: Git,
-  { tree }: Layout,
+  { git, layout }: Context,
   untracked: string[],
   isWanted: (folder: string) => boolean,
 ): Promise<string[]> {
@@ -84,40 +226,59 @@ async function withNestedFiles(
   const opened = new Set<string>();
   let paths = untracked;
   for (;;) {
-    const folders = paths.filter((path) => path.endsWith("/") && !opened.has(path) && isWanted(path));
-    if (folders.length === 0) return paths.filter((path) => !path.endsWith("/"));
+    const folders = paths.filter((path) => isFolder(path) && !opened.has(path) && isWanted(path));
+    if (folders.length === 0) return paths.filter((path) => !isFolder(path));
     if (opened.size === 0) copyIndex(join(git.dir, "index"), index);
     for (const folder of folders) opened.add(folder);
-    const input = joined(folders.map((folder) => `100644 ${tree}\t${folder}.errand-placeholder`));
+    const input = joinNul(folders.map((folder) => `100644 ${layout.tree}\t${folder}.errand-placeholder`));
     await git(["update-index", "-z", "--index-info"], { index, input });
-    paths = fields(await git(["ls-files", "-z", "--others", "--exclude-standard"], { index }));
+    paths = splitNul(await git(["ls-files", "-z", "--others", "--exclude-standard"], { index }));
   }
 }
 
-async function editedSubmodules(git: Git, root: string, { nested, hidden }: Layout): Promise<string[]> {
-  const edited = nested.map(async ({ path, git: seed }, number) => {
+async function editedSubmodules({ git, root, layout }: Context): Promise<string[]> {
+  const edited = layout.nested.map(async ({ path, git: seed }, number) => {
     if (!seed) return [];
     const at = { gitDir: join(git.dir, `nested-${number}`), workTree: join(root, path) };
     if (!existsSync(at.workTree)) return [path];
     if (!existsSync(at.gitDir)) writeGitDir(at.gitDir, seed);
-    // This only informs, so it must never cost the snapshot.
-    const lines = fields(await git(statusArgs("all"), { at }).catch(() => Buffer.alloc(0)));
-    return lines.map((line) => `${path}/${line.slice(3)}`).filter((file) => !hidden.includes(file));
+    // This is only for a warning, so a failure must not cost the snapshot.
+    const lines = splitNul(await git(statusArgs("all"), { at }).catch(() => NOTHING));
+    return lines.map((line) => `${path}/${line.slice(3)}`).filter((file) => !layout.hidden.includes(file));
   });
   return (await Promise.all(edited)).flat();
 }
 
-async function lockedFiles(git: Git, paths: string[], filters: string[]): Promise<Set<string>> {
-  if (filters.length === 0 || paths.length === 0) return new Set();
-  const answers = fields(await git(["check-attr", "-z", "--stdin", "filter"], { input: joined(paths) }));
-  return new Set(paths.filter((_, index) => filters.includes(answers[3 * index + 2] ?? "")));
+async function filtered({ git, layout }: Context, paths: string[]): Promise<string[]> {
+  if (layout.unavailableFilters.length === 0 || paths.length === 0) return [];
+  const answers = splitNul(await git(["check-attr", "-z", "--stdin", "filter"], { input: joinNul(paths) }));
+  return paths.filter((_, index) => layout.unavailableFilters.includes(answers[3 * index + 2] ?? ""));
 }
 
-/** The largest files give way first. */
-function overLimit(files: { path: string; size: number }[]): Set<string> {
+/** The largest files are left out first. */
+function tooLarge(root: string, paths: Set<string>): string[] {
   let total = 0;
-  const over = files
+  return [...paths]
+    .map((path) => ({ path, size: statOf(root, path)?.size ?? 0 }))
     .sort((a, b) => a.size - b.size)
-    .filter(({ size }) => size > MAX_FILE_BYTES || (total += size) > MAX_CHANGE_BYTES);
-  return new Set(over.map(({ path }) => path));
+    .filter(({ size }) => size > MAX_FILE_BYTES || (total += size) > MAX_CHANGE_BYTES)
+    .map(({ path }) => path);
+}
+
+function isReadable(root: string, path: string): boolean {
+  if (!statOf(root, path)?.isFile()) return true;
+  return ifThere(() => accessSync(onDisk(root, path), constants.R_OK) ?? true) ?? false;
+}
+
+/** Whether a file or a link is there, and no link leads to it. Git refuses any other path. */
+function isPlainPath(root: string, path: string): boolean {
+  const stats = statOf(root, path);
+  const isFile = Boolean(stats?.isFile() || stats?.isSymbolicLink());
+  return isFile && parentsOf(path).every((parent) => statOf(root, parent)?.isDirectory());
+}
+
+/** Tests for being one of these paths, or beneath one of the folders among them. */
+function coveredBy(paths: string[]): (path: string) => boolean {
+  const known = new Set(paths);
+  return (path) => known.has(path) || parentsOf(path).some((parent) => known.has(`${parent}/`));
 }

@@ -4,54 +4,55 @@ import {
   mkdirSync,
   openSync,
   readSync,
-  readdirSync,
   readlinkSync,
   realpathSync,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { decodePath, displayPath, encodePath } from "../../git/bytes.ts";
+import { namesIn } from "../checkout-files.ts";
 import { isWithin } from "../paths.ts";
-import type { Calls, WorkerSetup } from "../protocol.ts";
+import type { Calls, Layout, WorkerSetup } from "../protocol.ts";
 
 const MAX_LINKS = 40;
 
-/** `hidden` files are there, since there is no sandbox to take them away, but are reported missing. */
 export function readEntry(
   { root, cwd }: WorkerSetup,
   given: string,
   maxBytes: number,
-  hidden: string[],
+  layout: Layout | undefined,
 ): { answer: Calls["read"]["answer"]; bytes?: Buffer } {
-  const path = resolved(cwd, given);
-  const stats = attempt(() => statSync(path));
-  if (!stats || hidden.includes(relative(root, path))) return { answer: { path, kind: "missing" } };
-  if (stats.isDirectory()) {
-    const entries = readdirSync(path, { withFileTypes: true });
-    return {
-      answer: { path, kind: "folder", names: entries.map((one) => one.name + (one.isDirectory() ? "/" : "")).sort() },
-    };
-  }
+  const path = resolved(cwd, unescaped(cwd, given));
+  const stats = attempt(() => statSync(encodePath(path)));
+  // Without a sandbox, hidden files are still on the disk. With one, a file at such a path is the model's own.
+  const isHidden = layout?.hidden.some((hidden) => isWithin(relative(root, path), hidden));
+  if (isHidden && (!stats || layout?.inPlace)) return { answer: { path, kind: "missing", isHidden } };
+  if (!stats) return { answer: { path, kind: "missing" } };
+  if (stats.isDirectory())
+    return { answer: { path, kind: "folder", names: namesIn(encodePath(path)).map(displayPath).sort() } };
   if (!stats.isFile()) return { answer: { path, kind: "special" } };
   // Files in /proc claim to be empty.
   const bytes = readStart(path, Math.min(maxBytes, stats.size || 2 ** 16));
   return { answer: { path, kind: "file", size: stats.size || bytes.length }, bytes };
 }
 
-export function writeEntry({ root, cwd }: WorkerSetup, given: string, bytes: Buffer): void {
-  const path = resolved(cwd, given);
+/** Returns the path with its links resolved. */
+export function writeEntry({ root, cwd }: WorkerSetup, given: string, bytes: Buffer): string {
+  const path = resolved(cwd, unescaped(cwd, given));
   if (![root, resolved("/", "tmp")].some((folder) => isWithin(path, folder))) {
     throw new Error(`${path} is outside the checkout. Files can be written only there and in /tmp.`);
   }
-  if (attempt(() => statSync(path))?.isFile() === false) throw new Error(`${path} is not a regular file.`);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, bytes);
+  if (attempt(() => statSync(encodePath(path)))?.isFile() === false) throw new Error(`${path} is not a regular file.`);
+  mkdirSync(encodePath(dirname(path)), { recursive: true });
+  writeFileSync(encodePath(path), bytes);
+  return path;
 }
 
 function readStart(path: string, length: number): Buffer {
   const buffer = Buffer.allocUnsafe(length);
   if (length === 0) return buffer;
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const descriptor = openSync(encodePath(path), constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     return buffer.subarray(0, readSync(descriptor, buffer));
   } finally {
@@ -59,15 +60,24 @@ function readStart(path: string, length: number): Buffer {
   }
 }
 
+/** A listing shows a byte that is not UTF-8 as `\xe9`, so an existing file can be named that way too. */
+function unescaped(cwd: string, given: string): string {
+  const bytes = encodePath(given)
+    .toString("latin1")
+    .replace(/\\x([89a-f][\da-f])/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  const path = decodePath(Buffer.from(bytes, "latin1"));
+  return path !== given && attempt(() => statSync(encodePath(resolved(cwd, path)))) ? path : given;
+}
+
 /** With every link followed, even one that leads to nothing yet. */
 function resolved(folder: string, given: string, links = 0): string {
   if (links > MAX_LINKS) throw new Error(`${given} leads through too many symbolic links.`);
   const path = isAbsolute(given) ? given : `${folder}/${given}`;
-  const real = attempt(() => realpathSync.native(path));
+  const real = attempt(() => decodePath(realpathSync.native(encodePath(path), "buffer")));
   if (real) return real;
   const parent = resolved("/", dirname(path), links);
   const last = join(parent, basename(path));
-  const target = attempt(() => readlinkSync(last));
+  const target = attempt(() => decodePath(readlinkSync(encodePath(last), "buffer")));
   return target === undefined ? last : resolved(parent, target, links + 1);
 }
 

@@ -1,10 +1,9 @@
-import { isUtf8 } from "node:buffer";
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import type { WorkerSetup } from "../protocol.ts";
+import type { Layout, WorkerSetup } from "../protocol.ts";
+import type { EditLog } from "./edits.ts";
 
 const TIMEOUT_MS = 300_000;
-const ODD_BYTE = 0xdc00;
 
 interface Options {
   input?: string | Buffer;
@@ -18,6 +17,14 @@ interface Options {
 export interface Git {
   (args: string[], options?: Options): Promise<Buffer>;
   dir: string;
+}
+
+/** All that taking a snapshot needs. */
+export interface Context {
+  git: Git;
+  root: string;
+  layout: Layout;
+  edits: EditLog;
 }
 
 export function createGit({ root, privateDir, env }: WorkerSetup): Git {
@@ -49,29 +56,4 @@ export function createGit({ root, privateDir, env }: WorkerSetup): Git {
       });
     });
   return Object.assign(git, { dir });
-}
-
-/** For `-z` input. */
-export function joined(paths: string[]): Buffer {
-  return Buffer.concat(paths.map((path) => bytesOf(`${path}\0`)));
-}
-
-/** For `-z` output. A name that is not UTF-8 keeps each odd byte as a lone surrogate, for `bytesOf` to give back. */
-export function fields(output: Buffer): string[] {
-  const odd = (byte: string): string => String.fromCharCode(ODD_BYTE + byte.charCodeAt(0));
-  return output
-    .toString("latin1")
-    .split("\0")
-    .slice(0, -1)
-    .map((field) => {
-      const bytes = Buffer.from(field, "latin1");
-      return isUtf8(bytes) ? bytes.toString() : field.replace(/[\x80-\xff]/g, odd);
-    });
-}
-
-export function bytesOf(path: string): Buffer {
-  const parts = path.split(/([\udc80-\udcff])/u);
-  return Buffer.concat(
-    parts.map((part, at) => Buffer.from(at % 2 ? [part.charCodeAt(0) - ODD_BYTE] : Buffer.from(part))),
-  );
 }

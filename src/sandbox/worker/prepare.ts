@@ -1,13 +1,19 @@
-import { cpSync, existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { joinNul, splitNul } from "../../git/bytes.ts";
+import { blobId, contentOf, onDisk, statOf } from "../checkout-files.ts";
 import { writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
-import { type Git, fields, joined } from "./git.ts";
+import type { Git } from "./git.ts";
 
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
 export async function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
   writeGitDir(git.dir, layout.git);
-  if (layout.inPlace) return checkOut(git, root, layout);
+  if (layout.inPlace) {
+    const warnings = await checkOut(git, root, layout);
+    await setSkipWorktree(git, layout.locallyEdited, false);
+    return warnings;
+  }
 
   // First, while every path is still the job's own: the tree may turn a folder into a link, or track a hidden name.
   for (const path of layout.hidden) remove(root, path);
@@ -16,9 +22,13 @@ export async function prepare(git: Git, root: string, layout: Layout): Promise<s
     else remove(root, `${path}/.git`);
   }
   await checkOut(git, root, layout);
-  await markHidden(git, layout);
+  await fillSparseCheckout(git, layout);
+  // Otherwise git would take the hidden files for deleted ones.
+  await setSkipWorktree(git, layout.hiddenTracked, true);
   for (const path of layout.hiddenTracked) remove(root, path);
-  writeGitDir(join(root, ".git"), { ...layout.git, indexDir: git.dir });
+  const config = `${layout.git.files.config}[core]\n\tsparseCheckout = false\n`;
+  writeGitDir(join(root, ".git"), { files: { ...layout.git.files, config }, indexDir: git.dir });
+  await setSkipWorktree(git, layout.locallyEdited, false);
   return [];
 }
 
@@ -26,7 +36,8 @@ export async function prepare(git: Git, root: string, layout: Layout): Promise<s
 export async function repair(git: Git, layout: Layout): Promise<void> {
   writeGitDir(git.dir, layout.git);
   await git(["read-tree", "--reset", layout.tree]);
-  if (!layout.inPlace) await markHidden(git, layout);
+  await setSkipWorktree(git, layout.locallyEdited, false);
+  if (!layout.inPlace) await setSkipWorktree(git, layout.hiddenTracked, true);
 }
 
 async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
@@ -34,9 +45,10 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
   if (current === tree) return [];
   // With these described as they are, git rewrites only files that differ, and builds stay up to date.
   if (adopted.length > 0) {
+    await setSkipWorktree(git, layout.replacedLocalEdits, false);
     const args = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
     // If one cannot be described, git takes them all to differ, which comes to the same files.
-    await git(args, { input: joined(adopted) }).catch(() => {});
+    await git(args, { input: joinNul(adopted) }).catch(() => {});
   }
   const warnings = layout.inPlace && adopted.length > 0 ? await rescue(git, root, layout) : [];
   // Given two trees, git looks only at the files that differ between them.
@@ -50,24 +62,44 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
   return warnings;
 }
 
-/** Keeps the uncommitted files that working in place is about to overwrite. */
-async function rescue(git: Git, root: string, { adopted, tree, rescueDir }: Layout): Promise<string[]> {
-  const differing = new Set(fields(await git(["diff-index", "-z", "--name-only", tree])));
-  const paths = adopted.filter((path) => differing.has(path) && existsSync(join(root, path)));
-  for (const path of paths)
-    cpSync(join(root, path), join(rescueDir, path), { recursive: true, verbatimSymlinks: true });
-  if (paths.length === 0) return [];
-  return [
-    `Uncommitted edits to ${paths.length} file(s) were not part of the starting tree. They are kept in ${rescueDir}.`,
-  ];
+/** Checks must see the whole tree, as they do in CI. Only the files that a partial clone never fetched stay absent. */
+async function fillSparseCheckout(git: Git, { isSparse, locallyEdited }: Layout): Promise<void> {
+  if (!isSparse) return;
+  const skipped = splitNul(await git(["ls-files", "-t", "-s", "-z"])).flatMap((line) => {
+    const [, id = "", path = ""] = /^S 1[02]\d+ (\w+) \d\t(.*)/s.exec(line) ?? [];
+    return id && !locallyEdited.includes(path) ? [{ id, path }] : [];
+  });
+  const input = skipped.map(({ id }) => `${id}\n`).join("");
+  const present = new Set((await git(["cat-file", "--batch-check=%(objectname)"], { input })).toString().split("\n"));
+  const paths = skipped.filter(({ id }) => present.has(id)).map(({ path }) => path);
+  await setSkipWorktree(git, paths, false);
+  await git(["checkout-index", "-f", "-u", "-z", "--stdin"], { input: joinNul(paths) });
 }
 
-/** So that git does not take a hidden file for a deleted one. */
-async function markHidden(git: Git, { hiddenTracked }: Layout): Promise<void> {
-  if (hiddenTracked.length === 0) return;
-  await git(["update-index", "--skip-worktree", "-z", "--stdin"], { input: joined(hiddenTracked) });
+/** Keeps the uncommitted files that working in place is about to overwrite. */
+async function rescue(git: Git, root: string, { adopted, tree, rescueDir }: Layout): Promise<string[]> {
+  const fields = splitNul(await git(["diff-index", "-z", tree]));
+  const idInTree = new Map(fields.flatMap((field, at) => (at % 2 ? [[field, fields[at - 1]?.split(" ")[2]]] : [])));
+  let count = 0;
+  for (const path of adopted.filter((one) => idInTree.has(one))) {
+    const content = contentOf(root, path);
+    if (!content || blobId(content, tree) === idInTree.get(path)) continue;
+    mkdirSync(onDisk(rescueDir, dirname(path)), { recursive: true });
+    remove(rescueDir, path);
+    if (statOf(root, path)?.isSymbolicLink()) symlinkSync(content, onDisk(rescueDir, path));
+    else copyFileSync(onDisk(root, path), onDisk(rescueDir, path));
+    count++;
+  }
+  if (count === 0) return [];
+  return [`Uncommitted edits to ${count} file(s) were not part of the starting tree. They are kept in ${rescueDir}.`];
+}
+
+async function setSkipWorktree(git: Git, paths: string[], isOn: boolean): Promise<void> {
+  if (paths.length === 0) return;
+  const flag = isOn ? "--skip-worktree" : "--no-skip-worktree";
+  await git(["update-index", flag, "-z", "--stdin"], { input: joinNul(paths) });
 }
 
 function remove(root: string, path: string): void {
-  rmSync(join(root, path), { recursive: true, force: true });
+  rmSync(onDisk(root, path), { recursive: true, force: true });
 }

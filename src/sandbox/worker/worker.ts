@@ -1,5 +1,6 @@
 import type { Layout, Request, WorkerSetup } from "../protocol.ts";
 import { runCommand } from "./command.ts";
+import { EditLog } from "./edits.ts";
 import { readEntry, writeEntry } from "./files.ts";
 import { createGit } from "./git.ts";
 import { createAdviser } from "./advice.ts";
@@ -28,6 +29,7 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
   const jobs = new Jobs(setup);
   const shells = new Shells(setup);
   const git = createGit(setup);
+  const edits = new EditLog(setup);
   let layout: Layout | undefined;
   let advise: ReturnType<typeof createAdviser> | undefined;
 
@@ -44,7 +46,9 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
           return { answer: warnings };
         }
         case "run": {
+          const noteEdits = edits.watch(ask.command, ask.cwd);
           const result = await runCommand(id, ask, { outputDir: setup.outputDir, jobs, shells });
+          noteEdits();
           const notes = [result.note, ...jobs.takeNews(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
           const answer = { ...result, note: notes.join(" "), lookedUp: [...lookedUp] };
           lookedUp.clear();
@@ -63,12 +67,12 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
         case "abort":
           return jobs.abort(ask.call);
         case "read":
-          return readEntry(setup, ask.path, ask.maxBytes, layout?.inPlace ? layout.hidden : []);
+          return readEntry(setup, ask.path, ask.maxBytes, layout);
         case "write":
-          return writeEntry(setup, ask.path, bytes);
+          return edits.record(writeEntry(setup, ask.path, bytes));
         case "snapshot":
           if (!layout) throw new Error("The workspace is not prepared.");
-          return takeSnapshot(git, setup.root, layout, ask.known);
+          return takeSnapshot({ git, root: setup.root, layout, edits }, ask.known);
       }
     },
     stop: () => jobs.killAll(),
