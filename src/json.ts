@@ -1,7 +1,11 @@
-/** Undefined when the text is not JSON. */
+/** JSON.parse takes any depth, but JSON.stringify and every recursive walk overflow the stack. */
+const MAX_DEPTH = 200;
+
+/** Undefined when the text is not JSON, or is nested more than 200 deep. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const value: unknown = JSON.parse(text);
+    return text.length > 2 * MAX_DEPTH && isTooDeep(value, MAX_DEPTH) ? undefined : value;
   } catch {
     return undefined;
   }
@@ -9,4 +13,9 @@ export function parseJson(text: string): unknown {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isTooDeep(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isTooDeep(inner, levels - 1));
 }

@@ -14,7 +14,10 @@ export async function treeOf(repo: Repository, commit: string): Promise<string> 
 export async function filesOf(repo: Repository, treeish: string): Promise<TreeFiles> {
   const paths = splitNul(await repo.git(["ls-tree", "-r", "-z", "--name-only", treeish]));
   const known = new Set(paths);
-  return { paths, read: async (path) => (known.has(path) ? readText(repo, treeish, path) : undefined) };
+  // A listed path with more after it is a link to a folder.
+  const isListed = (path: string): boolean =>
+    known.has(path) || (path.includes("/") && isListed(path.slice(0, path.lastIndexOf("/"))));
+  return { paths, read: async (path) => (isListed(path) ? readText(repo, treeish, path) : undefined) };
 }
 
 /** As `TreeFiles.read`, without listing the tree first. */

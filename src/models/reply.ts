@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isRecord, parseJson } from "../json.ts";
+import { isRecord, isTooDeep, parseJson } from "../json.ts";
 import { OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { findWrittenCalls } from "./written-calls.ts";
 import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
@@ -7,6 +7,8 @@ import { NOTHING } from "./wires/history.ts";
 import type { Draft, DraftCall } from "./wires/types.ts";
 
 const SHORTEST_CALL_TOKENS = 15;
+const MAX_DEPTH = 100;
+const TOO_DEEP = `Its arguments are nested more than ${MAX_DEPTH} deep.`;
 const CUT_OFF = "It was cut off at the output limit.";
 
 /** Sorts a reply's calls into whole and broken by their content, whatever the finish reason claims. */
@@ -67,7 +69,8 @@ function judge(call: DraftCall, finish: Reply["finish"], isLast: boolean): Recor
   const parsed = parseJson(call.json);
   const args = typeof parsed === "string" ? parseJson(parsed) : parsed;
   if (args === null) return {};
-  if (isRecord(args)) return args;
+  if (isRecord(args) && !isTooDeep(args, MAX_DEPTH)) return args;
+  if (isRecord(args) || (args === undefined && /(?:[[{][^\]}[{]*){100}/.test(call.json))) return TOO_DEEP;
   if (mayBeCut) return CUT_OFF;
   return parsed === undefined ? "Its arguments are not valid JSON." : "Its arguments are not a JSON object.";
 }

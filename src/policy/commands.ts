@@ -11,6 +11,8 @@ type Restriction = Rule & { decision: Objection["decision"]; builtIn?: string };
 type Finding = Pick<Objection, "decision" | "reason"> & { rule?: string };
 
 const MOST_NAMED = 20;
+const PRINTERS = /^(cat|nl|sed|awk|head|tail|diff|bat)$/;
+const QUIET = /^(cd|echo|printf|pwd|wc|ls|git|true|false)$/;
 
 const BUILT_IN: Restriction[] = Object.entries(BUILT_IN_DENIALS).flatMap(([builtIn, rules]) =>
   rules.flatMap(compileRule).map((rule) => ({ ...rule, decision: "deny", builtIn })),
@@ -23,9 +25,9 @@ export function judgeCommand({ commands }: Policy, line: string): Verdict {
   );
   const restrictions = [...BUILT_IN, ...listed];
   const allowed = commands.allow.flatMap(compileRule);
-  const { invocations, doubt } = readLine(line);
+  const { invocations, problem } = readLine(line);
 
-  const findings = doubt ? [unjudged(commands, doubt)] : [];
+  const findings = problem ? [unjudged(commands, problem)] : [];
   const wanted = new Set<string>();
   for (const { words, needsAllowing } of invocations) {
     const caught = restrictions.flatMap((rule) => restrict(commands, rule, words) ?? []);
@@ -60,8 +62,8 @@ function restrict(commands: Commands, rule: Restriction, words: string[]): Findi
   return { decision, reason: `\`${show(words)}\` matches "${text}" in commands.${decision}.`, rule: text };
 }
 
-function unjudged(commands: Commands, doubt: string): Finding {
-  return { decision: commands.default === "deny" ? "deny" : "ask", reason: `The line cannot be judged: ${doubt}.` };
+function unjudged(commands: Commands, problem: string): Finding {
+  return { decision: commands.default === "deny" ? "deny" : "ask", reason: `The line cannot be judged: ${problem}.` };
 }
 
 /** The lists that have to change for the whole line to run, as they would then read. */
@@ -81,4 +83,16 @@ function ruleFor([name = "", next = ""]: string[]): string {
   const program = name.replace(/[^\w./~:[@+-]/g, "*");
   const hasSubcommand = /^[a-z][a-z-]*$/.test(next) && !/^(echo|printf|cd|ls|cat|grep|rg|mkdir|which)$/.test(name);
   return hasSubcommand ? `${program} ${next}` : program;
+}
+
+/** Whether the line does nothing but print files or diffs, so that its output is what the model asked to read. */
+export function onlyReads(line: string): boolean {
+  const commands = readLine(line).invocations.map(({ words }) => words);
+  const prints = ([program = "", ...args]: string[]): boolean =>
+    program === "git" ? args.some((arg) => /^(diff|show|blame|-p|--patch)$/.test(arg)) : PRINTERS.test(program);
+  const isLog = (word: string): boolean => /\.(log|out)$/.test(word);
+  return (
+    commands.some(prints) &&
+    commands.every((words) => (prints(words) || QUIET.test(words[0] ?? "")) && !words.some(isLog))
+  );
 }

@@ -13,7 +13,7 @@ const BUILT_IN: [what: string, paths: RegExp][] = [
   ["the list of submodules", /^\.gitmodules$/],
   [
     "an instruction file",
-    /(^|\/)((agents(\.override)?|claude(\.local)?)\.md$|\.(agents|claude|github)(\/skills(\/|$)|$))/,
+    /(^|\/)((agents(\.override)?|claude(\.local)?|\.github\/copilot-instructions)\.md$|\.(agents|claude|github)(\/skills(\/|$)|$))/,
   ],
 ];
 

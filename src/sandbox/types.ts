@@ -22,6 +22,8 @@ export interface CommandOptions {
   env?: Record<string, string>;
   /** Characters of output to keep. The default is about 10,000. */
   outputLimit?: number;
+  /** The command prints files or diffs, so its output is kept as it is, unless it turns out to be a log. */
+  isReading?: boolean;
 }
 
 export interface CommandResult {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { judgeCommand } from "../policy/commands.ts";
+import { judgeCommand, onlyReads } from "../policy/commands.ts";
 import type { CommandResult } from "../sandbox/types.ts";
 import { describeRefusal, hostObjection } from "./refusal.ts";
 import { defineTool } from "./tool.ts";
@@ -10,7 +10,7 @@ const HEARTBEAT_SECONDS = 60;
 export const bash = defineTool({
   name: "bash",
   description:
-    "Run a command in a new shell, without stdin. Long output is condensed and saved to a file. timeout: seconds. background: keep it running, e.g. a server.",
+    "Run a command in a new shell, without stdin. Long logs are condensed and saved. timeout: seconds. background: keep it running, e.g. a server.",
   args: { command: z.string(), timeout: z.optional(z.number()), background: z.optional(z.boolean()) },
   label: ({ command }) => `$ ${command}`,
 
@@ -26,7 +26,7 @@ export const bash = defineTool({
       emit({ type: "still_running", label: command.trim().split("\n", 1).join("").slice(0, 200), seconds });
     }, HEARTBEAT_SECONDS * 1000);
     const result = await workspace
-      .run(command, { timeoutMs, signal, background })
+      .run(command, { timeoutMs, signal, background, isReading: onlyReads(command) })
       .finally(() => clearInterval(heartbeat));
 
     for (const path of pathsIn(command)) touch(resolve(workspace.cwd, path));

@@ -8,6 +8,10 @@ import type { ToolSet } from "./tool.ts";
 import type { ToolboxSetup } from "./toolbox.ts";
 import { writeFile } from "./write-file.ts";
 
+/** Hosts that serve packages and no pages worth reading, by the words that registries and their mirrors are named with. */
+const PACKAGE_HOST =
+  /^(?!(docs?|www|help|blog)\.)(.*\.)?(registry|repo\d?|proxy|sum|mirrors?|packages|plugins|npm\w*|yarnpkg|pypi|pythonhosted|crates|rubygems|maven|nuget|packagist|conda)\./i;
+
 const undiagnosed: Diagnose = async (_path, change) => change().then(() => "");
 
 /** Every tool that this conversation has. One that is not set up is never loaded. */
@@ -19,7 +23,7 @@ export async function openTools(setup: ToolboxSetup): Promise<ToolSet> {
 
   const tools = [bash, readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
   if (setup.subagent) tools.push(subagent(setup.subagent));
-  if (policy.network.allow.length > 0 || "fetch_url" in policy.tools)
+  if (policy.network.allow.some((host) => !PACKAGE_HOST.test(host)) || "fetch_url" in policy.tools)
     tools.push((await import("./fetch-url.ts")).fetchUrl);
   if (outputSchema) tools.push((await import("./submit-result.ts")).submitResult(outputSchema));
 

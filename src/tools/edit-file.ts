@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { replaceText } from "./edit/replace.ts";
 import type { Diagnose } from "./lsp/types.ts";
 import { describeMissing, MAX_FILE_BYTES, openForWriting } from "./paths.ts";
+import { withoutLineMarks } from "./read/line-marks.ts";
 import { decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
@@ -19,9 +20,12 @@ export function editFile(diagnose: Diagnose): Tool {
       const file = decodeFile(entry.bytes);
       if (!file) throw new Error(`${path} is a binary file.`);
 
-      const { text, report } = replaceText(file.text, old_str, new_str, replace_all);
+      const search = withoutLineMarks(old_str, file.text);
+      const replacement = search === old_str ? new_str : withoutLineMarks(new_str, file.text);
+      const { text, report, excerpt } = replaceText(file.text, search, replacement, replace_all);
       const bytes = file.encode(text);
-      return report + (await diagnose(entry.path, () => context.workspace.write(entry.path, bytes), context));
+      const errors = await diagnose(entry.path, () => context.workspace.write(entry.path, bytes), context);
+      return `${report}\n${excerpt}${errors}`;
     },
   });
 }

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
+import { quoted } from "../sandbox/paths.ts";
+import type { Workspace } from "../sandbox/types.ts";
 import { formatCount } from "../text.ts";
 import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
 import { readImage } from "./read/image.ts";
@@ -22,7 +24,7 @@ export function readFile(instructions: Instructions): Tool {
     label: ({ path, offset }) => `Read ${path}${offset && offset > 1 ? ` from line ${offset}` : ""}`,
     forget: recall.forget,
 
-    async run({ path, offset, limit }, { workspace, vision, touch }) {
+    async run({ path, offset, limit }, { workspace, vision, touch, signal }) {
       // A skill is an instruction, so it comes from the trusted commit and not from the branch being worked on.
       const skill = instructions.skill(fromRoot(workspace, resolve(workspace.cwd, path)) ?? "");
       if (skill !== undefined) return skill;
@@ -41,13 +43,24 @@ export function readFile(instructions: Instructions): Tool {
       if (file.text === "") return "[empty file]";
 
       const lines = file.text.replace(/\r?\n$/, "").split(/\r?\n/);
-      const window = chooseWindow(lines, offset, limit);
+      const isWhole = entry.size <= MAX_FILE_BYTES;
+      if (!isWhole && lines.length > 1) lines.pop();
+      const total = isWhole ? lines.length : await countLines(entry.path, workspace, signal);
+      const window = chooseWindow(lines, total, offset, limit);
       const notes = [window.note];
-      if (entry.size > MAX_FILE_BYTES)
-        notes.push(`[only the first 32 MB of ${formatCount(entry.size)} bytes; use grep or sed]`);
+      if (!isWhole) notes.push(`[only the first 32 MB of ${formatCount(entry.size)} bytes; use grep or sed]`);
       return [recall.show(entry.path, lines, window), ...notes.filter(Boolean)].join("\n");
     },
   });
+}
+
+async function countLines(path: string, workspace: Workspace, signal: AbortSignal): Promise<number> {
+  const { exitCode, output } = await workspace.run(`LC_ALL=C grep -ac '' ${quoted(path)}`, {
+    timeoutMs: 30_000,
+    signal,
+  });
+  if (exitCode !== 0) throw new Error(`${path} is too large to read here. Use head, grep or sed.`);
+  return Number(output.text);
 }
 
 function listFolder(names: string[]): string {

@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import { Ajv, type ValidateFunction } from "ajv";
 import formats from "ajv-formats";
 import { Ajv2019 } from "ajv/dist/2019.js";
@@ -8,6 +9,7 @@ import { coerceTypes } from "./slips.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_PROBLEMS = 10;
+const VALIDATION_MS = 2000;
 
 export function submitResult(outputSchema: Record<string, unknown>): Tool {
   const { $schema, ...schema } = outputSchema;
@@ -27,7 +29,7 @@ export function submitResult(outputSchema: Record<string, unknown>): Tool {
       for (const attempt of [args, coerceTypes(args, parameters)]) {
         const value = isWrapped ? attempt.result : attempt;
         if (value === undefined) throw new Error("Not accepted: result is missing.");
-        if (!validate(value)) continue;
+        if (!isValid(validate, value)) continue;
         emit({ type: "submitted", value });
         return "Accepted.";
       }
@@ -38,6 +40,18 @@ export function submitResult(outputSchema: Record<string, unknown>): Tool {
       throw new Error(`Not accepted: ${problems.join("; ")}.`);
     },
   };
+}
+
+/** A schema's `pattern` can backtrack for hours, and only a script's timeout interrupts a regular expression. */
+function isValid(validate: ValidateFunction, value: unknown): boolean {
+  try {
+    return runInNewContext("validate(value)", { validate, value }, { timeout: VALIDATION_MS }) === true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new Error(
+      "Not accepted: the schema's patterns take too long on this result. Use shorter values that fit them.",
+    );
+  }
 }
 
 function compile(schema: Record<string, unknown>, dialect: string): ValidateFunction {

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
 import type { Diagnose } from "./lsp/types.ts";
 import { MAX_FILE_BYTES, openForWriting } from "./paths.ts";
-import { NOT_LATIN1, decodeFile } from "./text-file.ts";
+import { withoutLineMarks } from "./read/line-marks.ts";
+import { NOT_LATIN1, type TextFile, decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 export function writeFile(diagnose: Diagnose): Tool {
@@ -13,17 +14,19 @@ export function writeFile(diagnose: Diagnose): Tool {
 
     async run({ path, content }, context) {
       const entry = await openForWriting(path, MAX_FILE_BYTES, context);
-      const { bytes, kept } = inStyleOf(entry.kind === "file" ? entry.bytes : Buffer.alloc(0), content);
+      const old = decodeFile(entry.kind === "file" ? entry.bytes : Buffer.alloc(0));
+      const text = withoutLineMarks(content, old?.text ?? "");
+      const { bytes, kept } = inStyleOf(old, text);
+      const marks = text === content ? "" : " read_file's [line N] marks were left out.";
       const errors = await diagnose(entry.path, () => context.workspace.write(entry.path, bytes), context);
       const note = kept.length > 0 ? `, keeping its ${kept.join(" and ")}` : "";
-      return `${entry.kind === "file" ? "Overwrote" : "Created"} ${path}${note}.${errors}`;
+      return `${entry.kind === "file" ? "Overwrote" : "Created"} ${path}${note}.${marks}${errors}`;
     },
   });
 }
 
 /** The model is never shown these, so it cannot write them back, and losing them would change every line. */
-function inStyleOf(old: Buffer, content: string): { bytes: Buffer; kept: string[] } {
-  const file = decodeFile(old);
+function inStyleOf(file: TextFile | undefined, content: string): { bytes: Buffer; kept: string[] } {
   if (!file) return { bytes: Buffer.from(content), kept: [] };
   const keepsCrlf =
     file.text.includes("\r\n") && !/(?<!\r)\n/.test(file.text) && content.includes("\n") && !content.includes("\r");

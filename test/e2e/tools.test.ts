@@ -196,10 +196,10 @@ describe.skipIf(lacks("sandbox"))("in a whole run", () => {
         { files, policy: { lsp: { "**/*.ts": ["typescript-language-server", "--stdio"] } } },
       );
       expect(results).toEqual([
-        expect.stringMatching(/^Edited line 3.\nNew errors:\nline 3: Argument of type 'string'[^\n]*$/),
-        "Edited line 3.",
+        expect.stringMatching(/^Edited line 3.(\n\d:.*)+\nNew errors:\nline 3: Argument of type 'string'[^\n]*$/),
+        expect.stringMatching(/^Edited line 3.(\n\d:.*)+$/),
         "[no output]",
-        "Edited line 3.",
+        expect.stringMatching(/^Edited line 3.(\n\d:.*)+$/),
         "price.ts:5: export function price(cents: number) {",
         expect.stringContaining("main.ts:3: price(tax);"),
         "Cart 2-4\n size 3\nprice 5-7",
@@ -225,10 +225,10 @@ describe.skipIf(lacks("sandbox"))("in a whole run", () => {
       { files, policy: { lsp: { "**/*.py": ["pyright-langserver", "--stdio"] } } },
     );
     expect(results).toEqual([
-      expect.stringMatching(/^Edited line 3.\nNew errors:\nline 3: Argument of type [^\n]*$/),
-      "Edited line 3.",
+      expect.stringMatching(/^Edited line 3.(\n\d:.*)+\nNew errors:\nline 3: Argument of type [^\n]*$/),
+      expect.stringMatching(/^Edited line 3.(\n\d:.*)+$/),
       "[no output]",
-      "Edited line 3.",
+      expect.stringMatching(/^Edited line 3.(\n\d:.*)+$/),
       "price.py:2: def price(cents: int) -> int:",
       expect.stringContaining("main.py:4: price(tax)"),
       "price 2-3",

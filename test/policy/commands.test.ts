@@ -273,3 +273,28 @@ test.each([
   expect(decide(line, { ...commands, ...merged })).toBe("allow");
   expect({ ...commands, ...merged }.allow ?? []).toEqual(expect.arrayContaining(commands.allow ?? []));
 });
+
+test.each([
+  ['uv run --no-sync python -c "print(1)"', "allow"],
+  ['uv run --new-flag python -c "print(1)"', "allow"],
+  ['uv run --frozen pytest "$file"', "allow"],
+  ['npx -y tsx -c "f(1)"', "allow"],
+  ["uv run --no-sync git push", "deny"],
+  ["npx -y -c 'git push'", "deny"],
+  ["PY=python3; $PY -V", "allow"],
+  ['cd a && PY="python3 -I" && ${PY} -V', "allow"],
+  ['export V=.venv; PY="$V/bin/python"\n"$PY" -V', "allow"],
+  ['G="git push"; $G', "deny"],
+  ["G=git; H=$G; echo $($H push)", "deny"],
+  ["G=ls; G=git; $G push", "ask"],
+  ["false && G=echo; $G git push", "ask"],
+  ["G=echo & $G git push", "ask"],
+  ["(G=echo); $G git push", "ask"],
+  ["G=echo true; $G git push", "ask"],
+  ["G=echo; bash -c '$G git push'", "ask"],
+  ['Gx=ls; export G""x=git; $Gx push', "ask"],
+  ['G=ls; read "$name"; $G push', "ask"],
+  ["G=ls; for G in git; do $G push; done", "ask"],
+  ["IFS=:; G=git:push; $G", "ask"],
+  ["_=ls; : git; $_ push", "ask"],
+])("with launchers and variables, %j is judged %s", (line, decision) => expect(decide(line)).toBe(decision));

@@ -36,7 +36,7 @@ test("each example is a valid policy that fits the schema, and decides as the ta
       expect(judgeCommand(policy, line.replaceAll("\\|", "|")).decision, line).toBe(decision);
     }
   }
-  expect(rows).toBe(11);
+  expect(rows).toBe(12);
   expect(() => read("limits:\n  timout: 5m")).toThrow(/```text\n(.*)/.exec(manual)[1]);
 });
 

@@ -6,18 +6,20 @@ const PNG = Buffer.from(
   "base64",
 );
 
+const marked = (count) => numbered(count).replace(/^const value(\d+0) /gm, "[line $1]\n$&");
+
 describe("read_file", () => {
   test("gives a window of 400 lines and says how to go on", async () => {
     const { text, workspace } = await openToolbox({ "big.js": numbered(1000), "near.js": numbered(450) });
     expect(await text("read_file", { path: "big.js" })).toBe(
-      `${numbered(400)}[lines 1-400 of 1000; go on with offset 401]`,
+      `${marked(400)}[lines 1-400 of 1000; go on with offset 401]`,
     );
     expect(await text("read_file", { path: `${workspace.root}/big.js`, offset: 999 })).toBe(
       "const value999 = compute(999);\nconst value1000 = compute(1000);\n[lines 999-1000 of 1000]",
     );
     expect(await text("read_file", { path: "big.js", offset: -1 })).toContain("[lines 1000-1000 of 1000]");
     expect(await text("read_file", { path: "big.js", offset: 1001 })).toContain("the last line is 1000");
-    expect(await text("read_file", { path: "near.js" })).toBe(numbered(450).trimEnd());
+    expect(await text("read_file", { path: "near.js" })).toBe(marked(450).trimEnd());
   });
 
   test("answers usefully for what is not ordinary text", async () => {
@@ -101,7 +103,7 @@ describe("writing", () => {
     const { text, bytes } = await openToolbox({ "menu.txt": save("café\nthé\n") });
     expect(await text("read_file", { path: "menu.txt" })).toMatch(/^café\nthé(?:\n\ufffd)?$/);
     expect(await text("edit_file", { path: "menu.txt", old_str: "café\nthé", new_str: "café\ncrème\nthé" })).toBe(
-      "Edited line 1.",
+      "Edited line 1.\n1:café\n2:crème\n3:thé",
     );
     expect(await bytes("menu.txt")).toEqual(save("café\ncrème\nthé\n"));
   });
@@ -154,4 +156,35 @@ describe("writing", () => {
     expect(String(await bytes("db/1.sql"))).toBe("old");
     expect(events[2]).toMatchObject({ type: "refusal", refusal: { kind: "file", subject: "db/1.sql" } });
   });
+});
+
+test("line marks that the model copies never reach a file, and a long edit shows only its ends", async () => {
+  const { text, bytes } = await openToolbox({ "a.js": numbered(30) });
+  const old_str = "compute(9);\n[line 10]\nconst value10";
+  await text("edit_file", { path: "a.js", old_str, new_str: old_str.replace("const", "let") });
+  expect(String(await bytes("a.js"))).toBe(numbered(30).replace("const value10", "let value10"));
+  expect(await text("write_file", { path: "a.js", content: marked(30) })).toContain("marks were left out");
+  expect(String(await bytes("a.js"))).toBe(numbered(30));
+  expect(
+    await text("edit_file", { path: "a.js", old_str: "const value1 = compute(1);\n", new_str: numbered(50, String) }),
+  ).toBe("Edited line 1.\n1:1\n2:2\n49:49\n50:50\n51:const value2 = compute(2);");
+});
+
+test("code and diffs that a command prints arrive whole, and logs are condensed", async () => {
+  const code = numbered(750);
+  const { text } = await openToolbox({ "a.js": code, "huge.js": numbered(3000), "run.log": code });
+  expect(await text("bash", { command: "cd . && cat a.js" })).toBe(code.trimEnd());
+  expect(await text("bash", { command: "cat -n a.js" })).toContain("\n375\tconst value375 = compute(375);\n");
+  expect(await text("bash", { command: "cat huge.js" })).toMatch(/^(const .*\n){400,}\[the rest starts at line \d+\]/);
+  for (const command of ["cat run.log", "node -p 'fs.readFileSync(`a.js`, `utf8`)'"])
+    expect(await text("bash", { command })).toContain("similar lines");
+  await text("write_file", { path: "a.js", content: "" });
+  expect((await text("bash", { command: "git --no-pager diff" })).match(/^-const/gm)).toHaveLength(750);
+});
+
+test.each([
+  [["registry.example.com", "pypi.example.com"], false],
+  [["registry.example.com", "docs.example.com"], true],
+])("with %j allowed, fetch_url is offered: %s", async (allow, isOffered) => {
+  expect((await openToolbox({}, { policy: { network: { allow } } })).names.includes("fetch_url")).toBe(isOffered);
 });

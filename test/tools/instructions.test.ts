@@ -1,5 +1,10 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { openRepository } from "../../src/git/repository.ts";
+import { filesOf } from "../../src/git/trees.ts";
 import { loadInstructions } from "../../src/tools/instructions.ts";
+import { commitFiles, makeRepo, tempDir } from "../support/repo.ts";
 import { openToolbox } from "./support.ts";
 
 const load = (files, folder = ".") =>
@@ -69,4 +74,41 @@ test("nested instructions and skills come from the trusted commit, once in each 
   toolbox.forget();
   expect(await text("bash", { command: "cat ui/a.js" })).toBe(instructed);
   expect(await text("read_file", { path: skill })).toBe(SKILL);
+});
+
+test("imports are followed once, inside the repository, and not from code or into hidden files", async () => {
+  const files = {
+    "AGENTS.md": "Follow @docs/rules.md. Ask @sam, not `@no.md`.\n```\n@no.md\n```\n@../no.md\n@private.md",
+    "docs/rules.md": "@style.md\n@../AGENTS.md\nRules.",
+    "docs/style.md": "Style.",
+    "no.md": "Not this.",
+    "private.md": "Not this.",
+    ".claude/CLAUDE.md": "@../docs/style.md\nClaude.",
+    ".github/copilot-instructions.md": "Copilot.",
+    ".github/CONTRIBUTING.md": "Not this.",
+  };
+  const tree = { paths: Object.keys(files), read: async (path) => files[path] };
+  const { prompt } = await loadInstructions(tree, ".", ["private.md"]);
+  expect(prompt.split("\n\n").slice(1)).toEqual([
+    "Instructions from docs/rules.md:\nRules.",
+    "Instructions from docs/style.md:\nStyle.",
+    "Instructions from .claude/CLAUDE.md:\nClaude.",
+    "Instructions from .github/copilot-instructions.md:\nCopilot.",
+    "The project's rules for changes are in .github/CONTRIBUTING.md.",
+  ]);
+});
+
+test.each([
+  [".claude/skills", "../shared/skills"],
+  [".claude/skills/release", "../../shared/skills/release"],
+  [".claude", "shared"],
+])("skills are found through a link at %s", async (link, target) => {
+  const root = makeRepo({ "shared/skills/release/SKILL.md": SKILL });
+  mkdirSync(dirname(join(root, link)), { recursive: true });
+  symlinkSync(target, join(root, link));
+  commitFiles(root, {});
+  const repo = await openRepository(root, tempDir());
+  const { prompt, skill } = await loadInstructions(await filesOf(repo, repo.head), ".");
+  expect(prompt).toContain("- .claude/skills/release/SKILL.md: Cut a release.");
+  expect(skill(".claude/skills/release/SKILL.md")).toBe(SKILL);
 });

@@ -27,7 +27,7 @@ test("an edit reports the errors that it brought in, and not those that were the
   const files = { "server.cjs": PUBLISHER, "a.toy": "fine\nBAD old\n" };
   const { text } = await openToolbox(files, { policy: { lsp: { "**/*.toy": ["node", "server.cjs"] } } });
   expect(await text("edit_file", { path: "a.toy", old_str: "fine", new_str: "fine\nBAD new" })).toBe(
-    "Edited line 1.\nNew errors:\nline 2: BAD new",
+    "Edited line 1.\n1:fine\n2:BAD new\n3:BAD old\nNew errors:\nline 2: BAD new",
   );
   expect(await text("write_file", { path: "a.txt", content: "BAD" })).toBe("Created a.txt.");
   expect(await text("lsp", { action: "symbols", path: "a.txt" })).toContain("No language server covers a.txt");

@@ -34,6 +34,7 @@ describe("an exact match", () => {
     expect(replaceText("x\r\na x\r\n", "x", "y\nz", true)).toEqual({
       text: "y\r\nz\r\na y\r\nz\r\n",
       report: "Edited 2 places, from line 1.",
+      excerpt: "1:y\n3:a y",
     });
   });
 

@@ -90,7 +90,7 @@ describe("a small model's slip", () => {
     ).toBe("hi");
     expect(await text("readFile", { file_path: "a.txt", offset: "3", limit: null })).toBe("3\n[lines 3-3 of 3]");
     expect(await text("edit_fil", { arguments: '{"path":"a.txt","oldString":2,"new_text":"two"}' })).toBe(
-      "Edited line 2.",
+      "Edited line 2.\n1:1\n2:two\n3:3",
     );
     await text("TodoWrite", { todos: '["Read", {"content": "Fix", "status": "completed"}]' });
     expect(events).toEqual([

@@ -1,6 +1,7 @@
 import { forEachChild, parse } from "unbash";
 import type { Command, Redirection, SyntaxNode } from "unbash";
-import { COMPUTED, MARKS, programOf, show, textOf, wordOf } from "./words.ts";
+import { mayReassign, variablesAfter } from "./variables.ts";
+import { COMPUTED, MARKS, type Variables, fieldsOf, programOf, show, textOf, wordOf } from "./words.ts";
 import { type Inner, isDescriptor, unwrap } from "./wrappers.ts";
 
 export interface Invocation {
@@ -12,7 +13,7 @@ export interface Invocation {
 export interface Reading {
   invocations: Invocation[];
   /** Why some part of the line cannot be judged, and how to write it so that it can. */
-  doubt?: string;
+  problem?: string;
 }
 
 interface Place {
@@ -20,20 +21,34 @@ interface Place {
   /** Characters that may still be read, shared by the whole line: nesting cannot multiply the work. */
   budget: { left: number };
   launched: boolean;
+  variables: Variables;
+  /** The whole line, and every variable that was taken as known in it. Absent when none is to be. */
+  tracking?: { line: string; assumed: Map<string, string> };
 }
 
+/** Each assignment costs a search of the line. */
+const MAX_TRACKED = 10_000;
 const SYSTEM_PROGRAM = /^((\/usr(\/local)?)?\/bin\/)?[^/]+$/;
 /** Bash expands a subscript when it evaluates one, even if it came in quotes. */
 const SUBSCRIPT = /^[\w=]+\[[^\]]*(\$\(|`)/;
 
 /** Every command that a line of bash can run, as far as its text tells. */
 export function readLine(line: string): Reading {
+  const assumed = new Map<string, string>();
+  const isShort = line.length <= MAX_TRACKED;
+  const reading = read(line, isShort ? { line: line.replaceAll("\\\n", ""), assumed } : undefined);
+  const isUnsafe = assumed.size > 0 && reading.invocations.some(({ words }) => mayReassign(words, assumed));
+  return isUnsafe ? read(line) : reading;
+}
+
+function read(line: string, tracking?: Place["tracking"]): Reading {
   const reading: Reading = { invocations: [] };
+  const budget = { left: 100_000 + 10 * line.length };
   try {
-    readScript(line, { reading, budget: { left: 100_000 + 10 * line.length }, launched: false });
+    readScript(line, { reading, budget, launched: false, variables: new Map(), tracking });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    reading.doubt = "it is nested too deeply. Split it into simpler commands";
+    reading.problem = "it is nested too deeply. Split it into simpler commands";
   }
   return reading;
 }
@@ -45,11 +60,11 @@ function readScript(script: string, place: Place): void {
 
 function visit(node: SyntaxNode, place: Place, inArithmetic: boolean): void {
   if (node.type === "Script" && node.errors?.[0]) {
-    place.reading.doubt ??= `it is not valid bash (${show([node.errors[0].message])}). Fix its syntax`;
+    place.reading.problem ??= `it is not valid bash (${show([node.errors[0].message])}). Fix its syntax`;
   } else if (node.type === "Command") {
     readCommand(node, place);
   } else if (node.type === "Transform" && node.operand.value === "P") {
-    place.reading.doubt ??= "it expands a variable as a prompt, which can run commands. Leave out the @P";
+    place.reading.problem ??= "it expands a variable as a prompt, which can run commands. Leave out the @P";
   } else if (node.type === "Word" && node.text.includes("[") && SUBSCRIPT.test(wordOf(node))) {
     readExpansions(wordOf(node), place);
   } else if (node.type === "SingleQuoted" || node.type === "AnsiCQuoted") {
@@ -58,7 +73,14 @@ function visit(node: SyntaxNode, place: Place, inArithmetic: boolean): void {
     readExpansions(node.value, place);
   }
   const arithmetic = node.type.startsWith("Arithmetic") || node.type === "Slice" || ("index" in node && !!node.index);
-  forEachChild(node, (child) => visit(child, place, arithmetic || (inArithmetic && node.type !== "Statement")));
+  const runsInOrder = node.type === "Script" || (node.type === "AndOr" && !node.operators.includes("||"));
+  let { variables } = place;
+  forEachChild(node, (child) => {
+    visit(child, { ...place, variables }, arithmetic || (inArithmetic && node.type !== "Statement"));
+    if (!runsInOrder || !place.tracking) return;
+    variables = variablesAfter(child, variables, place.tracking.line);
+    for (const [name, value] of variables) place.tracking.assumed.set(name, value);
+  });
 }
 
 function readExpansions(text: string, place: Place): void {
@@ -66,7 +88,12 @@ function readExpansions(text: string, place: Place): void {
 }
 
 function readCommand({ name, args, redirects }: Command, place: Place): void {
-  if (name) readWords([name, ...args].map(wordOf), redirects, place);
+  if (name)
+    readWords(
+      [name, ...args].flatMap((word) => fieldsOf(word, place.variables)),
+      redirects,
+      place,
+    );
   // A bare redirection writes a file as `:` would.
   else if (redirects.length > 0) readWords([":"], [], place);
 }
@@ -76,13 +103,20 @@ function readWords(words: string[], redirects: readonly Redirection[], place: Pl
   if (name === undefined) return;
   spend(place, words.length + 10);
   if (MARKS.test(programOf(name))) {
-    place.reading.doubt ??= "the name of a command is only known when it runs. Write the name out";
+    place.reading.problem ??= "the name of a command is only known when it runs. Write the name out";
     return;
   }
   const { role, inner = [] } = unwrap(words) ?? {};
   const seeThrough = role === "prefix" && inner.length > 0 && SYSTEM_PROGRAM.test(name);
   place.reading.invocations.push({ words, needsAllowing: !seeThrough && !place.launched });
-  for (const part of inner) readInner(part, redirects, role === "launcher" ? { ...place, launched: true } : place);
+  // Another shell does not inherit the line's variables.
+  const inside: Place = {
+    ...place,
+    launched: place.launched || role === "launcher",
+    variables: new Map(),
+    tracking: undefined,
+  };
+  for (const part of inner) readInner(part, redirects, inside);
 }
 
 function readInner(inner: Inner, redirects: readonly Redirection[], place: Place): void {
@@ -108,7 +142,7 @@ function readInput(redirects: readonly Redirection[], place: Place): void {
   } else if (input?.operator === "<" && !isDescriptor(target)) {
     readWords(["bash", target], [], place);
   } else {
-    place.reading.doubt ??= "a shell reads its commands from a pipe. Run the commands themselves, or a script file";
+    place.reading.problem ??= "a shell reads its commands from a pipe. Run the commands themselves, or a script file";
   }
 }
 

@@ -7,13 +7,31 @@ export const COMPUTED = "\uE000";
 export const GLOBBED = "\uE001";
 export const MARKS = /[\uE000\uE001]/;
 
-export function wordOf(argument: CommandArgument): string {
-  if (argument.type === "Word") return argument.parts ? textOf(argument.parts) : argument.value;
-  return `${argument.name}=${argument.value.type === "Word" ? wordOf(argument.value) : COMPUTED}`;
+/** The variables whose values are known. */
+export type Variables = ReadonlyMap<string, string>;
+
+export function wordOf(argument: CommandArgument, variables?: Variables): string {
+  if (argument.type === "Word") return argument.parts ? textOf(argument.parts, variables) : argument.value;
+  return `${argument.name}=${argument.value.type === "Word" ? wordOf(argument.value, variables) : COMPUTED}`;
 }
 
-export function textOf(parts: readonly WordPart[]): string {
-  return parts.map(partOf).join("");
+/** As `wordOf`, but a known variable outside quotes is split at its spaces. */
+export function fieldsOf(argument: CommandArgument, variables: Variables): string[] {
+  if (argument.type !== "Word" || !argument.parts) return [wordOf(argument, variables)];
+  const parts = argument.parts.map(
+    (part) => valueOf(part, variables)?.replaceAll(" ", "\0") ?? partOf(part, variables),
+  );
+  const fields = parts.join("").split("\0");
+  return fields.length > 1 ? fields.filter(Boolean) : fields;
+}
+
+export function textOf(parts: readonly WordPart[], variables?: Variables): string {
+  return parts.map((part) => partOf(part, variables)).join("");
+}
+
+function valueOf({ type, text }: WordPart, variables?: Variables): string | undefined {
+  const isExpansion = type === "SimpleExpansion" || type === "ParameterExpansion";
+  return isExpansion ? variables?.get(text.replace(/^\$\{?|\}$/g, "")) : undefined;
 }
 
 /** A command's name without its folder, in lower case because macOS runs `GIT` too. */
@@ -27,7 +45,7 @@ export function show(words: string[]): string {
   return line.length > 80 ? `${line.slice(0, 79)}…` : line;
 }
 
-function partOf(part: WordPart): string {
+function partOf(part: WordPart, variables?: Variables): string {
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
@@ -37,13 +55,13 @@ function partOf(part: WordPart): string {
       return part.value.split("\0")[0] ?? "";
     case "DoubleQuoted":
     case "LocaleString":
-      return textOf(part.parts);
+      return textOf(part.parts, variables);
     case "Glob":
     case "ExtendedGlob":
       return GLOBBED;
     case "ProcessSubstitution":
       return `/dev/fd/${COMPUTED}`;
     default:
-      return COMPUTED;
+      return valueOf(part, variables) ?? COMPUTED;
   }
 }

@@ -37,6 +37,11 @@ const PREFIXES = new Map<string, Syntax>([
 ]);
 
 const MOST_GUESSES = 40;
+/** Options of launchers that never take a value, so the word after one is the command. */
+const SWITCHES =
+  /^(-[yq]|--(yes|quiet|silent|frozen|locked|offline|isolated|active|exact|dev|all-(extras|groups|packages)|no-(sync|install|project|dev|cache|progress|capture-output)))$/;
+/** For the other launchers, a `-c` belongs to the command that they launch. */
+const TAKES_SCRIPT = /^(p?npx|p?npm|yarn|bunx?|corepack|mise|runuser|sudo|doas)$/;
 
 const SHELLS = new Set(["bash", "sh", "dash", "zsh", "ksh", "mksh", "ash", "rbash", "fish"]);
 
@@ -63,7 +68,7 @@ export function unwrap([name = "", ...args]: string[]): Wrapping | undefined {
   if (syntax) return { role: "prefix", inner: behindPrefix(program, args, syntax) };
   if (SHELLS.has(program)) return behindShell(args);
   const subcommands = LAUNCHERS.get(program);
-  if (subcommands) return { role: "launcher", inner: behindLauncher(args, subcommands) };
+  if (subcommands) return { role: "launcher", inner: behindLauncher(program, args, subcommands) };
   if (/^python[\d.]*$/.test(program)) return behindPython(args);
   if (program.startsWith("git-")) return { role: "launcher", inner: [{ words: ["git", program.slice(4), ...args] }] };
 
@@ -161,18 +166,22 @@ function behindPython(args: string[]): Wrapping | undefined {
   return launching(mode ? [...(joined ? [joined] : []), ...args.slice(at + 1)] : args.slice(at));
 }
 
-function behindLauncher(args: string[], subcommands: string[]): Inner[] {
+function behindLauncher(program: string, args: string[], subcommands: string[]): Inner[] {
   const starts =
     subcommands.length === 0 ? [-1] : firstOperands(args, 0).filter((at) => subcommands.includes(args[at] ?? ""));
   return starts.flatMap((start) => {
-    const operands = firstOperands(args, start + 1);
+    const possible = firstOperands(args, start + 1);
+    const certain = possible.findIndex((at) => SWITCHES.test(args[at - 1] ?? ""));
+    const operands = certain < 0 ? possible : possible.slice(0, certain + 1);
     if (starts.length * operands.length > MOST_GUESSES) throw new RangeError("Too many words could be the command.");
     const own = args.slice(start + 1, (operands.at(-1) ?? args.length) + 1);
     const commands = operands
       .filter((at) => at === operands.at(-1) || !args[at]?.includes(COMPUTED))
       // npm@10 is npm.
       .map((at) => ({ words: ["env", (args[at] ?? "").replace(/(?<=\w)@[^/=]*$/, ""), ...args.slice(at + 1)] }));
-    return [...commands, ...scriptsAfter(own, /^(-c|--call|--shell-mode)(?:=|$)/)];
+    return TAKES_SCRIPT.test(program)
+      ? [...commands, ...scriptsAfter(own, /^(-c|--call|--shell-mode)(?:=|$)/)]
+      : commands;
   });
 }
 

@@ -30,7 +30,7 @@ function nest(entries: TranscriptEntry[]): Item[] {
   const main: Item[] = [];
   const subagents = new Map<number, Item[]>();
   // Some servers give every call the same id, so a result belongs to the oldest call with its id that has none.
-  const waiting = new Map<string, Call[]>();
+  const waiting = new Map<string, { calls: Call[]; answered: number }>();
   for (const entry of entries) {
     const number = ("subagent" in entry && entry.subagent) || 0;
     const items = number ? (subagents.get(number) ?? []) : main;
@@ -40,10 +40,13 @@ function nest(entries: TranscriptEntry[]): Item[] {
     }
     if (entry.type === "tool_call") {
       const [call, key] = [{ ...entry }, `${number} ${entry.call.id}`];
-      waiting.set(key, [...(waiting.get(key) ?? []), call]);
+      const queue = waiting.get(key) ?? { calls: [], answered: 0 };
+      waiting.set(key, queue);
+      queue.calls.push(call);
       items.push(call);
     } else if (entry.type === "tool_result") {
-      const call = waiting.get(`${number} ${entry.id}`)?.shift();
+      const queue = waiting.get(`${number} ${entry.id}`);
+      const call = queue && queue.answered < queue.calls.length ? queue.calls[queue.answered++] : undefined;
       if (call) call.result = entry;
     } else items.push(entry);
   }

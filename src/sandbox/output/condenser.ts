@@ -1,16 +1,20 @@
 import { formatCount } from "../../text.ts";
 import type { Output } from "../types.ts";
 import { digest } from "./digest.ts";
-import { excerpt } from "./excerpt.ts";
+import { beginning, excerpt } from "./excerpt.ts";
 import { findFailures, type FailureReport } from "./failures.ts";
 import { foldRoutine, foldSimilar } from "./fold.ts";
-import { groupPaths } from "./group.ts";
+import { compactTree, groupPaths, unpadNumbers } from "./listing.ts";
 import { sizeOf, type Row } from "./rows.ts";
 import { createSampler } from "./sampler.ts";
-import { TOTALS } from "./signs.ts";
+import { PASSED, TOTALS } from "./signs.ts";
 import { readRows } from "./terminal.ts";
 
 const MAX_FAILURE_NAMES = 2000;
+/** Code up to this size is shown whole. Of more, the model gets an unbroken start, about as long as read_file's. */
+const WHOLE_CODE = 32_000;
+const START_OF_CODE = 16_000;
+const TIMESTAMP = /^\W{0,2}(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d/;
 
 export interface Condenser {
   /** The chunk is copied, so its memory may be used again. */
@@ -20,7 +24,7 @@ export interface Condenser {
 }
 
 /** Turns a command's output, of any size, into about `limit` characters that are worth a model's reading. */
-export function createCondenser(limit = 10_000): Condenser {
+export function createCondenser(limit = 10_000, isReading = false): Condenser {
   const sampler = createSampler();
   let bytes = 0;
   let ending = "";
@@ -35,7 +39,7 @@ export function createCondenser(limit = 10_000): Condenser {
       const rows = readRows(sampler.pieces());
       const report = findFailures(rows);
       const failures = report.failures.slice(0, MAX_FAILURE_NAMES).map(({ name }) => name);
-      const shown = condense(rows, report, limit);
+      const shown = condense(rows, report, limit, isReading);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");
       return { text: cut ? `${text}\n[cut from ${formatCount(bytes)} bytes]` : text + ending, bytes, cut, failures };
@@ -44,14 +48,26 @@ export function createCondenser(limit = 10_000): Condenser {
 }
 
 /** Each step loses more than the one before, so it is taken only when the text is still too long. */
-function condense(rows: Row[], report: FailureReport, limit: number): Row[] {
+function condense(printed: Row[], report: FailureReport, limit: number, isReading: boolean): Row[] {
+  const tree = sizeOf(printed) > limit / 10 && compactTree(printed, limit / 2);
+  if (tree) return tree;
+  const rows = unpadNumbers(printed);
   const isLong = sizeOf(rows) > limit;
   // A diff or a document may hold lines that look like test results.
   const isDiff = rows.slice(0, 50).some(({ text }) => text.startsWith("diff --git "));
-  if (isLong && !isDiff && report.failures.length > 0) return digest(rows, report, limit);
   const hasTotals = rows.slice(-20).some(({ text }) => TOTALS.test(text.slice(0, 200)));
+  if (isReading && isLong && (isDiff || !isLog(rows, report, hasTotals))) {
+    const code = groupPaths(rows, WHOLE_CODE);
+    return sizeOf(code) <= WHOLE_CODE ? code : beginning(code, START_OF_CODE);
+  }
+  if (isLong && !isDiff && report.failures.length > 0) return digest(rows, report, limit);
   const tidy = groupPaths(foldRoutine(rows, !isDiff && (isLong || hasTotals)), limit);
   if (sizeOf(tidy) <= limit) return tidy;
   const folded = foldSimilar(tidy);
   return sizeOf(folded) <= limit ? folded : excerpt(folded, limit);
+}
+
+function isLog(rows: Row[], { failures }: FailureReport, hasTotals: boolean): boolean {
+  if (hasTotals && (failures.length > 0 || rows.some(({ text }) => PASSED.test(text.slice(0, 500))))) return true;
+  return rows.filter(({ text }) => TIMESTAMP.test(text)).length > rows.length / 2;
 }

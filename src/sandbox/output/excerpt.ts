@@ -35,6 +35,15 @@ export function excerpt(all: Row[], limit: number): Row[] {
   return withGaps(rows, kept);
 }
 
+/** The first lines, unbroken, in `limit` characters, and where the rest starts. */
+export function beginning(all: Row[], limit: number): Row[] {
+  const rows = all.map((row) => clipRow(row, 2000));
+  let room = limit;
+  const end = rows.findIndex(({ text }) => (room -= text.length + 1) < 0);
+  if (end < 0) return rows;
+  return [...rows.slice(0, end), { text: `[the rest starts at line ${rows[end]?.line ?? end + 1}]`, cut: true }];
+}
+
 /** The kept rows, with a note for each stretch between them that names its lines in the whole output. */
 function withGaps(rows: Row[], kept: Set<number>): Row[] {
   const shown: Row[] = [];

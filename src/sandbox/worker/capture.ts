@@ -16,9 +16,9 @@ export class Capture {
   #bytes = 0;
   #file: { path: string; descriptor: number } | undefined;
 
-  constructor(folder: string, limit?: number) {
+  constructor(folder: string, limit?: number, isReading?: boolean) {
     this.#folder = folder;
-    this.#condenser = createCondenser(limit);
+    this.#condenser = createCondenser(limit, isReading);
   }
 
   write(chunk: Buffer): void {

@@ -14,7 +14,7 @@ export async function runCommand(
   request: RunRequest,
   { outputDir, jobs, shells }: { outputDir: string; jobs: Jobs; shells: Shells },
 ): Promise<Calls["run"]["answer"]> {
-  const capture = new Capture(outputDir, request.outputLimit);
+  const capture = new Capture(outputDir, request.outputLimit, request.isReading);
   const { tag, prelude } = jobs.next(request.cwd);
   const { child, exit, drained, begin } = shells.take();
   const exports = Object.entries(request.env ?? {}).map(([name, value]) => `export ${quoted(`${name}=${value}`)}`);

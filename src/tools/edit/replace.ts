@@ -1,8 +1,11 @@
+import { clipLine } from "../../text.ts";
 import { findLoosely, rewriteLoosely, type Splice } from "./loose.ts";
 import { describeMiss, describePlaces } from "./miss.ts";
 
+const PLACES_SHOWN = 5;
+
 /**
- * The text with `search` replaced, and a line for the model that says where. It throws, with a message that helps
+ * The text with `search` replaced, a line for the model that says where, and the lines that it made. It throws, with a message that helps
  * the next attempt, unless there is exactly one match or `all` is set.
  */
 export function replaceText(
@@ -10,7 +13,7 @@ export function replaceText(
   search: string,
   replacement: string,
   all: boolean,
-): { text: string; report: string } {
+): { text: string; report: string; excerpt: string } {
   const [text = "", from = "", to = ""] = [original, search, replacement].map((part) => part.replaceAll("\r\n", "\n"));
   if (from === "" && text !== "")
     throw new Error("Nothing changed: old_str is empty. To replace a whole file, use write_file.");
@@ -25,7 +28,30 @@ export function replaceText(
   const line = text.slice(0, splices[0]?.start).split("\n").length;
   const where = splices.length > 1 ? `${splices.length} places, from line ${line}` : `line ${line}`;
   const report = exact.length > 0 ? `Edited ${where}.` : `Edited ${where}, where old_str matched but for whitespace.`;
-  return { text: applySplices(original, text, splices), report };
+  const edited = applySplices(original, text, splices);
+  return { text: edited, report, excerpt: excerptOf(edited.replaceAll("\r\n", "\n"), text, splices) };
+}
+
+/** The changed lines, numbered, with a neighbour on each side. The model wrote the middle of a long change itself. */
+function excerptOf(edited: string, plain: string, splices: Splice[]): string {
+  const lines = edited.replace(/\n$/, "").split("\n");
+  const lineAt = (offset: number): number => edited.slice(0, offset).split("\n").length - 1;
+  const shown = new Set<number>();
+  let shift = 0;
+  for (const splice of splices.slice(0, PLACES_SHOWN)) {
+    const { start, end, text } = narrow(plain, splice);
+    const [first, last] = [lineAt(start + shift), lineAt(start + shift + text.replace(/\n$/, "").length)];
+    const near =
+      splices.length > 1
+        ? [first]
+        : [first - 1, first, Math.min(first + 1, last), Math.max(first, last - 1), last, last + 1];
+    for (const at of near) if (at >= 0 && at < lines.length) shown.add(at);
+    shift += text.length - (end - start);
+  }
+  return [...shown]
+    .sort((one, other) => one - other)
+    .map((at) => `${at + 1}:${clipLine(lines[at] ?? "", 200)}`)
+    .join("\n");
 }
 
 /** Overlapping matches make an edit ambiguous, but cannot all be replaced. */

@@ -1,4 +1,5 @@
 import { clipLine } from "../../text.ts";
+import { withLineMarks } from "./line-marks.ts";
 
 const LINES = 400;
 /** Asking for a few last lines would cost a step, so they come along. */
@@ -15,10 +16,12 @@ export interface Window {
   note: string;
 }
 
-/** A negative offset counts from the end. */
-export function chooseWindow(lines: string[], offset = 1, limit = 0): Window {
-  const start = Math.max(0, Math.trunc(offset < 0 ? lines.length + offset : offset - 1));
-  if (start >= lines.length) throw new Error(`offset ${offset} is past the end: the last line is ${lines.length}.`);
+/** `total` is more than `lines` holds for a file too large to load whole. A negative offset counts from the end. */
+export function chooseWindow(lines: string[], total: number, offset = 1, limit = 0): Window {
+  const start = Math.max(0, Math.trunc(offset < 0 ? total + offset : offset - 1));
+  if (start >= total) throw new Error(`offset ${offset} is past the end: the last line is ${total}.`);
+  if (start >= lines.length)
+    throw new Error(`Only the first ${lines.length} of its ${total} lines can be read here. Use sed.`);
   const wanted = limit >= 1 ? Math.trunc(limit) : lines.length - start <= LINES + SLACK ? LINES + SLACK : LINES;
 
   const shown: string[] = [];
@@ -34,9 +37,9 @@ export function chooseWindow(lines: string[], offset = 1, limit = 0): Window {
 
   const end = start + shown.length;
   const notes = [
-    (start > 0 || end < lines.length) && `lines ${start + 1}-${end} of ${lines.length}`,
+    (start > 0 || end < total) && `lines ${start + 1}-${end} of ${total}`,
     end < lines.length && `go on with offset ${end + 1}`,
     isClipped && `long lines are cut: ${wanted === 1 ? "use cut -c or grep -o" : "read one with limit 1"}`,
   ].filter(Boolean);
-  return { start, end, text: shown.join("\n"), note: notes.length > 0 ? `[${notes.join("; ")}]` : "" };
+  return { start, end, text: withLineMarks(shown, start), note: notes.length > 0 ? `[${notes.join("; ")}]` : "" };
 }

@@ -204,3 +204,13 @@ test.skipIf(lacks("data"))("leaves every line of the source and diffs that real 
   expect(printed.length).toBeGreaterThan(100);
   expect(printed.filter((output) => condense(output).text !== output)).toEqual([]);
 });
+
+test("a recursive listing takes a line for each folder, and a long one keeps the top of the tree", () => {
+  const tree = (count) =>
+    `.:\na\nz\n\n./a:\ndeep\n${lines(count, (n) => `\n./a/deep/${word(n)}:\none.py\nmy notes`)}\n./z:\nlast.py\n`;
+  expect(condense(tree(40))).toMatchObject({
+    cut: false,
+    text: expect.stringContaining('\na/deep/h/: one.py "my notes"\n'),
+  });
+  expect(condense(tree(2000)).text).toMatch(/^\.\/: a z\na\/: deep\n[^]*\nz\/: last.py\n\[1,\d+ more folders/);
+});
