@@ -47,7 +47,7 @@ export function judgeCommand({ commands }: Policy, line: string): Verdict {
     kind: "command",
     subject: line,
     reason,
-    ...(canFix && { mend: mend(commands, findings, wanted) }),
+    ...(canFix && { mend: policyFix(commands, findings, wanted) }),
   };
 }
 
@@ -67,7 +67,7 @@ function unjudged(commands: Commands, problem: string): Finding {
 }
 
 /** The lists that have to change for the whole line to run, as they would then read. */
-function mend(commands: Commands, findings: Finding[], wanted: Set<string>): string {
+function policyFix(commands: Commands, findings: Finding[], wanted: Set<string>): string {
   const inTheWay = new Set(findings.map(({ rule }) => rule));
   const lists = {
     allow: [...commands.allow, ...wanted],

@@ -6,7 +6,7 @@ import { quote } from "./suggest.ts";
 const MAX_POLICY_BYTES = 1_000_000;
 const MAX_ALIASES = 200;
 
-/** What comes along when a policy is copied from a web page or a chat. */
+/** Stray characters that a policy picks up when it is copied from a web page or a chat. */
 const PASTED: [RegExp, string][] = [
   [/^```/m, "this is a Markdown code fence. Remove the lines that start with ```."],
   [

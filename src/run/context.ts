@@ -141,7 +141,7 @@ async function readRepository({ repo, start, trusted, policy, workingDirectory }
   const [files, working] = await Promise.all([filesOf(repo, trusted), isSame ? undefined : filesOf(repo, start.tree)]);
   const [checks, instructions] = await Promise.all([
     policy.checks === "auto" ? detectChecks(files, workingDirectory) : policy.checks,
-    loadInstructions(files, workingDirectory),
+    loadInstructions(files, workingDirectory, policy.files.hide),
   ]);
   const prefix = workingDirectory === "." ? "" : `${workingDirectory}/`;
   const paths = (working ?? files).paths

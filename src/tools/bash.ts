@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { judgeCommand, onlyReads } from "../policy/commands.ts";
 import type { CommandResult } from "../sandbox/types.ts";
-import { describeRefusal, hostObjection } from "./refusal.ts";
+import { describeRefusal, hostObjection } from "./permissions.ts";
 import { defineTool } from "./tool.ts";
 
 const HEARTBEAT_SECONDS = 60;

@@ -12,14 +12,14 @@ import { writeFile } from "./write-file.ts";
 const PACKAGE_HOST =
   /^(?!(docs?|www|help|blog)\.)(.*\.)?(registry|repo\d?|proxy|sum|mirrors?|packages|plugins|npm\w*|yarnpkg|pypi|pythonhosted|crates|rubygems|maven|nuget|packagist|conda)\./i;
 
-const undiagnosed: Diagnose = async (_path, change) => change().then(() => "");
+const withoutDiagnostics: Diagnose = async (_path, change) => change().then(() => "");
 
 /** Every tool that this conversation has. One that is not set up is never loaded. */
 export async function openTools(setup: ToolboxSetup): Promise<ToolSet> {
   const { policy, instructions, outputSchema } = setup;
   const hasLanguages = Object.keys(policy.lsp).length > 0;
   const languages = hasLanguages ? (await import("./lsp/tool.ts")).openLanguageServers(policy.lsp) : undefined;
-  const diagnose = languages?.diagnose ?? undiagnosed;
+  const diagnose = languages?.diagnose ?? withoutDiagnostics;
 
   const tools = [bash, readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
   if (setup.subagent) tools.push(subagent(setup.subagent));

@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { HostRefused } from "../sandbox/network/hosts.ts";
 import { requestAllowed } from "../sandbox/network/request.ts";
 import { withOverflowSaved } from "./overflow.ts";
-import { hostObjection, Refusal } from "./refusal.ts";
+import { hostObjection, Refusal } from "./permissions.ts";
 import { defineTool } from "./tool.ts";
 
 const TIMEOUT_SECONDS = 30;

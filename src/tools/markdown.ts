@@ -1,6 +1,6 @@
 import { NodeHtmlMarkdown } from "node-html-markdown";
 
-const FURNITURE = "head,nav,footer,script,style,noscript,template,svg,button,iframe";
+const NOT_CONTENT = "head,nav,footer,script,style,noscript,template,svg,button,iframe";
 
 /** A page's content, without its menus, and with links that can be fetched as they are. */
 export function toMarkdown(html: string, base: URL): string {
@@ -12,7 +12,7 @@ export function toMarkdown(html: string, base: URL): string {
     content,
     { maxConsecutiveNewlines: 2 },
     {
-      [FURNITURE]: { ignore: true },
+      [NOT_CONTENT]: { ignore: true },
       a: ({ node }) => {
         // Its type includes the DOM's HTMLElement, which is empty without the DOM library.
         const href = (node as { getAttribute(name: string): string | undefined }).getAttribute("href");

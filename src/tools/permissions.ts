@@ -3,7 +3,7 @@ import type { Answer, Approve, Objection } from "../policy/types.ts";
 import { createQueue } from "../queue.ts";
 import type { Permissions } from "./types.ts";
 
-const PATIENCE_MS = 60_000;
+const APPROVAL_TIMEOUT_MS = 60_000;
 
 /** `allowed` holds command lines and tool names that a writer has already said yes to. It never lifts a `deny`. */
 export function createPermissions({ approve, allowed = [] }: { approve?: Approve; allowed?: string[] }): Permissions {
@@ -34,7 +34,7 @@ export function createPermissions({ approve, allowed = [] }: { approve?: Approve
 async function ask(approve: Approve, question: Objection, signal: AbortSignal): Promise<Answer | undefined> {
   if (signal.aborted) return undefined;
   const lapse = new AbortController();
-  const timer = setTimeout(() => lapse.abort(), PATIENCE_MS);
+  const timer = setTimeout(() => lapse.abort(), APPROVAL_TIMEOUT_MS);
   const open = AbortSignal.any([signal, lapse.signal]);
   try {
     return await unlessAborted(approve(question, open), open);
@@ -43,4 +43,23 @@ async function ask(approve: Approve, question: Objection, signal: AbortSignal): 
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** The policy stopped a call before any of it ran. */
+export class Refusal extends Error {
+  override name = "Refusal";
+  readonly objection: Objection;
+
+  constructor(objection: Objection) {
+    super(describeRefusal(objection));
+    this.objection = objection;
+  }
+}
+
+export function describeRefusal({ reason, mend }: Objection): string {
+  return `Refused: ${reason}${mend ? ` A maintainer could allow it in the policy with: ${mend}` : ""}`;
+}
+
+export function hostObjection({ host, reason, mend }: { host: string; reason: string; mend: string }): Objection {
+  return { decision: "deny", kind: "host", subject: host, reason, mend };
 }

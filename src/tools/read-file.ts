@@ -5,7 +5,7 @@ import type { Workspace } from "../sandbox/types.ts";
 import { formatCount } from "../text.ts";
 import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
 import { readImage } from "./read/image.ts";
-import { createRecall } from "./read/recall.ts";
+import { createReadHistory } from "./read/history.ts";
 import { chooseWindow } from "./read/window.ts";
 import { decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -14,7 +14,7 @@ import type { Instructions } from "./types.ts";
 const MAX_NAMES = 500;
 
 export function readFile(instructions: Instructions): Tool {
-  const recall = createRecall();
+  const history = createReadHistory();
   return defineTool({
     name: "read_file",
     description:
@@ -22,7 +22,7 @@ export function readFile(instructions: Instructions): Tool {
     args: { path: z.string(), offset: z.optional(z.number()), limit: z.optional(z.number()) },
     concurrent: true,
     label: ({ path, offset }) => `Read ${path}${offset && offset > 1 ? ` from line ${offset}` : ""}`,
-    forget: recall.forget,
+    forget: history.forget,
 
     async run({ path, offset, limit }, { workspace, vision, touch, signal }) {
       // A skill is an instruction, so it comes from the trusted commit and not from the branch being worked on.
@@ -49,7 +49,7 @@ export function readFile(instructions: Instructions): Tool {
       const window = chooseWindow(lines, total, offset, limit);
       const notes = [window.note];
       if (!isWhole) notes.push(`[only the first 32 MB of ${formatCount(entry.size)} bytes; use grep or sed]`);
-      return [recall.show(entry.path, lines, window), ...notes.filter(Boolean)].join("\n");
+      return [history.show(entry.path, lines, window), ...notes.filter(Boolean)].join("\n");
     },
   });
 }

@@ -4,8 +4,7 @@ import formats from "ajv-formats";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf, SetupError } from "../errors.ts";
-import { parametersFor } from "./parameters.ts";
-import { coerceTypes } from "./slips.ts";
+import { parametersFor, coerceTypes } from "./arguments.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_PROBLEMS = 10;

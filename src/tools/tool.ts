@@ -2,10 +2,10 @@ import * as z from "zod/mini";
 import type { ToolDefinition } from "../models/types.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
 import type { Workspace } from "../sandbox/types.ts";
-import { repairArguments } from "./slips.ts";
+import { repairArguments } from "./arguments.ts";
 import type { CallContext, ToolResult } from "./types.ts";
 
-/** What the toolbox lends to each call. */
+/** What the toolbox passes to each call. */
 export interface ToolContext extends CallContext {
   workspace: Workspace;
   policy: Policy;

@@ -6,8 +6,8 @@ import type { Workspace } from "../sandbox/types.ts";
 import { openTools } from "./catalog.ts";
 import { describeInstructions } from "./instructions.ts";
 import { fromRoot } from "./paths.ts";
-import { Refusal } from "./refusal.ts";
-import { meantName } from "./slips.ts";
+import { Refusal } from "./permissions.ts";
+import { resolveName } from "./arguments.ts";
 import type { RunSubagent } from "./subagent.ts";
 import type { Tool } from "./tool.ts";
 import type { CallContext, Instructions, Permissions, Toolbox, ToolEvent, ToolResult } from "./types.ts";
@@ -36,7 +36,7 @@ export async function createToolbox(setup: ToolboxSetup): Promise<Toolbox> {
   const { workspace, policy, instructions, permissions } = setup;
   const { tools, close } = await openTools(setup);
   const byName = new Map(tools.map((tool) => [tool.definition.name, tool]));
-  const find = (call: ToolCall): Tool | undefined => byName.get(meantName(call.name, [...byName.keys()]) ?? "");
+  const find = (call: ToolCall): Tool | undefined => byName.get(resolveName(call.name, [...byName.keys()]) ?? "");
   // A denied tool would only cost tokens. A call to it is still refused with the reason.
   const definitions = tools
     .map((tool) => tool.definition)

@@ -24,7 +24,7 @@ export type ToolEvent =
   /** Something that the maintainer should know, such as a server that is down. */
   | { type: "notice"; text: string };
 
-/** What the loop lends to each call. */
+/** What the agent loop passes to each call. */
 export interface CallContext {
   signal: AbortSignal;
   emit(event: ToolEvent): void;

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Diagnose } from "./lsp/types.ts";
 import { MAX_FILE_BYTES, openForWriting } from "./paths.ts";
-import { withoutLineMarks } from "./read/line-marks.ts";
+import { withoutLineMarks } from "./read/window.ts";
 import { NOT_LATIN1, type TextFile, decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
 

@@ -34,7 +34,7 @@ test("a run gets past slow patterns, a huge file and deeply nested arguments", a
   expect(told).toContain("nested more than 100 deep");
   expect(told).toContain("patterns take too long");
   expect(outputs.conclusion).toMatch(/verified$/);
-  expect(outputs.pull_request_url).toBeTruthy();
+  expect(outputs.pr_url).toBeTruthy();
 });
 
 test("errand report takes 150,000 calls that share an id and have no result", () => {

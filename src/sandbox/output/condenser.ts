@@ -1,14 +1,12 @@
 import { formatCount } from "../../text.ts";
 import type { Output } from "../types.ts";
-import { digest } from "./digest.ts";
-import { beginning, excerpt } from "./excerpt.ts";
+import { summarizeFailures } from "./summary.ts";
+import { beginning, excerpt, foldNoise, foldSimilar } from "./fold.ts";
 import { findFailures, type FailureReport } from "./failures.ts";
-import { foldRoutine, foldSimilar } from "./fold.ts";
 import { compactTree, groupPaths, unpadNumbers } from "./listing.ts";
-import { sizeOf, type Row } from "./rows.ts";
+import { sizeOf, type Row, readRows } from "./rows.ts";
 import { createSampler } from "./sampler.ts";
-import { PASSED, TOTALS } from "./signs.ts";
-import { readRows } from "./terminal.ts";
+import { PASSED, TOTALS } from "./patterns.ts";
 
 const MAX_FAILURE_NAMES = 2000;
 /** Code up to this size is shown whole. Of more, the model gets an unbroken start, about as long as read_file's. */
@@ -60,8 +58,8 @@ function condense(printed: Row[], report: FailureReport, limit: number, isReadin
     const code = groupPaths(rows, WHOLE_CODE);
     return sizeOf(code) <= WHOLE_CODE ? code : beginning(code, START_OF_CODE);
   }
-  if (isLong && !isDiff && report.failures.length > 0) return digest(rows, report, limit);
-  const tidy = groupPaths(foldRoutine(rows, !isDiff && (isLong || hasTotals)), limit);
+  if (isLong && !isDiff && report.failures.length > 0) return summarizeFailures(rows, report, limit);
+  const tidy = groupPaths(foldNoise(rows, !isDiff && (isLong || hasTotals)), limit);
   if (sizeOf(tidy) <= limit) return tidy;
   const folded = foldSimilar(tidy);
   return sizeOf(folded) <= limit ? folded : excerpt(folded, limit);

@@ -1,6 +1,6 @@
 import type { Row } from "./rows.ts";
 import { RUNNERS, type Runner } from "./runners.ts";
-import { PASSED } from "./signs.ts";
+import { PASSED } from "./patterns.ts";
 
 const MAX_BODY = 400;
 /** Longer lines are data, and would make the patterns slow. */

@@ -1,5 +1,5 @@
-import { ESCAPES } from "./terminal.ts";
-import { TROUBLE } from "./signs.ts";
+import { ESCAPES } from "./rows.ts";
+import { ERROR_LINE } from "./patterns.ts";
 
 const HEAD = 1024 * 1024;
 /** Short lines cost more memory than their bytes do. */
@@ -9,8 +9,8 @@ const BLOCK = 32 * 1024;
 const MIDDLE = 2 * 1024 * 1024;
 const LINES_BEFORE = 10;
 const LINES_AFTER = 60;
-/** Searching for bytes is many times faster than decoding them, and every sign of trouble holds one of these. */
-const HINTS = [
+/** Searching for bytes is many times faster than decoding them, and every error line holds one of these. */
+const ERROR_WORDS = [
   "FAIL",
   "Fail",
   "rror",
@@ -32,7 +32,7 @@ export interface Piece {
   skipped: boolean;
 }
 
-/** Keeps the head, the tail and the surroundings of any trouble between them, in bounded memory. */
+/** Keeps the head, the tail and the surroundings of any errors between them, in bounded memory. */
 export function createSampler(): { write(chunk: Buffer): void; pieces(): Piece[] } {
   const head: Buffer[] = [];
   const middle: Piece[] = [];
@@ -42,17 +42,17 @@ export function createSampler(): { write(chunk: Buffer): void; pieces(): Piece[]
   let window: Buffer | undefined;
   let filled = 0;
   let headIsWhole = false;
-  let linesOwed = LINES_AFTER;
+  let linesToKeep = LINES_AFTER;
 
-  function sift(block: Buffer): void {
-    if (middleSize > MIDDLE || (linesOwed === 0 && !HINTS.some((hint) => block.includes(hint)))) return;
+  function keepErrors(block: Buffer): void {
+    if (middleSize > MIDDLE || (linesToKeep === 0 && !ERROR_WORDS.some((hint) => block.includes(hint)))) return;
     const lines = block.toString().replace(ESCAPES, "").split("\n");
     if (lines.at(-1) === "") lines.pop();
     let next = 0;
     for (const [index, line] of lines.entries()) {
-      const isOwed = linesOwed > 0;
-      if (TROUBLE.test(line.slice(0, 300))) linesOwed = LINES_AFTER;
-      else if (isOwed) linesOwed--;
+      const followsError = linesToKeep > 0;
+      if (ERROR_LINE.test(line.slice(0, 300))) linesToKeep = LINES_AFTER;
+      else if (followsError) linesToKeep--;
       else continue;
       const from = Math.max(next, index - LINES_BEFORE);
       // The round trip copies the text: a slice would keep its whole block alive.
@@ -63,8 +63,8 @@ export function createSampler(): { write(chunk: Buffer): void; pieces(): Piece[]
           .slice(-2000)}\n`,
       ).toString();
       const last = middle.at(-1);
-      if (last && isOwed) last.text += text;
-      else middle.push({ text, skipped: !isOwed });
+      if (last && followsError) last.text += text;
+      else middle.push({ text, skipped: !followsError });
       middleSize += text.length + 32;
       next = index + 1;
     }
@@ -83,7 +83,7 @@ export function createSampler(): { write(chunk: Buffer): void; pieces(): Piece[]
         if (filled === window.length) {
           const end = window.lastIndexOf(0x0a, BLOCK) + 1 || boundary(window, BLOCK);
           // The first block joins the head, so that the head ends with a whole line.
-          if (headIsWhole) sift(window.subarray(0, end));
+          if (headIsWhole) keepErrors(window.subarray(0, end));
           else head.push(Buffer.from(window.subarray(0, end)));
           headIsWhole = true;
           filled = window.copy(window, 0, end);
@@ -99,7 +99,7 @@ export function createSampler(): { write(chunk: Buffer): void; pieces(): Piece[]
       return [
         { text: Buffer.concat(head).toString(), skipped: false },
         ...middle,
-        { text: tail.toString(), skipped: linesOwed === 0 || middleSize > MIDDLE },
+        { text: tail.toString(), skipped: linesToKeep === 0 || middleSize > MIDDLE },
       ];
     },
   };

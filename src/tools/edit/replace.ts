@@ -5,8 +5,8 @@ import { describeMiss, describePlaces } from "./miss.ts";
 const PLACES_SHOWN = 5;
 
 /**
- * The text with `search` replaced, a line for the model that says where, and the lines that it made. It throws, with a message that helps
- * the next attempt, unless there is exactly one match or `all` is set.
+ * The text with `search` replaced, a line for the model that says where, and the lines that it made. It throws, with a
+ * message that helps the next attempt, unless there is exactly one match or `all` is set.
  */
 export function replaceText(
   original: string,

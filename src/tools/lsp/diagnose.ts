@@ -1,11 +1,11 @@
 import { clipLine } from "../../text.ts";
 import type { ToolContext } from "../tool.ts";
-import { readSource } from "./source.ts";
+import { readSource } from "./server.ts";
 import type { Diagnose, Diagnostic, LanguageServer, OpenDocument, ServerFor } from "./types.ts";
 
 const MAX_ERRORS = 10;
 const TSSERVER = "typescript.tsserverRequest";
-/** For servers that only publish: how long to wait for their first word, and for another after it. */
+/** For servers that only publish: how long to wait for their first diagnostics, and for more after those. */
 const FIRST_WORD_MS = 5000;
 const QUIET_MS = 400;
 
@@ -76,7 +76,7 @@ async function askTsserver(server: LanguageServer, { uri }: OpenDocument, signal
     .map(({ start, text }) => ({ line: start.line, message: text }));
 }
 
-/** Gives nothing when the server turns out to want to be asked: some say so only after they have started. */
+/** Gives nothing when the server turns out to use pull diagnostics, which some register only after starting. */
 function published(server: LanguageServer, { uri, version }: OpenDocument): Promise<Diagnostic[] | undefined> {
   return new Promise((resolve) => {
     let latest: Diagnostic[] = [];

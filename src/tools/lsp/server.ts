@@ -5,6 +5,7 @@ import { createMessageConnection, StreamMessageReader, StreamMessageWriter } fro
 import type { Workspace } from "../../sandbox/types.ts";
 import { describeExit, within } from "../servers.ts";
 import type { Capabilities, Diagnostic, LanguageServer } from "./types.ts";
+import { decodeFile } from "../text-file.ts";
 
 /** A server's first answer may wait for it to load the whole project. */
 const TIMEOUT_MS = 60_000;
@@ -114,4 +115,12 @@ export async function startLanguageServer(
     await server.close();
     throw error;
   }
+}
+
+const MAX_BYTES = 4 * 1024 * 1024;
+
+/** A file's text, unless it is missing, binary or too large for a language server. */
+export async function readSource(workspace: Workspace, path: string): Promise<string | undefined> {
+  const entry = await workspace.read(path, MAX_BYTES);
+  return entry.kind === "file" && entry.size <= MAX_BYTES ? decodeFile(entry.bytes)?.text : undefined;
 }

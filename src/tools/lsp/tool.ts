@@ -8,7 +8,7 @@ import { describeMissing } from "../paths.ts";
 import { defineTool, type Tool, type ToolSet } from "../tool.ts";
 import { diagnoseWith } from "./diagnose.ts";
 import { createPool } from "./pool.ts";
-import { readSource } from "./source.ts";
+import { readSource } from "./server.ts";
 import type { Diagnose, Position, ServerFor } from "./types.ts";
 
 const MAX_PLACES = 100;

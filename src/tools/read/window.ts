@@ -1,5 +1,4 @@
 import { clipLine } from "../../text.ts";
-import { withLineMarks } from "./line-marks.ts";
 
 const LINES = 400;
 /** Asking for a few last lines would cost a step, so they come along. */
@@ -42,4 +41,21 @@ export function chooseWindow(lines: string[], total: number, offset = 1, limit =
     isClipped && `long lines are cut: ${wanted === 1 ? "use cut -c or grep -o" : "read one with limit 1"}`,
   ].filter(Boolean);
   return { start, end, text: withLineMarks(shown, start), note: notes.length > 0 ? `[${notes.join("; ")}]` : "" };
+}
+
+// A number on every line would add a fifth to what a read costs, so one line in ten is marked.
+const EVERY = 10;
+const MARK = /^\[line \d+0\](?:\r?\n|$)/gm;
+
+/** `start` is the index of the first line. A few lines need no marks. */
+export function withLineMarks(lines: string[], start: number): string {
+  if (lines.length <= 2 * EVERY) return lines.join("\n");
+  return lines
+    .map((text, at) => ((start + at + 1) % EVERY === 0 ? `[line ${start + at + 1}]\n${text}` : text))
+    .join("\n");
+}
+
+/** Text that the model copied from a read, without the marks, unless the file really has such lines. */
+export function withoutLineMarks(copied: string, file: string): string {
+  return file === "" || file.search(MARK) >= 0 ? copied : copied.replace(MARK, "");
 }

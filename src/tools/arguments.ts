@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { isRecord, parseJson } from "../json.ts";
 
 /** What other agents call these tools and arguments, and so what models trained on them write. */
-const OTHER_NAMES: Record<string, string[]> = {
+const ALIASES: Record<string, string[]> = {
   bash: ["shell", "sh", "run", "exec", "terminal", "executebash", "runcommand", "runshellcommand", "execcommand"],
   read_file: ["read", "view", "cat", "viewfile", "openfile"],
   write_file: ["write", "createfile", "writetofile"],
@@ -26,7 +26,15 @@ const OTHER_NAMES: Record<string, string[]> = {
 };
 
 /** Arguments that only say why a call is made, so dropping them changes nothing. */
-const REMARKS = new Set(["description", "explanation", "reason", "justification", "id", "priority", "activeform"]);
+const IGNORED_ARGUMENTS = new Set([
+  "description",
+  "explanation",
+  "reason",
+  "justification",
+  "id",
+  "priority",
+  "activeform",
+]);
 const TRUE = /^(?:true|yes|1|done|completed?)$/i;
 const FALSE = /^(?:false|no|0|pending|in.progress|todo)$/i;
 
@@ -37,13 +45,13 @@ interface Schema {
   items?: unknown;
 }
 
-/** The one known name that a slip can only have meant. */
-export function meantName(written: string, known: string[]): string | undefined {
+/** The known name that a misspelled or aliased one stands for, if there is exactly one. */
+export function resolveName(written: string, known: string[]): string | undefined {
   if (known.includes(written)) return written;
   const plain = simplify(written.replace(/^(?:functions|tools|default_api)[.:]|<\|.*/g, ""));
   const tests: ((name: string) => boolean)[] = [
     (name) => simplify(name) === plain,
-    (name) => Object.hasOwn(OTHER_NAMES, name) && OTHER_NAMES[name]?.includes(plain) === true,
+    (name) => Object.hasOwn(ALIASES, name) && ALIASES[name]?.includes(plain) === true,
     // A server's tools may differ by a letter and do opposite things, so a typo in one is never guessed at.
     (name) => !name.startsWith("mcp__") && plain.length > 4 && distance(simplify(name), plain) === 1,
   ];
@@ -64,8 +72,8 @@ export function repairArguments(args: Record<string, unknown>, schema: Schema): 
   const fixed = new Map<string, unknown>();
   for (const [written, value] of Object.entries(args)) {
     const unused = free.filter((name) => !fixed.has(name));
-    const name = Object.hasOwn(properties, written) ? written : meantName(written, unused);
-    if (name === undefined && REMARKS.has(simplify(written))) continue;
+    const name = Object.hasOwn(properties, written) ? written : resolveName(written, unused);
+    if (name === undefined && IGNORED_ARGUMENTS.has(simplify(written))) continue;
     fixed.set(name ?? written, value);
   }
   const entries = [...fixed].filter(([name, value]) => value !== null || schema.required?.includes(name));
@@ -104,4 +112,20 @@ function parsed(value: unknown): unknown {
 
 function simplify(name: string): string {
   return name.toLowerCase().replace(/[^a-z\d]/g, "");
+}
+
+type JsonSchema = Record<string, unknown>;
+
+/** Providers refuse the whole request when any tool has one of these at the top of its schema. */
+const REFUSED_AT_TOP = ["oneOf", "anyOf", "allOf", "enum", "not"];
+
+/** Somebody else's JSON Schema as a tool's parameters. One that providers would refuse travels inside, under `key`. */
+export function parametersFor(
+  { $schema: _dialect, ...schema }: JsonSchema,
+  key: string,
+): { parameters: JsonSchema; isWrapped: boolean } {
+  const isWrapped = schema.type !== "object" || REFUSED_AT_TOP.some((keyword) => keyword in schema);
+  if (!isWrapped) return { parameters: { properties: {}, ...schema }, isWrapped };
+  const inner: unknown = JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#', `"$ref":"#/properties/${key}`));
+  return { parameters: { type: "object", properties: { [key]: inner }, required: [key] }, isWrapped };
 }

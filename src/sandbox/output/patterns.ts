@@ -5,7 +5,7 @@ function anyOf(...patterns: RegExp[]): RegExp {
 }
 
 /** A line that reports a failure, as opposed to one that merely holds the word "error". */
-export const TROUBLE = anyOf(
+export const ERROR_LINE = anyOf(
   /^\s*(?:✖|●|not ok\b|Failed |panic:|Traceback \(|_{4,} )/,
   /\b(?:FAIL|FAILED|FAILURE|ERROR|FATAL)\b/,
   /(?:^\s*|[:-] )(?:[Ee]rror|fatal)(?::|\[| TS\d)/,
@@ -28,7 +28,7 @@ export const TOTALS = anyOf(
 );
 
 /** What runners print around each test, whatever its result. */
-export const TEST_CHATTER = anyOf(
+export const TEST_NOISE = anyOf(
   /^\s*(?:▶ |# Subtest: |=== (?:RUN|PAUSE|CONT|NAME) |1\.\.\d+$)/,
   /^\s+(?:---|\.\.\.|duration_ms: [\d.]+|type: '(?:test|suite)')$/,
 );
@@ -41,7 +41,7 @@ export const PROGRESS = anyOf(
 );
 
 /** A stack frame, or the place of a failure. */
-export const PLACE = anyOf(
+export const LOCATION = anyOf(
   /^\s*(?:at .*:\d+|❯ .*:\d+|--> \S+:\d+|File ".*", line \d+|location: |test at )/,
   /^\S+:\d+:(?: \w+| in \S+)? ?$/,
   /\bpanicked at \S+:$/,

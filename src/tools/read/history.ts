@@ -24,7 +24,7 @@ interface Comparison {
 }
 
 /** Remembers what the model has read in this context, so that reading it again costs only what changed. */
-export function createRecall(): { show(path: string, lines: string[], window: Window): string; forget(): void } {
+export function createReadHistory(): { show(path: string, lines: string[], window: Window): string; forget(): void } {
   const readings = new Map<string, Reading>();
   return {
     forget: () => readings.clear(),
@@ -38,8 +38,8 @@ export function createRecall(): { show(path: string, lines: string[], window: Wi
           ? describeChanges(lines, window, comparison)
           : undefined;
       // Asking again for what was just abridged means that the model wants the text itself.
-      const insists = changes === "" && earlier?.abridged === range;
-      const isAbridged = changes !== undefined && changes.length < text.length / 2 && !insists;
+      const asksAgain = changes === "" && earlier?.abridged === range;
+      const isAbridged = changes !== undefined && changes.length < text.length / 2 && !asksAgain;
 
       const seen = comparison?.seen ?? lines.map(() => false);
       // Where lines went from outside this window, the model's picture is out of date until it looks there.
@@ -77,12 +77,12 @@ function compare(earlier: Reading, lines: string[]): Comparison | undefined {
 
 /** As a unified diff, in which lines that the model has not seen before count as context. */
 function describeChanges(lines: string[], { start, end }: Window, { seen, added, removed }: Comparison): string {
-  const isNews = (index: number): boolean =>
+  const isUnseen = (index: number): boolean =>
     index >= start && (index < end ? !seen[index] || removed.has(index) : index === end && removed.has(index));
   const shown: string[] = [];
   let previous = -2;
   for (let index = start; index <= end; index++) {
-    if (!Array.from({ length: 2 * CONTEXT + 1 }, (_, step) => index + step - CONTEXT).some(isNews)) continue;
+    if (!Array.from({ length: 2 * CONTEXT + 1 }, (_, step) => index + step - CONTEXT).some(isUnseen)) continue;
     if (index < end && previous !== index - 1) shown.push(`@@ line ${index + 1}`);
     previous = index;
     for (const line of removed.get(index) ?? []) shown.push(`-${line}`);

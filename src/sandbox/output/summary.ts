@@ -1,19 +1,19 @@
 import { clipLine, formatCount } from "../../text.ts";
 import type { Failure, FailureReport } from "./failures.ts";
-import { foldRoutine, foldSimilar } from "./fold.ts";
+import { foldNoise, foldSimilar } from "./fold.ts";
 import { sizeOf, type Row } from "./rows.ts";
-import { LIBRARY, PASSED, PLACE, TEST_CHATTER, TOTALS, TROUBLE } from "./signs.ts";
+import { LIBRARY, PASSED, LOCATION, TEST_NOISE, TOTALS, ERROR_LINE } from "./patterns.ts";
 
 const DETAILED = 20;
 /** Of the limit in characters: 1,350 tokens by default, which leaves room for the notes around it. */
 const TOKENS_PER_LIMIT = 0.135;
 /** Lines are chosen in this order until the budget is spent. A message's first three lines take the ranks from 1 to 3. */
-const RANK = { title: 0, message: 1, place: 4, difference: 5, trouble: 6, otherTitle: 8, detail: 9, background: 20 };
+const RANK = { title: 0, message: 1, place: 4, difference: 5, error: 6, otherTitle: 8, detail: 9, background: 20 };
 
 const RULE = /^[\s⎯=_~^-]*(?:\[\d+\/\d+\]⎯*)?$|^(?:_ )+_?$/;
 const BOILERPLATE =
   /^\s*(?:(?:failureType|code|name|operator|generatedMessage|diff): |(?:error|stack): \|-$|note: .*`RUST_BACKTRACE|stack backtrace:|\d+: (?:core|std|__rustc)::|Traceback \(most)/;
-const SOURCE = /^\s*>? *\d* *\|/;
+const SOURCE = /^\s*(?:> *)?(?:\d+ *)?\|/;
 const STATEMENT = /^(?:E {2,}|[\w.]*(?:Error|Exception)\b(?::|$))|\bpanicked at /;
 const DIFFERENCE = /^E?\s*[-+]\s*\S/;
 const FAILING_LINE = /^\s*> /;
@@ -27,9 +27,9 @@ interface Candidate {
 }
 
 /** A long failing run as a list: every failure's name and message, the totals, and then detail while it fits. */
-export function digest(rows: Row[], { failures, covered }: FailureReport, limit: number): Row[] {
+export function summarizeFailures(rows: Row[], { failures, covered }: FailureReport, limit: number): Row[] {
   let tokens = limit * TOKENS_PER_LIMIT;
-  const folded = foldRoutine(rows, true);
+  const folded = foldNoise(rows, true);
   if (sizeOf(folded) <= limit && costOf(folded) <= tokens) return folded;
 
   const detailed = failures.slice(0, DETAILED);
@@ -38,7 +38,7 @@ export function digest(rows: Row[], { failures, covered }: FailureReport, limit:
   const isTight = costOf(inFull.filter(({ rank }) => rank <= RANK.place)) > tokens;
   const told = new Set(failures.flatMap(({ body }) => body));
   const rest = foldSimilar(
-    foldRoutine(
+    foldNoise(
       rows.filter(({ text }, index) => !covered.has(index) && !told.has(text)),
       true,
     ),
@@ -88,11 +88,11 @@ function describeAll(failures: Failure[]): Candidate[] {
 function describe({ title, body }: Failure): Candidate[] {
   const lines = body
     .map((line) => clipLine(line.trimEnd(), 300).replace(/^thread '.*' (?:\(\d+\) )?(?=panicked)/, ""))
-    .filter((line) => !RULE.test(line) && !BOILERPLATE.test(line) && !TEST_CHATTER.test(line))
+    .filter((line) => !RULE.test(line) && !BOILERPLATE.test(line) && !TEST_NOISE.test(line))
     .filter((line) => !isLibraryFrame(line));
   const isPython = lines.some((line) => /^\s*File "|^E {2,}/.test(line));
   const start = startOfMessage(lines, isPython);
-  const places = lines.filter((line) => PLACE.test(line));
+  const places = lines.filter((line) => LOCATION.test(line));
   const place = isPython ? places.at(-1) : places[0];
   const indent = Math.min(...lines.map((line) => line.length - line.trimStart().length));
 
@@ -101,14 +101,14 @@ function describe({ title, body }: Failure): Candidate[] {
   let said = 0;
   const ranked = lines.map((line, index): Candidate => {
     const distance = Math.abs(index - start);
-    const isMessage = index >= start && !PLACE.test(line) && !SOURCE.test(line);
+    const isMessage = index >= start && !LOCATION.test(line) && !SOURCE.test(line);
     const brief = ` ${line.trim().replace(/^E\s+/, "")}`;
     if (isMessage && LEGEND.test(line)) return { text: brief, rank: RANK.message + said };
     const isContext = legend >= 0 && index > legend && !DIFFERENCE.test(line);
     if (isMessage && !isContext && said < 3) return { text: brief, rank: RANK.message + said++ };
     if (line === place) return { text: brief, rank: RANK.place };
     if (index > start && DIFFERENCE.test(line)) return { text: brief, rank: RANK.difference + distance / 4 };
-    if (FAILING_LINE.test(line) || PLACE.test(line)) return { text: brief, rank: RANK.trouble + distance / 50 };
+    if (FAILING_LINE.test(line) || LOCATION.test(line)) return { text: brief, rank: RANK.error + distance / 50 };
     return { text: ` ${line.slice(indent)}`, rank: RANK.detail + distance };
   });
   return [{ text: clipLine(title, 300), rank: RANK.title }, ...ranked];
@@ -120,24 +120,24 @@ function startOfMessage(lines: string[], isPython: boolean): number {
   return Math.max(0, isPython ? lines.findLastIndex(opens) : lines.findIndex(opens));
 }
 
-/** What the run printed besides its failures: its totals, trouble that no runner claimed, then its end and its start. */
+/** What the run printed besides its failures: its totals, errors that no runner claimed, then its end and its start. */
 function surroundings(all: string[]): Candidate[] {
   const lines = all
     .map((line) => clipLine(line, 200))
-    .filter((line) => !RULE.test(line) && !TEST_CHATTER.test(line) && !PASSED.test(line) && !isLibraryFrame(line));
-  const troubles = new Set<string>();
+    .filter((line) => !RULE.test(line) && !TEST_NOISE.test(line) && !PASSED.test(line) && !isLibraryFrame(line));
+  const errors = new Set<string>();
   return lines.map((text, index) => {
     const fromEnd = lines.length - 1 - index;
     if (fromEnd < 10 && TOTALS.test(text)) return { text, rank: RANK.message };
-    if (!TROUBLE.test(text) || troubles.has(text))
+    if (!ERROR_LINE.test(text) || errors.has(text))
       return { text, rank: RANK.background + Math.min(fromEnd, 2 * index) };
-    troubles.add(text);
-    return { text, rank: RANK.trouble + troubles.size / 2 };
+    errors.add(text);
+    return { text, rank: RANK.error + errors.size / 2 };
   });
 }
 
 function isLibraryFrame(line: string): boolean {
-  return /:\d+|, line \d+|^\s*at |\(<anonymous>\)/.test(line) && LIBRARY.test(line) && !TROUBLE.test(line);
+  return /:\d+|, line \d+|^\s*at |\(<anonymous>\)/.test(line) && LIBRARY.test(line) && !ERROR_LINE.test(line);
 }
 
 /** In tokens: a little over what real tokenizers count. */
