@@ -2,12 +2,20 @@ import type { Source } from "./checkout/source.ts";
 import type { Connection } from "./connection.ts";
 import type { Gateway } from "./network/gateway.ts";
 
+/** A way to give commands a place to run: in a sandbox (`isolated/`), or directly on the machine (`in-place/`). */
 export interface Backend {
-  make(folder: string, source: Source, isWork: boolean): Promise<Location>;
+  /** Whether commands are kept from the job and from other workspaces. */
+  readonly sandboxed: boolean;
+  make(folder: string, source: Source, options: { isWork: boolean; layers: string[] }): Promise<Location>;
+  /** Absent where set-up could not be kept from the job's own files. */
+  makeForSetup?(source: Source): Promise<SetupLocation>;
+  /** Removes what locations left in a folder. */
+  remove(folder: string): Promise<void>;
   /** `stopWorkers` ends the workers. */
   close(stopWorkers: () => Promise<unknown>): Promise<unknown>;
 }
 
+/** A running worker. */
 export interface Live {
   connection: Connection;
   gateway?: Gateway;
@@ -20,7 +28,10 @@ export interface Location {
   readonly root: string;
   readonly temp: string;
   readonly env: Record<string, string>;
+  /** Its files are the user's own checkout. */
   readonly inPlace: boolean;
+  /** It shows the checkout as it is now, which may not be as it was surveyed. */
+  readonly mayHaveDrifted: boolean;
   /** Where commands find the checkout as the job prepared it. */
   readonly original: string;
   /** More lines for its git directories' settings. */
@@ -31,4 +42,12 @@ export interface Location {
   start(): Promise<Live>;
   /** Settles once files may be changed. */
   changeable(): Promise<unknown>;
+}
+
+/** The one kind of location that reaches public hosts. Only one may be in use at a time. */
+export interface SetupLocation extends Location {
+  /** The hosts that commands have reached. */
+  readonly reached: Set<string>;
+  /** Once its worker has ended, keeps what commands wrote as a layer, but not the removal of `concealed` paths. */
+  saveLayer(name: string, concealed: string[]): void;
 }

@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { withoutLogins } from "./credentials.ts";
+import { textOf } from "./disk.ts";
 
 /** Variables that name a toolchain's folders or certificates. The sandbox shows what they point at. */
 export const PLACES = `
@@ -23,16 +25,14 @@ const HARMLESS = new RegExp(
   SOURCE_DATE_EPOCH DEVELOPER_DIR SDKROOT
   CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS MAKEFLAGS CHROME_BIN
   NODE_ENV NODE_OPTIONS npm_config_registry NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER
+  COREPACK_NPM_REGISTRY
   PYTHON(UNBUFFERED|UTF8|HASHSEED|DONTWRITEBYTECODE|WARNINGS) PYENV_VERSION CONDA_DEFAULT_ENV
-  PIP_(INDEX_URL|EXTRA_INDEX_URL|TRUSTED_HOST) UV_(PYTHON|DEFAULT_INDEX|INDEX_URL|FROZEN|LOCKED|NO_SYNC|SYSTEM_PYTHON)
+  PIP_(INDEX_URL|EXTRA_INDEX_URL|TRUSTED_HOST) UV_(NATIVE_TLS|INDEX|EXTRA_INDEX_URL|PYTHON|DEFAULT_INDEX|INDEX_URL|FROZEN|LOCKED|NO_SYNC|SYSTEM_PYTHON)
   POETRY_VIRTUALENVS_(CREATE|IN_PROJECT) RUSTFLAGS RUSTDOCFLAGS RUSTUP_TOOLCHAIN RUST_BACKTRACE
   CARGO_(INCREMENTAL|BUILD_TARGET|BUILD_JOBS|NET_OFFLINE|PROFILE_\\w+) CGO_\\w+
   GO(FLAGS|OS|ARCH|PROXY|PRIVATE|NOSUMDB|SUMDB|TOOLCHAIN|EXPERIMENT|WORK) JAVA_HOME_\\w+ RAILS_ENV RACK_ENV MIX_ENV
   BUNDLE_GEMFILE`.replace(/\s+/g, "|")})$`,
 );
-
-/** Without a sandbox, commands use the job's own folders and proxy. */
-const SURROUNDINGS = /^(HOME|TMPDIR|XDG_(CACHE|CONFIG|DATA)_HOME|(https?|no)_proxy)$/i;
 
 /** Nobody is there to page, edit or answer. Colour is left alone, as in CI, because some tests depend on it. */
 const UNATTENDED = {
@@ -53,13 +53,19 @@ const UNATTENDED = {
   COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
 };
 
-/** What commands get of the job's variables: a list of harmless ones, and those that the policy grants. */
-export function commandEnvironment(granted: string[], sandboxed: boolean): Record<string, string> {
+/**
+ * What commands get of the job's variables: a list of harmless ones, and those that the policy grants. Any other that
+ * the package managers' settings in the `projects` folders refer to is empty, because Yarn will not start while it is unset.
+ */
+export function commandEnvironment(granted: string[], projects: string[] = []): Record<string, string> {
+  const settings = projects.flatMap((folder) => [".npmrc", ".yarnrc.yml"].map((name) => textOf(join(folder, name))));
+  const referred = [...settings.join("\n").matchAll(/\$\{([A-Za-z_]\w*)\}/g)].map(([, name = ""]) => name);
   const env: Record<string, string> = { LANG: "C.UTF-8", ...UNATTENDED };
+  for (const name of referred) if (!/^(HOME|PWD|TMPDIR)$/.test(name)) env[name] ??= "";
   for (const [name, value = ""] of Object.entries(process.env)) {
-    const isKnown = PLACES.includes(name) || SETTINGS_PLACES.includes(name) || HARMLESS.test(name);
     if (granted.includes(name)) env[name] = value;
-    else if (isKnown || (!sandboxed && SURROUNDINGS.test(name))) env[name] = withoutLogins(value);
+    else if (PLACES.includes(name) || SETTINGS_PLACES.includes(name) || HARMLESS.test(name))
+      env[name] = withoutLogins(value);
   }
   return env;
 }

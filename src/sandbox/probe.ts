@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../errors.ts";
 import { commandEnvironment } from "./environment.ts";
-import { removeFolder } from "./removal.ts";
 import { startSandbox } from "./isolated/backend.ts";
+import { removeFolder } from "./removal.ts";
 import { viewOfHost } from "./isolated/view.ts";
 import type { Way } from "./isolated/ways.ts";
 
@@ -14,9 +14,10 @@ export async function probeSandbox(): Promise<{ way: Way } | { problem: string }
   try {
     const root = join(stateDir, "checkout");
     mkdirSync(root);
-    const view = viewOfHost(root, [stateDir], [], commandEnvironment([], true));
+    const view = viewOfHost(root, [stateDir], [], commandEnvironment([]));
+    const contents = { view, checkout: root, borrowed: [], setupLayers: [] };
     const network = { allow: [], services: [] };
-    const { connection, way } = await startSandbox(join(stateDir, "location"), view, [], { root, cwd: root }, network);
+    const { connection, way } = await startSandbox(join(stateDir, "location"), contents, { cwd: root }, network);
     await connection.close();
     return { way };
   } catch (error) {

@@ -1,15 +1,14 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { execa } from "execa";
 import { rootCommands } from "./isolated/ways.ts";
 
 /** Removes what workspaces left in a folder. What cannot be removed stays: it is in a temporary folder. */
-export async function removeFolder(folder: string, wasSandboxed: boolean): Promise<void> {
+export async function removeFolder(folder: string, mayUseRoot = false): Promise<void> {
   // The kernel leaves folders of root's in an overlay, and commands leave read-only ones.
-  const asRoot = wasSandboxed ? rootCommands(["rm", "-rf", "--one-file-system", "--"]) : [];
+  const asRoot = mayUseRoot ? rootCommands(["rm", "-rf", "--one-file-system", "--"]) : [];
   const asUser = ["sh", "-c", 'rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'];
   for (const [program = "", ...args] of [...asRoot, asUser]) {
     if (!existsSync(folder)) return;
-    await once(spawn(program, [...args, folder], { detached: true, stdio: "ignore" }), "exit").catch(() => {});
+    await execa(program, [...args, folder], { detached: true, stdio: "ignore", reject: false });
   }
 }

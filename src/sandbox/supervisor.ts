@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadState, saveState } from "../state-file.ts";
@@ -15,17 +16,19 @@ export interface Prepared {
 /** Keeps a worker running on a location: one that has died is replaced, on the same files, when it is next needed. */
 export class Supervisor {
   readonly location: Location;
+  readonly #preparedFile: string;
   #prepared: Prepared | undefined;
   #live: Promise<Live | undefined> = Promise.resolve(undefined);
   #isClosed = false;
 
   constructor(location: Location) {
     this.location = location;
+    this.#preparedFile = join(location.folder, "prepared.json");
   }
 
   /** Lays out the files, unless an earlier process did. */
   async prepare(plan: () => Promise<Layout>): Promise<Prepared & { isNew: boolean }> {
-    const file = join(this.location.folder, "prepared.json");
+    const file = this.#preparedFile;
     const saved = loadState<Prepared>(file);
     const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
     if (!saved && layout.current !== layout.tree) await this.location.changeable();
@@ -33,6 +36,11 @@ export class Supervisor {
     this.#prepared = saved ?? { layout, warnings: answer };
     saveState(file, this.#prepared);
     return { ...this.#prepared, isNew: !saved };
+  }
+
+  /** Has the next supervisor of this location lay out the files anew. */
+  forget(): void {
+    rmSync(this.#preparedFile, { force: true });
   }
 
   live(): Promise<Live> {

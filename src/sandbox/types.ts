@@ -120,7 +120,10 @@ export interface OpenOptions {
    * `scratch`: disposable, and used at the same time as others.
    */
   purpose: "work" | "proof" | "scratch";
-  /** What set-up installed, laid over the job's files. Where two layers hold a file, the first wins. */
+  /**
+   * What set-up installed, laid over the job's files. Where two layers hold a file, the first wins.
+   * Opening `work` with layers replaces one that was opened without them. From then on it has them, after a crash too.
+   */
   layers?: string[];
 }
 
@@ -130,6 +133,16 @@ export interface Workspaces {
   readonly launched: Promise<void>;
   /** Rejects with a SetupError that names the fix when no sandbox can be had. */
   open(options: OpenOptions): Promise<Workspace>;
+  /**
+   * Runs `install` in a workspace that holds this commit and nothing else of the checkout, and that reaches public hosts
+   * and the job's registries. It gets none of the policy's grants. What it writes becomes the layer `name`, and no process
+   * outlives it. Build one layer at a time, and all before any is used. Absent without a sandbox.
+   */
+  buildLayer?(
+    name: string,
+    commit: string,
+    install: (workspace: Workspace) => Promise<void>,
+  ): Promise<{ hosts: string[] }>;
   /** Closes all that are open, and removes their files unless `keep` is set. */
   close(options?: { keep?: boolean }): Promise<void>;
 }

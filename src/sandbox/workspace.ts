@@ -1,16 +1,22 @@
+import { PassThrough, Writable } from "node:stream";
+import { messageOf } from "../errors.ts";
+import { watchRefusals } from "./network/refusals.ts";
 import type { Source } from "./checkout/source.ts";
-import { type Answer, WorkerDied } from "./connection.ts";
+import { type Answer, type Connection, WorkerDied } from "./connection.ts";
 import type { Calls } from "./protocol.ts";
-import { runOn } from "./run.ts";
-import { serveOn } from "./serve.ts";
 import { snapshotter } from "./snapshots.ts";
 import type { Live } from "./backend.ts";
 import type { Prepared, Supervisor } from "./supervisor.ts";
-import type { Workspace } from "./types.ts";
+import type { CommandOptions, CommandResult, ServerProcess, Workspace } from "./types.ts";
 
 /** No file operation takes this long, unless a command has hung the worker. */
 const FILE_MS = 30_000;
 const SNAPSHOT_MS = 600_000;
+/** How long after a timeout or an abort a worker may stay silent, before it is ended with all that it runs. */
+const PATIENCE_MS = { timeout: 6000, aborted: 2000 };
+const NO_OUTPUT = { text: "", bytes: 0, cut: false, failures: [] };
+const DEATH =
+  "The workspace's processes all ended, background commands too. Its files are kept, and it will be restarted.";
 
 interface Parts {
   source: Source;
@@ -75,6 +81,87 @@ export function withServersApart(workspace: Workspace, openApart: () => Promise<
     },
     async close() {
       await Promise.all([workspace, ...others].map((one) => one.close()));
+    },
+  };
+}
+
+async function runOn({ connection, gateway }: Live, command: string, options: CommandOptions): Promise<CommandResult> {
+  if (options.signal.aborted) return { ending: "aborted", output: NO_OUTPUT, refusedHosts: [], ms: 0 };
+  const began = performance.now();
+  const refusals = watchRefusals(gateway);
+  const { lookedUp = [], ...answer } = await supervise(connection, command, options).catch((error: unknown) => {
+    refusals([]);
+    throw error;
+  });
+  const { refusedHosts, note } = refusals(lookedUp);
+  const notes = [answer.note, note].filter(Boolean).join(" ");
+  return { ...answer, note: notes || undefined, refusedHosts, ms: Math.round(performance.now() - began) };
+}
+
+/** Keeps a command's limits even when the worker does not. */
+async function supervise(
+  connection: Live["connection"],
+  command: string,
+  { signal, ...options }: CommandOptions,
+): Promise<Calls["run"]["answer"]> {
+  let ending: CommandResult["ending"] = "killed";
+  const timers: NodeJS.Timeout[] = [];
+  const giveUpAfter = (ms: number, why: keyof typeof PATIENCE_MS): void => {
+    const giveUp = (): void => {
+      ending = why;
+      void connection.close();
+    };
+    timers.push(setTimeout(giveUp, Math.min(ms + PATIENCE_MS[why], 2 ** 31 - 1)));
+  };
+  const call = connection.nextId;
+  const abort = (): void => {
+    giveUpAfter(0, "aborted");
+    connection.call("abort", { call }).catch(() => {});
+  };
+  giveUpAfter(options.timeoutMs, "timeout");
+  signal.addEventListener("abort", abort);
+  try {
+    return (await connection.call("run", { ...options, command })).answer;
+  } catch (error) {
+    if (error instanceof WorkerDied) return { ending, output: NO_OUTPUT, note: DEATH };
+    throw error;
+  } finally {
+    timers.forEach(clearTimeout);
+    signal.removeEventListener("abort", abort);
+  }
+}
+
+/** Has a worker run a server, and carries its stdio. */
+function serveOn(connection: Connection, argv: string[], env: Record<string, string>): ServerProcess {
+  const call = connection.nextId;
+  const stdout = new PassThrough();
+  const exited = connection
+    .call("serve", { argv, env }, { onData: (data) => stdout.write(data) })
+    .then(
+      ({ answer }) => answer,
+      (error: unknown) => ({ stderr: messageOf(error) }),
+    )
+    .finally(() => stdout.end());
+  // A server that has ended says so through `exited`, so failed calls here tell nothing new.
+  const stdin = new Writable({
+    write: (bytes: Buffer, _encoding, done) =>
+      void connection
+        .call("feed", { call }, { bytes })
+        .catch(() => {})
+        .then(() => done()),
+    final: (done) =>
+      void connection
+        .call("feed", { call, end: true })
+        .catch(() => {})
+        .then(() => done()),
+  });
+  return {
+    stdin,
+    stdout,
+    exited,
+    async kill() {
+      connection.call("abort", { call }).catch(() => {});
+      await exited;
     },
   };
 }

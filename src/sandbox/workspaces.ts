@@ -2,60 +2,73 @@ import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { SetupError } from "../errors.ts";
+import { treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
+import { loadState, saveState } from "../state-file.ts";
+import type { Location } from "./backend.ts";
 import { layoutOf } from "./checkout/layout.ts";
-import { readSource } from "./checkout/source.ts";
-import { removeFolder } from "./removal.ts";
+import { type Source, readSource } from "./checkout/source.ts";
+import { inPlaceBackend } from "./in-place/backend.ts";
 import { isolatedBackend } from "./isolated/backend.ts";
+import { recordLayer, withLayers, withoutStrays } from "./layer-files.ts";
 import { Supervisor } from "./supervisor.ts";
 import type { OpenOptions, Workspace, WorkspaceSettings, Workspaces } from "./types.ts";
-import { inPlaceBackend } from "./in-place/backend.ts";
 import { createWorkspace, withServersApart } from "./workspace.ts";
+
+type Launch = Promise<{ source: Source; supervisor: Supervisor }>;
 
 /** Begins at once to survey the checkout and to start the `work` workspace's worker, so `close` must be called. */
 export function createWorkspaces(repo: Repository, settings: WorkspaceSettings): Workspaces {
-  const sandboxed = settings.sandbox === "required";
   const folder = join(repo.stateDir, "workspaces");
   const reading = readSource(repo, settings, folder);
-  const backend = (sandboxed ? isolatedBackend : inPlaceBackend)(repo, settings, folder);
-  const supervisors = new Set<Promise<Supervisor>>();
-  let isClosed = false;
+  const backend = (settings.sandbox === "required" ? isolatedBackend : inPlaceBackend)(repo, settings, folder);
+  const launches = new Set<Launch>();
+  const workLayersFile = join(folder, "work-layers.json");
+  let workLayers = loadState<string[]>(workLayersFile) ?? [];
   let workTree: string | undefined;
+  let isClosed = false;
 
-  const launch = (name: string): Promise<Supervisor> => {
-    const supervisor = reading.then(async (source) => {
+  const launch = (adapt: (source: Source) => Source, make: (source: Source) => Promise<Location>): Launch => {
+    const launched = reading.then(adapt).then(async (source) => {
       if (isClosed) throw new Error("The workspaces are closed.");
-      return new Supervisor(await backend.make(join(folder, name), source, name === "work"));
+      return { source, supervisor: new Supervisor(await make(source)) };
     });
-    supervisors.add(supervisor);
+    launches.add(launched);
     // A failure shows when the workspace is opened.
-    supervisor.then((one) => one.live()).catch(() => {});
-    return supervisor;
+    launched.then(({ supervisor }) => supervisor.live()).catch(() => {});
+    return launched;
   };
-  const release = async (supervisor: Promise<Supervisor>, { keep }: { keep: boolean }): Promise<void> => {
-    const one = await supervisor.catch(() => undefined);
-    await one?.close();
-    if (one && !keep) await removeFolder(one.location.folder, sandboxed);
-    supervisors.delete(supervisor);
+  const launchIn = (name: string, isWork: boolean, layers: string[]): Launch =>
+    launch(
+      (source) => withLayers(source, folder, layers),
+      (source) => backend.make(join(folder, name), source, { isWork, layers }),
+    );
+  const launchWork = (): Launch => launchIn(workLayers.length > 0 ? "work-after-setup" : "work", true, workLayers);
+  const release = async (launched: Launch, { keep }: { keep: boolean }): Promise<void> => {
+    const { supervisor } = (await launched.catch(() => undefined)) ?? {};
+    await supervisor?.close();
+    if (supervisor && !keep) await backend.remove(supervisor.location.folder);
+    launches.delete(launched);
   };
-  let work = launch("work");
+  let work = launchWork();
 
-  const open = async ({ commit, tree, purpose }: OpenOptions): Promise<Workspace> => {
-    const isWork = purpose === "work";
-    if (isWork) workTree ??= tree;
-    if (isWork && !supervisors.has(work)) work = launch("work");
-    // The model waits while its work is checked, and an idle worker would only take memory.
-    if (purpose === "proof") work.then((one) => one.rest()).catch(() => {});
-    const started = isWork ? work : launch(`${purpose}-${randomUUID().slice(0, 8)}`);
-    const close = (): Promise<void> => release(started, { keep: isWork });
+  const prepare = async (
+    launched: Launch,
+    start: { commit: string; tree: string; workTree: string },
+    { keep }: { keep: boolean },
+  ): Promise<Workspace> => {
+    const close = (): Promise<void> => release(launched, { keep });
     try {
-      const [source, supervisor] = await Promise.all([reading, started]);
-      const start = { commit, tree, workTree: workTree ?? tree, mayHaveDrifted: sandboxed && !isWork };
-      const prepared = await supervisor.prepare(() => layoutOf(source, supervisor.location, start));
-      const cwd = resolve(supervisor.location.root, settings.workingDirectory);
+      const { source, supervisor } = await launched;
+      const { location } = supervisor;
+      const prepared = await supervisor.prepare(() =>
+        layoutOf(source, location, { ...start, mayHaveDrifted: location.mayHaveDrifted }),
+      );
+      const cwd = resolve(location.root, settings.workingDirectory);
       const workspace = createWorkspace({ source, supervisor, prepared, cwd, close });
       // Work that is reopened may have removed it.
-      if (isWork && prepared.isNew && cwd !== workspace.root && (await workspace.read(cwd, 0)).kind !== "folder") {
+      const mustExist = launched === work && prepared.isNew && cwd !== workspace.root;
+      if (mustExist && (await workspace.read(cwd, 0)).kind !== "folder") {
         throw new SetupError(
           `working_directory is "${settings.workingDirectory}", but the checkout has no such folder.`,
         );
@@ -67,19 +80,54 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     }
   };
 
+  const open = ({ commit, tree, purpose, layers = [] }: OpenOptions): Promise<Workspace> => {
+    if (purpose !== "work") {
+      // The model waits while its work is checked, and an idle worker would only take memory.
+      if (purpose === "proof") work.then(({ supervisor }) => supervisor.rest()).catch(() => {});
+      const launched = launchIn(`${purpose}-${randomUUID().slice(0, 8)}`, false, layers);
+      return prepare(launched, { commit, tree, workTree: workTree ?? tree }, { keep: false });
+    }
+    const gainsLayers = layers.length > 0 && workLayers.length === 0;
+    if (gainsLayers) saveState(workLayersFile, (workLayers = layers));
+    if (gainsLayers || !launches.has(work)) work = launchWork();
+    return prepare(work, { commit, tree, workTree: (workTree ??= tree) }, { keep: true });
+  };
+
+  const { makeForSetup } = backend;
   return {
-    sandboxed,
+    sandboxed: backend.sandboxed,
     launched: Promise.allSettled([work]).then(() => setImmediate()),
     async open(options) {
       const workspace = await open(options);
-      if (!sandboxed) return workspace;
+      if (!backend.sandboxed) return workspace;
       const { head = options } = (await reading).survey;
-      return withServersApart(workspace, () => open({ ...head, purpose: "scratch" }));
+      return withServersApart(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
     },
+    buildLayer:
+      makeForSetup &&
+      (async (name, commit, install) => {
+        const [source, tree] = await Promise.all([reading, treeOf(repo, commit)]);
+        const bare = withoutStrays(source);
+        const location = await makeForSetup(bare);
+        const launched = launch(
+          () => bare,
+          async () => location,
+        );
+        const workspace = await prepare(launched, { commit, tree, workTree: tree }, { keep: true });
+        try {
+          await install(workspace);
+          await recordLayer(workspace, source, { folder, name, tree });
+        } finally {
+          await workspace.close();
+          (await launched).supervisor.forget();
+          location.saveLayer(name, bare.survey.hidden);
+        }
+        return { hosts: [...location.reached] };
+      }),
     async close({ keep = false } = {}) {
       isClosed = true;
-      await backend.close(() => Promise.all([...supervisors].map((supervisor) => release(supervisor, { keep: true }))));
-      if (!keep) await removeFolder(folder, sandboxed);
+      await backend.close(() => Promise.all([...launches].map((launched) => release(launched, { keep: true }))));
+      if (!keep) await backend.remove(folder);
     },
   };
 }

@@ -4,10 +4,12 @@ import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
 import { WORKER_FLAGS, connectWorker, workerFile } from "../connection.ts";
 import { textOf } from "../disk.ts";
+import { withoutLogins } from "../credentials.ts";
 import { commandEnvironment } from "../environment.ts";
 import { killTagged, newTagBase } from "../processes.ts";
 import type { Location, Backend } from "../backend.ts";
 import type { WorkspaceSettings } from "../types.ts";
+import { removeFolder } from "../removal.ts";
 import { copyEntries } from "./copy.ts";
 import { releaseOriginal, saveOriginal } from "./original.ts";
 import { relocate } from "./relocate.ts";
@@ -18,12 +20,17 @@ const COPIED_FILES = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n";
 /** The work is done in the checkout itself. Every other location is a fresh copy of how that was before, at another path. */
 export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
   const original = join(home, "original");
-  const env = commandEnvironment(settings.env, false);
+  const env = {
+    ...jobSurroundings(),
+    ...commandEnvironment(settings.env, [repo.root, resolve(repo.root, settings.workingDirectory)]),
+  };
   const closing = new AbortController();
   let saving: Promise<void> | undefined;
 
   return {
-    async make(folder, { survey }, isWork) {
+    sandboxed: false,
+    remove: (folder) => removeFolder(folder),
+    async make(folder, { survey }, { isWork }) {
       if (!env.PATH?.split(delimiter).some((place) => existsSync(join(place, "bash")))) {
         throw new SetupError(
           "errand runs commands with bash, on Linux or macOS, and found none on PATH. Install bash.",
@@ -39,6 +46,7 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
         temp,
         original,
         inPlace: isWork,
+        mayHaveDrifted: false,
         seenAs: (path: string) => path,
         changeable: () => settled,
       };
@@ -60,6 +68,13 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
       await releaseOriginal(repo, original);
     },
   };
+}
+
+/** Without a sandbox, commands use the job's own folders and proxy. */
+function jobSurroundings(): Record<string, string> {
+  const wanted = /^(HOME|TMPDIR|XDG_(CACHE|CONFIG|DATA)_HOME|(https?|no)_proxy)$/i;
+  const entries = Object.entries(process.env).filter(([name]) => wanted.test(name));
+  return Object.fromEntries(entries.map(([name, value = ""]) => [name, withoutLogins(value)]));
 }
 
 function starter(

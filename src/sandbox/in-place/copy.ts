@@ -1,4 +1,5 @@
 import { mkdirSync, statfsSync } from "node:fs";
+import { execa } from "execa";
 
 /** Both share blocks with the original where the file system can. */
 const COPY = process.platform === "darwin" ? ["-cpPR"] : ["-a", "--reflink=auto"];
@@ -8,7 +9,6 @@ const SPARE_BYTES = 2 ** 29;
 export async function copyEntries(from: string, names: string[], to: string, signal?: AbortSignal): Promise<void> {
   mkdirSync(to, { recursive: true });
   if (names.length === 0) return;
-  const { execa } = await import("execa");
   const options = { cwd: from, cancelSignal: signal, reject: false, env: { LC_ALL: "C" } };
   const { stdout } = await execa("du", ["-skc", "--", ...names], options);
   const bytes = 1024 * Number(/(\d+)\s+total$/.exec(stdout)?.[1] ?? 0);

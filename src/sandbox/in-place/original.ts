@@ -15,11 +15,11 @@ export async function saveOriginal(repo: Repository, original: string, signal: A
     const draft = `${original}.new`;
     const names = readdirSync(repo.root).filter((name) => !isWithin(repo.stateDir, join(repo.root, name)));
     try {
-      await removeFolder(draft, false);
+      await removeFolder(draft);
       await copyEntries(repo.root, names, draft, signal);
     } catch (error) {
       // A copy that failed must not keep the disk from the work.
-      await removeFolder(draft, false);
+      await removeFolder(draft);
       throw error;
     }
     renameSync(draft, original);
@@ -38,7 +38,7 @@ export async function releaseOriginal(repo: Repository, original: string): Promi
   if (!isWhole) {
     // Set aside, not removed: it may hold something of the user's after all.
     if (existsSync(gitDir)) await copyEntries(repo.root, [".git"], join(repo.stateDir, "replaced"));
-    await removeFolder(gitDir, false);
+    await removeFolder(gitDir);
     await copyEntries(original, [".git"], repo.root);
   }
   writeFileSync(

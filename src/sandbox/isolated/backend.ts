@@ -1,36 +1,68 @@
 import { join, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
+import type { Network } from "../../policy/types.ts";
+import type { Backend, Live, Location } from "../backend.ts";
 import { borrowedFolders } from "../checkout/layout.ts";
 import type { Source } from "../checkout/source.ts";
-import { type Connection, WORKER_FLAGS, connectWorker } from "../connection.ts";
+import { WORKER_FLAGS, connectWorker } from "../connection.ts";
 import { realPathOf } from "../disk.ts";
 import { commandEnvironment } from "../environment.ts";
-import { type Gateway, openGateway } from "../network/gateway.ts";
+import { openGateway } from "../network/gateway.ts";
 import { isWithin } from "../paths.ts";
 import { newTagBase } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
-import type { Location, Backend } from "../backend.ts";
+import { removeFolder } from "../removal.ts";
 import type { WorkspaceSettings } from "../types.ts";
-import { INSIDE, layOutMounts } from "./mounts.ts";
+import { SETUP_FOLDER, saveLayer } from "./layers.ts";
+import { type Contents, INSIDE, layOutMounts } from "./mounts.ts";
 import { type View, viewOfHost } from "./view.ts";
 import { type Way, askSudo, byAnyWay, sandboxCommand } from "./ways.ts";
 
 /** Each location is a copy-on-write view of the checkout, at the same path, inside namespaces. */
-export function isolatedBackend(repo: Repository, settings: WorkspaceSettings): Backend {
+export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
+  const { root } = repo;
   const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir];
-  const look = async (): Promise<View> =>
-    viewOfHost(repo.root, secret, settings.expose, commandEnvironment(settings.env, true));
-  const view = Promise.all([askSudo(), look()]).then(([, seen]) => seen);
+  const projects = [root, resolve(root, settings.workingDirectory)];
+  const look = async ({ expose, env }: Pick<WorkspaceSettings, "expose" | "env">): Promise<View> =>
+    viewOfHost(root, secret, expose, commandEnvironment(env, projects));
+  const hostView = Promise.all([askSudo(), look(settings)]).then(([, seen]) => seen);
   // A failure shows when a location is made.
-  view.catch(() => {});
+  hostView.catch(() => {});
+
   return {
-    make: async (folder, source) => isolatedLocation(folder, source, await view, settings),
+    sandboxed: true,
+    make: async (folder, source, { isWork, layers }) => ({
+      ...isolatedLocation(folder, source, settings, { view: await hostView, network: settings.network, layers }),
+      mayHaveDrifted: !isWork || layers.length > 0,
+    }),
+    async makeForSetup(source) {
+      const folder = join(home, SETUP_FOLDER);
+      const [view, { setupNetwork }] = await Promise.all([
+        look({ expose: [], env: [] }),
+        import("../network/registries.ts"),
+        hostView,
+      ]);
+      const variables = Object.entries(view.env).map((entry) => entry.join("="));
+      const network = await setupNetwork(settings.network.allow, [...variables, ...view.covers.values()]);
+      const reached = new Set<string>();
+      return {
+        ...isolatedLocation(folder, source, settings, { view, network, layers: [], reached }),
+        reached,
+        saveLayer: (name, concealed) => saveLayer(folder, name, { view, root, temp: INSIDE.temp, concealed }),
+      };
+    },
+    remove: (folder) => removeFolder(folder, true),
     close: (stopWorkers) => stopWorkers(),
   };
 }
 
-function isolatedLocation(folder: string, source: Source, host: View, settings: WorkspaceSettings): Location {
+function isolatedLocation(
+  folder: string,
+  source: Source,
+  settings: WorkspaceSettings,
+  { view: host, network, layers, reached }: { view: View; network: Network; layers: string[]; reached?: Set<string> },
+): Location {
   const { repo, survey } = source;
   const { root } = repo;
   if (isWithin(realPathOf(repo.stateDir) ?? repo.stateDir, root)) {
@@ -39,42 +71,45 @@ function isolatedLocation(folder: string, source: Source, host: View, settings: 
     );
   }
   const gone = [".git", ...survey.nested.map(({ path }) => `${path}/.git`), ...survey.hidden];
-  const covers = [...gone.map((path) => [path, ""] as const), ...Object.entries(survey.censored)];
+  const covers = [...Object.entries(survey.censored), ...gone.map((path) => [path, ""] as const)];
   const view = {
     ...host,
     covers: new Map([...host.covers, ...covers.map(([path, text]) => [join(root, path), text] as const)]),
   };
-  const setup = { root, cwd: resolve(root, settings.workingDirectory), ceilings: settings.ceilings };
+  const contents = { view, checkout: root, borrowed: borrowedFolders(source), setupLayers: layers };
+  const worker = { cwd: resolve(root, settings.workingDirectory), ceilings: settings.ceilings };
   return {
     folder,
     root,
     temp: INSIDE.temp,
     env: view.env,
     inPlace: false,
+    mayHaveDrifted: true,
     original: INSIDE.original,
     gitConfig: "",
     seenAs: INSIDE.borrowed,
-    start: () => startSandbox(folder, view, borrowedFolders(source), setup, settings.network),
+    start: () => startSandbox(folder, contents, worker, network, reached),
     changeable: () => Promise.resolve(),
   };
 }
 
 export function startSandbox(
   folder: string,
-  view: View,
-  borrowed: string[],
-  setup: Pick<WorkerSetup, "root" | "cwd" | "ceilings">,
-  network: WorkspaceSettings["network"],
-): Promise<{ connection: Connection; gateway: Gateway; way: Way }> {
+  contents: Contents,
+  worker: Pick<WorkerSetup, "cwd" | "ceilings">,
+  network: Network,
+  reached?: Set<string>,
+): Promise<Live & { way: Way }> {
   return byAnyWay(async (way) => {
-    layOutMounts(folder, way, view, setup.root, borrowed);
-    const gateway = openGateway(join(folder, "files", INSIDE.gateway), network);
-    const argv = sandboxCommand(way, setup.root, [INSIDE.node, ...WORKER_FLAGS, INSIDE.worker]);
+    layOutMounts(folder, way, contents);
+    const gateway = openGateway(join(folder, "files", INSIDE.gateway), network, reached);
+    const argv = sandboxCommand(way, contents.checkout, [INSIDE.node, ...WORKER_FLAGS, INSIDE.worker]);
     const connection = connectWorker(argv, folder, gateway.close);
     try {
       await connection.call("start", {
-        ...setup,
-        env: view.env,
+        ...worker,
+        root: contents.checkout,
+        env: contents.view.env,
         sandboxed: true,
         privateDir: INSIDE.private,
         outputDir: "/tmp/errand",

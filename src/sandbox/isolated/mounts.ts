@@ -1,12 +1,12 @@
-import { createHash, randomUUID } from "node:crypto";
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { release } from "node:os";
-import { dirname, join, relative } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { workerFile } from "../connection.ts";
 import { isWithin, parentsOf } from "../paths.ts";
-import { mountOf } from "./host-mounts.ts";
+import { layersOf, overlayName } from "./layers.ts";
 import { Skeleton } from "./skeleton.ts";
-import type { View } from "./view.ts";
+import { type View, mountOf } from "./view.ts";
 import type { Way } from "./ways.ts";
 
 /** errand's own places inside a sandbox. */
@@ -17,7 +17,7 @@ export const INSIDE = {
   temp: "/.errand/temp",
   gateway: "/.errand/gateway",
   original: "/.errand/checkout",
-  borrowed: (folder: string): string => `/.errand/git/${nameOf(folder)}`,
+  borrowed: (folder: string): string => `/.errand/git/${overlayName(folder)}`,
 };
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"];
@@ -44,6 +44,16 @@ const KERNEL_SETTINGS = [
 ];
 const GIT_SETTINGS = "[user]\n\tname = errand\n\temail = errand@example.com\n[safe]\n\tdirectory = *\n";
 
+/** What a sandbox holds. */
+export interface Contents {
+  view: View;
+  checkout: string;
+  /** The folders of git objects and indexes that its worker reads. */
+  borrowed: string[];
+  /** The names of set-up's layers. */
+  setupLayers: string[];
+}
+
 interface Mount {
   source: string;
   target: string;
@@ -55,7 +65,7 @@ interface Mount {
  * Writes to `folder` a root for the sandbox, and the `fstab` with which one call of mount fills it. Every folder of the
  * host's is shown through an overlay, even a read-only one: a Unix socket cannot be reached through that.
  */
-export function layOutMounts(folder: string, way: Way, view: View, checkout: string, borrowed: string[]): void {
+export function layOutMounts(folder: string, way: Way, { view, checkout, borrowed, setupLayers }: Contents): void {
   const files = new Skeleton(join(folder, "files"));
   const layers = new Map([...view.folders, [checkout, true]]);
   const layerOf = (path: string): string | undefined => parentsOf(path).findLast((parent) => layers.has(parent));
@@ -74,7 +84,20 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
   };
   const overlay = (source: string, target: string, isWritable: boolean): Mount => {
     files.folder(target);
-    return { source: "overlay", target, type: "overlay", options: overlayOptions(folder, way, source, isWritable) };
+    const lower = ["mask", ...layersOf(folder, setupLayers, source, view), source];
+    const options = overlayOptions(folder, way, source, lower, isWritable ? "upper" : undefined);
+    return { source: "overlay", target, type: "overlay", options };
+  };
+  /** A folder that starts empty, unless set-up wrote to it. */
+  const own = (path: string): Mount => {
+    const [upper, lower] = [files.folder(path), layersOf(folder, setupLayers, path, view)];
+    if (lower.length === 0) return bind(upper, path, "rw");
+    return {
+      source: "overlay",
+      target: path,
+      type: "overlay",
+      options: overlayOptions(folder, way, path, lower, upper),
+    };
   };
 
   const covered = new Set(
@@ -85,7 +108,7 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
   const root = join(folder, "root");
   const mounts = [
     bind(files.folder("/"), "/", "ro"),
-    ...[...new Set(writable)].map((path) => bind(files.folder(path), path, "rw")),
+    ...[...new Set(writable)].map(own),
     fresh("proc", "/proc", "nosuid,nodev,noexec"),
     fresh("sysfs", "/sys", "ro,nosuid,nodev,noexec"),
     fresh("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=0620,nosuid,noexec"),
@@ -130,28 +153,35 @@ export function layOutMounts(folder: string, way: Way, view: View, checkout: str
   writeFileSync(join(folder, "fstab"), lines.join(""));
 }
 
-/** Paths here are relative to the location's folder and pass through a link, so they are short and need no escaping. */
-function overlayOptions(folder: string, way: Way, source: string, isWritable: boolean): string {
-  const layer = `layers/${nameOf(source)}`;
-  if (mkdirSync(join(folder, layer, "mask"), { recursive: true })) symlinkSync(source, join(folder, layer, "lower"));
-  const lower = `nosuid,nodev,lowerdir=${layer}/mask:${layer}/lower${way === "userns" ? ",userxattr" : ""}`;
-  if (!isWritable) return `ro,${lower}`;
+/**
+ * Each folder is an absolute path, or the name of one to be made. The options name them through links in the location's
+ * folder, so they are short and need no escaping. Without `upper`, the overlay is read-only.
+ */
+function overlayOptions(folder: string, way: Way, path: string, lower: string[], upper?: string): string {
+  const home = `layers/${overlayName(path)}`;
+  mkdirSync(join(folder, home), { recursive: true });
+  const shortPath = (target: string, link: string | number): string => {
+    const short = `${home}/${isAbsolute(target) ? link : target}`;
+    if (!isAbsolute(target)) mkdirSync(join(folder, short), { recursive: true });
+    else {
+      rmSync(join(folder, short), { force: true });
+      symlinkSync(target, join(folder, short));
+    }
+    return short;
+  };
+  const common = `nosuid,nodev,lowerdir=${lower.map(shortPath).join(":")}${way === "userns" ? ",userxattr" : ""}`;
+  if (!upper) return `ro,${common}`;
   // Without `volatile`, unmounting waits for the whole disk to be synced. With it, a work folder serves only once.
-  const work = `${layer}/work-${randomUUID().slice(0, 8)}`;
+  const work = shortPath(`work-${randomUUID().slice(0, 8)}`, "");
   const [major = 0, minor = 0] = release().split(".").map(Number);
   const isVolatile = major > 5 || (major === 5 && minor >= 10);
-  for (const path of [work, `${layer}/upper`]) mkdirSync(join(folder, path), { recursive: true });
   const extras = [...(way === "userns" ? [] : ["redirect_dir=on"]), ...(isVolatile ? ["volatile"] : [])];
-  return [lower, `upperdir=${layer}/upper,workdir=${work},index=off`, ...extras].join();
+  return [common, `upperdir=${shortPath(upper, "own")},workdir=${work},index=off`, ...extras].join();
 }
 
 /** The layer just above a host's folder. A file in it covers whatever has its name below, even a folder. */
 function maskOf(folder: string, source: string): Skeleton {
-  return new Skeleton(join(folder, "layers", nameOf(source), "mask"));
-}
-
-function nameOf(path: string): string {
-  return createHash("sha256").update(path).digest("hex").slice(0, 12);
+  return new Skeleton(join(folder, "layers", overlayName(source), "mask"));
 }
 
 function escaped(path: string): string {

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { ifThere, realPathOf, textOf } from "../disk.ts";
 import { PLACES } from "../environment.ts";
 
@@ -16,6 +16,10 @@ const IN_HOME = `
     const [, parent = "", names = entry] = /^(.*)\{(.*)\}$/.exec(entry) ?? [];
     return names.split(",").map((name) => parent + name);
   });
+
+/** Their links are many, and stay among the system's own folders. */
+const SYSTEM_PROGRAMS = /^(\/usr)?\/s?bin\/?$/;
+const MAX_LINKS = 10;
 
 /** Package managers' settings in the home folder. */
 export const HOME_SETTINGS = [
@@ -40,8 +44,9 @@ export function findToolchains(
   env: Record<string, string>,
 ): { paths: string[]; env: Record<string, string> } {
   const listed = (name: string): string[] => env[name]?.split(":").filter(isAbsolute) ?? [];
-  const linked = [join(home, ".local/bin"), join(home, "bin"), "/usr/local/bin"].flatMap(linkedFolders);
-  const programs = [...listed("PATH"), dirname(process.execPath), ...linked].flatMap((folder) => [
+  const searched = [join(home, ".local/bin"), join(home, "bin"), "/usr/local/bin", ...listed("PATH")];
+  const linked = [...new Set(searched)].filter((folder) => !SYSTEM_PROGRAMS.test(folder)).flatMap(linkedPlaces);
+  const programs = [...new Set([...listed("PATH"), dirname(process.execPath), ...linked])].flatMap((folder) => [
     folder,
     prefixOf(folder),
   ]);
@@ -72,15 +77,21 @@ function prefixOf(folder: string): string {
   const isInstallation =
     /^(s?bin|shims|condabin)$/.test(basename(folder)) &&
     basename(parent) !== ".local" &&
-    ["lib", "libexec", "versions", "installs"].some((name) => existsSync(join(parent, name)));
+    ["lib", "libexec", "pkg", "versions", "installs"].some((name) => existsSync(join(parent, name)));
   return isInstallation ? parent : folder;
 }
 
-/** The `bin` folders that links in this one lead to. */
-function linkedFolders(folder: string): string[] {
-  const links =
-    ifThere(() => readdirSync(folder, { withFileTypes: true }))?.filter((entry) => entry.isSymbolicLink()) ?? [];
-  return links
-    .map(({ name }) => dirname(realPathOf(join(folder, name)) ?? "/"))
-    .filter((path) => basename(path) === "bin");
+/** Where the links in a folder lead, hop by hop: a whole `bin` folder, or else the one file. */
+function linkedPlaces(folder: string): string[] {
+  const links = ifThere(() => readdirSync(folder, { withFileTypes: true }))?.filter((entry) => entry.isSymbolicLink());
+  return (links ?? []).flatMap(({ name }) => {
+    const hops = [];
+    let path = join(folder, name);
+    if (!ifThere(() => statSync(path).isFile())) return [];
+    for (let target; hops.length < MAX_LINKS && (target = ifThere(() => readlinkSync(path)));) {
+      path = resolve(realPathOf(dirname(path)) ?? "/", target);
+      hops.push(basename(dirname(path)) === "bin" ? dirname(path) : path);
+    }
+    return hops;
+  });
 }

@@ -5,7 +5,6 @@ import { isCredentialFile, isSettingsFile, withoutCredentials } from "../credent
 import { ifThere, realPathOf, textOf } from "../disk.ts";
 import { SETTINGS_PLACES } from "../environment.ts";
 import { isWithin } from "../paths.ts";
-import { type HostMount, hostMounts, mountOf } from "./host-mounts.ts";
 import { HOME_SETTINGS, findToolchains } from "./toolchains.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -145,4 +144,27 @@ function runnerFolders(): string[] {
   return [RUNNER_TEMP, RUNNER_WORKSPACE, GITHUB_WORKSPACE, ...parents, ...installed, ...hosted].flatMap(
     (path) => path || [],
   );
+}
+
+interface HostMount {
+  point: string;
+  type: string;
+  options: string[];
+}
+
+/** In the order in which they were mounted. */
+function hostMounts(): HostMount[] {
+  const lines = (textOf("/proc/self/mountinfo") ?? "").matchAll(/^(?:\S+ ){4}(\S+) (\S+) .*?- (\S+)/gm);
+  return [...lines].map(([, point = "", options = "", type = ""]) => ({
+    point: point.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))),
+    type,
+    options: options.split(","),
+  }));
+}
+
+export function mountOf(path: string, mounts: HostMount[]): HostMount | undefined {
+  return mounts
+    .filter(({ point }) => isWithin(path, point))
+    .sort((a, b) => a.point.length - b.point.length)
+    .at(-1);
 }

@@ -1,5 +1,5 @@
-import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
+import { execa } from "execa";
 import { SetupError, messageOf } from "../../errors.ts";
 
 /** How errand gets the right to make namespaces. */
@@ -44,9 +44,13 @@ let isSudoRefused = false;
 export async function askSudo(): Promise<void> {
   if (proven || candidates()[0] !== "sudo") return;
   const env = { PATH: process.env.PATH };
-  isSudoRefused = await new Promise((resolve) =>
-    execFile("sudo", ["-n", "true"], { env, timeout: 1000 }, (error) => resolve(error !== null && !error.killed)),
-  );
+  const { failed, timedOut } = await execa("sudo", ["-n", "true"], {
+    env,
+    extendEnv: false,
+    timeout: 1000,
+    reject: false,
+  });
+  isSudoRefused = failed && !timedOut;
 }
 
 /** Tries each way in turn, and from then on only the one that worked. */

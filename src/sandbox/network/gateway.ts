@@ -14,8 +14,11 @@ export interface Gateway {
   close(): void;
 }
 
-/** The only ways out of a sandbox: socket files in `folder`, one named `proxy` and one named for each service's port. */
-export function openGateway(folder: string, { allow, services }: Network): Gateway {
+/**
+ * The only ways out of a sandbox: socket files in `folder`, one named `proxy` and one named for each service's port.
+ * The hosts that the proxy connects to are added to `reached`.
+ */
+export function openGateway(folder: string, { allow, services }: Network, reached?: Set<string>): Gateway {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   // A socket's path may be only 107 bytes long, so it is reached through a descriptor.
@@ -39,7 +42,7 @@ export function openGateway(folder: string, { allow, services }: Network): Gatew
   const servers = [
     listen("proxy", async (socket) => {
       proxy ??= import("./proxy.ts").then(({ createProxy }) =>
-        createProxy(allow, (refusal) => listeners.forEach((listener) => listener(refusal))),
+        createProxy(allow, (refusal) => listeners.forEach((listener) => listener(refusal)), reached),
       );
       (await proxy).emit("connection", socket);
     }),

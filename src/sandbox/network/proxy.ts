@@ -7,7 +7,7 @@ import { routeTo } from "./route.ts";
 import { splice } from "./splice.ts";
 
 /** An HTTP proxy that reaches only the hosts in `allow`. It does not listen: it is handed its connections. */
-export function createProxy(allow: string[], onRefusal: (refusal: HostRefused) => void): Server {
+export function createProxy(allow: string[], onRefusal: (refusal: HostRefused) => void, reached?: Set<string>): Server {
   const explain = (error: unknown): { status: number; text: string } => {
     if (!(error instanceof HostRefused)) return { status: 502, text: `errand's proxy: ${messageOf(error)}\n` };
     onRefusal(error);
@@ -26,6 +26,7 @@ export function createProxy(allow: string[], onRefusal: (refusal: HostRefused) =
         signal: gone.signal,
       };
       const reply = await requestAllowed(allow, url, options);
+      reached?.add(url.hostname);
       await pipeline(reply, response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)));
     } catch (error) {
       const { status, text } = explain(error);
@@ -38,7 +39,9 @@ export function createProxy(allow: string[], onRefusal: (refusal: HostRefused) =
     const gone = new AbortController();
     client.on("error", () => client.destroy()).on("close", () => gone.abort());
     try {
-      const remote = await openTunnel(await routeTo(allow, new URL(`https://${request.url}`)), gone.signal);
+      const route = await routeTo(allow, new URL(`https://${request.url}`));
+      const remote = await openTunnel(route, gone.signal);
+      reached?.add(route.host);
       client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
       remote.write(head);
       splice(client, remote);

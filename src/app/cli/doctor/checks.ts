@@ -118,7 +118,7 @@ function sandboxFixes(output: string, { checkout: { repo }, policy, env }: Subje
   if (port && !policy.network.services.includes(Number(port)))
     fixes.push(`To reach the job's own service: network: { services: [${port}] }`);
 
-  const given = commandEnvironment(policy.env, true);
+  const given = commandEnvironment(policy.env);
   const withheld = [...new Set(output.match(/\b[A-Z][A-Z\d]*(_[A-Z\d]+)+\b/g))].filter(
     (name) => env[name] && !(name in given),
   );

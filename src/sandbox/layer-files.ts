@@ -1,0 +1,85 @@
+// To a workspace, what set-up wrote to the checkout is like what an earlier step of the job left: never part of a change.
+import { join } from "node:path";
+import { splitNul } from "../git/bytes.ts";
+import { diffEntries } from "../git/trees.ts";
+import { loadState, saveState } from "../state-file.ts";
+import type { Source } from "./checkout/source.ts";
+import { parentsOf } from "./paths.ts";
+import type { Workspace } from "./types.ts";
+
+const MAX_STATUS_BYTES = 64 * 2 ** 20;
+/** Past this many untracked files, such as a `node_modules` that git does not ignore, whole folders are named. */
+const MOST_UNTRACKED = 1000;
+
+/** The paths by which a layer differs from the checkout. */
+interface LayerFiles {
+  at: number;
+  dirty: string[];
+  untracked: string[];
+  ignored: string[];
+}
+
+/**
+ * The source with every file hidden that git does not track. Any of them may be a model's, from an earlier run in the
+ * same checkout, and a package manager would obey it.
+ */
+export function withoutStrays(source: Source): Source {
+  const { survey } = source;
+  const strays = [...survey.untracked, ...survey.ignored].map((path) => path.replace(/\/$/, ""));
+  const hidden = new Set([...strays, ...survey.hidden]);
+  const isInStray = (path: string): boolean => parentsOf(path).some((parent) => hidden.has(parent));
+  return {
+    ...source,
+    survey: {
+      ...survey,
+      hidden: [...hidden].filter((path) => !isInStray(path)),
+      nested: survey.nested.filter(({ path }) => !hidden.has(path) && !isInStray(path)),
+      censored: {},
+    },
+  };
+}
+
+/** Notes what set-up has written in its workspace, which began with `tree`. */
+export async function recordLayer(
+  workspace: Workspace,
+  { repo, survey }: Source,
+  { folder, name, tree }: { folder: string; name: string; tree: string },
+): Promise<void> {
+  const status = async (untracked: "all" | "normal"): Promise<string[]> => {
+    const file = "/tmp/errand-status";
+    const command = `git status --porcelain -z --no-renames --ignore-submodules --ignored=matching -u${untracked} >${file}`;
+    const options = { cwd: ".", timeoutMs: 300_000, signal: new AbortController().signal };
+    const { exitCode, output } = await workspace.run(command, options);
+    const entry = await workspace.read(file, MAX_STATUS_BYTES);
+    if (exitCode !== 0 || entry.kind !== "file") throw new Error(`git status failed after it: ${output.text.trim()}`);
+    return splitNul(entry.bytes);
+  };
+  let lines = await status("all");
+  const paths = (state: RegExp): string[] => lines.filter((line) => state.test(line)).map((line) => line.slice(3));
+  if (paths(/^\?/).length > MOST_UNTRACKED) lines = await status("normal");
+  const checkedOut = survey.head ? await diffEntries(repo, survey.head.tree, tree) : [];
+  const files: LayerFiles = {
+    at: Date.now(),
+    dirty: [...checkedOut.map(({ path }) => path), ...paths(/^[^?!]/)],
+    untracked: paths(/^\?/),
+    ignored: paths(/^!/),
+  };
+  saveState(fileOf(folder, name), files);
+}
+
+/** The source as a workspace on these layers finds it. */
+export function withLayers(source: Source, folder: string, names: string[]): Source {
+  const all = [source.survey, ...names.flatMap((name) => loadState<LayerFiles>(fileOf(folder, name)) ?? [])];
+  const merged = (key: Exclude<keyof LayerFiles, "at">): string[] => [...new Set(all.flatMap((files) => files[key]))];
+  const files: LayerFiles = {
+    at: Math.max(...all.map(({ at }) => at)),
+    dirty: merged("dirty"),
+    untracked: merged("untracked"),
+    ignored: merged("ignored"),
+  };
+  return { ...source, survey: { ...source.survey, ...files } };
+}
+
+function fileOf(folder: string, name: string): string {
+  return join(folder, `layer-${name}.json`);
+}
