@@ -204,7 +204,12 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
   }
   const rewritten = new Set<string>();
   const newlyRewritten = async (): Promise<string[]> => {
-    const paths = (await diffEntries(repo, tree, (await workspace.snapshot(limit.signal)).tree))
+    const { tree: now, missingFiles } = await workspace.snapshot(limit.signal);
+    const partial =
+      missingFiles &&
+      `The sparse checkout never fetched ${listOf(missingFiles)}, so the checks ran on part of the project. Check out the whole repository.`;
+    if (partial && !problems.includes(partial)) problems.push(partial);
+    const paths = (await diffEntries(repo, tree, now))
       .filter(({ path, before }) => before.mode !== ABSENT && !rewritten.has(path))
       .map(({ path }) => path);
     for (const path of paths) rewritten.add(path);

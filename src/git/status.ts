@@ -1,3 +1,9 @@
+import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { encodePath, joinNul } from "./bytes.ts";
+
+const MAX_TEXT_BYTES = 100 * 2 ** 20;
+
 /** Git's arguments for listing each file that differs from HEAD, by its own name. */
 export function statusArgs(ignoreSubmodules: "all" | "dirty"): string[] {
   return [
@@ -8,4 +14,32 @@ export function statusArgs(ignoreSubmodules: "all" | "dirty"): string[] {
     "--no-renames",
     `--ignore-submodules=${ignoreSubmodules}`,
   ];
+}
+
+/**
+ * Git reports a file as modified when storing it again would give another blob, as with one that was committed with
+ * CRLF before `.gitattributes` called it text. This returns the files with CRLF that still hold the bytes that the
+ * index gives on checkout. `scratch` is a folder that does not exist yet.
+ */
+export async function uneditedCrlfFiles(
+  git: (args: string[], input: Buffer) => Promise<unknown>,
+  { root, scratch }: { root: string; scratch: string },
+  paths: string[],
+): Promise<Set<string>> {
+  const read = (folder: string, path: string): Buffer | undefined => {
+    try {
+      const file = encodePath(join(folder, path));
+      const stats = lstatSync(file);
+      return stats.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(file) : undefined;
+    } catch {
+      return undefined;
+    }
+  };
+  const withCrlf = paths.filter((path) => read(root, path)?.includes("\r\n"));
+  if (withCrlf.length === 0) return new Set();
+  // Git goes on past a file that it cannot check out, and that file then counts as edited.
+  await git(["checkout-index", "-f", `--prefix=${scratch}/`, "-z", "--stdin"], joinNul(withCrlf)).catch(() => {});
+  const unedited = withCrlf.filter((path) => read(scratch, path)?.equals(read(root, path) ?? Buffer.alloc(0)));
+  rmSync(scratch, { recursive: true, force: true });
+  return new Set(unedited);
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -70,9 +71,18 @@ export async function changedFiles(repo: Repository, from: string, to: string): 
 }
 
 /** A patch that `git apply` takes, binaries and modes included. */
-export function patchBetween(repo: Repository, from: string, to: string, { binary = true } = {}): Promise<Buffer> {
+export async function patchBetween(
+  repo: Repository,
+  from: string,
+  to: string,
+  { binary = true } = {},
+): Promise<Buffer> {
   const options = ["-r", "-p", "-M", ...(binary ? ["--binary"] : [])];
-  return repo.gitBytes(["-c", "core.quotePath=false", "diff-tree", ...options, from, to]);
+  const diff = (quote: boolean): Promise<Buffer> =>
+    repo.gitBytes(["-c", `core.quotePath=${quote}`, "diff-tree", ...options, from, to]);
+  const patch = await diff(false);
+  // Names read best as they are, but one that is not UTF-8 can be shown only with escapes.
+  return isUtf8(patch) ? patch : diff(true);
 }
 
 /** The tree with these entries put in, or taken out where the mode is `000000`. */

@@ -5,7 +5,7 @@ import { hasBlob } from "./blobs.ts";
 import { decodePath, joinNul } from "./bytes.ts";
 import { runGit } from "./command.ts";
 import { fileAbove, filesBelow, replaceFiles, statOf } from "./replace-files.ts";
-import { statusArgs } from "./status.ts";
+import { statusArgs, uneditedCrlfFiles } from "./status.ts";
 import { commitTree, diffEntries, withEntries } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
@@ -44,11 +44,15 @@ export async function applyToWorkingTree(
   const paths = changes.map(({ path }) => path);
   if (paths.length === 0) return { applied: [], skipped: [] };
   const { root } = repo;
-  return withPrivateIndex(repo, async (git) => {
+  return withPrivateIndex(repo, async (git, index) => {
     await git(["read-tree", from]);
     // Git refuses to look at a folder, or below a file or a link.
     const readable = paths.filter((path) => !fileAbove(root, path) && !statOf(root, path)?.isDirectory());
-    const now = await treeWithFiles(git, readable);
+    const unedited = await uneditedCrlfFiles(git, { root, scratch: `${index}-files` }, readable);
+    const now = await treeWithFiles(
+      git,
+      readable.filter((path) => !unedited.has(path)),
+    );
     const [edited, pending] = await Promise.all([differing(repo, from, now), differing(repo, now, to)]);
     if (pending.size === 0) return { applied: paths, skipped: [] };
 

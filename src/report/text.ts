@@ -17,7 +17,11 @@ export function printable(text: string): string {
 /** Spells out what a screen would act on or hide, for names, commands and code, where a reviewer must miss nothing. */
 export function visible(text: string): string {
   return text.replace(UNSEEN, (character) => {
-    const code = (character.codePointAt(0) ?? 0).toString(16).padStart(2, "0");
+    // In a path, U+DC80 to U+DCFF stand for bytes that are not UTF-8.
+    const code = (character.codePointAt(0) ?? 0)
+      .toString(16)
+      .replace(/^dc(?=[89a-f].$)/, "")
+      .padStart(2, "0");
     return code.length === 2 ? `\\x${code}` : code.length <= 4 ? `\\u${code.padStart(4, "0")}` : `\\u{${code}}`;
   });
 }

@@ -30,7 +30,7 @@ export interface Location {
   readonly env: Record<string, string>;
   /** Its files are the user's own checkout. */
   readonly inPlace: boolean;
-  /** It shows the checkout as it is now, which may not be as it was surveyed. */
+  /** It shows the checkout as it is now, which may not be as it was scanned. */
   readonly mayHaveDrifted: boolean;
   /** Where commands find the checkout as the job prepared it. */
   readonly original: string;

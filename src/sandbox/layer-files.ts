@@ -24,16 +24,16 @@ interface LayerFiles {
  * same checkout, and a package manager would obey it.
  */
 export function withoutStrays(source: Source): Source {
-  const { survey } = source;
-  const strays = [...survey.untracked, ...survey.ignored].map((path) => path.replace(/\/$/, ""));
-  const hidden = new Set([...strays, ...survey.hidden]);
-  const isInStray = (path: string): boolean => parentsOf(path).some((parent) => hidden.has(parent));
+  const { checkout } = source;
+  const outsideGit = [...checkout.untracked, ...checkout.ignored].map((path) => path.replace(/\/$/, ""));
+  const hidden = new Set([...outsideGit, ...checkout.hidden]);
+  const isInLeftover = (path: string): boolean => parentsOf(path).some((parent) => hidden.has(parent));
   return {
     ...source,
-    survey: {
-      ...survey,
-      hidden: [...hidden].filter((path) => !isInStray(path)),
-      nested: survey.nested.filter(({ path }) => !hidden.has(path) && !isInStray(path)),
+    checkout: {
+      ...checkout,
+      hidden: [...hidden].filter((path) => !isInLeftover(path)),
+      nested: checkout.nested.filter(({ path }) => !hidden.has(path) && !isInLeftover(path)),
       censored: {},
     },
   };
@@ -42,7 +42,7 @@ export function withoutStrays(source: Source): Source {
 /** Notes what set-up has written in its workspace, which began with `tree`. */
 export async function recordLayer(
   workspace: Workspace,
-  { repo, survey }: Source,
+  { repo, checkout }: Source,
   { folder, name, tree }: { folder: string; name: string; tree: string },
 ): Promise<void> {
   const status = async (untracked: "all" | "normal"): Promise<string[]> => {
@@ -57,7 +57,7 @@ export async function recordLayer(
   let lines = await status("all");
   const paths = (state: RegExp): string[] => lines.filter((line) => state.test(line)).map((line) => line.slice(3));
   if (paths(/^\?/).length > MOST_UNTRACKED) lines = await status("normal");
-  const checkedOut = survey.head ? await diffEntries(repo, survey.head.tree, tree) : [];
+  const checkedOut = checkout.head ? await diffEntries(repo, checkout.head.tree, tree) : [];
   const files: LayerFiles = {
     at: Date.now(),
     dirty: [...checkedOut.map(({ path }) => path), ...paths(/^[^?!]/)],
@@ -69,7 +69,7 @@ export async function recordLayer(
 
 /** The source as a workspace on these layers finds it. */
 export function withLayers(source: Source, folder: string, names: string[]): Source {
-  const all = [source.survey, ...names.flatMap((name) => loadState<LayerFiles>(fileOf(folder, name)) ?? [])];
+  const all = [source.checkout, ...names.flatMap((name) => loadState<LayerFiles>(fileOf(folder, name)) ?? [])];
   const merged = (key: Exclude<keyof LayerFiles, "at">): string[] => [...new Set(all.flatMap((files) => files[key]))];
   const files: LayerFiles = {
     at: Math.max(...all.map(({ at }) => at)),
@@ -77,7 +77,7 @@ export function withLayers(source: Source, folder: string, names: string[]): Sou
     untracked: merged("untracked"),
     ignored: merged("ignored"),
   };
-  return { ...source, survey: { ...source.survey, ...files } };
+  return { ...source, checkout: { ...source.checkout, ...files } };
 }
 
 function fileOf(folder: string, name: string): string {

@@ -32,9 +32,9 @@ export interface Layout {
   current?: string;
   isSparse: boolean;
   /** Files that count as tracked, though the checkout's index does not describe them as they are. */
-  adopted: string[];
-  /** Where adopted files are kept before they are overwritten in place. */
-  rescueDir: string;
+  dirty: string[];
+  /** Where dirty files are kept before they are overwritten in place. */
+  backupDir: string;
   hidden: string[];
   hiddenTracked: string[];
   /** The ids of all that hidden files have held. */

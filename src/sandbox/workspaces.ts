@@ -17,7 +17,7 @@ import { createWorkspace, withServersApart } from "./workspace.ts";
 
 type Launch = Promise<{ source: Source; supervisor: Supervisor }>;
 
-/** Begins at once to survey the checkout and to start the `work` workspace's worker, so `close` must be called. */
+/** Begins at once to scan the checkout and to start the `work` workspace's worker, so `close` must be called. */
 export function createWorkspaces(repo: Repository, settings: WorkspaceSettings): Workspaces {
   const folder = join(repo.stateDir, "workspaces");
   const reading = readSource(repo, settings, folder);
@@ -100,7 +100,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     async open(options) {
       const workspace = await open(options);
       if (!backend.sandboxed) return workspace;
-      const { head = options } = (await reading).survey;
+      const { head = options } = (await reading).checkout;
       return withServersApart(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
     },
     buildLayer:
@@ -120,7 +120,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
         } finally {
           await workspace.close();
           (await launched).supervisor.forget();
-          location.saveLayer(name, bare.survey.hidden);
+          location.saveLayer(name, bare.checkout.hidden);
         }
         return { hosts: [...location.reached] };
       }),

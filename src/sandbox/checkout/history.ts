@@ -60,7 +60,7 @@ export class CensoredHistory {
     const input = `${[...wanted, ...shown.map(({ id }) => id), placeholder].join("\n")}\n`;
     await git(["pack-objects", "-q", "--window=0", join(this.objects, "pack/pack")], { input });
     this.#copied.push(commit);
-    for (const id of this.#secret) this.#standIn(id);
+    for (const id of this.#secret) this.#writePlaceholder(id);
     return {
       hiddenTracked: present.map(({ path }) => path).filter(this.#isHidden),
       hiddenBlobs: [...this.#secret],
@@ -69,7 +69,7 @@ export class CensoredHistory {
   }
 
   /** Git makes no commit unless every object in it exists, whatever replaces it. */
-  #standIn(id: string): void {
+  #writePlaceholder(id: string): void {
     const folder = join(this.objects, id.slice(0, 2));
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, id.slice(2)), deflateSync(`blob ${PLACEHOLDER.length}\0${PLACEHOLDER}`));

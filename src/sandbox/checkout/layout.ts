@@ -5,14 +5,13 @@ import type { GitSeed } from "../git-dir.ts";
 import { isWithin } from "../paths.ts";
 import type { Layout } from "../protocol.ts";
 import type { Location } from "../backend.ts";
-import type { Borrowed } from "./borrowed.ts";
-import type { Source } from "./source.ts";
-import { findDrift } from "./survey.ts";
+import type { GitData } from "./git-data.ts";
+import { type Source, findLaterEdits } from "./source.ts";
 
 /** The folders of git objects and indexes that a worker reads. */
-export function borrowedFolders(source: Source): string[] {
-  const nested = source.survey.nested.flatMap(({ path, borrowed }) =>
-    borrowed && isOpen(source, path) ? borrowed : [],
+export function gitFolders(source: Source): string[] {
+  const nested = source.checkout.nested.flatMap(({ path, gitData }) =>
+    gitData && canShowHistory(source, path) ? gitData : [],
   );
   const all = [ownGit(source), ...nested];
   return [...new Set(all.flatMap(({ objects, indexDir }) => [...objects, indexDir]))];
@@ -23,7 +22,7 @@ interface Wanted {
   tree: string;
   /** What the work began with. Its files are tracked, so one that `tree` lacks was deleted. */
   workTree: string;
-  /** Whether the location shows the checkout as it is now, which may not be as it was surveyed. */
+  /** Whether the location shows the checkout as it is now, which may not be as it was scanned. */
   mayHaveDrifted: boolean;
 }
 
@@ -31,72 +30,72 @@ export async function layoutOf(given: Source, location: Location, wanted: Wanted
   const { commit, tree, workTree, mayHaveDrifted } = wanted;
   // In the user's own files, a placeholder must never take a hidden file's place.
   const source = location.inPlace ? { ...given, hiding: undefined } : given;
-  const { repo, survey } = source;
-  const [censored, changed, drift] = await Promise.all([
+  const { repo, checkout } = source;
+  const [censored, changed, laterEdits] = await Promise.all([
     source.hiding?.history.add(commit, tree),
     changedSinceHead(source, [workTree, tree]),
-    mayHaveDrifted ? findDrift(repo, survey) : [],
+    mayHaveDrifted ? findLaterEdits(repo, checkout) : [],
   ]);
-  const hidden = new Set(survey.hidden);
-  const nowTracked = survey.untracked.filter((path) => changed.has(path));
-  const replacedLocalEdits = survey.locallyEdited.filter((path) => changed.has(path));
-  const differing = new Set([...survey.dirty, ...nowTracked, ...replacedLocalEdits, ...drift]);
-  const adopted = [...differing].filter((path) => location.inPlace || !hidden.has(path));
-  const untracked = survey.untracked.filter((path) => !changed.has(path));
+  const hidden = new Set(checkout.hidden);
+  const nowTracked = checkout.untracked.filter((path) => changed.has(path));
+  const replacedLocalEdits = checkout.locallyEdited.filter((path) => changed.has(path));
+  const differing = new Set([...checkout.dirty, ...nowTracked, ...replacedLocalEdits, ...laterEdits]);
+  const dirty = [...differing].filter((path) => location.inPlace || !hidden.has(path));
+  const untracked = checkout.untracked.filter((path) => !changed.has(path));
 
-  const branch = `refs/heads/${(commit === survey.head?.commit && repo.branch) || "errand"}`;
-  const seed = seedOf(ownGit(source), location, survey.config + location.gitConfig, commit);
+  const branch = `refs/heads/${(commit === checkout.head?.commit && repo.branch) || "errand"}`;
+  const seed = seedOf(ownGit(source), location, checkout.config + location.gitConfig, commit);
   Object.assign(seed.files, {
     HEAD: `ref: ${branch}\n`,
     [branch]: `${commit}\n`,
     // A branch named errand/x would keep one named errand from being written.
-    "packed-refs": censored?.refs ?? survey.refs.replace(/^\w+ refs\/heads\/errand\/.*\n/gm, ""),
-    "info/attributes": survey.info.attributes,
-    "info/sparse-checkout": survey.info["sparse-checkout"],
-    "info/exclude": survey.info.exclude + untracked.map(exactPattern).join(""),
+    "packed-refs": censored?.refs ?? checkout.refs.replace(/^\w+ refs\/heads\/errand\/.*\n/gm, ""),
+    "info/attributes": checkout.info.attributes,
+    "info/sparse-checkout": checkout.info["sparse-checkout"],
+    "info/exclude": checkout.info.exclude + untracked.map(exactPattern).join(""),
   });
   return {
     commit,
     tree,
     inPlace: location.inPlace,
     git: seed,
-    nested: survey.nested.map(({ path, borrowed }) => ({
+    nested: checkout.nested.map(({ path, gitData }) => ({
       path,
       git:
-        borrowed && isOpen(source, path)
-          ? seedOf(borrowed, location, survey.config + location.gitConfig, borrowed.head ?? "")
+        gitData && canShowHistory(source, path)
+          ? seedOf(gitData, location, checkout.config + location.gitConfig, gitData.head ?? "")
           : undefined,
     })),
-    current: differing.size === 0 ? survey.head?.tree : undefined,
-    isSparse: survey.isSparse,
-    adopted,
-    rescueDir: join(repo.stateDir, "replaced"),
-    hidden: survey.hidden,
+    current: differing.size === 0 ? checkout.head?.tree : undefined,
+    isSparse: checkout.isSparse,
+    dirty,
+    backupDir: join(repo.stateDir, "replaced"),
+    hidden: checkout.hidden,
     hiddenTracked: censored?.hiddenTracked ?? [],
     hiddenBlobs: censored?.hiddenBlobs ?? [],
     untracked,
-    ignored: survey.ignored,
-    locallyEdited: survey.locallyEdited.filter((path) => !changed.has(path) && !hidden.has(path)),
+    ignored: checkout.ignored,
+    locallyEdited: checkout.locallyEdited.filter((path) => !changed.has(path) && !hidden.has(path)),
     replacedLocalEdits,
     commandIndex: join(location.inPlace ? repo.checkoutGitDir : join(location.root, ".git"), "index"),
-    scannedAt: survey.at,
-    unavailableFilters: survey.unavailableFilters,
+    scannedAt: checkout.at,
+    unavailableFilters: checkout.unavailableFilters,
     original: location.original,
   };
 }
 
-function ownGit({ repo, survey, hiding }: Source): Borrowed {
-  const objects = hiding ? [hiding.history.objects] : [join(repo.gitDir, "objects"), ...survey.own.objects];
+function ownGit({ repo, checkout, hiding }: Source): GitData {
+  const objects = hiding ? [hiding.history.objects] : [join(repo.gitDir, "objects"), ...checkout.own.objects];
   // A fetch may have moved the edge of a shallow history.
-  return { ...survey.own, objects, shallow: textOf(join(repo.gitDir, "shallow")) };
+  return { ...checkout.own, objects, shallow: textOf(join(repo.gitDir, "shallow")) };
 }
 
 /** A nested repository's objects would give away any file that is hidden in it. */
-function isOpen({ survey }: Source, path: string): boolean {
-  return !survey.hidden.some((hidden) => isWithin(hidden, path));
+function canShowHistory({ checkout }: Source, path: string): boolean {
+  return !checkout.hidden.some((hidden) => isWithin(hidden, path));
 }
 
-function seedOf({ objects, indexDir, shallow }: Borrowed, location: Location, config: string, commit: string): GitSeed {
+function seedOf({ objects, indexDir, shallow }: GitData, location: Location, config: string, commit: string): GitSeed {
   const format = commit.length === 64 ? "sha256" : "sha1";
   const files = {
     HEAD: `${commit}\n`,
@@ -108,9 +107,9 @@ function seedOf({ objects, indexDir, shallow }: Borrowed, location: Location, co
 }
 
 /** The paths where one of these trees differs from HEAD. They matter only if the job left files of its own. */
-async function changedSinceHead({ repo, survey }: Source, trees: string[]): Promise<Set<string>> {
-  if (survey.untracked.length + survey.locallyEdited.length === 0) return new Set();
-  const from = survey.head?.tree ?? (await repo.git(["mktree"]));
+async function changedSinceHead({ repo, checkout }: Source, trees: string[]): Promise<Set<string>> {
+  if (checkout.untracked.length + checkout.locallyEdited.length === 0) return new Set();
+  const from = checkout.head?.tree ?? (await repo.git(["mktree"]));
   const changes = await Promise.all([...new Set(trees)].map((tree) => diffEntries(repo, from, tree)));
   return new Set(changes.flat().map(({ path }) => path));
 }

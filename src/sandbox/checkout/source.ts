@@ -1,23 +1,120 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { joinNul, splitNul } from "../../git/bytes.ts";
+import { runGit } from "../../git/command.ts";
+import { statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
+import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";
+import { type GitData, readGitData, findNested } from "./git-data.ts";
+import { type HiddenFiles, findHiddenFiles } from "./hidden.ts";
+import { type GitSettings, gitSettingsOf } from "./git-settings.ts";
 import { CensoredHistory } from "./history.ts";
-import { type Survey, surveyCheckout } from "./survey.ts";
 
 /** What all the workspaces of a run are made from. */
 export interface Source {
   repo: Repository;
-  survey: Survey;
+  checkout: CheckoutState;
   workingDirectory: string;
   /** Present when the policy hides files. Commands then get this history instead of the real one. */
   hiding?: { isHidden(path: string): boolean; history: CensoredHistory };
 }
 
 export async function readSource(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Source> {
-  const survey = await surveyCheckout(repo, settings, folder);
-  const source = { repo, survey, workingDirectory: settings.workingDirectory };
+  const checkout = await scanCheckout(repo, settings, folder);
+  const source = { repo, checkout, workingDirectory: settings.workingDirectory };
   if (settings.hide.length === 0) return source;
   const isHidden = hiddenBy(settings.hide);
   return { ...source, hiding: { isHidden, history: new CensoredHistory(repo, join(folder, "history"), isHidden) } };
+}
+
+/** The checkout as the job prepared it. Paths are relative to its root, and a folder's name ends in a slash. */
+export interface CheckoutState extends HiddenFiles, GitSettings {
+  at: number;
+  head?: { commit: string; tree: string };
+  /** Tracked files that differ from HEAD. */
+  dirty: string[];
+  /** Tracked files that differ from HEAD, and that the job marked `--skip-worktree` or `--assume-unchanged`. */
+  locallyEdited: string[];
+  untracked: string[];
+  ignored: string[];
+  /** As the lines of a `packed-refs` file. */
+  refs: string;
+  own: GitData;
+  nested: { path: string; gitData?: GitData }[];
+}
+
+/** Taken once, before any command has run, and kept in `folder` for whoever reopens the work. */
+async function scanCheckout(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<CheckoutState> {
+  const file = join(folder, "checkout.json");
+  const saved = loadState<CheckoutState>(file);
+  if (saved) return saved;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const git = (...args: string[]): Promise<Buffer> => askCheckout(repo, args);
+  const [status, config, refs, index] = await Promise.all([
+    git(...statusArgs("all"), "--ignored=matching"),
+    git("config", "--list", "-z"),
+    git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"),
+    git("ls-files", "-v", "-z"),
+  ]);
+
+  const lines = splitNul(status);
+  const paths = (test: RegExp): string[] => lines.filter((line) => test.test(line)).map((line) => line.slice(3));
+  const [dirty, untracked, ignored] = [paths(/^[^?!]/), paths(/^\?/), paths(/^!/)];
+  const outsideGit = [...untracked, ...ignored];
+  const nested = findNested(repo.root, outsideGit, join(folder, "indexes"));
+  const own = readGitData(repo.checkoutGitDir, repo.checkoutCommonDir, join(folder, "indexes/own"));
+  const gitSettings = gitSettingsOf(config.toString(), repo);
+  const marked = splitNul(index).filter((line) => (gitSettings.isSparse ? /^h/ : /^[hsS]/).test(line));
+  const locallyEdited = await unmarkUnedited(
+    repo,
+    own,
+    marked.map((line) => line.slice(2)),
+  );
+  const checkout: CheckoutState = {
+    at: Date.now(),
+    head: repo.head && repo.headTree ? { commit: repo.head, tree: repo.headTree } : undefined,
+    dirty,
+    locallyEdited,
+    untracked,
+    ignored,
+    refs: refs.toString(),
+    own,
+    nested,
+    ...gitSettings,
+    ...findHiddenFiles(repo.root, outsideGit, settings),
+  };
+  saveState(file, checkout);
+  return checkout;
+}
+
+/** Files that differ from the scanned index by now. In a terminal, the user goes on editing while errand works. */
+export async function findLaterEdits(repo: Repository, { own, untracked }: CheckoutState): Promise<string[]> {
+  const status = await askCheckout(repo, statusArgs("all"), own);
+  const known = new Set(untracked);
+  const paths = splitNul(status).map((line) => line.slice(3));
+  return paths.filter((path) => path && !path.endsWith("/") && !known.has(path));
+}
+
+/**
+ * Git overlooks edits to files that are marked `--skip-worktree` or `--assume-unchanged`. This clears the marks in
+ * errand's copy of the index, except on the files that the job has edited, which it returns.
+ */
+async function unmarkUnedited(repo: Repository, copy: GitData, marked: string[]): Promise<string[]> {
+  if (marked.length === 0) return [];
+  const mark = (flag: string, paths: string[]): Promise<Buffer> =>
+    askCheckout(repo, ["-c", "core.splitIndex=false", "update-index", flag, "-z", "--stdin"], copy, joinNul(paths));
+  await mark("--no-skip-worktree", marked);
+  await mark("--no-assume-unchanged", marked);
+  const changed = new Set(splitNul(await askCheckout(repo, statusArgs("all"), copy)).map((line) => line.slice(3)));
+  const edited = marked.filter((path) => changed.has(path));
+  await mark("--skip-worktree", edited);
+  return edited;
+}
+
+/** Runs git in the checkout, with errand's copy of the index if one is given. */
+function askCheckout(repo: Repository, args: string[], copy?: GitData, input?: Buffer): Promise<Buffer> {
+  const env = copy && { GIT_INDEX_FILE: join(copy.indexDir, "index") };
+  return runGit(["-c", "safe.directory=*", ...args], { cwd: repo.root, env, input });
 }

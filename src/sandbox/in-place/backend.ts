@@ -30,7 +30,7 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
   return {
     sandboxed: false,
     remove: (folder) => removeFolder(folder),
-    async make(folder, { survey }, { isWork }) {
+    async make(folder, { checkout }, { isWork }) {
       if (!env.PATH?.split(delimiter).some((place) => existsSync(join(place, "bash")))) {
         throw new SetupError(
           "errand runs commands with bash, on Linux or macOS, and found none on PATH. Install bash.",
@@ -58,7 +58,7 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
       const names = readdirSync(original).filter((name) => name !== ".git");
       await copyEntries(original, names, copy, closing.signal);
       const root = realpathSync(copy);
-      const moved = relocate(repo.root, root, survey.ignored, env);
+      const moved = relocate(repo.root, root, checkout.ignored, env);
       return { ...common, root, env: moved, gitConfig: COPIED_FILES, start: starter(folder, root, moved, settings) };
     },
     async close(stopWorkers) {

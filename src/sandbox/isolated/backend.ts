@@ -3,7 +3,7 @@ import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
 import type { Network } from "../../policy/types.ts";
 import type { Backend, Live, Location } from "../backend.ts";
-import { borrowedFolders } from "../checkout/layout.ts";
+import { gitFolders } from "../checkout/layout.ts";
 import type { Source } from "../checkout/source.ts";
 import { WORKER_FLAGS, connectWorker } from "../connection.ts";
 import { realPathOf } from "../disk.ts";
@@ -63,20 +63,20 @@ function isolatedLocation(
   settings: WorkspaceSettings,
   { view: host, network, layers, reached }: { view: View; network: Network; layers: string[]; reached?: Set<string> },
 ): Location {
-  const { repo, survey } = source;
+  const { repo, checkout } = source;
   const { root } = repo;
   if (isWithin(realPathOf(repo.stateDir) ?? repo.stateDir, root)) {
     throw new SetupError(
       `The temporary folder ${repo.stateDir} is inside the checkout. Set TMPDIR to a folder outside it.`,
     );
   }
-  const gone = [".git", ...survey.nested.map(({ path }) => `${path}/.git`), ...survey.hidden];
-  const covers = [...Object.entries(survey.censored), ...gone.map((path) => [path, ""] as const)];
+  const gone = [".git", ...checkout.nested.map(({ path }) => `${path}/.git`), ...checkout.hidden];
+  const covers = [...Object.entries(checkout.censored), ...gone.map((path) => [path, ""] as const)];
   const view = {
     ...host,
     covers: new Map([...host.covers, ...covers.map(([path, text]) => [join(root, path), text] as const)]),
   };
-  const contents = { view, checkout: root, borrowed: borrowedFolders(source), setupLayers: layers };
+  const contents = { view, checkout: root, borrowed: gitFolders(source), setupLayers: layers };
   const worker = { cwd: resolve(root, settings.workingDirectory), ceilings: settings.ceilings };
   return {
     folder,

@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { joinNul, splitNul } from "../../git/bytes.ts";
-import { statusArgs } from "../../git/status.ts";
+import { statusArgs, uneditedCrlfFiles } from "../../git/status.ts";
 import type { TreeEntry } from "../../git/types.ts";
 import { blobId, contentOf, isFolder, isGenerated, onDisk, statOf, walk } from "../checkout-files.ts";
 import { ifThere } from "../disk.ts";
@@ -161,28 +161,19 @@ async function withoutLocalEdits(
   return { tracked, withLocalEdits };
 }
 
-/**
- * Git reports a file as modified when storing it again would give another blob, as with one that was committed with
- * CRLF before `.gitattributes` called it text. These are the files that still hold the bytes that were checked out.
- */
+/** The files that git reports as modified, though their bytes are those that were committed or checked out. */
 async function withSameBytes({ git, root }: Context, modified: Tracked[]): Promise<Set<Tracked>> {
-  const same = new Set<Tracked>();
-  const withCr = [];
-  for (const file of modified.filter(({ state }) => state === "M")) {
-    const content = contentOf(root, file.path, MAX_FILE_BYTES);
-    if (content && blobId(content, file.id) === file.id) same.add(file);
-    else if (content?.includes("\r\n")) withCr.push(file);
-  }
-  if (withCr.length === 0) return same;
-  const folder = join(git.dir, "checked-out");
-  const input = joinNul(withCr.map(({ path }) => path));
-  // A file that cannot be checked out here counts as changed.
-  await git(["checkout-index", "-f", `--prefix=${folder}/`, "-z", "--stdin"], { input }).catch(() => {});
-  for (const file of withCr) {
-    if (contentOf(folder, file.path)?.equals(contentOf(root, file.path) ?? NOTHING)) same.add(file);
-  }
-  rmSync(folder, { recursive: true, force: true });
-  return same;
+  const files = modified.filter(({ state }) => state === "M");
+  const unedited = await uneditedCrlfFiles(
+    (args, input) => git(args, { input }),
+    { root, scratch: join(git.dir, "checked-out") },
+    files.map(({ path }) => path),
+  );
+  const isCommitted = ({ path, id }: Tracked): boolean => {
+    const content = contentOf(root, path, MAX_FILE_BYTES);
+    return content !== undefined && blobId(content, id) === id;
+  };
+  return new Set(files.filter((file) => unedited.has(file.path) || isCommitted(file)));
 }
 
 /** Ignored files that hold what a deleted file held. A plain `mv` may be a rename or a backup, so the model is asked. */

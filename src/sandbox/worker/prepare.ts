@@ -41,16 +41,16 @@ export async function repair(git: Git, layout: Layout): Promise<void> {
 }
 
 async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
-  const { adopted, commit, current, tree } = layout;
+  const { dirty, commit, current, tree } = layout;
   if (current === tree) return [];
   // With these described as they are, git rewrites only files that differ, and builds stay up to date.
-  if (adopted.length > 0) {
+  if (dirty.length > 0) {
     await setSkipWorktree(git, layout.replacedLocalEdits, false);
     const args = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
     // If one cannot be described, git takes them all to differ, which comes to the same files.
-    await git(args, { input: joinNul(adopted) }).catch(() => {});
+    await git(args, { input: joinNul(dirty) }).catch(() => {});
   }
-  const warnings = layout.inPlace && adopted.length > 0 ? await rescue(git, root, layout) : [];
+  const warnings = layout.inPlace && dirty.length > 0 ? await backUp(git, root, layout) : [];
   // Given two trees, git looks only at the files that differ between them.
   await git(["read-tree", "--reset", "-u", ...(current ? [current] : []), tree]);
   if (layout.isSparse) {
@@ -77,21 +77,21 @@ async function fillSparseCheckout(git: Git, { isSparse, locallyEdited }: Layout)
 }
 
 /** Keeps the uncommitted files that working in place is about to overwrite. */
-async function rescue(git: Git, root: string, { adopted, tree, rescueDir }: Layout): Promise<string[]> {
+async function backUp(git: Git, root: string, { dirty, tree, backupDir }: Layout): Promise<string[]> {
   const fields = splitNul(await git(["diff-index", "-z", tree]));
   const idInTree = new Map(fields.flatMap((field, at) => (at % 2 ? [[field, fields[at - 1]?.split(" ")[2]]] : [])));
   let count = 0;
-  for (const path of adopted.filter((one) => idInTree.has(one))) {
+  for (const path of dirty.filter((one) => idInTree.has(one))) {
     const content = contentOf(root, path);
     if (!content || blobId(content, tree) === idInTree.get(path)) continue;
-    mkdirSync(onDisk(rescueDir, dirname(path)), { recursive: true });
-    remove(rescueDir, path);
-    if (statOf(root, path)?.isSymbolicLink()) symlinkSync(content, onDisk(rescueDir, path));
-    else copyFileSync(onDisk(root, path), onDisk(rescueDir, path));
+    mkdirSync(onDisk(backupDir, dirname(path)), { recursive: true });
+    remove(backupDir, path);
+    if (statOf(root, path)?.isSymbolicLink()) symlinkSync(content, onDisk(backupDir, path));
+    else copyFileSync(onDisk(root, path), onDisk(backupDir, path));
     count++;
   }
   if (count === 0) return [];
-  return [`Uncommitted edits to ${count} file(s) were not part of the starting tree. They are kept in ${rescueDir}.`];
+  return [`Uncommitted edits to ${count} file(s) were not part of the starting tree. They are kept in ${backupDir}.`];
 }
 
 async function setSkipWorktree(git: Git, paths: string[], isOn: boolean): Promise<void> {

@@ -9,17 +9,17 @@ const MAX_FOLDERS = 1000;
 /** Bounds the delay before the first request. Later files, the deepest, are read only if their names suggest secrets. */
 const MAX_FILES_READ = 2000;
 
-export interface Concealed {
+export interface HiddenFiles {
   /** Files and folders of the checkout that commands must not see. */
   hidden: string[];
   /** What commands see instead of untracked settings files that hold credentials. */
   censored: Record<string, string>;
 }
 
-/** `strays` are the untracked and ignored paths. A relative entry in `expose` lifts the default for that path. */
-export function findConcealed(root: string, strays: string[], { hide, expose }: WorkspaceSettings): Concealed {
+/** `outsideGit` are the untracked and ignored paths. A relative entry in `expose` lifts the default for that path. */
+export function findHiddenFiles(root: string, outsideGit: string[], { hide, expose }: WorkspaceSettings): HiddenFiles {
   const isExposed = hiddenBy(expose.filter((path) => !isAbsolute(path) && !path.startsWith("~")));
-  const paths = withContents(root, strays).filter((path) => !isExposed(path));
+  const paths = withContents(root, outsideGit).filter((path) => !isExposed(path));
   const files = paths.filter((path) => !isFolder(path));
   const folders = paths.filter((path) => isFolder(path) && isCredentialFile(path)).map((path) => path.slice(0, -1));
   const secrets = files.filter((path, index) => isSecretFile(root, path, index < MAX_FILES_READ && !isGenerated(path)));

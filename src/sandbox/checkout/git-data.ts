@@ -4,8 +4,8 @@ import { realPathOf, textOf } from "../disk.ts";
 import { copyIndexes } from "../git-dir.ts";
 
 /** All that a workspace takes from a real git directory. Its settings and hooks, and so its credentials, stay behind. */
-export interface Borrowed {
-  /** Its object folder, and those that it borrows from in turn. */
+export interface GitData {
+  /** Its object folder, and its alternates. */
   objects: string[];
   /** Holds a copy of its index. */
   indexDir: string;
@@ -14,7 +14,7 @@ export interface Borrowed {
   shallow?: string;
 }
 
-export function borrow(gitDir: string, commonDir: string, indexDir: string): Borrowed {
+export function readGitData(gitDir: string, commonDir: string, indexDir: string): GitData {
   mkdirSync(indexDir, { recursive: true });
   copyIndexes(gitDir, indexDir);
   const objects = new Set([realPathOf(join(commonDir, "objects")) ?? ""]);
@@ -33,8 +33,8 @@ export function borrow(gitDir: string, commonDir: string, indexDir: string): Bor
 }
 
 /** Submodules that are checked out, at any depth, and the repositories among the untracked and ignored folders. */
-export function findNested(root: string, strays: string[], indexes: string): { path: string; borrowed?: Borrowed }[] {
-  const folders = strays.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
+export function findNested(root: string, outsideGit: string[], indexes: string): { path: string; gitData?: GitData }[] {
+  const folders = outsideGit.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
   const isRepository = (path: string): boolean => existsSync(join(root, path, ".git"));
   const paths = new Set(["", ...folders.filter(isRepository)]);
   for (const parent of paths) {
@@ -51,8 +51,8 @@ export function findNested(root: string, strays: string[], indexes: string): { p
   return [...paths].map((path, number) => {
     const gitDir = resolve(root, path, /^gitdir: (.*)/.exec(textOf(join(root, path, ".git")) ?? "")?.[1] ?? ".git");
     const commonDir = resolve(gitDir, textOf(join(gitDir, "commondir"))?.trim() ?? ".");
-    const isWhole = existsSync(join(commonDir, "objects")) && headOf(gitDir, commonDir);
-    return { path, borrowed: isWhole ? borrow(gitDir, commonDir, join(indexes, String(number))) : undefined };
+    const isComplete = existsSync(join(commonDir, "objects")) && headOf(gitDir, commonDir);
+    return { path, gitData: isComplete ? readGitData(gitDir, commonDir, join(indexes, String(number))) : undefined };
   });
 }
 

@@ -10,7 +10,7 @@ const CARRIED =
   /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|sparsecheckout(cone)?)|filter\..+\.(clean|smudge|process))$/;
 
 /** How the job's git turns files into blobs and back. */
-export interface Conventions {
+export interface GitSettings {
   /** Lines of a git config file. */
   config: string;
   /** Files of `.git/info`, with the user's own ignore rules joined in. */
@@ -21,7 +21,7 @@ export interface Conventions {
 }
 
 /** `listing` is the output of `git config --list -z`. */
-export function conventionsOf(listing: string, repo: Repository): Conventions {
+export function gitSettingsOf(listing: string, repo: Repository): GitSettings {
   const all = new Map(
     [...listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, key = "", value = "true"]) => [key, value]),
   );
