@@ -6,3 +6,13 @@ export class SetupError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A request to a conversation that cannot be met. The server maps `kind` to an HTTP status. */
+export class RequestError extends SetupError {
+  readonly kind: "invalid" | "unknown" | "conflict" | "too_large" | "too_many";
+
+  constructor(kind: RequestError["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}

@@ -3,11 +3,11 @@ import type { RunFlags } from "../cli/run-flags.ts";
 import { SetupError, messageOf } from "../../errors.ts";
 import { printable } from "../../report/text.ts";
 import { openRegistry } from "../conversation/registry.ts";
-import { interrupted } from "../conversation/shutdown.ts";
+import { interrupted } from "../cli/run/interrupts.ts";
 import { Chats } from "./chats.ts";
 import type { Transport } from "./types.ts";
 
-const FAREWELL_MS = 5000;
+const SHUTDOWN_MS = 5000;
 
 const PLATFORMS = {
   telegram: async () => (await import("./telegram.ts")).telegram,
@@ -29,7 +29,7 @@ export async function runBot(platform: keyof typeof PLATFORMS, flags: Flags): Pr
     throw new SetupError("--api-url must be an http or https URL, such as http://127.0.0.1:8081.");
   }
   const [registry, connect] = await Promise.all([openRegistry(flags), PLATFORMS[platform]()]);
-  const { redactor } = registry.host;
+  const { redactor } = registry.app;
   redactor.add(token);
   const describe = (problem: unknown): string => printable(redactor.redact(messageOf(problem)));
   const transport = connect(token, apiUrl?.replace(/\/+$/, ""));
@@ -47,8 +47,8 @@ export async function runBot(platform: keyof typeof PLATFORMS, flags: Flags): Pr
     throw new SetupError(`The bot cannot use ${platform}: ${describe(error).replace(/[.!]$/, "")}. ${fix}`);
   } finally {
     await registry.close();
-    const farewell = chats.drained().then(() => transport.stop());
-    await Promise.race([farewell.catch(() => {}), sleep(FAREWELL_MS, undefined, { ref: false })]);
+    const flushed = chats.drained().then(() => transport.stop());
+    await Promise.race([flushed.catch(() => {}), sleep(SHUTDOWN_MS, undefined, { ref: false })]);
     // All is saved. A client library that is still retrying must not keep the process alive.
     setTimeout(() => process.exit(), 200).unref();
   }

@@ -1,9 +1,9 @@
 import { messageOf } from "../../errors.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { ANSWERS, VERDICTS } from "../conversation/questions.ts";
+import { ANSWERS, ANSWER_LABELS } from "../conversation/questions.ts";
 import type { Registry } from "../conversation/registry.ts";
-import { Outbox } from "./outbox.ts";
-import { plain, relay } from "./relay.ts";
+import { SendQueue } from "./send-queue.ts";
+import { plain, forwardEvents } from "./forward-events.ts";
 import type { Listener, Transport } from "./types.ts";
 
 /** The smaller of the two platforms' limits for a file. */
@@ -16,19 +16,19 @@ const HELP = `Say what to do. I work in a copy of the repository, and run its ch
 
 interface Chat {
   place: string;
-  outbox: Outbox;
+  sendQueue: SendQueue;
   conversation?: Conversation;
-  /** Messages are taken in the order of their coming. */
+  /** Incoming messages are handled in order. */
   queue: Promise<void>;
 }
 
-export interface Settings {
+interface Settings {
   platform: string;
   allowed: string[];
   log(problem: unknown): void;
 }
 
-/** One conversation a chat, on any platform. Only allowed users are heard. */
+/** Keeps one conversation for each chat, on any platform. Only allowed users get an answer. */
 export class Chats implements Listener {
   readonly #registry: Registry;
   readonly #transport: Transport;
@@ -46,13 +46,13 @@ export class Chats implements Listener {
     if (!allowed.includes(user)) return log(`Ignored a message from user ${user}, whom --allow-user does not name.`);
     const chat = this.#chats.get(id) ?? {
       place: `${platform}:${id}`,
-      outbox: new Outbox(this.#transport, id, log),
+      sendQueue: new SendQueue(this.#transport, id, log),
       queue: Promise.resolve(),
     };
     this.#chats.set(id, chat);
     chat.queue = chat.queue
-      .then(() => this.#take(chat, text))
-      .catch((error: unknown) => chat.outbox.post(plain(this.#registry.host.redactor.redact(messageOf(error)))));
+      .then(() => this.#handle(chat, text))
+      .catch((error: unknown) => chat.sendQueue.post(plain(this.#registry.app.redactor.redact(messageOf(error)))));
   }
 
   onPress(id: string, user: string, data: string): string {
@@ -60,22 +60,22 @@ export class Chats implements Listener {
     const [name, question = ""] = data.split(":");
     const answer = ANSWERS.find((one) => one === name);
     const isTaken = answer && this.#chats.get(id)?.conversation?.questions.answer(question, answer);
-    return isTaken ? VERDICTS[answer] : "That question is no longer open.";
+    return isTaken ? ANSWER_LABELS[answer] : "That question is no longer open.";
   }
 
-  /** Settles when all that there is to say has been sent. */
+  /** Resolves when every queued message has been sent. */
   async drained(): Promise<void> {
-    await Promise.all([...this.#chats.values()].map(({ outbox }) => outbox.drained()));
+    await Promise.all([...this.#chats.values()].map(({ sendQueue }) => sendQueue.drained()));
   }
 
-  async #take(chat: Chat, text: string): Promise<void> {
-    const say = (words: string): void => chat.outbox.post(plain(words));
+  async #handle(chat: Chat, text: string): Promise<void> {
+    const say = (words: string): void => chat.sendQueue.post(plain(words));
     const word = text.trim().toLowerCase();
     if (word === "/start" || word === "/help") return say(HELP);
     if (!word) return say("I read only text. Say what to do, or send /help.");
     if (word === "/cancel") return chat.conversation?.isBusy ? chat.conversation.cancel() : say("Nothing is running.");
     if (word === "/new") {
-      if (chat.conversation) await this.#registry.putAway(chat.conversation.listing.id);
+      if (chat.conversation) await this.#registry.unload(chat.conversation.listing.id);
       this.#attach(chat, await this.#registry.begin(chat.place));
       return say("This is a new conversation, on the files as they are now.");
     }
@@ -86,7 +86,7 @@ export class Chats implements Listener {
     if (word !== "/diff") return void conversation.send(text);
     const patch = await conversation.diff();
     if (patch.length === 0) return say("Nothing is changed.");
-    if (patch.length <= MOST_FILE_MEGABYTES * 2 ** 20) return chat.outbox.attach("change.patch", patch);
+    if (patch.length <= MOST_FILE_MEGABYTES * 2 ** 20) return chat.sendQueue.attach("change.patch", patch);
     say(
       `The patch is over ${MOST_FILE_MEGABYTES} MB. Stop the bot, and run: errand chat --resume ${conversation.listing.id}`,
     );
@@ -96,14 +96,14 @@ export class Chats implements Listener {
     try {
       return await (id ? this.#registry.get(id) : this.#registry.begin(chat.place));
     } catch (error) {
-      // It may have been deleted while it was put away.
+      // It may have been deleted while it was unloaded.
       chat.conversation = undefined;
       throw error;
     }
   }
 
   #attach(chat: Chat, conversation: Conversation): Conversation {
-    if (chat.conversation !== conversation) relay(conversation, chat.outbox);
+    if (chat.conversation !== conversation) forwardEvents(conversation, chat.sendQueue);
     return (chat.conversation = conversation);
   }
 }

@@ -32,7 +32,7 @@ export function discord(token: string, api?: string): Transport {
   });
   return {
     limit: 2000,
-    defuse({ kind, text }) {
+    escape({ kind, text }) {
       if (kind === "plain") return text.replace(/[\\`*_~|<[]|(?<=^ *)[>#-]/gm, "\\$&");
       // Three backticks would open or end a code block wherever they stand.
       return text.replace(/`{3,}/g, (run) => [...run].join("\u200b"));

@@ -8,11 +8,11 @@ const POLL_SECONDS = 30;
 
 export function telegram(token: string, apiRoot?: string): Transport {
   const bot = new Bot(token, { client: { ...(apiRoot && { apiRoot }), timeoutSeconds: 2 * POLL_SECONDS } });
-  bot.api.config.use(patiently);
+  bot.api.config.use(withRetries);
   return {
     limit: 4096,
     // Telegram makes a mention of any @name outside code, and has no setting against that.
-    defuse: ({ kind, text }) => (kind === "code" ? text : text.replace(/(?<!\w)@(?=\w)/g, "@\u2060")),
+    escape: ({ kind, text }) => (kind === "code" ? text : text.replace(/(?<!\w)@(?=\w)/g, "@\u2060")),
 
     async start(listener) {
       // By itself grammY would try for ever, in silence, to reach a server that is not there.
@@ -70,7 +70,7 @@ function codeEntities(blocks: Block[]): { type: "pre"; offset: number; length: n
 }
 
 /** Waits out flood control and short outages. grammY's polling does so by itself. */
-const patiently: Transformer = async (call, method, payload, signal) => {
+const withRetries: Transformer = async (call, method, payload, signal) => {
   for (let attempt = 1; ; attempt++) {
     const isLast = attempt === MOST_ATTEMPTS || method.startsWith("get");
     const response = await call(method, payload, signal).catch((error: unknown) => {

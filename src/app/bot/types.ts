@@ -14,10 +14,10 @@ export interface Button {
   data: string;
 }
 
-/** What a platform hears. Ids are the platform's own. */
+/** Receives a platform's messages and button presses. Ids are the platform's own. */
 export interface Listener {
   onMessage(chat: string, user: string, text: string): void;
-  /** Gives a few words for the one who pressed. */
+  /** Returns a short reply for the person who pressed. */
   onPress(chat: string, user: string, data: string): string;
 }
 
@@ -26,10 +26,10 @@ export interface Transport {
   /** The most UTF-16 code units in one message. */
   limit: number;
   /** Makes text harmless on this platform. It is applied before splitting, since it may lengthen the text. */
-  defuse(block: Block): string;
-  /** Settles when the bot is signed in. `stopped` rejects if the platform later turns it away for good. */
+  escape(block: Block): string;
+  /** Resolves when the bot is signed in. `stopped` rejects if the platform later disconnects it for good. */
   start(listener: Listener): Promise<{ name: string; stopped: Promise<void> }>;
-  /** Gives the message's id. */
+  /** Returns the message's id. */
   send(chat: string, blocks: Block[], buttons?: Button[]): Promise<string>;
   sendFile(chat: string, name: string, bytes: Buffer): Promise<void>;
   removeButtons(chat: string, message: string): Promise<void>;

@@ -3,10 +3,10 @@ import { EXIT } from "../cli/exit-codes.ts";
 import { inert, painter } from "../cli/terminal/style.ts";
 import type { Answer } from "../../policy/types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { interrupted } from "../conversation/shutdown.ts";
+import { interrupted } from "../cli/run/interrupts.ts";
 import type { ConversationEvent } from "../conversation/types.ts";
-import { Narrator, joined } from "./narrator.ts";
-import { ANSWER_KEYS, CHOICES, enter } from "./requests.ts";
+import { EventFormatter, lineText } from "./event-formatter.ts";
+import { ANSWER_KEYS, CHOICES, handleInput } from "./commands.ts";
 
 const ANSWER_WORDS = new Map<string, Answer>([
   ...ANSWER_KEYS,
@@ -16,12 +16,12 @@ const ANSWER_WORDS = new Map<string, Answer>([
 ]);
 
 /** One message a line. At the end of the input it finishes every turn, and exits as the last one would in `run`. */
-export async function chatInLines(conversation: Conversation, history: ConversationEvent[]): Promise<void> {
+export async function plainChat(conversation: Conversation, history: ConversationEvent[]): Promise<void> {
   const { stdin, stdout } = process;
-  const { questions, journal } = conversation;
+  const { questions, eventLog } = conversation;
   const isTyped = stdin.isTTY && stdout.isTTY;
   const paint = painter(stdout);
-  const narrator = new Narrator(paint);
+  const formatter = new EventFormatter(paint);
   const input = createInterface({ input: stdin, output: isTyped ? stdout : undefined, crlfDelay: Infinity });
   const lines: string[] = [];
   let hasEnded = false;
@@ -39,15 +39,16 @@ export async function chatInLines(conversation: Conversation, history: Conversat
     input.close();
     wake();
   }
-  function tell(event: ConversationEvent, isLive: boolean): void {
-    const told = narrator.tell(event);
+  function print(event: ConversationEvent, isLive: boolean): void {
+    const formatted = formatter.format(event);
     // The terminal has echoed the message already.
-    if (told.length > 0 && !(isLive && isTyped && event.type === "turn_start")) show(told.map(joined).join("\n"));
+    if (formatted.length > 0 && !(isLive && isTyped && event.type === "turn_start"))
+      show(formatted.map(lineText).join("\n"));
   }
 
-  for (const event of isTyped ? history : journal.unsaved.map((one) => one.event)) tell(event, false);
-  journal.listen((event) => {
-    tell(event, true);
+  for (const event of isTyped ? history : eventLog.unsaved.map((one) => one.event)) print(event, false);
+  eventLog.listen((event) => {
+    print(event, true);
     if (event.type === "turn_end" && !isTyped)
       process.exitCode = EXIT[event.applied?.problem ? "not_applied" : event.conclusion];
     if (event.type !== "permission_request") return;
@@ -60,7 +61,8 @@ export async function chatInLines(conversation: Conversation, history: Conversat
     const word = line.trim().toLowerCase();
     const answer = ANSWER_WORDS.get(word);
     if (questions.open && answer) questions.answer(questions.open.id, answer);
-    else if (word === "/cancel" || (isTyped && word.startsWith("/"))) enter(line, conversation, { paint, show, quit });
+    else if (word === "/cancel" || (isTyped && word.startsWith("/")))
+      handleInput(line, conversation, { paint, show, quit });
     else lines.push(line.replace(/^\ufeff/, ""));
     wake();
   });
@@ -80,7 +82,7 @@ export async function chatInLines(conversation: Conversation, history: Conversat
       if (isTyped) input.prompt(true);
       await new Promise<void>((resolve) => (wake = resolve));
     } else {
-      if (!enter(line, conversation, { paint, show, quit }) && !isTyped) process.exitCode = EXIT.error;
+      if (!handleInput(line, conversation, { paint, show, quit }) && !isTyped) process.exitCode = EXIT.error;
       await conversation.idle();
     }
   }

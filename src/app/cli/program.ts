@@ -1,7 +1,7 @@
 // Only flags are declared here. Each command's code is loaded when it runs, so that none slows another's start.
 import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { addFrontendCommands } from "../conversation/commands.ts";
+import { addFrontendCommands } from "./conversation-commands.ts";
 import { EXIT } from "./exit-codes.ts";
 import { addRunFlags, policyFileFlag } from "./run-flags.ts";
 

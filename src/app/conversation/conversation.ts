@@ -1,48 +1,49 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import type { Spend, Tally } from "../../agent/types.ts";
 import type { Applied } from "../cli/run/apply.ts";
-import { messageOf } from "../../errors.ts";
+import { RequestError, messageOf } from "../../errors.ts";
 import { displayPath } from "../../git/bytes.ts";
 import { oneLine } from "../../report/text.ts";
-import { earlyResult } from "../../run/result.ts";
+import { NO_SPEND, earlyResult } from "../../run/result.ts";
 import type { Result, RunEvent } from "../../run/types.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import { clip, formatCount } from "../../text.ts";
-import { Refusal } from "./refusal.ts";
 import type { Saved } from "./store/store.ts";
-import type { ConversationEvent, Listing, Progress } from "./types.ts";
-import { Desk } from "./desk.ts";
-import type { Host } from "./host.ts";
-import { Journal } from "./journal.ts";
-import type { Restored } from "./pending-files.ts";
+import type { ConversationEvent, Listing, SavedState } from "./types.ts";
+import { WorkingCopy } from "./working-copy.ts";
+import type { AppContext } from "./context.ts";
+import { EventLog } from "./event-log.ts";
+import { NO_FILES, type Restored } from "./pending-files.ts";
 import { Questions } from "./questions.ts";
 
 const MOST_WAITING = 20;
 const MOST_CHARACTERS = 200_000;
 const IDLE_MS = 30 * 60_000;
-/** Clients may have seen events that a crash kept from the store, and no id may come to mean two things. */
+/** After a crash, ids skip ahead: clients may have seen events that were never saved, and an id must not be reused. */
 const IDS_AFTER_CRASH = 1_000_000;
 
-export interface Options {
+interface Options {
   /** Whether each turn's change goes to the working tree. If not, it stays pending, and `diff` offers it. */
   applies: boolean;
-  /** Gives up this process's claim on the conversation. */
+  /** Releases this process's lock on the conversation. */
   release(): void;
 }
 
-/** What every front end drives: messages in, one turn at a time; events out; saved at each step. */
+/** Takes messages from a front end, runs one turn at a time, emits events, and saves itself after each step. */
 export class Conversation {
   readonly listing: Listing;
-  readonly progress: Progress;
-  readonly journal: Journal;
+  readonly progress: SavedState;
+  readonly eventLog: EventLog;
   readonly questions: Questions;
-  readonly #host: Host;
+  readonly #app: AppContext;
   readonly #options: Options;
-  readonly #desk: Desk;
+  readonly #workingCopy: WorkingCopy;
   readonly #waiting: { turn: number; text: string }[] = [];
   /** What the model is told with the next message. */
   readonly #notes: string[] = [];
-  /** The notices of this turn that were events of their own. */
-  readonly #told = new Set<string>();
+  /** The notices already emitted in this turn, so that the result does not repeat them. */
+  readonly #shown = new Set<string>();
   #working: Promise<void> | undefined;
   #cancel = new AbortController();
   #idle: NodeJS.Timeout | undefined;
@@ -50,25 +51,25 @@ export class Conversation {
   #saving = Promise.resolve();
   #lastProblem = "";
 
-  constructor(host: Host, { listing, progress, lastEventId }: Saved, options: Options) {
+  constructor(app: AppContext, { listing, progress, lastEventId }: Saved, options: Options) {
     this.listing = listing;
     this.progress = progress;
-    this.#host = host;
+    this.#app = app;
     this.#options = options;
-    this.journal = new Journal(lastEventId + (progress.inTurn ? IDS_AFTER_CRASH : 0), (after, limit) =>
-      host.store.eventsAfter(listing.id, after, limit),
+    this.eventLog = new EventLog(lastEventId + (progress.inTurn ? IDS_AFTER_CRASH : 0), (after, limit) =>
+      app.store.eventsAfter(listing.id, after, limit),
     );
-    this.questions = new Questions(host.redactor, (event) => this.journal.add(event));
-    this.#desk = new Desk(host, progress, {
+    this.questions = new Questions(app.redactor, (event) => this.eventLog.add(event));
+    this.#workingCopy = new WorkingCopy(app, progress, {
       approve: this.questions.approve,
-      onEvent: (event) => this.#hear(event),
+      onEvent: (event) => this.#onEvent(event),
       onStep: (problem) => this.save(problem),
       onUnmerged: (unmerged) => this.#keepUnmerged(unmerged),
     });
     if (progress.inTurn) this.notify("errand ended in the middle of the last turn. Its finished steps are kept.");
     progress.inTurn = false;
     // Saved messages are masked, and the model reads them again.
-    host.redactor.hasShownMask ||= progress.memory?.messages.some(({ text }) => text.includes(MASK)) ?? false;
+    app.redactor.hasShownMask ||= progress.memory?.messages.some(({ text }) => text.includes(MASK)) ?? false;
   }
 
   get isBusy(): boolean {
@@ -79,42 +80,45 @@ export class Conversation {
     return this.#waiting.length;
   }
 
-  /** Starts a turn, or queues one. Gives its number. */
+  /** Starts a turn, or queues one. Returns its number. */
   send(text: string): number {
-    if (this.#closing) throw new Refusal("conflict", "The conversation is being closed.");
-    if (!text.trim()) throw new Refusal("invalid", "The message is empty. Say what to do.");
+    if (this.#closing) throw new RequestError("conflict", "The conversation is being closed.");
+    if (!text.trim()) throw new RequestError("invalid", "The message is empty. Say what to do.");
     if (text.length > MOST_CHARACTERS) {
       const sizes = `${formatCount(text.length)} characters, and the limit is ${formatCount(MOST_CHARACTERS)}`;
-      throw new Refusal("too_large", `The message has ${sizes}. Put the text in a file, and name the file.`);
+      throw new RequestError("too_large", `The message has ${sizes}. Put the text in a file, and name the file.`);
     }
     if (this.waiting >= MOST_WAITING) {
-      throw new Refusal("too_many", `${MOST_WAITING} messages are waiting already. Send it again after this turn.`);
+      throw new RequestError(
+        "too_many",
+        `${MOST_WAITING} messages are waiting already. Send it again after this turn.`,
+      );
     }
     const turn = ++this.progress.turns;
     this.#waiting.push({ turn, text });
-    if (this.isBusy) this.journal.add({ type: "queued", turn, text: this.#host.redactor.redact(text) });
+    if (this.isBusy) this.eventLog.add({ type: "queued", turn, text: this.#app.redactor.redact(text) });
     this.#working ??= this.#work();
     return turn;
   }
 
   /** Stops the turn, keeping what is done, and drops the messages that wait. */
   cancel(): void {
-    for (const { turn } of this.#waiting.splice(0)) this.journal.add({ type: "dropped", turn });
+    for (const { turn } of this.#waiting.splice(0)) this.eventLog.add({ type: "dropped", turn });
     this.#cancel.abort();
   }
 
-  /** Settles when no turn runs or waits. */
+  /** Resolves when no turn runs or waits. */
   async idle(): Promise<void> {
     await this.#working;
   }
 
   diff(): Promise<Buffer> {
-    return this.#desk.diff({ refresh: !this.isBusy });
+    return this.#workingCopy.diff({ refresh: !this.isBusy });
   }
 
   /** Tells the person, and with `forModel` the model too. */
   notify(text: string, forModel?: string): void {
-    this.journal.add({ type: "notice", text: this.#host.redactor.redact(text) });
+    this.eventLog.add({ type: "notice", text: this.#app.redactor.redact(text) });
     if (forModel) this.#notes.push(`[errand] ${forModel}`);
   }
 
@@ -128,10 +132,10 @@ export class Conversation {
       this.cancel();
       await this.#working;
       clearTimeout(this.#idle);
-      await this.#desk.clear().catch(() => {});
+      await this.#workingCopy.release().catch(() => {});
       await this.#saving;
-      if (this.progress.turns > 0 && this.journal.unsaved.length > 0) await this.save();
-      this.journal.close();
+      if (this.progress.turns > 0 && this.eventLog.unsaved.length > 0) await this.save();
+      this.eventLog.close();
       this.#options.release();
     })());
   }
@@ -142,19 +146,19 @@ export class Conversation {
       const ending = await this.#takeTurn(next.turn, next.text);
       if (this.waiting === 0) {
         this.#working = undefined;
-        this.#idle = setTimeout(() => this.#desk.clear().catch(() => {}), IDLE_MS).unref();
+        this.#idle = setTimeout(() => this.#workingCopy.release().catch(() => {}), IDLE_MS).unref();
       }
-      this.journal.add(ending);
+      this.eventLog.add(ending);
       void this.save();
     }
   }
 
   async #write(problem: unknown): Promise<void> {
-    const { store, redactor } = this.#host;
-    const { lastId, unsaved } = this.journal;
+    const { store, redactor } = this.#app;
+    const { lastId, unsaved } = this.eventLog;
     try {
       await store.save(this.listing, this.progress, unsaved, redactor);
-      this.journal.markSaved(lastId);
+      this.eventLog.markSaved(lastId);
     } catch (error) {
       problem = error;
     }
@@ -165,44 +169,44 @@ export class Conversation {
 
   async #takeTurn(turn: number, text: string): Promise<ConversationEvent> {
     const { signal } = (this.#cancel = new AbortController());
-    const shown = this.#host.redactor.redact(text);
+    const shown = this.#app.redactor.redact(text);
     const before = this.progress.spent;
     this.listing.title ||= oneLine(shown, 200);
     this.progress.inTurn = true;
-    this.journal.add({ type: "turn_start", turn, text: shown });
-    let outcome: Result;
+    this.eventLog.add({ type: "turn_start", turn, text: shown });
+    let result: Result;
     let applied: Applied | undefined;
     try {
-      const session = await this.#desk.open();
-      outcome = await session.perform({ text: [...this.#notes.splice(0), text].join("\n\n") }, { signal });
-      if (this.#options.applies) applied = await this.#desk.apply(outcome);
+      const session = await this.#workingCopy.open();
+      result = await session.perform({ text: [...this.#notes.splice(0), text].join("\n\n") }, { signal });
+      if (this.#options.applies) applied = await this.#workingCopy.apply(result);
     } catch (error) {
-      outcome = earlyResult("error", this.#host.redactor.redact(messageOf(error)));
-      this.journal.add({ type: "outcome", outcome, diff: "" });
+      result = earlyResult("error", this.#app.redactor.redact(messageOf(error)));
+      this.eventLog.add({ type: "outcome", outcome: result, diff: "" });
     }
     // A session that could not be set up stays broken, so the next turn gets another.
-    if (outcome.conclusion === "error" && !outcome.change) await this.#desk.clear().catch(() => {});
+    if (result.conclusion === "error" && !result.change) await this.#workingCopy.release().catch(() => {});
     this.progress.inTurn = false;
     const spend = difference(this.progress.spent, before);
-    return { type: "turn_end", turn, conclusion: outcome.conclusion, spend, applied };
+    return { type: "turn_end", turn, conclusion: result.conclusion, spend, applied };
   }
 
-  #hear(event: RunEvent): void {
+  #onEvent(event: RunEvent): void {
     if (event.type === "usage") this.progress.spent = event.total;
-    if (event.type === "notice") this.#told.add(event.text);
+    if (event.type === "notice") this.#shown.add(event.text);
     if (event.type === "outcome") {
-      for (const notice of event.outcome.notices) if (!this.#told.has(notice)) this.notify(notice);
-      this.#told.clear();
+      for (const notice of event.outcome.notices) if (!this.#shown.has(notice)) this.notify(notice);
+      this.#shown.clear();
     }
-    this.journal.add(event);
+    this.eventLog.add(event);
   }
 
   #keepUnmerged({ paths, patch }: NonNullable<Restored["unmerged"]>): void {
-    const file = this.#host.store.keepPatch(this.listing.id, patch);
+    const file = this.#app.store.keepPatch(this.listing.id, patch);
     const names = clip(displayPath(paths.join(", ")), 1000, 1);
     this.notify(
       `Your files have changed where the conversation changed them too, and yours are kept: ${names}. Its part is in ${file}`,
-      `Somebody else changed ${names}, so this part of your change is undone:\n${clip(this.#host.redactor.redactHeld(patch.toString()), 20_000, 1)}`,
+      `Somebody else changed ${names}, so this part of your change is undone:\n${clip(this.#app.redactor.redactHeld(patch.toString()), 20_000, 1)}`,
     );
   }
 }
@@ -217,4 +221,30 @@ function difference(now: Spend, before: Spend): Tally {
     requests: less("requests"),
     cost: now.cost === undefined ? undefined : now.cost - (before.cost ?? 0),
   };
+}
+
+/** The conversation is not saved until its first step. */
+export function beginConversation(app: AppContext, place: string, earlier: Partial<SavedState> = {}): Conversation {
+  const id = randomBytes(6).toString("hex");
+  const listing = { id, root: app.root, place, title: "", turns: 0, updatedAt: new Date().toISOString() };
+  const progress = { files: NO_FILES, spent: NO_SPEND, turns: 0, inTurn: false, ...earlier };
+  const options = { applies: place === "chat", release: app.store.claim(id) };
+  return new Conversation(app, { listing, progress, lastEventId: 0 }, options);
+}
+
+export async function resumeConversation(app: AppContext, id: string, applies: boolean): Promise<Conversation> {
+  const release = app.store.claim(id);
+  try {
+    const saved = await app.store.load(id);
+    const { root } = saved.listing;
+    // If the old folder is gone, the checkout may have been moved to this one.
+    if (root !== app.root && existsSync(root)) {
+      throw new RequestError("conflict", `Conversation ${id} is about ${root}. Go on with it from that folder.`);
+    }
+    await app.store.removeScratch(id);
+    return new Conversation(app, { ...saved, listing: { ...saved.listing, root: app.root } }, { applies, release });
+  } catch (error) {
+    release();
+    throw error;
+  }
 }

@@ -11,28 +11,27 @@ import { readTranscript } from "../../run/transcript.ts";
 import type { TranscriptEntry } from "../../run/types.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import type { PendingFiles } from "./types.ts";
-import type { Conversation } from "./conversation.ts";
-import { type Host, discard } from "./host.ts";
-import { beginConversation } from "./open.ts";
+import { type Conversation, beginConversation } from "./conversation.ts";
+import { type AppContext, discard } from "./context.ts";
 import { NO_FILES, capture } from "./pending-files.ts";
 
 /** A new conversation that goes on where a run stopped, with its history, its plan and its change. */
-export async function pickUpRun(host: Host, file: string): Promise<Conversation> {
+export async function fromTranscript(app: AppContext, file: string): Promise<Conversation> {
   const { header, entries } = await readTranscript(file);
-  const own = masked(entries, host.redactor).filter((entry) => !("subagent" in entry && entry.subagent));
+  const own = masked(entries, app.redactor).filter((entry) => !("subagent" in entry && entry.subagent));
   const memory = memoryOf(own);
   if (memory.messages.length === 0) throw new SetupError(`The run in ${file} never reached the model: start afresh.`);
 
   const ending = entries.findLast((entry) => entry.type === "outcome");
-  const files = ending && (ending.diff ? await filesOf(host, header.start.commit, ending, file) : NO_FILES);
+  const files = ending && (ending.diff ? await filesOf(app, header.start.commit, ending, file) : NO_FILES);
 
-  const conversation = beginConversation(host, "chat", { memory, files: files ?? NO_FILES });
+  const conversation = beginConversation(app, "chat", { memory, files: files ?? NO_FILES });
   const [task = ""] = memory.asked;
   conversation.listing.title = oneLine(task, 200);
-  conversation.journal.add({ type: "turn_start", turn: 0, text: task });
+  conversation.eventLog.add({ type: "turn_start", turn: 0, text: task });
   for (const entry of own) {
-    if (entry.type === "reply" && entry.text) conversation.journal.add({ type: "text", delta: entry.text });
-    if (entry.type !== "outcome") conversation.journal.add(entry);
+    if (entry.type === "reply" && entry.text) conversation.eventLog.add({ type: "text", delta: entry.text });
+    if (entry.type !== "outcome") conversation.eventLog.add(entry);
   }
   const ended = `Picked up a run that ${ending ? `ended as ${ending.outcome.conclusion}` : "never ended"}.`;
   const moved = "The work has moved to another machine, so use relative paths.";
@@ -84,12 +83,12 @@ function memoryOf(entries: TranscriptEntry[]): ConversationState {
 
 /** The run's change, or undefined when it cannot be had exactly. */
 async function filesOf(
-  host: Host,
+  app: AppContext,
   start: string,
   { diff, outcome: { change } }: Extract<TranscriptEntry, { type: "outcome" }>,
   transcriptFile: string,
 ): Promise<PendingFiles | undefined> {
-  const setup = await host.prepare();
+  const setup = await app.prepare();
   const { repo } = setup;
   // The run's own start if this clone has it, else the working tree.
   const bases = [start, setup.start.tree].filter((id) => /^[\da-f]+$/.test(id));

@@ -82,8 +82,8 @@ export async function restore(
     const merge = from === onto || to === onto ? { tree: to, conflicts: [] } : await reapply(repo, { from, to, onto });
     // A saved file displaces a folder of its name, or a file on its way, without any conflict.
     const own = new Set(chosen.map(({ after }) => after.path));
-    const laid = await Promise.all([diffEntries(repo, onto, from), diffEntries(repo, onto, to)]);
-    const displaced = laid.flat().flatMap(({ path }) => (own.has(path) ? [] : path));
+    const overlays = await Promise.all([diffEntries(repo, onto, from), diffEntries(repo, onto, to)]);
+    const displaced = overlays.flat().flatMap(({ path }) => (own.has(path) ? [] : path));
     // Where a file and a folder want one name, git reports the file as `name~side`.
     const clashes = [...displaced, ...merge.conflicts.map((path) => path.replace(/~[\da-f]{40,}$/, ""))];
     if (clashes.length === 0) {

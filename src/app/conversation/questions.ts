@@ -6,7 +6,7 @@ import type { ConversationEvent } from "./types.ts";
 
 export const ANSWERS = ["allow", "always", "deny", "never"] as const satisfies Answer[];
 
-export const VERDICTS: Record<Answer | "lapsed", string> = {
+export const ANSWER_LABELS: Record<Answer | "lapsed", string> = {
   allow: "Allowed.",
   always: "Allowed for the rest of this conversation.",
   deny: "Denied.",
@@ -18,8 +18,8 @@ export const VERDICTS: Record<Answer | "lapsed", string> = {
 export class Questions {
   readonly #redactor: Redactor;
   readonly #emit: (event: ConversationEvent) => void;
-  /** The run remembers these too, but only until the conversation's next session. */
-  readonly #lasting = new Map<string, Answer>();
+  /** "Always" and "never" answers. A session remembers them too, but a conversation outlives its sessions. */
+  readonly #remembered = new Map<string, Answer>();
   #open: { id: string; question: Objection; settle(answer: Answer | "lapsed"): void } | undefined;
 
   constructor(redactor: Redactor, emit: (event: ConversationEvent) => void) {
@@ -34,14 +34,14 @@ export class Questions {
   readonly approve: Approve = (asked, signal) =>
     new Promise((resolve) => {
       const key = `${asked.kind} ${asked.subject}`;
-      const known = this.#lasting.get(key);
+      const known = this.#remembered.get(key);
       if (known) return resolve(known);
       const id = randomBytes(6).toString("hex");
       const lapse = (): void => settle("lapsed");
       const settle = (answer: Answer | "lapsed"): void => {
         this.#open = undefined;
         signal.removeEventListener("abort", lapse);
-        if (answer === "always" || answer === "never") this.#lasting.set(key, answer);
+        if (answer === "always" || answer === "never") this.#remembered.set(key, answer);
         this.#emit({ type: "permission_answer", id, answer });
         resolve(answer === "lapsed" ? "deny" : answer);
       };

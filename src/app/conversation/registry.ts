@@ -1,24 +1,22 @@
 import type { RunFlags } from "../cli/run-flags.ts";
-import { SetupError } from "../../errors.ts";
+import { RequestError, SetupError } from "../../errors.ts";
 import { createQueue } from "../../queue.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
-import { Refusal } from "./refusal.ts";
 import type { Listing } from "./types.ts";
-import type { Conversation } from "./conversation.ts";
-import { type Host, openHost } from "./host.ts";
-import { beginConversation, resumeConversation } from "./open.ts";
+import { type Conversation, beginConversation, resumeConversation } from "./conversation.ts";
+import { type AppContext, createAppContext } from "./context.ts";
 
-/** For a front end that nobody starts by hand each time: a missing sandbox is found now, not at the first message. */
+/** Servers and bots run unattended, so a missing sandbox is reported at start-up, not at the first message. */
 export async function openRegistry(flags: RunFlags & { maxSessions: number }): Promise<Registry> {
-  const host = await openHost(flags);
-  const probe = host.sandboxed ? await probeSandbox() : undefined;
+  const app = await createAppContext(flags);
+  const probe = app.sandboxed ? await probeSandbox() : undefined;
   if (probe && "problem" in probe) throw new SetupError(probe.problem);
-  return new Registry(host, flags.maxSessions);
+  return new Registry(app, flags.maxSessions);
 }
 
-/** The conversations that a server or a bot has open. When there are too many, the longest idle one is put away. */
+/** The conversations that a server or a bot has open. When there are too many, the longest idle one is unloaded. */
 export class Registry {
-  readonly host: Host;
+  readonly app: AppContext;
   readonly #most: number;
   /** The least recently used comes first. */
   readonly #open = new Map<string, Conversation>();
@@ -26,15 +24,15 @@ export class Registry {
   readonly #inOrder = createQueue();
   #isClosed = false;
 
-  constructor(host: Host, most: number) {
-    this.host = host;
+  constructor(app: AppContext, most: number) {
+    this.app = app;
     this.#most = most;
   }
 
   begin(place: string): Promise<Conversation> {
     return this.#admit(async () => {
       await this.#makeRoom();
-      const conversation = beginConversation(this.host, place);
+      const conversation = beginConversation(this.app, place);
       await conversation.save();
       return conversation;
     });
@@ -47,7 +45,7 @@ export class Registry {
     return this.#admit(async () => {
       const opened = this.#open.get(id);
       if (opened) return opened;
-      const conversation = await resumeConversation(this.host, id, false);
+      const conversation = await resumeConversation(this.app, id, false);
       await this.#makeRoom().catch(async (error: unknown) => {
         await conversation.close();
         throw error;
@@ -58,10 +56,10 @@ export class Registry {
 
   /** The saved conversations of this checkout and place, the latest first. */
   async list(place: string): Promise<Listing[]> {
-    return (await this.host.store.list()).filter((one) => one.root === this.host.root && one.place === place);
+    return (await this.app.store.list()).filter((one) => one.root === this.app.root && one.place === place);
   }
 
-  /** A conversation stays open while anybody watches it. Gives the number of watchers. */
+  /** A conversation stays open while anybody watches it. Returns the number of watchers. */
   watch(conversation: Conversation, change: 1 | -1 | 0): number {
     const count = (this.#watchers.get(conversation) ?? 0) + change;
     if (count > 0) this.#watchers.set(conversation, count);
@@ -70,20 +68,20 @@ export class Registry {
   }
 
   /** Stops its turn and frees its workspace. It stays in the store. */
-  async putAway(id: string): Promise<void> {
+  async unload(id: string): Promise<void> {
     await this.#open.get(id)?.close();
     this.#open.delete(id);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#inOrder(() => Promise.all([...this.#open.keys()].map((id) => this.putAway(id))));
+    await this.#inOrder(() => Promise.all([...this.#open.keys()].map((id) => this.unload(id))));
   }
 
   /** One at a time, so that the limit holds and none is opened twice. */
   #admit(open: () => Promise<Conversation>): Promise<Conversation> {
     return this.#inOrder(async () => {
-      if (this.#isClosed) throw new Refusal("conflict", "errand is shutting down.");
+      if (this.#isClosed) throw new RequestError("conflict", "errand is shutting down.");
       return this.#touch(await open());
     });
   }
@@ -96,8 +94,8 @@ export class Registry {
 
   async #makeRoom(): Promise<void> {
     const [other] = this.#open.keys();
-    if (other && !this.host.sandboxed) {
-      throw new Refusal(
+    if (other && !this.app.sandboxed) {
+      throw new RequestError(
         "conflict",
         `Without a sandbox, work happens in the checkout itself, so only one conversation can be open, and ${other} is. ` +
           'Close that one, or start errand without "--sandbox off".',
@@ -105,7 +103,10 @@ export class Registry {
     }
     if (this.#open.size < this.#most) return;
     const idle = [...this.#open.values()].find((one) => !one.isBusy && !this.#watchers.has(one));
-    if (idle) return this.putAway(idle.listing.id);
-    throw new Refusal("too_many", `${this.#most} conversations are in use. Try again later, or raise --max-sessions.`);
+    if (idle) return this.unload(idle.listing.id);
+    throw new RequestError(
+      "too_many",
+      `${this.#most} conversations are in use. Try again later, or raise --max-sessions.`,
+    );
   }
 }

@@ -4,7 +4,7 @@ import type { TreeEntry } from "../../git/types.ts";
 import type { Answer, Objection } from "../../policy/types.ts";
 import type { Conclusion, RunEvent } from "../../run/types.ts";
 
-/** A run's events, and those that tell turns and questions apart. Secrets are masked, in streamed text too. */
+/** A run's events, plus those for turns and permission questions. Secrets are masked, in streamed text too. */
 export type ConversationEvent =
   | RunEvent
   /** The message arrived during another turn, and waits. */
@@ -26,17 +26,17 @@ export interface NumberedEvent {
 /** A change that the working tree does not hold yet. It needs no repository: both sides of each file are here. */
 export interface PendingFiles {
   entries: { before: TreeEntry; after: TreeEntry }[];
-  /** By object id, with secrets masked. */
+  /** By object id, with secrets masked unless they are committed. */
   blobs: Map<string, Uint8Array>;
 }
 
 /** All that a conversation needs to go on. */
-export interface Progress {
+export interface SavedState {
   memory?: ConversationState;
   files: PendingFiles;
   spent: Spend;
   turns: number;
-  /** Still set in a saved conversation, it tells of a crash. */
+  /** If this is set in a saved conversation, errand crashed during a turn. */
   inTurn: boolean;
   /** The temporary folder of its workspace, which a crash leaves behind. */
   scratch?: string;

@@ -2,13 +2,14 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod/mini";
-import { messageOf } from "../../errors.ts";
+import { RequestError, messageOf } from "../../errors.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS } from "../conversation/questions.ts";
 import type { Registry } from "../conversation/registry.ts";
-import { Refusal } from "../conversation/refusal.ts";
-import { readBody } from "./body.ts";
 
+const MOST_BYTES = 2 ** 20;
+/** A client that is cut off while it sends sees a broken pipe, not the answer, so this much is read and dropped. */
+const MOST_DRAINED_BYTES = 64 * MOST_BYTES;
 const MOST_STREAMS = 16;
 const HEARTBEAT_MS = 15_000;
 
@@ -36,7 +37,7 @@ export function createRoutes(registry: Registry, token: string): Hono {
     c.json((await registry.list("server")).map(({ id, title, turns, updatedAt }) => ({ id, title, turns, updatedAt }))),
   );
   app.get("/sessions/:id", async (c) => {
-    const { listing, isBusy, waiting, questions, progress, journal } = await find(c);
+    const { listing, isBusy, waiting, questions, progress, eventLog } = await find(c);
     return c.json({
       id: listing.id,
       title: listing.title,
@@ -44,15 +45,15 @@ export function createRoutes(registry: Registry, token: string): Hono {
       waiting,
       permission: questions.open ?? null,
       spend: progress.spent,
-      lastEventId: journal.lastId,
+      lastEventId: eventLog.lastId,
     });
   });
   app.delete("/sessions/:id", async (c) => {
     const id = c.req.param("id");
     const isKnown = (await registry.list("server")).some((listing) => listing.id === id);
-    if (!isKnown) throw new Refusal("unknown", "This server has no such conversation. GET /sessions lists them.");
-    await registry.putAway(id);
-    await registry.host.store.remove(id);
+    if (!isKnown) throw new RequestError("unknown", "This server has no such conversation. GET /sessions lists them.");
+    await registry.unload(id);
+    await registry.app.store.remove(id);
     return c.body(null, 204);
   });
   app.post("/sessions/:id/messages", async (c) => {
@@ -63,7 +64,7 @@ export function createRoutes(registry: Registry, token: string): Hono {
   app.post("/sessions/:id/permissions/:request", async (c) => {
     const { answer } = await readBody(c, ANSWER, `{"answer": "${ANSWERS.join('" | "')}"}`);
     if ((await find(c)).questions.answer(c.req.param("request"), answer)) return c.body(null, 204);
-    throw new Refusal("unknown", "No such permission request is open. It may have been answered, or have lapsed.");
+    throw new RequestError("unknown", "No such permission request is open. It may have been answered, or have lapsed.");
   });
   app.post("/sessions/:id/cancel", async (c) => {
     const conversation = await find(c);
@@ -78,21 +79,24 @@ export function createRoutes(registry: Registry, token: string): Hono {
   app.notFound((c) => c.json({ error: `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.` }, 404));
   app.onError((error, c) =>
     c.json(
-      { error: registry.host.redactor.redact(messageOf(error)) },
-      error instanceof Refusal ? STATUSES[error.kind] : 500,
+      { error: registry.app.redactor.redact(messageOf(error)) },
+      error instanceof RequestError ? STATUSES[error.kind] : 500,
     ),
   );
   return app;
 }
 
 function streamEvents(c: Context, conversation: Conversation, registry: Registry): Response {
-  const { journal } = conversation;
+  const { eventLog } = conversation;
   const after = c.req.header("last-event-id") || "0";
-  if (!/^\d{1,15}$/.test(after) || Number(after) > journal.lastId) {
-    throw new Refusal("invalid", `Last-Event-ID must be a number from 0 to ${journal.lastId}, the latest event's id.`);
+  if (!/^\d{1,15}$/.test(after) || Number(after) > eventLog.lastId) {
+    throw new RequestError(
+      "invalid",
+      `Last-Event-ID must be a number from 0 to ${eventLog.lastId}, the latest event's id.`,
+    );
   }
   if (registry.watch(conversation, 0) >= MOST_STREAMS) {
-    throw new Refusal("too_many", `The conversation has ${MOST_STREAMS} event streams already. Close one.`);
+    throw new RequestError("too_many", `The conversation has ${MOST_STREAMS} event streams already. Close one.`);
   }
   // Hono answers HEAD with this route, and then nobody would read the stream or end it.
   if (c.req.method === "HEAD") return c.body(null, 200, { "content-type": "text/event-stream" });
@@ -103,7 +107,7 @@ function streamEvents(c: Context, conversation: Conversation, registry: Registry
     const heartbeat = setInterval(() => stream.write(":\n\n"), HEARTBEAT_MS);
     try {
       await stream.write(":\n\n");
-      for await (const batch of journal.follow(Number(after), AbortSignal.any([gone.signal, c.req.raw.signal]))) {
+      for await (const batch of eventLog.follow(Number(after), AbortSignal.any([gone.signal, c.req.raw.signal]))) {
         // JSON holds no line break, so each event is one `data` line.
         await stream.write(batch.map(({ id, event }) => `id: ${id}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
       }
@@ -116,4 +120,37 @@ function streamEvents(c: Context, conversation: Conversation, registry: Registry
 
 function digest(text: string): Buffer {
   return createHash("sha256").update(text).digest();
+}
+
+/** The body as JSON of this schema. `shape` tells the client what to send. */
+export async function readBody<T>(c: Context, schema: z.ZodMiniType<T>, shape: string): Promise<T> {
+  const text = await readText(c);
+  let body: unknown;
+  try {
+    body = text ? JSON.parse(text) : undefined;
+  } catch {
+    throw new RequestError("invalid", `The body is not JSON. Send ${shape}.`);
+  }
+  const { data, error } = schema.safeParse(body);
+  if (!error) return data;
+  const field = error.issues[0]?.path.join(".");
+  throw new RequestError(
+    "invalid",
+    `${field ? `"${field}" is missing or wrong` : "The body is no object"}. Send ${shape}.`,
+  );
+}
+
+async function readText(c: Context): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  const declared = Number(c.req.header("content-length") ?? 0);
+  let size = declared > MOST_DRAINED_BYTES ? declared : 0;
+  const body = size === 0 ? c.req.raw.body?.values({ preventCancel: true }) : undefined;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size <= MOST_BYTES) chunks.push(chunk);
+    else if (size > MOST_DRAINED_BYTES) break;
+  }
+  if (size <= MOST_BYTES) return new TextDecoder().decode(Buffer.concat(chunks));
+  c.header("connection", "close");
+  throw new RequestError("too_large", `The body is over the limit of ${MOST_BYTES} bytes.`);
 }

@@ -5,7 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import type { RunFlags } from "../cli/run-flags.ts";
 import { SetupError, messageOf } from "../../errors.ts";
 import { openRegistry } from "../conversation/registry.ts";
-import { interrupted } from "../conversation/shutdown.ts";
+import { interrupted } from "../cli/run/interrupts.ts";
 import { createRoutes } from "./routes.ts";
 
 export async function serve(flags: RunFlags & { port: number; maxSessions: number }): Promise<void> {

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MarkdownStream } from "../../../src/app/bot/markdown.ts";
-import { split } from "../../../src/app/bot/split.ts";
+import { MarkdownStream, split } from "../../../src/app/bot/blocks.ts";
 import { createRedactor } from "../../../src/secrets/redactor.ts";
 import { SettledText } from "../../../src/secrets/settled-text.ts";
 import { GITHUB_TOKEN } from "../conversation/running.ts";

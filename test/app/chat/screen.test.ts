@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { readKeys } from "../../../src/app/chat/screen/keys.ts";
 import { rowsOf } from "../../../src/app/chat/screen/rows.ts";
 import { ScreenState } from "../../../src/app/chat/screen/state.ts";
-import { Journal } from "../../../src/app/conversation/journal.ts";
+import { EventLog } from "../../../src/app/conversation/event-log.ts";
 import { Questions } from "../../../src/app/conversation/questions.ts";
 import { createRedactor } from "../../../src/secrets/redactor.ts";
 
@@ -11,9 +11,9 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
 afterEach(() => void vi.useRealTimers());
 
 function openScreen() {
-  const journal = new Journal(0, async () => []);
-  const questions = new Questions(createRedactor([]), (event) => journal.add(event));
-  const conversation = { journal, questions, send: vi.fn(), cancel: vi.fn() };
+  const eventLog = new EventLog(0, async () => []);
+  const questions = new Questions(createRedactor([]), (event) => eventLog.add(event));
+  const conversation = { eventLog, questions, send: vi.fn(), cancel: vi.fn() };
   const state = new ScreenState(conversation, [], (_, text) => text, vi.fn());
   const stdin = Object.assign(new PassThrough(), { setRawMode: () => stdin });
   readKeys(stdin, (key) => state.press(key));

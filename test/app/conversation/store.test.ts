@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { Journal } from "../../../src/app/conversation/journal.ts";
+import { EventLog } from "../../../src/app/conversation/event-log.ts";
 import { capture, restore } from "../../../src/app/conversation/pending-files.ts";
 import { transact } from "../../../src/app/conversation/store/database.ts";
 import { Store } from "../../../src/app/conversation/store/store.ts";
@@ -49,18 +49,18 @@ test("a newer format and a damaged file are refused with the fix", async () => {
 
 test("a reader that falls far behind gets every event once, from the store and then from memory", async () => {
   const saved = [];
-  const journal = new Journal(0, async (after, limit) => saved.slice(after, after + limit));
+  const eventLog = new EventLog(0, async (after, limit) => saved.slice(after, after + limit));
   const ids = [];
   const add = (count) => {
-    for (let index = 0; index < count; index++) journal.add({ type: "text", delta: "x" });
-    saved.push(...journal.unsaved);
-    journal.markSaved(journal.lastId);
+    for (let index = 0; index < count; index++) eventLog.add({ type: "text", delta: "x" });
+    saved.push(...eventLog.unsaved);
+    eventLog.markSaved(eventLog.lastId);
   };
   add(10);
-  for await (const batch of journal.follow(0, new AbortController().signal)) {
+  for await (const batch of eventLog.follow(0, new AbortController().signal)) {
     ids.push(...batch.map(({ id }) => id));
-    if (journal.lastId < 4000) add(1330);
-    else journal.close();
+    if (eventLog.lastId < 4000) add(1330);
+    else eventLog.close();
   }
   expect(ids).toEqual(Array.from({ length: 4000 }, (_, index) => index + 1));
 });
@@ -75,7 +75,11 @@ test("saved files need nothing of their repository, and yield where a folder has
 
   const second = makeRepo({ gone: "x\n", "a.bin": Buffer.from([0, 255]), "clash/theirs": "y\n" });
   const repo = await openRepository(second, tempDir());
-  const { tree, unmerged } = await restore(repo, files, git(second, "rev-parse", "HEAD^{tree}"));
+  const { tree, unmerged } = await restore(
+    { repo, redactor: createRedactor([]) },
+    files,
+    git(second, "rev-parse", "HEAD^{tree}"),
+  );
   expect(await repo.git(["ls-tree", "-rz", "--name-only", tree])).toBe("a.bin\0clash/theirs\0é x\0");
   expect(await repo.git(["rev-parse", `${tree}:a.bin`])).toBe(wanted);
   expect([unmerged.paths, String(unmerged.patch)]).toEqual([["clash"], expect.stringContaining("+file")]);

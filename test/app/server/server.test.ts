@@ -71,7 +71,7 @@ test("a whole task: an approval, a message that waits its turn, the diff, a repl
   expect(await stream.until("turn_end")).toMatchObject({ turn: 1, conclusion: "verified", spend: { requests: 3 } });
   expect(await stream.until("turn_end", 2)).toMatchObject({ turn: 2, spend: { requests: 1 } });
   expect(place.requests[3].last).toBe("And then?");
-  expect(stream.events.flatMap((event) => event.delta ?? []).join("")).toBe("MendIt is [redacted] ok");
+  expect(stream.events.flatMap((event) => event.delta ?? []).join("")).toBe("FixIt is [redacted] ok");
   for (const event of stream.events) expectShape(openapi.components.schemas.Event, event);
   expect(await ask("GET", `/sessions/${id}/diff`)).toMatch(/made\.txt[^]*-one\n\+two\n$/);
   if (!lacks("sandbox")) expect(place.read("notes.txt")).toBe("one\n");

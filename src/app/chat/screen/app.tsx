@@ -6,8 +6,8 @@ import { formatCounted } from "../../../report/format.ts";
 import { oneLine, visible } from "../../../report/text.ts";
 import { describeCost } from "../../../report/wording.ts";
 import { formatCount } from "../../../text.ts";
-import { plainLines } from "../narrator.ts";
-import { CHOICES } from "../requests.ts";
+import { plainLines } from "../event-formatter.ts";
+import { CHOICES } from "../commands.ts";
 import { firstCharacter } from "./draft.ts";
 import { rowsOf } from "./rows.ts";
 import type { ScreenState } from "./state.ts";
@@ -19,7 +19,7 @@ const FIXED_ROWS = 4;
 
 export function App({ state, header }: { state: ScreenState; header: string }): ReactNode {
   const { stdout } = useStdout();
-  const { conversation, scrollback, narrator } = state;
+  const { conversation, scrollback, formatter } = state;
   useRedraws(state, stdout);
 
   // Ink clears the whole terminal for each frame that fills its last row.
@@ -34,7 +34,7 @@ export function App({ state, header }: { state: ScreenState; header: string }): 
     <Box flexDirection="column" width={columns} height={height} overflow="hidden">
       <Rows rows={[header]} />
       <Box flexDirection="column" flexGrow={1}>
-        <Rows rows={scrollback.view(columns, free, narrator.unfinished)} />
+        <Rows rows={scrollback.view(columns, free, formatter.unfinished)} />
       </Box>
       <Rows rows={plan} />
       <Box flexDirection="column" borderStyle="round" borderColor={question ? "yellow" : "gray"} paddingX={1}>
@@ -118,14 +118,14 @@ function planRows({ plan, paint }: ScreenState, room: number): string[] {
   return [paint("bold", title), ...items.slice(first, first + room - 1)];
 }
 
-function activity({ conversation, scrollback, paint, doing, turnStartedAt, askedAt }: ScreenState): string {
+function activity({ conversation, scrollback, paint, status, turnStartedAt, askedAt }: ScreenState): string {
   const seconds = (since: number): number => Math.floor((Date.now() - since) / 1000);
   if (conversation.questions.open)
     return paint("yellow", `Denied in ${Math.max(0, 60 - seconds(askedAt))}s · Esc stops the turn`);
   if (scrollback.isScrolled) return paint("yellow", "Scrolled up · PgDn goes back");
   if (!conversation.isBusy) return paint("dim", "Enter sends · PgUp scrolls · Ctrl-D quits");
   const waiting = conversation.waiting > 0 ? ` · ${conversation.waiting} waiting` : "";
-  return `${paint("cyan", `${spinnerAt(Date.now())} ${doing} ${seconds(turnStartedAt)}s`)}${paint("dim", `${waiting} · Esc stops`)}`;
+  return `${paint("cyan", `${spinnerAt(Date.now())} ${status} ${seconds(turnStartedAt)}s`)}${paint("dim", `${waiting} · Esc stops`)}`;
 }
 
 function spending({ conversation }: ScreenState): string {

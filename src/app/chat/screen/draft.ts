@@ -10,7 +10,7 @@ export class Draft {
   readonly #sent: string[];
   #recalled: number;
   /** What was being typed when the first earlier message was recalled. */
-  #parked = "";
+  #unsent = "";
 
   constructor(sent: string[]) {
     this.#sent = sent;
@@ -57,9 +57,9 @@ export class Draft {
   #recall(step: number): void {
     const next = this.#recalled + step;
     if (next < 0 || next > this.#sent.length) return;
-    if (this.#recalled === this.#sent.length) this.#parked = this.text;
+    if (this.#recalled === this.#sent.length) this.#unsent = this.text;
     this.#recalled = next;
-    [this.before, this.after] = [printable(this.#sent[next] ?? this.#parked), ""];
+    [this.before, this.after] = [printable(this.#sent[next] ?? this.#unsent), ""];
   }
 }
 

@@ -14,14 +14,14 @@ export interface Key {
 }
 
 /**
- * Reads the terminal's keys until the function that it gives is called. Node decodes them, because Ink takes Delete for
+ * Reads the terminal's keys until the returned function is called. Node decodes them, because Ink takes Delete for
  * Backspace, joins keys that arrive together, and throws on some that it does not know.
  */
 export function readKeys(stdin: NodeJS.ReadStream, onKey: (key: Key) => void): () => void {
   let pasted: string[] | undefined;
   let isInSequence = false;
 
-  function hear(typed: string | undefined, { name = "", ctrl, meta = false, sequence = "" }: Keypress): void {
+  function onKeypress(typed: string | undefined, { name = "", ctrl, meta = false, sequence = "" }: Keypress): void {
     if (pasted !== undefined) {
       pasted.push(sequence);
       // Over a slow connection the closing mark can come as several keys.
@@ -38,6 +38,6 @@ export function readKeys(stdin: NodeJS.ReadStream, onKey: (key: Key) => void): (
   emitKeypressEvents(stdin, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
   // A terminal that is closed also sends SIGHUP, which ends the chat.
   stdin.on("error", () => {});
-  stdin.setRawMode(true).on("keypress", hear).resume();
-  return () => void stdin.off("keypress", hear).setRawMode(false).pause();
+  stdin.setRawMode(true).on("keypress", onKeypress).resume();
+  return () => void stdin.off("keypress", onKeypress).setRawMode(false).pause();
 }

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import wrapAnsi from "wrap-ansi";
 import { wrap } from "../../../report/text.ts";
-import type { Line } from "../narrator.ts";
+import type { Line } from "../event-formatter.ts";
 
 /** wrap-ansi keeps colours across rows, but is too slow for every frame, and its time grows faster than a line. */
 const MOST_PAINTED = 10_000;
@@ -33,13 +33,13 @@ export class Scrollback {
   add(lines: Line[]): void {
     for (const line of lines) {
       this.#lines.push(line);
-      // What is being read stays where it is.
+      // Keeps the view still while the person is scrolled up.
       if (this.isScrolled) this.#offset += this.#rows(line).length;
     }
   }
 
   /** Up for a positive number. One row stays in view from page to page. */
-  turn(pages: number): void {
+  scroll(pages: number): void {
     this.#offset = Math.max(0, this.#offset + pages * Math.max(1, this.#height - 1));
   }
 

@@ -5,8 +5,8 @@ import { PHASES } from "../../../report/wording.ts";
 import type { PlanItem } from "../../../tools/types.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { ConversationEvent } from "../../conversation/types.ts";
-import { Narrator, plainLines } from "../narrator.ts";
-import { ANSWER_KEYS, enter } from "../requests.ts";
+import { EventFormatter, plainLines } from "../event-formatter.ts";
+import { ANSWER_KEYS, handleInput } from "../commands.ts";
 import { Draft } from "./draft.ts";
 import type { Key } from "./keys.ts";
 import { Scrollback } from "./rows.ts";
@@ -15,11 +15,11 @@ import { Scrollback } from "./rows.ts";
 export class ScreenState {
   readonly conversation: Conversation;
   readonly paint: Paint;
-  readonly narrator: Narrator;
+  readonly formatter: EventFormatter;
   readonly scrollback = new Scrollback();
   readonly draft: Draft;
   plan: PlanItem[] = [];
-  doing = "";
+  status = "";
   turnStartedAt = 0;
   askedAt = 0;
   /** Called whenever there is something new to draw. */
@@ -32,11 +32,11 @@ export class ScreenState {
   constructor(conversation: Conversation, history: ConversationEvent[], paint: Paint, quit: () => void) {
     this.conversation = conversation;
     this.paint = paint;
-    this.narrator = new Narrator(paint);
+    this.formatter = new EventFormatter(paint);
     this.draft = new Draft(history.flatMap((event) => (event.type === "turn_start" ? [event.text] : [])));
     this.#quit = quit;
-    for (const event of history) this.#hear(event);
-    conversation.journal.listen((event) => this.#hear(event));
+    for (const event of history) this.#onEvent(event);
+    conversation.eventLog.listen((event) => this.#onEvent(event));
   }
 
   readonly show = (text: string): void => {
@@ -51,7 +51,7 @@ export class ScreenState {
     const hasPaused = Date.now() - Math.max(this.#typedAt, this.askedAt) >= TYPING_PAUSE_MS;
     const answer = hasPaused && name !== "paste" && ANSWER_KEYS.get(key.text.toLowerCase());
 
-    if (name === "pageup" || name === "pagedown") this.scrollback.turn(name === "pageup" ? 1 : -1);
+    if (name === "pageup" || name === "pagedown") this.scrollback.scroll(name === "pageup" ? 1 : -1);
     else if (name === "escape" || (name === "ctrl-c" && conversation.isBusy)) this.#interrupt();
     else if (name === "ctrl-c" && draft.text) draft.clear();
     else if (name === "ctrl-c" || (name === "ctrl-d" && !draft.text)) this.#quit();
@@ -61,7 +61,7 @@ export class ScreenState {
   }
 
   #interrupt(): void {
-    if (this.conversation.isBusy) this.doing = "Stopping";
+    if (this.conversation.isBusy) this.status = "Stopping";
     this.conversation.cancel();
   }
 
@@ -82,21 +82,21 @@ export class ScreenState {
       draft.erase();
       return draft.insert("\n");
     }
-    this.scrollback.turn(-Infinity);
-    if (enter(draft.text, this.conversation, { paint, show, quit: this.#quit })) draft.clear();
+    this.scrollback.scroll(-Infinity);
+    if (handleInput(draft.text, this.conversation, { paint, show, quit: this.#quit })) draft.clear();
   }
 
-  #hear(event: ConversationEvent): void {
-    if (event.type === "turn_start") [this.turnStartedAt, this.doing] = [Date.now(), PHASES.preparing];
-    else if (event.type === "phase") this.doing = PHASES[event.phase];
-    else if (event.type === "check_start") this.doing = `Running ${oneLine(event.command, 30)}`;
+  #onEvent(event: ConversationEvent): void {
+    if (event.type === "turn_start") [this.turnStartedAt, this.status] = [Date.now(), PHASES.preparing];
+    else if (event.type === "phase") this.status = PHASES[event.phase];
+    else if (event.type === "check_start") this.status = `Running ${oneLine(event.command, 30)}`;
     else if (event.type === "permission_request") {
       this.askedAt = Date.now();
-      this.scrollback.turn(-Infinity);
+      this.scrollback.scroll(-Infinity);
     }
-    // The plan has a panel of its own, which a finished one leaves when its turn ends.
+    // The plan has its own panel, which is cleared when a turn ends with every item done.
     if (event.type === "turn_end" && this.plan.every(({ done }) => done)) this.plan = [];
-    if (event.type !== "plan") this.scrollback.add(this.narrator.tell(event));
+    if (event.type !== "plan") this.scrollback.add(this.formatter.format(event));
     else if (!event.subagent) this.plan = event.items;
     this.onChange();
   }

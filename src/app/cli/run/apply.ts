@@ -15,14 +15,14 @@ export interface Applied {
 /** Leaves the working tree as `--deliver` says. Without a sandbox the change is there already. */
 export async function deliverLocally(
   repo: Repository,
-  outcome: Result,
+  result: Result,
   deliver: "workspace" | "none",
 ): Promise<Applied> {
-  if (!isDeliverable(outcome)) return { isWhole: !outcome.sandboxed };
-  const { start, tree } = outcome.change;
+  if (!isDeliverable(result)) return { isWhole: !result.sandboxed };
+  const { start, tree } = result.change;
   try {
     if (deliver === "none") {
-      if (!outcome.sandboxed) await applyToWorkingTree(repo, tree, start.tree);
+      if (!result.sandboxed) await applyToWorkingTree(repo, tree, start.tree);
       return { isWhole: false };
     }
     const { applied, skipped } = await applyToWorkingTree(repo, start.tree, tree);

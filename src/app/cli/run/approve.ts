@@ -19,7 +19,7 @@ export function terminalApprover(keyboard: Keyboard, progress: Progress, redacto
   const paint = painter(process.stderr);
 
   return async ({ kind, subject, reason }, signal) => {
-    // All of it is shown, with nothing hidden: this is what the answer is about.
+    // The subject is shown in full, because the person approves exactly this text.
     const lines = visible(redactor.redactHeld(subject)).split("\n");
     const length = lines.length > 1 || subject.length > 400 ? ` (${subject.length} characters, shown above)` : "";
     const choices = "[y] yes  [a] always  [n] no  [v] never";

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { EXIT } from "../exit-codes.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -9,7 +10,7 @@ export interface Interrupts {
   close(): void;
 }
 
-/** The first interrupt stops the work and keeps it. People press twice, so only the third gives it up. */
+/** The first interrupt stops the work and saves it. People often press twice, so only the third exits without saving. */
 export function catchInterrupts(say: (text: string) => void): Interrupts {
   const cancel = new AbortController();
   let count = 0;
@@ -20,4 +21,9 @@ export function catchInterrupts(say: (text: string) => void): Interrupts {
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
   return { signal: cancel.signal, interrupt, close: () => SIGNALS.forEach((signal) => process.off(signal, interrupt)) };
+}
+
+/** Resolves at the first Ctrl-C or SIGTERM, so that the caller can stop its turns and save them. */
+export async function interrupted(say: (text: string) => void = console.error): Promise<void> {
+  await once(catchInterrupts(say).signal, "abort");
 }

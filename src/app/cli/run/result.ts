@@ -15,8 +15,8 @@ import { type Paint } from "../terminal/style.ts";
 import { TONES } from "./activity.ts";
 import type { Applied } from "./apply.ts";
 
-export interface LocalResult {
-  outcome: Result;
+export interface LocalRun {
+  result: Result;
   diff: string;
   applied: Applied;
 }
@@ -25,23 +25,23 @@ const MOST_DIFF_LINES = 1000;
 const MOST_NAMES = 10;
 
 /** The end of a run, for a person: the answer, the diff, and then errand's own findings, which stay on the screen. */
-export function renderResult({ outcome, diff, applied }: LocalResult, paint: Paint, withAnswer: boolean): string {
-  const { title, summary, spend, proof, change, transcriptFile } = outcome;
-  const { name, tone } = CONCLUSIONS[outcome.conclusion];
+export function renderResult({ result, diff, applied }: LocalRun, paint: Paint, withAnswer: boolean): string {
+  const { title, summary, spend, proof, change, transcriptFile } = result;
+  const { name, tone } = CONCLUSIONS[result.conclusion];
   const note = (kind: Tone, text: string): string => renderNote(kind, text, paint);
   const failed = proof?.change?.checks.find(({ status, output }) => status !== "passed" && output.trim());
 
   const findings = [
-    `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(outcome))}`,
+    `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(result))}`,
     ...(proof ? findingsOf(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
-    ...warningsOf(outcome).map((warning) => note("warn", warning)),
-    !outcome.sandboxed && note("warn", "Commands ran without a sandbox."),
+    ...warningsOf(result).map((warning) => note("warn", warning)),
+    !result.sandboxed && note("warn", "Commands ran without a sandbox."),
     applied.problem && note("bad", applied.problem),
-    change && note("plain", whereabouts(outcome, applied)),
+    change && note("plain", describeLocation(result, applied)),
     spend.requests > 0 &&
       paint(
         "dim",
-        `${formatCounted(spend.steps, "step")} · ${formatDuration(outcome.ms)} · ${describeTokens(spend)} · ${describeCost(spend.cost)}`,
+        `${formatCounted(spend.steps, "step")} · ${formatDuration(result.ms)} · ${describeTokens(spend)} · ${describeCost(spend.cost)}`,
       ),
     spend.requests > 0 &&
       transcriptFile &&
@@ -49,7 +49,7 @@ export function renderResult({ outcome, diff, applied }: LocalResult, paint: Pai
   ];
   const blocks = [
     withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
-    outcome.structured !== undefined && visible(JSON.stringify(outcome.structured, null, 2)),
+    result.structured !== undefined && visible(JSON.stringify(result.structured, null, 2)),
     renderDiff(diff, paint),
     failed && `${paint("bold", `$ ${oneLine(failed.command, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
     findings.filter(Boolean).join("\n"),
@@ -57,9 +57,9 @@ export function renderResult({ outcome, diff, applied }: LocalResult, paint: Pai
   return blocks.filter(Boolean).join("\n\n");
 }
 
-/** For when no result is printed for a person: what the outputs have no place for. */
-export function renderWarnings(outcome: Result, paint: Paint): string[] {
-  return warningsOf(outcome).map((warning) => renderNote("warn", warning, paint));
+/** The warnings alone, for when the result is printed as JSON or is only an error. */
+export function renderWarnings(result: Result, paint: Paint): string[] {
+  return warningsOf(result).map((warning) => renderNote("warn", warning, paint));
 }
 
 function warningsOf({ change, refusals, notices, sandboxed }: Result): string[] {
@@ -75,7 +75,7 @@ function renderNote(tone: Tone, text: string, paint: Paint): string {
   return `${paint(TONES[tone].style, TONES[tone].mark)} ${printable(text)}`;
 }
 
-function whereabouts({ change }: Result, { isWhole }: Applied): string {
+function describeLocation({ change }: Result, { isWhole }: Applied): string {
   const { files = [], patchFile = "" } = change ?? {};
   const size = `${formatCounted(files.length, "file")} (${describeLines(files)})`;
   if (isWhole) return `Changed ${size} in the working tree.`;

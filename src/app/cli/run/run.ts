@@ -13,7 +13,7 @@ import { deliverLocally } from "./apply.ts";
 import { terminalApprover } from "./approve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { Progress } from "./progress.ts";
-import { type LocalResult, renderResult, renderWarnings } from "./result.ts";
+import { type LocalRun, renderResult, renderWarnings } from "./result.ts";
 import { readRequest, readSchemaFlag, taskOf } from "./task.ts";
 
 interface Flags extends RunFlags {
@@ -36,12 +36,12 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   }
 
   const progress = new Progress(setup.redactor, flags.quiet === true);
-  const result = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
-  print(result, flags.json === true, progress.isShown && process.stdout.isTTY);
+  const finished = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
+  print(finished, flags.json === true, progress.isShown && process.stdout.isTTY);
 
-  const { outcome, applied, wasInterrupted } = result;
-  if (wasInterrupted && outcome.conclusion === "partial") return EXIT.interrupted;
-  return EXIT[applied.problem ? "not_applied" : outcome.conclusion];
+  const { result, applied, wasInterrupted } = finished;
+  if (wasInterrupted && result.conclusion === "partial") return EXIT.interrupted;
+  return EXIT[applied.problem ? "not_applied" : result.conclusion];
 }
 
 async function work(
@@ -49,7 +49,7 @@ async function work(
   task: Task,
   deliver: Flags["deliver"],
   progress: Progress,
-): Promise<LocalResult & { wasInterrupted: boolean }> {
+): Promise<LocalRun & { wasInterrupted: boolean }> {
   const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
   const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
   let diff = "";
@@ -62,18 +62,18 @@ async function work(
     // Only now, so that it loads while the sandbox starts.
     const { openSession } = await import("../../../run/session.ts");
     const session = openSession({ ...setup, approve, onEvent });
-    let outcome = await session.perform(task, { signal });
+    let result = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.
-    await session.close().catch((error: unknown) => outcome.notices.push(`Cleaning up failed: ${String(error)}`));
-    if (outcome.ungathered) outcome = (await gatherAgain(setup)) ?? outcome;
-    const applied = await deliverLocally(setup.repo, outcome, deliver);
-    const { change } = outcome;
+    await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
+    if (result.ungathered) result = (await gatherAgain(setup)) ?? result;
+    const applied = await deliverLocally(setup.repo, result, deliver);
+    const { change } = result;
     if (change && !change.patchFile && !applied.isWhole) {
       // With no patch, errand's own repository holds the only copy.
       const command = `git --git-dir=${shellWord(setup.repo.gitDir)} diff --binary ${change.start.commit} ${change.tree}`;
-      outcome.notices.push(`To get the patch, free some disk space and run: ${command}`);
-    } else if (!outcome.ungathered) discardRepository(setup.repo);
-    return { outcome, diff, applied, wasInterrupted: signal.aborted };
+      result.notices.push(`To get the patch, free some disk space and run: ${command}`);
+    } else if (!result.ungathered) discardRepository(setup.repo);
+    return { result, diff, applied, wasInterrupted: signal.aborted };
   } finally {
     progress.close();
     keyboard?.close();
@@ -81,24 +81,26 @@ async function work(
   }
 }
 
-/** What the action's post step would do. When this fails too, the first failure is the one to report. */
+/** Tries once more to read the model's files, as the action's post step does. If that fails, the first error stands. */
 async function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Result | undefined> {
   const { recover } = await import("../../../run/recover.ts");
   return recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined);
 }
 
-function print(result: LocalResult, asJson: boolean, isAnswerShown: boolean): void {
-  const { outcome, applied } = result;
-  const isEarlyError = outcome.conclusion === "error" && !outcome.change;
+function print(finished: LocalRun, asJson: boolean, isAnswerShown: boolean): void {
+  const { result, applied } = finished;
+  const isEarlyError = result.conclusion === "error" && !result.change;
   if (!asJson && !isEarlyError) {
-    console.log(`${isAnswerShown ? "\n" : ""}${inert(renderResult(result, painter(process.stdout), !isAnswerShown))}`);
+    console.log(
+      `${isAnswerShown ? "\n" : ""}${inert(renderResult(finished, painter(process.stdout), !isAnswerShown))}`,
+    );
     return;
   }
-  for (const warning of renderWarnings(outcome, painter(process.stderr))) console.error(inert(warning));
-  if (isEarlyError) printError(outcome.reason ?? "");
-  if (asJson) printOutputs({ ...outcome, reason: [applied.problem, outcome.reason].filter(Boolean).join(" ") });
+  for (const warning of renderWarnings(result, painter(process.stderr))) console.error(inert(warning));
+  if (isEarlyError) printError(result.reason ?? "");
+  if (asJson) printOutputs({ ...result, reason: [applied.problem, result.reason].filter(Boolean).join(" ") });
 }
 
-function printOutputs(outcome: Result): void {
-  console.log(inertJson(outputsOf(outcome)));
+function printOutputs(result: Result): void {
+  console.log(inertJson(outputsOf(result)));
 }

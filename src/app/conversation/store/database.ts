@@ -5,7 +5,7 @@ import { SetupError, messageOf } from "../../../errors.ts";
 import { tryLock } from "./lock.ts";
 
 const VERSION = 1;
-const PATIENCE_MS = 20_000;
+const LOCK_TIMEOUT_MS = 20_000;
 
 const OWNED = "conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE";
 const SCHEMA = `
@@ -50,7 +50,7 @@ export async function transact<T>(file: string, work: (db: Database) => T): Prom
 }
 
 async function lock(file: string): Promise<() => void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + LOCK_TIMEOUT_MS;
   for (;;) {
     const attempt = tryLock(`${file}.holder`);
     if ("release" in attempt) return attempt.release;

@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-export type Attempt = { release(): void } | { holder: number };
+type Attempt = { release(): void } | { holder: number };
 
 /**
- * A lock between processes that a killed holder does not keep. It is a folder with one file, named for the holder.
+ * A lock between processes, which is released when its holder is killed. It is a folder with one file, named for the holder.
  * A rename replaces only an empty folder, and only a dead holder's own file is ever removed, so two cannot both win.
  */
 export function tryLock(path: string): Attempt {
@@ -26,7 +26,7 @@ export function tryLock(path: string): Attempt {
   };
 }
 
-/** Clears the dead on the way. */
+/** Also removes the files of holders that have died. */
 function livingHolder(path: string): number | undefined {
   let names: string[] = [];
   succeeds(() => (names = readdirSync(path)));
@@ -38,7 +38,7 @@ function livingHolder(path: string): number | undefined {
   return undefined;
 }
 
-/** Undefined once the process is gone. Where Linux tells when it began, a reused id gets another name. */
+/** Undefined once the process is gone. On Linux the name includes the start time, so a reused id does not match. */
 function nameOf(pid: number): string | undefined {
   try {
     if (process.platform !== "linux") return process.kill(pid, 0) && String(pid);

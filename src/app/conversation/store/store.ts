@@ -3,26 +3,25 @@ import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
 import type { ConversationState } from "../../../agent/types.ts";
-import { SetupError, messageOf } from "../../../errors.ts";
+import { RequestError, SetupError, messageOf } from "../../../errors.ts";
 import type { Message } from "../../../models/types.ts";
 import { masked } from "../../../run/mask.ts";
 import type { Redactor } from "../../../secrets/types.ts";
-import { Refusal } from "../refusal.ts";
-import type { ConversationEvent, Listing, NumberedEvent, PendingFiles, Progress } from "../types.ts";
+import type { ConversationEvent, Listing, NumberedEvent, PendingFiles, SavedState } from "../types.ts";
 import { transact } from "./database.ts";
 import { tryLock } from "./lock.ts";
 
 const LISTING = "SELECT id, root, place, title, turns, updatedAt FROM conversations";
 
 /** The `state` column: a conversation's progress without the parts that have tables of their own. */
-interface State extends Pick<Progress, "spent" | "inTurn" | "scratch"> {
+interface State extends Pick<SavedState, "spent" | "inTurn" | "scratch"> {
   memory?: Omit<ConversationState, "messages" | "system">;
   entries: PendingFiles["entries"];
 }
 
 export interface Saved {
   listing: Listing;
-  progress: Progress;
+  progress: SavedState;
   lastEventId: number;
 }
 
@@ -50,20 +49,20 @@ export class Store {
   async find(prefix: string): Promise<Listing> {
     const [found, other] = (await this.list()).filter(({ id }) => prefix && id.startsWith(prefix.toLowerCase()));
     if (!found) throw unknown(prefix);
-    if (other) throw new Refusal("invalid", `Several conversations begin with "${prefix}". Give more of the id.`);
+    if (other) throw new RequestError("invalid", `Several conversations begin with "${prefix}". Give more of the id.`);
     return found;
   }
 
-  /** Makes this process the conversation's only writer, until the function that it gives is called. */
+  /** Makes this process the conversation's only writer, until the returned function is called. */
   claim(id: string): () => void {
     if (!/^[\da-f]{12}$/.test(id)) throw unknown(id);
     const attempt = tryLock(join(this.#folder, `${id}.holder`));
     if ("release" in attempt) return attempt.release;
-    throw new Refusal("conflict", `Conversation ${id} is open in process ${attempt.holder}. End it there first.`);
+    throw new RequestError("conflict", `Conversation ${id} is open in process ${attempt.holder}. End it there first.`);
   }
 
-  /** Removes what a killed holder left in the temporary folder. Only for a conversation that is claimed. */
-  async sweep(id: string): Promise<void> {
+  /** Removes the temporary folder that a killed process left. The conversation must be claimed first. */
+  async removeScratch(id: string): Promise<void> {
     const scratch = await transact(this.#file, (db) => stateOf(db, id)?.scratch);
     if (!scratch || !/\/errand-\w{6}$/.test(scratch) || !existsSync(scratch)) return;
     await (await import("../../../sandbox/removal.ts")).removeFolder(scratch, true);
@@ -92,7 +91,7 @@ export class Store {
   }
 
   /** One transaction, which writes only the messages, files and events that are new. */
-  save(listing: Listing, progress: Progress, events: NumberedEvent[], redactor: Redactor): Promise<void> {
+  save(listing: Listing, progress: SavedState, events: NumberedEvent[], redactor: Redactor): Promise<void> {
     const { id, root, place, title } = listing;
     const { memory, files, spent, inTurn, scratch, turns } = progress;
     const { messages = [], system: _, ...rest } = memory ?? {};
@@ -121,7 +120,7 @@ export class Store {
     );
   }
 
-  /** Keeps a patch that could not be merged, for as long as its conversation. Gives the file's path. */
+  /** Keeps a patch that could not be merged, for as long as its conversation. Returns the file's path. */
   keepPatch(id: string, patch: Uint8Array): string {
     const file = join(this.#folder, `${id}-${Date.now()}.patch`);
     writeFileSync(file, patch, { mode: 0o600 });
@@ -131,7 +130,7 @@ export class Store {
   async remove(id: string): Promise<void> {
     const release = this.claim(id);
     try {
-      await this.sweep(id);
+      await this.removeScratch(id);
       await transact(this.#file, (db) => db.run("DELETE FROM conversations WHERE id = ?", id));
       for (const name of readdirSync(this.#folder)) if (name.startsWith(`${id}-`)) rmSync(join(this.#folder, name));
     } finally {
@@ -140,8 +139,8 @@ export class Store {
   }
 }
 
-function unknown(id: string): Refusal {
-  return new Refusal("unknown", `There is no conversation "${id.slice(0, 40)}". "errand sessions" lists them.`);
+function unknown(id: string): RequestError {
+  return new RequestError("unknown", `There is no conversation "${id.slice(0, 40)}". "errand sessions" lists them.`);
 }
 
 function stateOf(db: Database, id: string): State | undefined {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { printable } from "../../report/text.ts";
-import { split } from "./split.ts";
+import { split } from "./blocks.ts";
 import type { Block, Button, Transport } from "./types.ts";
 
 /** Telegram asks for at most one message a second in a chat, and Discord allows about as many. */
@@ -9,8 +9,8 @@ const MOST_WAITING_BLOCKS = 500;
 
 type Item = Block[] | (() => Promise<unknown>);
 
-/** One chat's outgoing messages, in order. Nobody waits for it, and what piles up meanwhile is sent together. */
-export class Outbox {
+/** One chat's outgoing messages, in order. Callers never wait, and blocks that queue up are sent together. */
+export class SendQueue {
   readonly #transport: Transport;
   readonly #chat: string;
   readonly #onError: (error: unknown) => void;
@@ -34,7 +34,7 @@ export class Outbox {
     last.splice(0, last.length - MOST_WAITING_BLOCKS / 2, notice);
   }
 
-  /** The buttons come after the whole question. Gives the function that takes them away. */
+  /** The buttons come after the whole question. Returns a function that removes them. */
   ask(blocks: Block[], buttons: Button[]): () => void {
     let message: string | undefined;
     this.#add(async () => (message = await this.#send(blocks, buttons)));
@@ -66,11 +66,11 @@ export class Outbox {
   /** Stops at a failure, so that no buttons follow a question that is missing a part. */
   async #send(blocks: Block[], buttons?: Button[]): Promise<string | undefined> {
     const transport = this.#transport;
-    const defused = blocks.map((block) => ({
+    const escaped = blocks.map((block) => ({
       ...block,
-      text: transport.defuse({ ...block, text: printable(block.text) }),
+      text: transport.escape({ ...block, text: printable(block.text) }),
     }));
-    const messages = split(defused, transport.limit);
+    const messages = split(escaped, transport.limit);
     let id: string | undefined;
     for (const message of messages) {
       id = await this.#paced(() =>

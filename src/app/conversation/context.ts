@@ -9,19 +9,19 @@ import { Store } from "./store/store.ts";
 export type Setup = Omit<RunSetup, "onEvent">;
 
 /** What all the conversations of one process share. */
-export interface Host {
+export interface AppContext {
   /** The checkout's top folder. */
   root: string;
   model: string;
   sandboxed: boolean;
   redactor: Redactor;
   store: Store;
-  /** A set-up on the working tree as it stands now. The caller discards it. */
+  /** Prepares a run on the current working tree. The caller passes it to `discard` afterwards. */
   prepare(): Promise<Setup>;
 }
 
-/** Fails now on whatever is wrong with the flags. The policy is read once, so no command can loosen it later. */
-export async function openHost(flags: RunFlags): Promise<Host> {
+/** Fails at once if a flag is wrong. The policy is read once, so no command can loosen it later. */
+export async function createAppContext(flags: RunFlags): Promise<AppContext> {
   const store = new Store();
   const first = await prepareWithConsent(flags);
   discard(first);

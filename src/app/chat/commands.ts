@@ -19,14 +19,14 @@ const HELP = `Anything else goes to the agent. A message during a turn waits for
 /cancel  stop this turn, keeping what is done
 /quit    leave; the conversation is saved`;
 
-export interface Terminal {
+interface Terminal {
   paint: Paint;
   show(text: string): void;
   quit(): void;
 }
 
 /** Acts on what the person entered: a command, or a message. False when it was refused. */
-export function enter(typed: string, conversation: Conversation, { paint, show, quit }: Terminal): boolean {
+export function handleInput(typed: string, conversation: Conversation, { paint, show, quit }: Terminal): boolean {
   const fail = (error: unknown): void => show(paint("red", visible(messageOf(error))));
   const showDiff = (patch: Buffer): void =>
     show(patch.length > 0 ? renderDiff(patch.toString(), paint) : "Every change is in the working tree: see git diff.");

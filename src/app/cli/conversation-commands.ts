@@ -1,6 +1,6 @@
 // Only flags are declared here. Each command's code is loaded when it runs.
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
-import { addRunFlags } from "../cli/run-flags.ts";
+import { addRunFlags } from "./run-flags.ts";
 
 export function addFrontendCommands(program: Command): void {
   addRunFlags(program.command("chat"))

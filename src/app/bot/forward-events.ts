@@ -5,45 +5,45 @@ import { oneLine, visible } from "../../report/text.ts";
 import { CONCLUSIONS, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Result } from "../../run/types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { ANSWERS, VERDICTS } from "../conversation/questions.ts";
+import { ANSWERS, ANSWER_LABELS } from "../conversation/questions.ts";
 import type { ConversationEvent } from "../conversation/types.ts";
-import { MarkdownStream } from "./markdown.ts";
-import type { Outbox } from "./outbox.ts";
+import { MarkdownStream } from "./blocks.ts";
+import type { SendQueue } from "./send-queue.ts";
 import type { Block } from "./types.ts";
 
-const GATHER_MS = 3000;
+const BATCH_MS = 3000;
 
 export function plain(text: string): Block[] {
   return [{ kind: "plain", text }];
 }
 
-/** Tells a chat what happens in its conversation. */
-export function relay(conversation: Conversation, outbox: Outbox): void {
+/** Sends a conversation's events to its chat as messages. */
+export function forwardEvents(conversation: Conversation, sendQueue: SendQueue): void {
   const text = new MarkdownStream();
   let timer: NodeJS.Timeout | undefined;
-  let outcome: Result | undefined;
-  let withdraw = (): void => {};
+  let result: Result | undefined;
+  let removeButtons = (): void => {};
 
   function flush({ all }: { all: boolean }): void {
     clearTimeout(timer);
     timer = undefined;
-    outbox.post(text.take({ all }));
+    sendQueue.post(text.take({ all }));
   }
 
-  function hear(event: ConversationEvent): void {
+  function onEvent(event: ConversationEvent): void {
     if (event.type === "text") {
       text.add(event.delta);
-      timer ??= setTimeout(flush, GATHER_MS, { all: false });
+      timer ??= setTimeout(flush, BATCH_MS, { all: false });
       return;
     }
     if (event.type === "retry" && !event.subagent) text.take({ all: true });
     // A reply ends before its first tool is called.
     if (event.type === "reply" || event.type === "stop") flush({ all: true });
-    if (event.type === "outcome") outcome = event.outcome;
-    if (event.type === "permission_answer") withdraw();
-    if (event.type !== "permission_request") return outbox.post(noticesOf(event, outcome).flatMap(plain));
+    if (event.type === "outcome") result = event.outcome;
+    if (event.type === "permission_answer") removeButtons();
+    if (event.type !== "permission_request") return sendQueue.post(noticesOf(event, result).flatMap(plain));
     const { kind, subject, reason } = event.question;
-    withdraw = outbox.ask(
+    removeButtons = sendQueue.ask(
       [
         ...plain(`Allow this ${kind}? No answer in 60 seconds is a no.`),
         { kind: "code", text: visible(subject) },
@@ -57,21 +57,21 @@ export function relay(conversation: Conversation, outbox: Outbox): void {
     );
   }
 
-  for (const { event } of conversation.journal.unsaved) hear(event);
-  conversation.journal.listen(hear);
+  for (const { event } of conversation.eventLog.unsaved) onEvent(event);
+  conversation.eventLog.listen(onEvent);
 }
 
-function noticesOf(event: Exclude<ConversationEvent, { type: "permission_request" }>, outcome?: Result): string[] {
+function noticesOf(event: Exclude<ConversationEvent, { type: "permission_request" }>, result?: Result): string[] {
   switch (event.type) {
     case "queued":
       return ["That waits until this turn ends. /cancel stops both."];
     case "notice":
       return [`${TONE_ICONS.warn} ${event.text}`];
     case "permission_answer":
-      return [VERDICTS[event.answer]];
+      return [ANSWER_LABELS[event.answer]];
     case "turn_end": {
       const spending = `${describeTokens(event.spend)} · ${describeCost(event.spend.cost)}`;
-      return [[...(outcome ? verdictOf(outcome) : []), spending].join("\n")];
+      return [[...(result ? describeResult(result) : []), spending].join("\n")];
     }
     case "dropped":
     case "turn_start":
@@ -81,15 +81,15 @@ function noticesOf(event: Exclude<ConversationEvent, { type: "permission_request
   }
 }
 
-function verdictOf(outcome: Result): string[] {
-  const { conclusion, proof, change, sandboxed } = outcome;
+function describeResult(result: Result): string[] {
+  const { conclusion, proof, change, sandboxed } = result;
   if (conclusion === "no_change") return [];
   const { icon, name } = CONCLUSIONS[conclusion];
   const findings = (proof ? findingsOf(proof) : []).map(({ tone, text, names }) =>
     oneLine(`${TONE_ICONS[tone]} ${text}${names.length > 0 ? ": " : ""}${names.join(", ")}`, 500),
   );
   return [
-    `${icon} ${name}. ${explain(outcome)}`,
+    `${icon} ${name}. ${explain(result)}`,
     ...findings,
     change?.leftOut.length ? oneLine(`Left out, because they are protected: ${change.leftOut.join(", ")}`, 500) : "",
     sandboxed ? "" : "Commands ran without a sandbox, in the checkout itself.",

@@ -3,18 +3,18 @@ import { renderResult } from "../cli/run/result.ts";
 import { type Paint } from "../cli/terminal/style.ts";
 import { oneLine, printable, visible } from "../../report/text.ts";
 import type { RunEvent } from "../../run/types.ts";
-import { VERDICTS } from "../conversation/questions.ts";
+import { ANSWER_LABELS } from "../conversation/questions.ts";
 import type { ConversationEvent } from "../conversation/types.ts";
 
 const OUTPUT_LINES = 3;
 
-/** Both parts are painted, and hold no escape that errand did not write. The gutter begins each row that it wraps to. */
+/** Both parts may hold errand's own colour codes, and no other escapes. The gutter is repeated on each wrapped row. */
 export interface Line {
   gutter: string;
   text: string;
 }
 
-export function joined({ gutter, text }: Line): string {
+export function lineText({ gutter, text }: Line): string {
   return gutter + text;
 }
 
@@ -22,8 +22,8 @@ export function plainLines(text: string, gutter = ""): Line[] {
   return text.split("\n").map((line) => ({ gutter, text: line }));
 }
 
-/** Tells a conversation's events as lines for a terminal. */
-export class Narrator {
+/** Formats a conversation's events as lines for a terminal. */
+export class EventFormatter {
   readonly #paint: Paint;
   /** The line that the model is still writing. */
   #open = "";
@@ -34,15 +34,15 @@ export class Narrator {
   }
 
   get unfinished(): Line[] {
-    return this.#open ? this.#speech(this.#open) : [];
+    return this.#open ? this.#modelText(this.#open) : [];
   }
 
-  tell(event: ConversationEvent): Line[] {
+  format(event: ConversationEvent): Line[] {
     if (event.type === "text") {
       const end = event.delta.lastIndexOf("\n");
       const done = end < 0 ? undefined : this.#open + event.delta.slice(0, end);
       this.#open = (end < 0 ? this.#open : "") + event.delta.slice(end + 1);
-      return done === undefined ? [] : this.#speech(done.replace(/\r$/, ""));
+      return done === undefined ? [] : this.#modelText(done.replace(/\r$/, ""));
     }
     const lines = this.#linesOf(event);
     if (!["reply", "retry", "stop", "turn_start"].includes(event.type)) return lines;
@@ -65,7 +65,7 @@ export class Narrator {
       case "notice":
         return each(`! ${printable(event.text)}`, "yellow");
       case "permission_request": {
-        // All of it is shown, with nothing hidden: this is what the answer is about.
+        // The subject is shown in full, because the person approves exactly this text.
         const bar = paint("yellow", "┃ ");
         return [
           ...each(visible(event.question.subject), "bold", bar),
@@ -73,7 +73,7 @@ export class Narrator {
         ];
       }
       case "permission_answer":
-        return each(VERDICTS[event.answer], "dim");
+        return each(ANSWER_LABELS[event.answer], "dim");
       case "outcome":
         this.#ending = event;
         return [];
@@ -96,23 +96,23 @@ export class Narrator {
     }));
   }
 
-  /** As `errand run` ends, but with this turn's own spending, and without notices (told already) or temporary files. */
+  /** Like the end of `errand run`, but with only this turn's spending, and without notices or temporary files. */
   #result({ spend, applied = { isWhole: false } }: Extract<ConversationEvent, { type: "turn_end" }>): Line[] {
     if (!this.#ending) return [];
     const { outcome: whole, diff } = this.#ending;
     this.#ending = undefined;
-    const outcome = {
+    const result = {
       ...whole,
       spend: { ...whole.spend, cost: undefined, ...spend, steps: spend.requests },
       change: whole.change && { ...whole.change, patchFile: "the conversation." },
       notices: [],
       transcriptFile: undefined,
     };
-    return plainLines(`\n${renderResult({ outcome, diff, applied }, this.#paint, false)}`);
+    return plainLines(`\n${renderResult({ result, diff, applied }, this.#paint, false)}`);
   }
 
   /** The bar marks the model's words, so that they cannot pass for errand's. */
-  #speech(text: string): Line[] {
+  #modelText(text: string): Line[] {
     return plainLines(printable(text), this.#paint("dim", "│ "));
   }
 }

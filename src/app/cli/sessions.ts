@@ -1,8 +1,8 @@
-import { inert, inertJson, painter } from "../cli/terminal/style.ts";
+import { inert, inertJson, painter } from "./terminal/style.ts";
 import { formatCounted } from "../../report/format.ts";
 import { oneLine, visible } from "../../report/text.ts";
-import { Narrator, joined } from "../chat/narrator.ts";
-import { Store } from "./store/store.ts";
+import { EventFormatter, lineText } from "../chat/event-formatter.ts";
+import { Store } from "../conversation/store/store.ts";
 
 export async function listSessions({ json }: { json?: boolean }): Promise<void> {
   const listings = await new Store().list();
@@ -20,9 +20,9 @@ export async function listSessions({ json }: { json?: boolean }): Promise<void> 
 export async function showSession(prefix: string, { json }: { json?: boolean }): Promise<void> {
   const store = new Store();
   const { id } = await store.find(prefix);
-  const narrator = new Narrator(painter(process.stdout));
+  const formatter = new EventFormatter(painter(process.stdout));
   const events = (await store.eventsAfter(id, 0)).map(({ event }) => event);
-  const lines = events.flatMap((event) => (json ? inertJson(event) : narrator.tell(event).map(joined)));
+  const lines = events.flatMap((event) => (json ? inertJson(event) : formatter.format(event).map(lineText)));
   console.log(inert(lines.join("\n").trimStart()));
 }
 
