@@ -43,6 +43,14 @@ export function createFetch(env: Env): typeof fetch {
   };
 }
 
+/** Writes the variables back as whole URLs, because the Actions toolkit would take `localhost:3128` for a scheme. */
+export function normaliseProxyVariables(env: Env): void {
+  for (const variable of ["http_proxy", "https_proxy"]) {
+    const proxy = readProxy(env, variable);
+    if (proxy) env[variable] = proxy.href;
+  }
+}
+
 /** As for curl, the scheme may be left out. */
 function readProxy(env: Env, variable: string): URL | undefined {
   const value = (env[variable] || env[variable.toUpperCase()] || "").trim();

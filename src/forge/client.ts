@@ -1,14 +1,17 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Octokit } from "@octokit/rest";
 import { timeLimit } from "../abort.ts";
-import { SetupError } from "../errors.ts";
-import type { GitHubClient, GitHubContext } from "./types.ts";
+import { SetupError, messageOf } from "../errors.ts";
+import { createFetch } from "../proxy.ts";
+import type { JobContext } from "./context.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 const RATE_LIMIT_WAITS = 3;
-export const ACTIONS_BOT = { github: "github-actions[bot]", gitea: "gitea-actions" };
+const CREATE_WAITS_MS = [250, 1000, 3000];
+const CONCURRENT_REQUESTS = 10;
 
 /**
  * The throttling plugin would put one to three seconds between writes. A run makes about seven, far below the 80 a
@@ -18,15 +21,18 @@ const UNPACED = {
   key: () => ({ schedule: (_: unknown, job: (...args: unknown[]) => unknown, ...args: unknown[]) => job(...args) }),
 };
 
-/** `signal` ends every request and wait. A rate limit that outlasts `deadline` (epoch milliseconds) fails at once. */
-export function connectGitHub(
-  context: GitHubContext,
-  token: string,
-  { signal, deadline = Infinity }: { signal: AbortSignal; deadline?: number },
-): GitHubClient {
+export interface Connection {
+  context: JobContext;
+  token: string;
+  /** Ends every request and wait. */
+  signal: AbortSignal;
+  /** In epoch milliseconds. A rate limit that outlasts it fails at once. */
+  deadline?: number;
+}
+
+/** A client that waits out rate limits, and repeats a request that failed on the server unless it creates something. */
+export function createOctokit({ context, token, signal, deadline = Infinity }: Connection): Octokit {
   if (!token) throw new SetupError("The github_token input is empty. Leave it out to use the job's own token.");
-  const repo = { owner: context.owner, repo: context.repo };
-  const fetch = boundedFetch(signal);
   const worthWaiting = (seconds: number, _request: unknown, _octokit: unknown, waits: number): boolean =>
     waits < RATE_LIMIT_WAITS && Date.now() + seconds * 1000 < deadline;
   const silent = (): void => {};
@@ -35,7 +41,7 @@ export function connectGitHub(
     baseUrl: context.apiUrl,
     userAgent: "errand",
     log: { debug: silent, info: silent, warn: silent, error: silent },
-    request: { fetch },
+    request: { fetch: fetchUntil(signal) },
     retry: { doNotRetry: Array.from({ length: 100 }, (_, index) => 400 + index), retryAfterBaseValue: 500 },
     throttle: {
       onRateLimit: worthWaiting,
@@ -43,50 +49,27 @@ export function connectGitHub(
       ...({ global: UNPACED, write: UNPACED, notifications: UNPACED } as object),
     },
   });
+
   const ended = once(signal, "abort").then(() => Promise.reject(signal.reason));
   ended.catch(silent);
   octokit.hook.wrap("request", async (request, options) => {
     signal.throwIfAborted();
-    // The plugins count retries in `request`, which all requests would otherwise share.
-    // A create that answers 502 may have succeeded, so its caller looks before it tries again.
     const creates = options.method === "POST" && options.url !== context.graphqlUrl;
+    // A copy, because the plugins count retries in `request`, which all requests would otherwise share.
     options.request = { ...(creates && { retries: 0 }), ...options.request };
     // The plugins' waits cannot be cancelled.
     return Promise.race([request(options), ended]);
   });
-
-  const graphql = async <T>(query: string, variables: Record<string, unknown>): Promise<T | undefined> =>
-    context.graphqlUrl === undefined ? undefined : octokit.graphql<T>({ ...variables, query, url: context.graphqlUrl });
-
-  const askSelf = async (): Promise<string> => {
-    try {
-      // An installation's token, such as the job's own, may not ask REST who it is.
-      if (!token.startsWith("ghs_")) return (await octokit.rest.users.getAuthenticated()).data.login;
-      const login = (await graphql<{ viewer: { login: string } }>("query { viewer { login } }", {}))?.viewer.login;
-      return login ? login.replace(/(\[bot\])?$/, "[bot]") : ACTIONS_BOT[context.forge];
-    } catch (error) {
-      if (signal.aborted || (statusOf(error) ?? 0) >= 500) throw error;
-      return ACTIONS_BOT[context.forge];
-    }
-  };
-
-  let self: Promise<string> | undefined;
-  const pageSize = context.forge === "gitea" ? { limit: 50 } : { per_page: 100 };
-  return {
-    context,
-    repo,
-    octokit,
-    list: (route, parameters) => octokit.paginate(route, { ...repo, ...pageSize, ...parameters }),
-    graphql,
-    self: () => (self ??= askSelf()),
-    fetch,
-    signal,
-  };
+  return octokit;
 }
 
-/** The HTTP status of a failed request. One that got no answer has 500. */
-export function statusOf(error: unknown): number | undefined {
-  return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
+/** Goes through the runner's proxy, and sends no credential of its own. */
+export function fetchUntil(signal: AbortSignal): typeof fetch {
+  const send = createFetch(process.env);
+  return (url, init) => {
+    const signals = [signal, timeLimit(REQUEST_TIMEOUT_MS), ...(init?.signal ? [init.signal] : [])];
+    return send(url, { ...init, signal: AbortSignal.any(signals) });
+  };
 }
 
 /** The throttling plugin knows a secondary limit only by GitHub's words, which a proxy or Gitea does not use. */
@@ -99,12 +82,52 @@ function plainLimits(octokit: Pick<Octokit, "hook">): void {
   });
 }
 
-function boundedFetch(signal: AbortSignal): typeof fetch {
-  const proxied = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"].some((name) => process.env[name]);
-  return async (url, init) => {
-    // Node's fetch ignores the runner's proxy. The toolkit's follows it, but is slow to load.
-    const send: typeof fetch = proxied ? (await import("@actions/github/lib/utils")).defaults.request?.fetch : fetch;
-    const signals = [signal, timeLimit(REQUEST_TIMEOUT_MS), ...(init?.signal ? [init.signal] : [])];
-    return send(url, { ...init, signal: AbortSignal.any(signals) });
-  };
+/** The HTTP status of a failed request. One that got no answer has 500. */
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : undefined;
+}
+
+/** Whether the forge said no, so that another try would not help. */
+export function isRefusal(error: unknown): boolean {
+  const status = statusOf(error);
+  return status !== undefined && status < 500 && status !== 429 && !/rate limit/i.test(messageOf(error));
+}
+
+/** Whether the forge keeps something from this token, or has no such thing. */
+export function isWithheld(error: unknown): boolean {
+  return isRefusal(error) && [403, 404, 405, 410].includes(statusOf(error) ?? 0);
+}
+
+/** For `catch`: what is withheld becomes undefined, and any other failure stands. */
+export function ignoreWithheld(error: unknown): undefined {
+  if (!isWithheld(error)) throw error;
+}
+
+/** A create that answers 502 may have succeeded, so it is only repeated after `find` has found nothing. */
+export async function createOnce<T>(
+  { create, find }: { create(): Promise<T>; find(): Promise<T | undefined> },
+  signal: AbortSignal,
+): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await create();
+    } catch (error) {
+      const wait = CREATE_WAITS_MS[attempt];
+      if (wait === undefined || (statusOf(error) ?? 0) < 500) throw error;
+      await sleep(wait, undefined, { signal });
+      const found = await find();
+      if (found !== undefined) return found;
+    }
+  }
+}
+
+/** Maps a few at a time, because GitHub limits bursts of requests. */
+export async function inBatches<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (const batch of chunked(items, CONCURRENT_REQUESTS)) results.push(...(await Promise.all(batch.map(work))));
+  return results;
+}
+
+export function chunked<T>(items: T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

@@ -1,49 +1,56 @@
-import { readFileSync } from "node:fs";
-import { SetupError, messageOf } from "../errors.ts";
-import type { EventPayload } from "../intake/payload.ts";
-import type { GitHubContext } from "./types.ts";
+import { SetupError } from "../errors.ts";
+import type { EventPayload } from "./objects.ts";
 
-export function readContext(env: NodeJS.ProcessEnv): GitHubContext {
+/** What the runner says about this job. */
+export interface JobContext {
+  /** `github` covers Enterprise Server too, and `gitea` covers Forgejo. */
+  forge: "github" | "gitea";
+  serverUrl: string;
+  apiUrl: string;
+  graphqlUrl: string;
+  owner: string;
+  repo: string;
+  /** The repository's page. With `.git` it is the remote. */
+  repoUrl: string;
+  event: string;
+  payload: EventPayload;
+  actor: string;
+  ref: string;
+  sha: string;
+  runId: string;
+  runNumber: string;
+  runAttempt: number;
+}
+
+/** The part of @actions/github's `context` that describes the event. The command line has none. */
+type Event = Partial<{ eventName: string; payload: object | null; actor: string; ref: string; sha: string }>;
+
+export function readContext(env: NodeJS.ProcessEnv, event: Event = {}): JobContext {
   const [owner, repo] = env.GITHUB_REPOSITORY?.split("/") ?? [];
   if (!owner || !repo) {
     throw new SetupError(
       `GITHUB_REPOSITORY is "${env.GITHUB_REPOSITORY ?? ""}", not owner/name. The action runs in a workflow; elsewhere, use "errand run".`,
     );
   }
-  const serverUrl = withoutSlash(env.GITHUB_SERVER_URL || "https://github.com");
-  const apiUrl = withoutSlash(env.GITHUB_API_URL || "https://api.github.com");
-  const forge = apiUrl.endsWith("/api/v1") ? "gitea" : "github";
-  const repoUrl = `${serverUrl}/${owner}/${repo}`;
+  const serverUrl = (env.GITHUB_SERVER_URL || "https://github.com").replace(/\/$/, "");
+  const apiUrl = (env.GITHUB_API_URL || "https://api.github.com").replace(/\/$/, "");
   const runId = env.GITHUB_RUN_ID || "0";
   return {
-    forge,
+    forge: apiUrl.endsWith("/api/v1") ? "gitea" : "github",
     serverUrl,
     apiUrl,
-    graphqlUrl: forge === "gitea" ? undefined : env.GITHUB_GRAPHQL_URL || `${apiUrl.replace(/\/v3$/, "")}/graphql`,
+    // The toolkit's default is github.com, which would get the token of another server.
+    graphqlUrl: env.GITHUB_GRAPHQL_URL || `${apiUrl.replace(/\/v3$/, "")}/graphql`,
     owner,
     repo,
-    repoUrl,
-    event: env.GITHUB_EVENT_NAME ?? "",
-    payload: readPayload(env.GITHUB_EVENT_PATH),
-    actor: env.GITHUB_ACTOR ?? "",
-    ref: env.GITHUB_REF ?? "",
-    sha: env.GITHUB_SHA ?? "",
+    repoUrl: `${serverUrl}/${owner}/${repo}`,
+    event: event.eventName ?? "",
+    payload: event.payload ?? {},
+    actor: event.actor ?? "",
+    ref: event.ref ?? "",
+    sha: event.sha ?? "",
     runId,
+    runNumber: env.GITHUB_RUN_NUMBER || runId,
     runAttempt: Number(env.GITHUB_RUN_ATTEMPT) || 1,
-    // Gitea's pages count runs within the repository.
-    runUrl: `${repoUrl}/actions/runs/${(forge === "gitea" && env.GITHUB_RUN_NUMBER) || runId}`,
   };
-}
-
-function withoutSlash(url: string): string {
-  return url.replace(/\/$/, "");
-}
-
-function readPayload(file: string | undefined): EventPayload {
-  if (!file) return {};
-  try {
-    return (JSON.parse(new TextDecoder().decode(readFileSync(file))) as EventPayload | null) ?? {};
-  } catch (error) {
-    throw new SetupError(`GITHUB_EVENT_PATH names ${file}, which holds no readable event: ${messageOf(error)}`);
-  }
 }

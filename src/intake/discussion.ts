@@ -1,49 +1,24 @@
-import { hasMarker } from "../forge/marker.ts";
-import type { GitHubClient } from "../forge/types.ts";
-import { inBatches } from "./batches.ts";
-import type { Issue, Review, ReviewComment, Writing } from "./payload.ts";
+import type { Forge } from "../forge/forge.ts";
+import { type Marker, hasMarker, readMarker } from "../forge/marker.ts";
+import type { Post } from "../forge/objects.ts";
 import type { People } from "./people.ts";
-
-/** Something that somebody wrote, in one shape. */
-export interface Remark {
-  kind: "issue" | "comment" | "review" | "review_comment";
-  /** The number, for an issue or a pull request. */
-  id: number;
-  thread: number;
-  user: Writing["user"];
-  body: string;
-  /** Epoch milliseconds. */
-  createdAt: number;
-  updatedAt: number;
-  /** For an inline comment. */
-  place?: { path: string; line?: number; hunk: string; review?: number };
-}
 
 /** A review's comments are stamped a moment after the review. */
 const SLACK_MS = 3000;
 
 /** Everything written under an issue or a pull request, by anyone, oldest first. */
-export async function readRemarks(client: GitHubClient, thread: number, isPull: boolean): Promise<Remark[]> {
-  const [comments, reviews] = await Promise.all([
-    readComments(client, thread),
-    isPull ? readReviews(client, thread) : [],
-  ]);
+export async function readPosts(forge: Forge, thread: number, isPull: boolean): Promise<Post[]> {
+  const [comments, reviews] = await Promise.all([forge.comments(thread), isPull ? forge.reviews(thread) : []]);
   return inOrder([...comments, ...reviews]);
 }
 
-export async function readComments(client: GitHubClient, thread: number): Promise<Remark[]> {
-  const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
-  const comments = await client.list<Writing>(route, { issue_number: thread });
-  return comments.map((comment) => asRemark("comment", thread, comment));
-}
-
-export function inOrder(remarks: Remark[]): Remark[] {
-  return remarks.toSorted((a, b) => a.createdAt - b.createdAt);
+export function inOrder(posts: Post[]): Post[] {
+  return posts.toSorted((a, b) => a.createdAt - b.createdAt);
 }
 
 /** Keeps what writers said and have not edited since the approval. */
-export async function trustedRemarks(people: People, remarks: Remark[], approvedAt: number): Promise<Remark[]> {
-  const candidates = remarks.filter(
+export async function trustedPosts(people: People, posts: Post[], approvedAt: number): Promise<Post[]> {
+  const candidates = posts.filter(
     ({ body, createdAt, updatedAt }) =>
       body.trim() !== "" && !hasMarker(body) && !(updatedAt > Math.max(approvedAt + SLACK_MS, createdAt)),
   );
@@ -51,41 +26,36 @@ export async function trustedRemarks(people: People, remarks: Remark[], approved
   return candidates.filter(({ user }) => trusts(user));
 }
 
-export function openingOf(issue: Issue): Remark {
-  return { ...asRemark("issue", issue.number, issue), id: issue.number };
+export interface EarlierRun {
+  marker: Marker;
+  /** When it last wrote, in epoch milliseconds. */
+  at: number;
 }
 
-export function asRemark(kind: Remark["kind"], thread: number, source: Writing | Review | ReviewComment): Remark {
-  const createdAt = Date.parse(("submitted_at" in source ? source.submitted_at : source.created_at) ?? "");
-  const updatedAt = source.updated_at ? Date.parse(source.updated_at) : createdAt;
-  const remark = { kind, id: source.id, thread, user: source.user, body: source.body ?? "", createdAt, updatedAt };
-  if (!("path" in source)) return remark;
-  const { path, diff_hunk: hunk = "", pull_request_review_id: review } = source;
-  const line = "line" in source ? (source.line ?? source.original_line) : source.position || source.original_position;
-  return { ...remark, place: { path, line: line ?? undefined, hunk, review: review ?? undefined } };
+/** What errand's own comments and pull requests record, oldest first. A marker that anyone else wrote is ignored. */
+export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierRun[]> {
+  const marked = posts.flatMap((post) => {
+    const marker = readMarker(post.body);
+    return marker ? [{ post, marker }] : [];
+  });
+  // The job's own token needs no look-up, and its notes stay good when the workflow moves to another token.
+  const own = new Set<string | undefined>([forge.actionsBot]);
+  if (marked.some(({ post }) => !own.has(post.user?.login))) own.add(await forge.self());
+  const runs = new Map<string, EarlierRun>();
+  for (const { post, marker } of marked) {
+    if (!own.has(post.user?.login)) continue;
+    // A pull request counts as updated whenever anyone comments, so a run's comment tells its time better.
+    if (post.kind !== "issue") runs.set(marker.run, { marker, at: post.updatedAt });
+    else if (!runs.has(marker.run)) runs.set(marker.run, { marker, at: post.createdAt });
+  }
+  return [...runs.values()].toSorted((a, b) => a.at - b.at);
 }
 
-async function readReviews(client: GitHubClient, pull_number: number): Promise<Remark[]> {
-  const pull = "GET /repos/{owner}/{repo}/pulls/{pull_number}";
-  const submitted = client
-    .list<Review>(`${pull}/reviews`, { pull_number })
-    .then((reviews) => reviews.filter(({ state }) => state !== "PENDING" && state !== "DISMISSED"));
-  const oneReviewAtATime = async (): Promise<ReviewComment[]> => {
-    const commented = (await submitted).filter((review) => review.comments_count);
-    const lists = await inBatches(commented, ({ id }) =>
-      client.list<ReviewComment>(`${pull}/reviews/{review_id}/comments`, { pull_number, review_id: id }),
-    );
-    return lists.flat();
-  };
-  const [reviews, inline] = await Promise.all([
-    submitted,
-    // Gitea has no list of all inline comments.
-    client.context.forge === "gitea"
-      ? oneReviewAtATime()
-      : client.list<ReviewComment>(`${pull}/comments`, { pull_number }),
-  ]);
-  return [
-    ...reviews.map((review) => asRemark("review", pull_number, review)),
-    ...inline.map((comment) => asRemark("review_comment", pull_number, comment)),
-  ];
+/**
+ * What `/errand allow`, said at these times, grants. Each covers what the last run to end before it had asked for,
+ * which is what its writer saw. Grants add up, or two commands could be asked for in turn for ever.
+ */
+export function grantedBy(runs: EarlierRun[], times: number[]): string[] {
+  const ended = runs.filter(({ marker }) => !["working", "skipped", "error"].includes(marker.conclusion));
+  return [...new Set(times.flatMap((time) => ended.findLast(({ at }) => at <= time)?.marker.asked ?? []))];
 }

@@ -2,26 +2,20 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { messageOf } from "../errors.ts";
 import { statusOf } from "../forge/client.ts";
-import { Skip } from "./dismissal.ts";
-import type { WorkflowRun } from "./payload.ts";
+import type { Forge } from "../forge/forge.ts";
+import type { WorkflowJob, WorkflowRun } from "../forge/objects.ts";
+import { createCondenser } from "../sandbox/output/condenser.ts";
+import { Skip } from "./skip.ts";
 import { visibleCharacters } from "./visible.ts";
-import type { Scene } from "./work.ts";
 
-interface Job {
-  id: number;
-  name: string;
-  conclusion: string | null;
-  steps?: { name: string; conclusion: string | null }[] | null;
-}
-
-const MOST_JOBS = 4;
+const MAX_JOBS = 4;
 const STEP_CHARACTERS = 6000;
-const MOST_STEPS = 2;
+const MAX_STEPS = 2;
 const TIMESTAMP = /^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
 
 /** The failing part of each failed job's log. */
-export async function describeFailedJobs(scene: Scene, run: WorkflowRun): Promise<{ text: string; notices: string[] }> {
-  const jobs = await scene.client.list<Job>("GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs", { run_id: run.id });
+export async function describeFailedJobs(forge: Forge, run: WorkflowRun): Promise<{ text: string; notices: string[] }> {
+  const jobs = await forge.jobs(run.id);
   const failed = jobs.filter(hasFailed);
   // A job that runs out of time is reported as cancelled.
   const suspects = failed.length > 0 ? failed : jobs.filter(({ conclusion }) => conclusion === "cancelled");
@@ -31,16 +25,16 @@ export async function describeFailedJobs(scene: Scene, run: WorkflowRun): Promis
   const firsts = new Map(suspects.toReversed().map((job) => [job.name.replace(/ \(.*/, ""), job]));
   const ranked = [...new Set([...suspects.filter((job) => [...firsts.values()].includes(job)), ...suspects])];
   const notices: string[] = [];
-  const logs = await Promise.all(ranked.slice(0, MOST_JOBS).map((job) => readFailure(scene, job, notices)));
+  const logs = await Promise.all(ranked.slice(0, MAX_JOBS).map((job) => readFailure(forge, job, notices)));
 
   const parts = logs.map((log, index) => {
-    const { name, steps } = ranked[index] as Job;
+    const { name, steps } = ranked[index] as WorkflowJob;
     const step = steps?.find(hasFailed)?.name;
     const heading = `## Job "${name}"${step ? `, step "${step}"` : ""}`;
     if (log === undefined) return `${heading}\nIts log is not available.`;
     return logs.indexOf(log) < index ? `${heading}\nIt failed in the same way.` : `${heading}\n${fenced(log)}`;
   });
-  const others = ranked.slice(MOST_JOBS, MOST_JOBS + 20).map(({ name }) => name);
+  const others = ranked.slice(MAX_JOBS, MAX_JOBS + 20).map(({ name }) => name);
   if (others.length > 0) parts.push(`Also failed: ${others.join("; ")}`);
   return { text: visibleCharacters(parts.join("\n\n")), notices };
 }
@@ -49,22 +43,18 @@ function hasFailed({ conclusion }: { conclusion: string | null }): boolean {
   return conclusion === "failure" || conclusion === "timed_out";
 }
 
-async function readFailure(scene: Scene, { id, name }: Job, notices: string[]): Promise<string | undefined> {
-  const { octokit, repo, signal } = scene.client;
+async function readFailure(forge: Forge, { id, name }: WorkflowJob, notices: string[]): Promise<string | undefined> {
   try {
-    // It redirects to another host, and fetch leaves the token behind.
-    const request = { parseSuccessResponseBody: false };
-    const { data } = await octokit.rest.actions.downloadJobLogsForWorkflowRun({ ...repo, job_id: id, request });
-    return await failingSteps(scene, Readable.from(data as AsyncIterable<Uint8Array>));
+    return await failingSteps(Readable.from(await forge.jobLog(id)));
   } catch (error) {
-    if (signal.aborted || statusOf(error) === 403) throw error;
+    if (forge.signal.aborted || statusOf(error) === 403) throw error;
     notices.push(`The log of the job "${name}" could not be read: ${messageOf(error)}`);
     return undefined;
   }
 }
 
 /** Streams a log of any size, and keeps the steps that report an error, or else the last one. */
-async function failingSteps({ createCondenser }: Scene, log: Readable): Promise<string> {
+async function failingSteps(log: Readable): Promise<string> {
   const kept: string[] = [];
   let step = { command: "", output: createCondenser(STEP_CHARACTERS), failed: false };
   let inPreamble = false;
@@ -90,7 +80,7 @@ async function failingSteps({ createCondenser }: Scene, log: Readable): Promise<
   }
   log.destroy();
   if (step.failed || kept.length === 0) kept.push(written());
-  return kept.slice(0, MOST_STEPS).join("\n\n");
+  return kept.slice(0, MAX_STEPS).join("\n\n");
 }
 
 function fenced(text: string): string {

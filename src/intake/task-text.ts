@@ -1,48 +1,47 @@
+import type { Issue, Post } from "../forge/objects.ts";
 import { clip } from "../text.ts";
-import type { Remark } from "./discussion.ts";
-import type { EarlierRun } from "./earlier-runs.ts";
-import type { Picture } from "./images.ts";
-import type { Issue } from "./payload.ts";
+import type { EarlierRun } from "./discussion.ts";
+import type { ImageLink } from "./images.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
 export interface Subject {
   issue: Issue;
-  opening: Remark;
+  opening: Post;
   isPull: boolean;
 }
 
-export interface Story {
+export interface TaskSources {
   /** The issue, the pull request, or an issue and then its pull request. */
   subjects: Subject[];
   /** What writers said, oldest first. */
-  discussion: Remark[];
+  discussion: Post[];
   runs: EarlierRun[];
   /** What this run is asked to do: a comment, or a review and its inline comments. */
-  request: Remark[];
+  request: Post[];
 }
 
 const DISCUSSION_CHARACTERS = 24_000;
-const REMARK_CHARACTERS = 6000;
+const POST_CHARACTERS = 6000;
 const REQUEST_CHARACTERS = 100_000;
-const MOST_RUNS = 3;
+const MAX_RUNS = 3;
 const HUNK_LINES = 4;
 
-/** The story as the model reads it. The subject and the request stay whole; a long discussion loses its oldest part. */
-export async function tellStory({
+/** The task as the model reads it. The subject and the request stay whole; a long discussion loses its oldest part. */
+export async function describeTask({
   subjects,
   discussion,
   runs,
   request,
-}: Story): Promise<{ text: string; pictures: Picture[]; notices: string[] }> {
-  const pictures = new Map<string, Picture>();
+}: TaskSources): Promise<{ text: string; imageLinks: ImageLink[]; notices: string[] }> {
+  const imageLinks = new Map<string, ImageLink>();
   const notices = new Set<string>();
-  const visible = async (remark: Remark): Promise<string> => {
-    const { text, images, isCut } = await visibleMarkdown(remark.body);
+  const visible = async (post: Post): Promise<string> => {
+    const { text, images, isCut } = await visibleMarkdown(post.body);
     if (isCut)
       notices.add(
-        `In #${remark.thread}, HTML that is never closed hides the text after it, so the model did not get that text. Put the HTML in backticks.`,
+        `In #${post.thread}, HTML that is never closed hides the text after it, so the model did not get that text. Put the HTML in backticks.`,
       );
-    for (const url of images) if (!pictures.has(url)) pictures.set(url, { url, remark });
+    for (const url of images) if (!imageLinks.has(url)) imageLinks.set(url, { url, post });
     return text;
   };
 
@@ -53,13 +52,13 @@ export async function tellStory({
   }
 
   const asked: string[] = [];
-  for (const remark of request) asked.push(signed(remark, await visible(remark), true));
+  for (const post of request) asked.push(signed(post, await visible(post), true));
 
   const said: string[] = [];
   let room = DISCUSSION_CHARACTERS;
-  for (const remark of discussion.toReversed()) {
+  for (const post of discussion.toReversed()) {
     if (room <= 0) break;
-    const text = signed(remark, clip(await visible(remark), REMARK_CHARACTERS), false);
+    const text = signed(post, clip(await visible(post), POST_CHARACTERS), false);
     said.unshift(text);
     room -= text.length;
   }
@@ -68,7 +67,7 @@ export async function tellStory({
     notices.add(`The thread is long, so the model did not see the oldest ${dropped} of the writers' comments.`);
   const omission = dropped > 0 ? `, without the ${dropped} oldest` : "";
 
-  const notes = runs.map(noteOf).filter(Boolean).slice(-MOST_RUNS);
+  const notes = runs.map(noteOf).filter(Boolean).slice(-MAX_RUNS);
   const sections = [
     ...openings,
     section(`Maintainers' comments${omission}`, said),
@@ -77,7 +76,7 @@ export async function tellStory({
   ];
   return {
     text: sections.filter(Boolean).join("\n\n"),
-    pictures: [...pictures.values()],
+    imageLinks: [...imageLinks.values()],
     notices: [...notices],
   };
 }
@@ -86,7 +85,7 @@ function section(heading: string, parts: string[]): string {
   return parts.length > 0 ? `## ${heading}\n\n${parts.join("\n\n")}` : "";
 }
 
-function signed({ user, place }: Remark, text: string, withCode: boolean): string {
+function signed({ user, place }: Post, text: string, withCode: boolean): string {
   if (!place) return `${user?.login}: ${text}`;
   const where = `${user?.login} on ${visibleCharacters(place.path)}${place.line ? `:${place.line}` : ""}`;
   // A hunk ends at the line that the comment is about.

@@ -1,9 +1,10 @@
 import { SetupError } from "../errors.ts";
-import type { Policy } from "../policy/types.ts";
+import type { JobContext } from "../forge/context.ts";
 import { hasMarker } from "../forge/marker.ts";
-import type { GitHubContext, Origin, TaskInputs } from "../forge/types.ts";
-import { Skip } from "./dismissal.ts";
-import type { Issue, Label, Review, ReviewComment, WorkflowRun, Writing } from "./payload.ts";
+import type { Issue, Label, Review, ReviewComment, WorkflowRun, Writing } from "../forge/objects.ts";
+import type { Policy } from "../policy/types.ts";
+import { Skip } from "./skip.ts";
+import type { Origin, TaskInputs } from "./types.ts";
 
 /** What a person said after the phrase. */
 export interface Command {
@@ -33,7 +34,7 @@ export type Request =
 const COMMAND_EVENTS = new Set(["issue_comment", "pull_request_review", "pull_request_review_comment"]);
 
 /** What the event and the inputs ask for. It does not judge who asked. */
-export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger: Policy["trigger"]): Request {
+export function readRequest(context: JobContext, inputs: TaskInputs, trigger: Policy["trigger"]): Request {
   const { event, payload } = context;
   const subject = payload.pull_request ?? payload.issue;
   const run = watchedRun(context);
@@ -78,11 +79,11 @@ export function readRequest(context: GitHubContext, inputs: TaskInputs, trigger:
 }
 
 /** A deployment's payload names a run too, but is not about it. */
-export function watchedRun({ event, payload }: GitHubContext): WorkflowRun | undefined {
+export function watchedRun({ event, payload }: JobContext): WorkflowRun | undefined {
   return event === "workflow_run" ? payload.workflow_run : undefined;
 }
 
-export function isDispatch({ event }: GitHubContext): boolean {
+export function isDispatch({ event }: JobContext): boolean {
   return event === "workflow_dispatch" || event === "repository_dispatch";
 }
 
@@ -123,7 +124,7 @@ export function isAllow(words: string | undefined): boolean {
   return /^allow[.!]?$/i.test(words ?? "");
 }
 
-function commandOf({ event, payload }: GitHubContext, phrase: string): Command | undefined {
+function commandOf({ event, payload }: JobContext, phrase: string): Command | undefined {
   // An edit is no approval: whoever edits a comment need not be its author. Gitea calls a review "reviewed".
   if (![undefined, "created", "submitted", "reviewed"].includes(payload.action)) return undefined;
   const { comment, review, sender = null } = payload;

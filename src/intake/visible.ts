@@ -8,7 +8,7 @@ export interface Visible {
 }
 
 /** GitHub stores no more. Parsing can take more than linear time, so a longer text is cut first. */
-const MOST_CHARACTERS = 65_536;
+const MAX_CHARACTERS = 65_536;
 
 /** Markdown can hide nothing without one of these. */
 const COULD_HIDE = /[<[|]|&#|phantom|(?:```|~~~)[\w+#-]{0,20}[^\w\r\n+#`~-]|(?:```|~~~)[\w+#-]{21}/;
@@ -33,9 +33,9 @@ export function visibleCharacters(text: string): string {
 
 /** Cuts between paragraphs, where no inline comment or tag can be open. */
 function withinLimit(text: string): string {
-  if (text.length <= MOST_CHARACTERS) return text;
-  const between = text.lastIndexOf("\n\n", MOST_CHARACTERS);
+  if (text.length <= MAX_CHARACTERS) return text;
+  const between = text.lastIndexOf("\n\n", MAX_CHARACTERS);
   const kept =
-    between > MOST_CHARACTERS / 2 ? text.slice(0, between) : text.slice(0, MOST_CHARACTERS).split(/[<[]/, 1).join("");
+    between > MAX_CHARACTERS / 2 ? text.slice(0, between) : text.slice(0, MAX_CHARACTERS).split(/[<[]/, 1).join("");
   return `${kept}\n\n(${text.length - kept.length} more characters left out)`;
 }

@@ -1,105 +1,94 @@
 import { messageOf } from "../errors.ts";
-import { reapply } from "../git/merge.ts";
+import { type Merge, reapply } from "../git/merge.ts";
 import { type Push, PushError, pushBranch } from "../git/push.ts";
 import { treeOf } from "../git/trees.ts";
-import type { Result, Start } from "../run/types.ts";
+import type { Change, MovedChange, Result, Start } from "../run/types.ts";
 import { buildCommit } from "./commit.ts";
 import { WORKFLOW_REFUSAL } from "./failures.ts";
-import type { ChangeCourier, Destination, Journal, Landing } from "./types.ts";
-
-/** Proves the work on the branch's new tip. Gives undefined when there is no time for that. */
-export type Reprove = (outcome: Result, moved: { start: Start; tree: string }) => Promise<Result | undefined>;
+import type { BranchContext, BuiltCommit, Pushed } from "./state.ts";
 
 /** A branch that moves more often than this is in use, and is left alone. */
 const MAX_MOVES = 3;
 
 /**
- * Pushes the change of the journal's outcome, and never over a commit that errand did not expect. When the branch has
- * moved, the journal gets the outcome of proving the change on its new tip, which may leave nothing to push.
+ * Pushes the change, and never over a commit that errand did not expect. When the branch has moved and the caller
+ * `canProve`, this gives the change on the new tip, to be proved there and published again.
  */
-export async function landChange(courier: ChangeCourier, reprove?: Reprove, moves = 0): Promise<Landing | undefined> {
-  const { remote, client, journal, destination } = courier;
-  const { outcome } = journal;
-  if (!outcome?.change || outcome.conclusion === "error") return undefined;
-  const { start, tree } = outcome.change;
-  const { branch, tip: expected } = destination;
-  const isResumed = journal.commit !== undefined;
-  const commit = journal.commit ?? (await buildCommit(courier, outcome, outcome.change));
-  courier.record({ commit });
-  const landed = { branch, commit: commit.id, problems: commit.problems };
+export async function pushChange(
+  context: BranchContext,
+  result: Result & { change: Change },
+  canProve: boolean,
+): Promise<Pushed | { moved: MovedChange }> {
+  const { remote, forge, state, destination } = context;
+  const { start, tree } = result.change;
+  const { branch } = destination;
+  const { movedTo = [] } = state;
+  const expected = movedTo.includes(start.commit) ? start.commit : destination.tip;
+  const mayMove = canProve && movedTo.length < MAX_MOVES;
+
+  const earlier = state.commit?.parent === start.commit && state.commit.tree === tree ? state.commit : undefined;
+  const commit = earlier ?? (await buildCommit(context, result));
+  context.save({ commit: { ...commit, parent: start.commit, tree } });
+  const pushed = { branch, commit: commit.id, problems: commit.problems };
+
   let push: Push;
   try {
-    push = await pushBranch(remote, { branch, commit: commit.id, expected }, client.signal);
+    push = await pushBranch(remote, { branch, commit: commit.id, expected }, forge.signal);
+    // A branch that was left over from finished work has been deleted, which only makes room.
+    if (push.kind === "moved" && push.tip === undefined && expected !== start.commit)
+      push = await pushBranch(remote, { branch, commit: commit.id }, forge.signal);
   } catch (error) {
-    const moved =
-      WORKFLOW_REFUSAL.test(messageOf(error)) && moves < MAX_MOVES && (await onTarget(courier, start, tree));
-    const proved = moved && (await reprove?.(outcome, moved));
-    if (!proved) throw error;
-    return again({ outcome: proved, destination, commit: undefined });
+    const moved = WORKFLOW_REFUSAL.test(messageOf(error)) && mayMove && (await moveToTarget(context, start, tree));
+    if (!moved) throw error;
+    context.save({ movedTo: [...movedTo, undefined] });
+    return { moved };
   }
-  if (push.kind === "pushed") return landed;
+  if (push.kind === "pushed") return pushed;
 
   const { tip } = push;
-  if (tip === undefined) {
-    // Whoever deleted a branch that was left over from finished work has only made room.
-    if (expected !== start.commit) return again({ destination: { ...destination, tip } });
-    return pushBeside(courier, commit, "was deleted while errand worked", destination.target);
-  }
+  if (tip === undefined) return pushBeside(context, commit, "was deleted while errand worked", destination.target);
   if (expected !== undefined && expected !== start.commit)
-    return pushBeside(courier, commit, "moved while errand worked");
-  await remote.fetch([tip], client.signal);
-  const [merge, tipTree] = await Promise.all([
-    reapply(remote.repo, { from: start.commit, to: tree, onto: tip }).catch(() => undefined),
-    treeOf(remote.repo, tip),
-  ]);
-  if (merge?.conflicts.length) return pushBeside(courier, commit, "got commits that conflict with this change");
-  // The main step's push got through before it was killed, and somebody has built on it since.
-  if (isResumed && merge?.tree === tipTree) return landed;
+    return pushBeside(context, commit, "moved while errand worked");
 
-  const moved = merge && moves < MAX_MOVES && { start: await startAt(courier, start, tip, tipTree), tree: merge.tree };
-  const proved = moved && (await reprove?.(outcome, moved));
-  if (!proved) return pushBeside(courier, commit, "got commits on which this change could not be proved");
-  return again({ outcome: proved, destination: { ...destination, tip }, commit: undefined });
+  await remote.fetch([tip], forge.signal);
+  const onTip = (to: string): Promise<Merge> => reapply(remote.repo, { from: start.commit, to, onto: tip });
+  const [merge, tipTree] = await Promise.all([onTip(tree).catch(() => undefined), treeOf(remote.repo, tip)]);
+  if (merge?.conflicts.length) return pushBeside(context, commit, "got commits that conflict with this change");
+  // An earlier push got through before the step was killed, and somebody has built on it since.
+  if (earlier && merge?.tree === tipTree) return pushed;
+  if (!merge || !mayMove) return pushBeside(context, commit, "got commits on which this change could not be proved");
 
-  function again(advance: Partial<Journal> & { destination: Destination }): Promise<Landing | undefined> {
-    courier.record(advance);
-    return landChange({ ...courier, destination: advance.destination }, reprove, moves + 1);
-  }
+  context.save({ movedTo: [...movedTo, tip] });
+  const startTree = start.merging ? (await onTip(start.tree)).tree : tipTree;
+  return { moved: { start: { ...start, commit: tip, tree: startTree }, tree: merge.tree } };
 }
 
 /**
- * New work, moved to its target's present tip. When a workflow changed there meanwhile, GitHub takes the older one on
+ * Moves new work to its target's present tip. When a workflow changed there meanwhile, GitHub takes the older one on
  * a new branch for an edit, which the job's token may not make.
  */
-async function onTarget(
-  { remote, client, destination }: ChangeCourier,
+async function moveToTarget(
+  { remote, forge, destination }: BranchContext,
   start: Start,
   tree: string,
-): Promise<Parameters<Reprove>[1] | undefined> {
+): Promise<MovedChange | undefined> {
   if (start.commit !== start.base || destination.pullRequest) return undefined;
-  const tip = (await remote.branches(client.signal)).get(destination.target);
+  const tip = (await remote.branches(forge.signal)).get(destination.target);
   if (tip === undefined || tip === start.commit) return undefined;
-  await remote.fetch([tip], client.signal);
+  await remote.fetch([tip], forge.signal);
   const merge = await reapply(remote.repo, { from: start.commit, to: tree, onto: tip });
   if (merge.conflicts.length > 0) return undefined;
   return { start: { commit: tip, tree: await treeOf(remote.repo, tip), base: tip }, tree: merge.tree };
 }
 
-/** What the model would have begun with, had the branch already been at `tip`. */
-async function startAt({ remote }: ChangeCourier, start: Start, tip: string, tipTree: string): Promise<Start> {
-  if (!start.merging) return { ...start, commit: tip, tree: tipTree };
-  const { tree } = await reapply(remote.repo, { from: start.commit, to: start.tree, onto: tip });
-  return { ...start, commit: tip, tree };
-}
-
 async function pushBeside(
-  { remote, client, journal, destination }: ChangeCourier,
-  commit: NonNullable<Journal["commit"]>,
+  { remote, forge, state, destination }: BranchContext,
+  commit: BuiltCommit,
   why: string,
   beside: string = destination.branch,
-): Promise<Landing> {
-  const branch = `errand/${destination.branch.replace(/^errand\//, "")}-${journal.run}`;
-  const push = await pushBranch(remote, { branch, commit: commit.id }, client.signal);
+): Promise<Pushed> {
+  const branch = `errand/${destination.branch.replace(/^errand\//, "")}-${state.run}`;
+  const push = await pushBranch(remote, { branch, commit: commit.id }, forge.signal);
   if (push.kind === "moved") throw new PushError(`${destination.branch} ${why}, and ${branch} is taken.`, false);
   const problem = `\`${destination.branch}\` ${why}. The change is on \`${branch}\`; merge it from there, or run errand again.`;
   return { branch, commit: commit.id, beside, problems: [...commit.problems, problem] };

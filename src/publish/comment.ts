@@ -1,36 +1,148 @@
-import { statusOf } from "../forge/client.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SetupError, messageOf } from "../errors.ts";
+import { createOnce, isRefusal, statusOf } from "../forge/client.ts";
 import { type Marker, readMarker, withMarker } from "../forge/marker.ts";
-import { createOnce } from "./create-once.ts";
-import type { Courier } from "./types.ts";
+import { renderComment } from "../report/comment.ts";
+import { createProgress } from "../report/progress.ts";
+import type { Delivery } from "../report/types.ts";
+import type { Result, RunEvent } from "../run/types.ts";
+import type { Log, PublishContext, PublishState } from "./state.ts";
 
-/** Makes the run's one comment say this, whether or not it exists yet. A run with no thread has none. */
-export async function writeComment(courier: Courier, text: string, marker: Marker): Promise<void> {
-  const { client, journal } = courier;
-  const { thread } = journal.origin;
-  if (thread === undefined) return;
-  const body = withMarker(courier.redactor.redact(text), marker);
-  const known = journal.commentId ?? (journal.commented ? await findComment(courier, thread) : undefined);
-  if (known !== undefined) {
-    try {
-      await client.octokit.rest.issues.updateComment({ ...client.repo, comment_id: known, body });
-      return;
-    } catch (error) {
-      // Somebody deleted it, and the result still has to be told.
-      if (statusOf(error) !== 404) throw error;
-    }
-  }
-  const create = async (): Promise<number> =>
-    (await client.octokit.rest.issues.createComment({ ...client.repo, issue_number: thread, body })).data.id;
-  const find = (): Promise<number | undefined> => findComment(courier, thread);
-  courier.record({ commented: true, commentId: undefined });
-  courier.record({ commentId: await createOnce({ create, find }, client.signal) });
+const EDIT_EVERY_MS = 10_000;
+
+/** Puts the result in the run's comment, and takes the trigger label off. False means that another try may help. */
+export async function publishComment(context: PublishContext, result: Result, delivery: Delivery): Promise<boolean> {
+  const { log, state } = context;
+  const comment = writeComment(context, renderComment(result, delivery), finalMarker(state, result));
+  const done = await Promise.all([
+    attempt(log, "The comment could not be finished", comment),
+    attempt(log, "The label could not be removed", removeLabel(context)),
+  ]);
+  return done.every(Boolean);
 }
 
-async function findComment({ client, journal }: Courier, thread: number): Promise<number | undefined> {
-  const comments = await client.list<{ id: number; body?: string }>(
-    "GET /repos/{owner}/{repo}/issues/{issue_number}/comments",
-    { issue_number: thread },
-  );
+/** Warns of a failure, and gives false when it is worth another try. */
+export async function attempt(log: Log, failure: string, work: Promise<unknown> | undefined): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    log.warning(`${failure}: ${messageOf(error)}`);
+    return isRefusal(error);
+  }
+}
+
+/** Makes the run's one comment say this, whether or not it exists yet. A run with no thread has none. */
+async function writeComment(
+  { forge, state, save, redactor }: PublishContext,
+  text: string,
+  marker: Marker,
+): Promise<void> {
+  const { thread } = state.origin;
+  if (thread === undefined) return;
+  const body = withMarker(redactor.redact(text), marker);
   // The first, because anyone can copy a marker once it is there.
-  return comments.find(({ body }) => readMarker(body)?.run === journal.run)?.id;
+  const find = async (): Promise<number | undefined> =>
+    (await forge.comments(thread)).find((comment) => readMarker(comment.body)?.run === state.run)?.id;
+  const known = state.commentId ?? (state.commented ? await find() : undefined);
+  try {
+    if (known !== undefined) return await forge.updateComment(known, body);
+  } catch (error) {
+    // Somebody deleted the comment, so a new one is posted.
+    if (statusOf(error) !== 404) throw error;
+  }
+  save({ commented: true, commentId: undefined });
+  save({ commentId: await createOnce({ create: () => forge.createComment(thread, body), find }, forge.signal) });
+}
+
+/** With the label off, putting it on again starts another run, and `plan` does not list the issue. */
+async function removeLabel({ forge, state }: PublishContext): Promise<void> {
+  const { thread, label } = state.origin;
+  if (thread === undefined || !label) return;
+  await forge.removeLabel(thread, label).catch((error: unknown) => {
+    if (statusOf(error) !== 404) throw error;
+  });
+}
+
+/** The run's comment while the work goes on. */
+export interface ProgressComment {
+  /** Posts it, and reacts to the request. Rejects with a SetupError when a run that must push may not comment. */
+  open(): Promise<void>;
+  add(event: RunEvent): void;
+  /** Settles once no edit is on its way that could arrive after the final one, or else after `waitMs`. */
+  close(waitMs: number): Promise<void>;
+}
+
+/** `contextUntil` gives a context whose requests end with that signal. */
+export function createProgressComment(contextUntil: (signal: AbortSignal) => PublishContext): ProgressComment {
+  const progress = createProgress();
+  const [closed, abandoned] = [new AbortController(), new AbortController()];
+  const context = contextUntil(abandoned.signal);
+  const { forge, state, redactor, log } = context;
+  let editing: Promise<void> = Promise.resolve();
+
+  async function keepUpToDate(shown: string): Promise<void> {
+    const { commentId } = state;
+    if (commentId === undefined) return;
+    while (await sleep(EDIT_EVERY_MS, true, { signal: closed.signal }).catch(() => false)) {
+      const text = progress.render(forge.runUrl);
+      if (text === shown) continue;
+      try {
+        await forge.updateComment(commentId, withMarker(redactor.redact(text), workingMarker(state)), { retries: 0 });
+        shown = text;
+      } catch {
+        // The next edit makes up for this one.
+      }
+    }
+  }
+
+  return {
+    async open() {
+      const { thread, trigger } = state.origin;
+      if (trigger) forge.react(trigger.kind, trigger.id).catch(() => {});
+      const text = progress.render(forge.runUrl);
+      const posted = writeComment(context, text, workingMarker(state));
+      editing = posted.then(() => keepUpToDate(text)).catch(() => {});
+      await posted.catch((error: unknown) => {
+        if (!isRefusal(error)) return log.line(`The comment could not be posted yet: ${messageOf(error)}`);
+        context.save({ origin: { ...state.origin, thread: undefined } });
+        const message = `The token may not comment on #${thread}. Add "issues: write" and "pull-requests: write" to the workflow's "permissions". (${messageOf(error)})`;
+        // The other ways of delivery are meant to work with a token that only reads.
+        if (state.mode === "pr") throw new SetupError(message);
+        log.warning(message);
+      });
+    },
+    add: (event) => progress.add(event),
+    async close(waitMs) {
+      closed.abort();
+      await Promise.race([editing, sleep(waitMs, undefined, { ref: false })]);
+      abandoned.abort();
+    },
+  };
+}
+
+function workingMarker({ run, destination }: PublishState): Marker {
+  return { run, conclusion: "working", tried: destination?.fixing, taken: destination?.taken };
+}
+
+/** `result` must be redacted already, since the marker is encoded. */
+export function finalMarker(state: PublishState, result: Result): Marker {
+  const failing = result.proof?.newFailures ?? [];
+  const notes = [
+    result.reason,
+    failing.length > 0 && `Still failing: ${failing.slice(0, 10).join("; ")}`,
+    result.title,
+    result.summary,
+  ];
+  const asked = result.refusals.filter(({ decision }) => decision === "ask").map(({ subject }) => subject);
+  return {
+    ...workingMarker(state),
+    conclusion: result.conclusion,
+    branch: state.pushed?.branch,
+    commit: state.pushed?.commit,
+    notes: notes.filter(Boolean).join("\n"),
+    plan: result.plan,
+    asked: [...new Set(asked)],
+    change: state.identity,
+  };
 }

@@ -1,52 +1,47 @@
 import { messageOf } from "../errors.ts";
+import type { CommitContent } from "../forge/objects.ts";
 import { uploadLargeFiles } from "../git/lfs.ts";
 import { pushRefspec } from "../git/push.ts";
 import { commitTree } from "../git/trees.ts";
 import { renderCommitMessage } from "../report/commit-message.ts";
 import type { Change, Result } from "../run/types.ts";
-import type { ChangeCourier, Journal } from "./types.ts";
-
-type Commit = NonNullable<Journal["commit"]>;
+import type { BranchContext, BuiltCommit } from "./state.ts";
 
 /** The run's one commit, with its Git LFS content uploaded, and signed by the forge when the policy asks for that. */
-export async function buildCommit(courier: ChangeCourier, outcome: Result, change: Change): Promise<Commit> {
-  const { remote, client, destination } = courier;
-  const { commit, merging } = change.start;
+export async function buildCommit(context: BranchContext, result: Result & { change: Change }): Promise<BuiltCommit> {
+  const { remote, forge, destination } = context;
+  const { commit, merging } = result.change.start;
   const parents = merging ? [commit, merging.commit] : [commit];
-  const tree = await uploadLargeFiles(remote, { tree: change.tree, parents }, client.signal);
-  const message = courier.redactor.redact(renderCommitMessage(outcome));
+  const tree = await uploadLargeFiles(remote, { tree: result.change.tree, parents }, forge.signal);
+  const message = context.redactor.redact(renderCommitMessage(result));
   const id = await commitTree(remote.repo, tree, parents, message);
   if (!destination.settings.sign) return { id, problems: [] };
   try {
-    return await sign(courier, id, { tree, parents, message });
+    return await sign(context, id, { tree, parents, message });
   } catch (error) {
-    client.signal.throwIfAborted();
+    forge.signal.throwIfAborted();
     return { id, problems: [`The commit is not signed: ${messageOf(error)}`] };
   }
 }
 
 /**
- * GitHub signs a commit that a bot creates through its API with no author given. Git carries the tree there first,
- * under a ref that starts no workflow: that takes one API call for any change, and keeps modes, links and large files.
+ * Git first takes the tree to the forge, under a ref that starts no workflow. The signed commit then costs one API call
+ * for any change, and keeps modes, links and large files.
  */
 async function sign(
-  { remote, client, journal }: ChangeCourier,
+  { remote, forge, state }: BranchContext,
   unsigned: string,
-  content: { tree: string; parents: string[]; message: string },
-): Promise<Commit> {
-  if (client.context.forge === "gitea") throw new Error("this forge has no API that signs commits.");
-  const carrier = `refs/errand/${journal.run}`;
+  content: CommitContent,
+): Promise<BuiltCommit> {
+  if (!forge.createSignedCommit) throw new Error("this forge has no API that signs commits.");
+  const temporaryRef = `refs/errand/${state.run}`;
   try {
-    await pushRefspec(remote, `+${unsigned}:${carrier}`, client.signal);
-    // A spare commit object is harmless, so this create may be repeated.
-    const request = { retries: 2 };
-    const { data } = await client.octokit.rest.git.createCommit({ ...client.repo, ...content, request });
-    if (!data.verification.verified)
-      throw new Error("GitHub signs only for the job's own token or an App's, so set `github_token` to one of those.");
+    await pushRefspec(remote, `+${unsigned}:${temporaryRef}`, forge.signal);
+    const id = await forge.createSignedCommit(content);
     // With its parents: the remote refuses a push that claims a commit on none of its branches as the end of history.
-    await remote.deepen([data.sha], 2, client.signal);
-    return { id: data.sha, problems: [] };
+    await remote.deepen([id], 2, forge.signal);
+    return { id, problems: [] };
   } finally {
-    await pushRefspec(remote, `:${carrier}`, client.signal).catch(() => {});
+    await pushRefspec(remote, `:${temporaryRef}`, forge.signal).catch(() => {});
   }
 }

@@ -1,6 +1,5 @@
 import { messageOf } from "../errors.ts";
 import { statusOf } from "../forge/client.ts";
-import type { GitHubContext } from "../forge/types.ts";
 
 export const WORKFLOW_REFUSAL = /create or update workflow/i;
 
@@ -30,12 +29,6 @@ export function whyNoPullRequest(error: unknown, verb: "opened" | "updated"): st
   const forbidden = statusOf(error) === 403 && !/rate limit/i.test(said);
   const fix = forbidden ? " Add `pull-requests: write` to the workflow's `permissions`." : "";
   return `The pull request could not be ${verb}: ${sentence(said)}${fix}`;
-}
-
-/** The page from which a person opens the pull request. */
-export function compareUrl(context: GitHubContext, base: string, head: string): string {
-  const escaped = (branch: string): string => branch.split("/").map(encodeURIComponent).join("/");
-  return `${context.repoUrl}/compare/${escaped(base)}...${escaped(head)}?expand=1`;
 }
 
 function sentence(text: string): string {

@@ -1,12 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { connect } from "node:net";
-import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
-import { connectGitHub } from "../../src/forge/client.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { connectForge } from "../../src/forge/connect.ts";
 import { readContext } from "../../src/forge/context.ts";
-import { ROOT } from "../support/needs.ts";
-import { forge } from "../intake/forge.ts";
+import { serve } from "../models/client.ts";
+import { contextOf, forge } from "../intake/forge.ts";
 
 const SECONDARY = { status: 403, message: "You have exceeded a secondary rate limit." };
 
@@ -14,12 +10,10 @@ async function connected(options) {
   const github = await forge();
   github.addIssue();
   const stop = new AbortController();
-  const { octokit, repo } = connectGitHub(readContext(github.env(github.events.scheduled())), github.token, {
-    signal: stop.signal,
-    ...options,
-  });
-  const read = () => octokit.rest.issues.get({ ...repo, issue_number: 1 });
-  const create = () => octokit.rest.issues.createComment({ ...repo, issue_number: 1, body: "Hello" });
+  const context = contextOf(github.env(github.events.scheduled()));
+  const client = connectForge({ context, token: github.token, signal: stop.signal, ...options });
+  const read = () => client.issue(1);
+  const create = () => client.createComment(1, "Hello");
   return { github, stop, read, create };
 }
 
@@ -41,7 +35,7 @@ test("a read is repeated after a 502, and a create is not", async () => {
   await expect(create()).rejects.toMatchObject({ status: 502 });
   expect(github.comments).toHaveLength(1);
   github.fail("/issues/{issue_number}");
-  expect((await read()).status).toBe(200);
+  expect((await read()).number).toBe(1);
 });
 
 test("a limit that outlasts the deadline fails at once", async () => {
@@ -63,37 +57,16 @@ test.each([
   await expect(pending).rejects.toThrow("Cancelled");
 });
 
-test("requests follow the runner's proxy", async () => {
-  const github = await forge();
-  const tunnels = [];
-  const proxy = createServer().on("connect", (request, socket) => {
-    tunnels.push(request.url);
-    const upstream = connect(new URL(github.url).port, "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
-    socket
-      .on("error", () => {})
-      .pipe(upstream)
-      .pipe(socket);
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void proxy.close());
-
-  const script = `
-    import { connectGitHub } from "./src/forge/client.ts";
-    import { readContext } from "./src/forge/context.ts";
-    const { octokit, repo } = connectGitHub(readContext(process.env), process.env.TOKEN, { signal: new AbortController().signal });
-    console.log((await octokit.rest.repos.get(repo)).data.name);
-    process.exit();`;
-  const env = github.env(github.events.scheduled(), {
-    GITHUB_API_URL: "http://forge.invalid",
-    http_proxy: `http://127.0.0.1:${proxy.address().port}`,
-    TOKEN: github.token,
-  });
-  const { stdout } = await execa(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], {
-    cwd: ROOT,
-    env,
-    extendEnv: false,
-  });
-  expect([stdout, tunnels]).toEqual(["widgets", ["forge.invalid:80"]]);
+test("requests follow the runner's proxy, whose scheme may be left out", async () => {
+  const proxy = await serve((response, request) =>
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ default_branch: request.url })),
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const name of ["no_proxy", "NO_PROXY", "http_proxy"]) vi.stubEnv(name, "");
+  vi.stubEnv("HTTP_PROXY", `localhost:${new URL(proxy.url).port}`);
+  const context = readContext({ GITHUB_REPOSITORY: "acme/widgets", GITHUB_API_URL: "http://forge.invalid" });
+  const client = connectForge({ context, token: "dummy", signal: new AbortController().signal });
+  expect(await client.defaultBranch()).toBe("http://forge.invalid/repos/acme/widgets");
 });
 
 test("the context tells Gitea from GitHub, and names a missing variable", () => {
@@ -103,9 +76,9 @@ test("the context tells Gitea from GitHub, and names a missing variable", () => 
     GITHUB_RUN_ID: "900",
     GITHUB_RUN_NUMBER: "4",
   };
-  expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v1" })).toMatchObject({
-    forge: "gitea",
-    graphqlUrl: undefined,
+  const context = readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v1" });
+  expect(connectForge({ context, token: "dummy", signal: new AbortController().signal })).toMatchObject({
+    context: { forge: "gitea" },
     runUrl: "https://git.example.com/acme/widgets/actions/runs/4",
   });
   expect(readContext({ ...env, GITHUB_API_URL: "https://git.example.com/api/v3" })).toMatchObject({

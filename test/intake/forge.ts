@@ -1,13 +1,11 @@
 import { onTestFinished } from "vitest";
 import { connectRemote } from "../../src/git/remote.ts";
 import { openRepository } from "../../src/git/repository.ts";
-import { assign } from "../../src/intake/assignment.ts";
-import { connectGitHub } from "../../src/forge/client.ts";
+import { context as toolkit } from "@actions/github";
+import { connectForge } from "../../src/forge/connect.ts";
 import { readContext } from "../../src/forge/context.ts";
 import { withMarker } from "../../src/forge/marker.ts";
-import { parsePolicy } from "../../src/policy/parse.ts";
-import { judgeWrite } from "../../src/policy/paths.ts";
-import { createCondenser } from "../../src/sandbox/output/condenser.ts";
+import { intake } from "../../src/intake/intake.ts";
 import { BOT, startFakeGitHub } from "../support/fake-github.ts";
 import { git, tempDir } from "../support/repo.ts";
 
@@ -21,26 +19,37 @@ export async function forge(files = {}, options = {}) {
   return github;
 }
 
-/** What the action hands to `assign` and `planWork`. */
+/** The job's context, as the action would read it in this environment. */
+export function contextOf(env) {
+  const own = process.env;
+  process.env = env;
+  const event = new toolkit.constructor();
+  process.env = own;
+  return readContext(env, event);
+}
+
+/** What the action hands to `intake` and `planWork`. */
 export async function intakeOf(
   github,
   event,
   { checkout = github.checkout(), env, token = github.token, ...inputs } = {},
 ) {
-  const context = readContext(github.env(event, env));
+  const context = contextOf(github.env(event, env));
   return {
-    client: connectGitHub(context, token, { signal: new AbortController().signal }),
+    forge: connectForge({ context, token, signal: new AbortController().signal }),
     remote: connectRemote(await openRepository(checkout, tempDir()), { url: `${context.repoUrl}.git`, token }),
     inputs: { policyFile: POLICY, deliver: "pr", ...inputs },
-    parsePolicy,
-    judgeWrite,
-    createCondenser,
   };
 }
 
+/** All that intake gives, in one object. `kind` is `assigned`, or the conclusion of a run that has no work. */
 export async function assigned(github, event, options) {
-  const intake = await intakeOf(github, event, options);
-  return Object.defineProperty(await assign(intake), "repo", { value: intake.remote.repo });
+  const given = await intakeOf(github, event, options);
+  const { origin, assignment, destination, result } = await intake(given);
+  const found = result
+    ? { kind: result.conclusion, reason: result.reason, origin }
+    : { kind: "assigned", origin, declined: [], ...assignment, ...destination };
+  return Object.defineProperty(found, "repo", { value: given.remote.repo });
 }
 
 let runs = 0;

@@ -1,12 +1,16 @@
 import { expect, test } from "vitest";
 import { planWork } from "../../src/intake/plan.ts";
+import { resultFor } from "../../src/intake/skip.ts";
 import { BOT } from "../support/fake-github.ts";
 import { POLICY, forge, intakeOf } from "./forge.ts";
 
 const JOBS = { [POLICY]: "jobs:\n  lint: { prompt: Lint. }\n  deps: { prompt: Update. }" };
 
 async function planned(github, budget, event = github.events.scheduled()) {
-  return planWork(await intakeOf(github, event), () => budget);
+  return planWork(await intakeOf(github, event), () => budget).catch((error) => {
+    const { conclusion, reason } = resultFor(error);
+    return { kind: conclusion, reason, origin: {} };
+  });
 }
 
 test("a plan lists labelled issues and free jobs, shares the budget, and says what it passed over", async () => {

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { Skip } from "../../src/intake/dismissal.ts";
+import { Skip } from "../../src/intake/skip.ts";
 import { readRequest, wordsAfter } from "../../src/intake/trigger.ts";
 import { BOT } from "../support/fake-github.ts";
 import { git, writeFiles } from "../support/repo.ts";

@@ -42,7 +42,7 @@ describe.skipIf(lacks("sandbox"))("the built action", () => {
     expect(requests[0].raw).toMatch(/Trusted advice[^]*b is not fixed/);
     expect(requests[0].raw).not.toContain("Sly");
     expect(git(github.bare, "diff", "--name-only", broken, "topic")).toBe("app/b.txt");
-    expect(github.read("topic", "app/b.txt")).toBe("b\nmended");
+    expect(github.read("topic", "app/b.txt")).toBe("b\nfixed");
 
     expect(await run([], { event: failure() })).toMatchObject({ outputs: { conclusion: "skipped" }, requests: [] });
   });

@@ -5,7 +5,7 @@ import type { Result } from "../../run/types.ts";
 const CANCEL_GRACE_MS = 7000;
 /** For Node to have started and to exit, on a busy machine. */
 const EXIT_MS = 1000;
-const LAST_WORDS_MS = 1500;
+const COMMENT_MS = 1500;
 
 /** The moments at which the step gives things up, so that it always has time left to say what happened. */
 export interface Clock {
@@ -51,17 +51,17 @@ export function createClock(startedAt: number): Clock {
     cancel(reason) {
       if (cancelled.signal.aborted) return;
       const end = Date.now() + CANCEL_GRACE_MS;
-      grace = { endAt: end, closeAt: end - LAST_WORDS_MS };
+      grace = { endAt: end, closeAt: end - COMMENT_MS };
       schedule();
       cancelled.abort(reason);
     },
   };
 }
 
-/** The outcome of a step that was cancelled, or ran out of time, before the work began. */
+/** The result of a step that was cancelled, or ran out of time, before the work began. */
 export function stoppedEarly({ cancelled }: Clock): Result {
   const why = cancelled.aborted ? "was cancelled" : "reached its time limit";
-  return { ...earlyResult("error", `The run ${why} before the work began.`), conclusion: "partial" };
+  return earlyResult("partial", `The run ${why} before the work began.`);
 }
 
 function abortAt(controller: AbortController, time: number): NodeJS.Timeout {

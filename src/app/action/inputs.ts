@@ -1,6 +1,6 @@
 import { getInput } from "@actions/core";
 import { SetupError } from "../../errors.ts";
-import type { TaskInputs } from "../../forge/types.ts";
+import type { TaskInputs } from "../../intake/types.ts";
 import { DEFAULT_POLICY_FILE } from "../../policy/defaults.ts";
 
 /** An input that is empty, as a missing secret is, counts as not given. */

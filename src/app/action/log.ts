@@ -1,18 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { endGroup, error, startGroup, warning } from "@actions/core";
+import type { Log } from "../../publish/state.ts";
 import type { Redactor } from "../../secrets/types.ts";
-
-/** The step's log. Any text may be given to it: it is redacted, and the runner never takes it for a command. */
-export interface Log {
-  line(text: string): void;
-  /** Redacted and guarded like a line, with its control characters kept. */
-  verbatim(text: string): void;
-  /** Ends the open group, since groups do not nest, and starts another when given a title. */
-  group(title?: string): void;
-  warning(text: string): void;
-  error(text: string): void;
-}
 
 export function createLog(redactor: Redactor): Log {
   let grouped = false;

@@ -1,5 +1,6 @@
-import { planWork } from "../../intake/plan.ts";
-import type { Intake, Plan } from "../../forge/types.ts";
+import { type Plan, planWork } from "../../intake/plan.ts";
+import { resultFor } from "../../intake/skip.ts";
+import type { IntakeOptions } from "../../intake/types.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import { DEFAULT_COST_LIMIT, type Policy } from "../../policy/types.ts";
 import { formatCost, formatCounted } from "../../report/format.ts";
@@ -7,21 +8,20 @@ import { blocks, bullets, table } from "../../report/markdown/layout.ts";
 import { code } from "../../report/markdown/literal.ts";
 import { earlyResult } from "../../run/result.ts";
 import type { Inputs } from "./inputs.ts";
-import { publish, writeSummary } from "./results.ts";
+import { setResult, writeSummary } from "./results.ts";
 import type { Step } from "./step.ts";
 
 /** `mode: plan`. Even when it fails, `count` and `matrix` are set, so that the jobs that read them are skipped. */
-export async function listWork(step: Step, intake: Intake, { maxCost }: Inputs): Promise<void> {
+export async function listWork(step: Step, intake: IntakeOptions, { maxCost }: Inputs): Promise<void> {
   const budget = (policy: Policy): number => withOverrides(policy, { maxCost }).limits.cost ?? DEFAULT_COST_LIMIT;
-  const plan = await planWork(intake, budget);
-  const include = "kind" in plan ? [] : plan.include;
+  const plan = await planWork(intake, budget).catch(resultFor);
+  const include = "include" in plan ? plan.include : [];
   const outputs = { count: String(include.length), matrix: JSON.stringify({ include }) };
-  if ("kind" in plan) return publish(step, earlyResult(plan.kind, plan.reason), undefined, outputs);
+  if (!("include" in plan)) return setResult(step, plan, undefined, outputs);
 
   const reason = include.length > 0 ? `Listed ${formatCounted(include.length, "task")}.` : "No work is waiting.";
   for (const notice of plan.notices) step.log.line(notice);
-  const outcome = earlyResult("skipped", [reason, ...plan.notices].join("\n"));
-  publish(step, { ...outcome, conclusion: "no_change" }, undefined, outputs);
+  setResult(step, earlyResult("no_change", [reason, ...plan.notices].join("\n")), undefined, outputs);
   const { sentence } = await import("../../report/markdown/prose.ts");
   writeSummary(
     step,

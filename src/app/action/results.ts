@@ -1,15 +1,15 @@
 import { appendFileSync } from "node:fs";
 import { setOutput } from "@actions/core";
 import { messageOf } from "../../errors.ts";
+import type { Log } from "../../publish/state.ts";
 import { formatCost } from "../../report/format.ts";
 import type { Delivery } from "../../report/types.ts";
 import { explain } from "../../report/wording.ts";
-import { failsStep } from "../../run/result.ts";
 import { outputsOf } from "../../run/outputs.ts";
+import { failsStep } from "../../run/result.ts";
 import type { Result } from "../../run/types.ts";
 import type { Redactor } from "../../secrets/types.ts";
 import { formatCount } from "../../text.ts";
-import type { Log } from "./log.ts";
 
 interface Console {
   log: Log;
@@ -17,29 +17,29 @@ interface Console {
 }
 
 /** Sets the outputs and the exit code, and ends the log with the result. */
-export function publish(
+export function setResult(
   { log, redactor }: Console,
-  outcome: Result,
+  result: Result,
   delivery?: Delivery,
   more: Record<string, string> = {},
 ): void {
-  const fails = failsStep(outcome.conclusion);
+  const fails = failsStep(result.conclusion);
   process.exitCode = fails ? 1 : 0;
-  const { spend, conclusion } = outcome;
+  const { spend, conclusion } = result;
   log.group();
   for (const problem of delivery?.problems ?? []) log.warning(problem);
-  if (fails) log.error(explain(outcome));
+  if (fails) log.error(explain(result));
   const lines = [
-    `Conclusion: ${conclusion}${fails ? "" : `. ${explain(outcome)}`}`,
-    ...(conclusion === "unverified" ? (outcome.proof?.doubts ?? []) : []),
+    `Conclusion: ${conclusion}${fails ? "" : `. ${explain(result)}`}`,
+    ...(conclusion === "unverified" ? (result.proof?.doubts ?? []) : []),
     delivery?.pullRequest && `Pull request: ${delivery.pullRequest.url}`,
     delivery?.compareUrl && `Open the pull request: ${delivery.compareUrl}`,
-    outcome.change && !delivery?.commit && `Patch: ${outcome.change.patchFile}`,
+    result.change && !delivery?.commit && `Patch: ${result.change.patchFile}`,
     spend.requests > 0 &&
       `Tokens: ${formatCount(spend.input)} in, ${formatCount(spend.cached)} of them cached, ${formatCount(spend.output)} out. Cost: ${formatCost(spend.cost)}.`,
   ];
   log.line(lines.filter(Boolean).join("\n"));
-  const outputs = { ...outputsOf(outcome, delivery), count: "", matrix: "", ...more };
+  const outputs = { ...outputsOf(result, delivery), count: "", matrix: "", ...more };
   unlessUnwritable(log, "The outputs", () => {
     for (const [name, value] of Object.entries(outputs)) setOutput(name, redactor.redact(value));
   });

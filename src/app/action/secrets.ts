@@ -1,14 +1,18 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/types.ts";
-import { createRedactor, secretsIn } from "../../secrets/redactor.ts";
+import { secretsIn } from "../../secrets/environment.ts";
+import { createRedactor } from "../../secrets/redactor.ts";
 import type { Redactor } from "../../secrets/types.ts";
 
 /** Knows the step's secrets before anything can go wrong: its inputs, the runner's tokens and the job's variables. */
 export function jobRedactor(env: NodeJS.ProcessEnv): Redactor {
   const { INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN } = env;
   const named = [INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN];
-  return createRedactor([...named.map((secret) => secret?.trim()), ...secretsIn(env)]);
+  return createRedactor(
+    named.map((secret) => secret?.trim()),
+    secretsIn(env),
+  );
 }
 
 /** The token that actions/checkout left: in the checkout's settings until v5, and in a file of its own since. */

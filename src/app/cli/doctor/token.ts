@@ -1,11 +1,11 @@
 import { timeLimit } from "../../../abort.ts";
 import { messageOf } from "../../../errors.ts";
+import { connectForge } from "../../../forge/connect.ts";
+import { readContext } from "../../../forge/context.ts";
+import type { Forge } from "../../../forge/forge.ts";
 import { runGit } from "../../../git/command.ts";
 import { connectRemote } from "../../../git/remote.ts";
 import type { Repository } from "../../../git/types.ts";
-import { connectGitHub, statusOf } from "../../../forge/client.ts";
-import { readContext } from "../../../forge/context.ts";
-import type { GitHubClient } from "../../../forge/types.ts";
 import { PULL_REQUEST_SETTING } from "../init/init.ts";
 import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
 import type { Diagnosis } from "./types.ts";
@@ -41,13 +41,11 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
     };
   }
   const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
-  let client: GitHubClient;
+  let forge: Forge;
   try {
-    client = connectGitHub(readContext({ ...env, GITHUB_REPOSITORY: name }), token, {
-      signal,
-      deadline: Date.now() + ANSWER_MS,
-    });
-    await client.octokit.rest.repos.get(client.repo);
+    const context = readContext({ ...env, GITHUB_REPOSITORY: name });
+    forge = connectForge({ context, token, signal, deadline: Date.now() + ANSWER_MS });
+    await forge.defaultBranch();
   } catch (error) {
     return yield {
       subject: "token",
@@ -57,7 +55,7 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
     };
   }
   try {
-    await connectRemote(repo, { url: `${client.context.repoUrl}.git`, token }).checkPush(signal);
+    await connectRemote(repo, { url: `${forge.context.repoUrl}.git`, token }).checkPush(signal);
     yield { subject: "token", status: "ok", message: `It may push to ${name}.` };
   } catch (error) {
     yield {
@@ -68,10 +66,9 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
       fix: "Give it contents: write.",
     };
   }
-  if (client.context.forge !== "github") return;
-  if (!step?.inputs.github_token) yield await examineSetting(client);
+  if (!step?.inputs.github_token) yield* await examineSetting(forge);
   const secret = step && keySecretOf(step);
-  if (secret) yield await examineSecret(client, secret);
+  if (secret) yield* await examineSecret(forge, secret);
 }
 
 /** The token goes to no host but the forge's, whatever the remote says. */
@@ -84,39 +81,29 @@ async function originOn(server: string, repo: Repository): Promise<string | unde
   return URL.canParse(server) && host?.toLowerCase() === new URL(server).hostname ? name : undefined;
 }
 
-async function examineSetting({ octokit, repo }: GitHubClient): Promise<Diagnosis> {
+async function examineSetting(forge: Forge): Promise<Diagnosis[]> {
   const fix = `In the repository's ${PULL_REQUEST_SETTING}.`;
   try {
-    const { data } = await octokit.rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository(repo);
-    return data.can_approve_pull_request_reviews
-      ? { subject: "token", status: "ok", message: "Workflows may open pull requests." }
-      : { subject: "token", status: "problem", message: "Workflows may not open pull requests.", fix };
+    const isAllowed = await forge.allowsPullRequests();
+    if (isAllowed === undefined) return [];
+    if (isAllowed) return [{ subject: "token", status: "ok", message: "Workflows may open pull requests." }];
+    return [{ subject: "token", status: "problem", message: "Workflows may not open pull requests.", fix }];
   } catch {
-    return {
-      subject: "token",
-      status: "skipped",
-      message: "Only an administrator's token can see whether workflows may open pull requests.",
-      fix,
-    };
+    const message = "Only an administrator's token can see whether workflows may open pull requests.";
+    return [{ subject: "token", status: "skipped", message, fix }];
   }
 }
 
-async function examineSecret({ octokit, repo }: GitHubClient, name: string): Promise<Diagnosis> {
+async function examineSecret(forge: Forge, name: string): Promise<Diagnosis[]> {
   try {
-    await octokit.rest.actions.getRepoSecret({ ...repo, secret_name: name });
-    return { subject: "token", status: "ok", message: `The secret ${name} is set.` };
-  } catch (error) {
-    if (statusOf(error) !== 404)
-      return {
-        subject: "token",
-        status: "skipped",
-        message: `This token cannot see whether the secret ${name} is set.`,
-      };
-    return {
-      subject: "token",
-      status: "warning",
-      message: `The repository has no secret ${name} of its own.`,
-      fix: `Unless its organisation shares one: gh secret set ${name}`,
-    };
+    const isSet = await forge.hasSecret(name);
+    if (isSet === undefined) return [];
+    if (isSet) return [{ subject: "token", status: "ok", message: `The secret ${name} is set.` }];
+    const fix = `Unless its organisation shares one: gh secret set ${name}`;
+    return [{ subject: "token", status: "warning", message: `The repository has no secret ${name} of its own.`, fix }];
+  } catch {
+    return [
+      { subject: "token", status: "skipped", message: `This token cannot see whether the secret ${name} is set.` },
+    ];
   }
 }

@@ -1,6 +1,7 @@
 import { SetupError, messageOf } from "../errors.ts";
-import { statusOf } from "../forge/client.ts";
-import type { Dismissal, Origin } from "../forge/types.ts";
+import { isWithheld, statusOf } from "../forge/client.ts";
+import { earlyResult } from "../run/result.ts";
+import type { Result } from "../run/types.ts";
 
 /** There is no work, and nothing is wrong with the set-up. `answer` says that the person who asked should hear why. */
 export class Skip extends Error {
@@ -12,14 +13,9 @@ export class Skip extends Error {
   }
 }
 
-export function dismissalFor(error: unknown, origin: Origin): Dismissal {
-  if (error instanceof Skip) return { kind: "skipped", reason: error.message, origin: error.answer ? origin : {} };
-  return { kind: "error", reason: explain(error), origin };
-}
-
-/** Whether the forge keeps something from this token, or has no such thing. */
-export function isWithheld(error: unknown): boolean {
-  return [403, 404, 405, 410].includes(statusOf(error) ?? 0) && !/rate limit/i.test(messageOf(error));
+/** The result of an intake that threw. */
+export function resultFor(error: unknown): Result {
+  return error instanceof Skip ? earlyResult("skipped", error.message) : earlyResult("error", explain(error));
 }
 
 function explain(error: unknown): string {

@@ -2,11 +2,13 @@ import { posix } from "node:path";
 import { SetupError, messageOf } from "../errors.ts";
 import { readText } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
+import { DEFAULT_POLICY_FILE } from "../policy/defaults.ts";
+import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
-import type { Intake } from "../forge/types.ts";
+import type { IntakeOptions } from "./types.ts";
 
 /** The repository as the forge has it now, and what its trusted commit says. */
-export interface Survey {
+export interface RepositoryState {
   branches: Map<string, string>;
   defaultBranch: string;
   trusted: string;
@@ -21,12 +23,11 @@ interface Settings {
   policyText: string | undefined;
 }
 
-const USUAL_POLICY_FILE = ".github/errand.yml";
 const TEMPLATE_FOLDERS = [".github/", "", "docs/", ".gitea/", ".forgejo/"];
 
-export async function surveyRepository(intake: Intake): Promise<Survey> {
-  const { client, remote, inputs, parsePolicy } = intake;
-  const { context, signal } = client;
+export async function readRepository(options: IntakeOptions): Promise<RepositoryState> {
+  const { forge, remote, inputs } = options;
+  const { context, signal } = forge;
   const { repo } = remote;
   const file = posix.normalize(inputs.policyFile);
   if (/^(\/|\.\.\/)|\n/.test(file)) {
@@ -34,9 +35,8 @@ export async function surveyRepository(intake: Intake): Promise<Survey> {
   }
 
   const [branches, defaultBranch, checkedOut] = await Promise.all([
-    listBranches(intake),
-    context.payload.repository?.default_branch ??
-      client.octokit.rest.repos.get(client.repo).then(({ data }) => data.default_branch),
+    listBranches(options),
+    context.payload.repository?.default_branch ?? forge.defaultBranch(),
     // The checkout is nearly always the trusted commit, so it is read while the forge is asked.
     repo.head && readSettings(repo, repo.head, file).catch(() => undefined),
   ]);
@@ -50,19 +50,19 @@ export async function surveyRepository(intake: Intake): Promise<Survey> {
     const path = templateAmong(settings.paths);
     return path === undefined ? undefined : readText(repo, trusted, path);
   };
-  const survey = { branches, defaultBranch, trusted, readTemplate };
+  const repository = { branches, defaultBranch, trusted, readTemplate };
   try {
     refuseMisplacedPolicy(settings, file, isDispatched ? "the dispatched commit" : defaultBranch);
-    return { ...survey, policy: parsePolicy(settings.policyText, file) };
+    return { ...repository, policy: parsePolicy(settings.policyText, file) };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    return { ...survey, policy: parsePolicy(undefined, file), policyFault: error };
+    return { ...repository, policy: parsePolicy(undefined, file), policyFault: error };
   }
 }
 
-async function listBranches({ client, remote }: Intake): Promise<Map<string, string>> {
+async function listBranches({ forge, remote }: IntakeOptions): Promise<Map<string, string>> {
   try {
-    return await remote.branches(client.signal);
+    return await remote.branches(forge.signal);
   } catch (error) {
     if (!/\b40[134]\b|not found|Authentication failed|could not read Username/.test(messageOf(error))) throw error;
     throw new SetupError(
@@ -87,7 +87,7 @@ function refuseMisplacedPolicy({ paths, policyText }: Settings, file: string, pl
   const near = paths.find((path) => loosely(path) === loosely(file));
   if (near === file) throw new SetupError(`${file} on ${place} is not a file that can be read.`);
   if (near) throw new SetupError(`${place} has ${near}, but errand reads ${file}. Rename it, or set "policy_file".`);
-  if (file !== USUAL_POLICY_FILE) {
+  if (file !== DEFAULT_POLICY_FILE) {
     throw new SetupError(`The input "policy_file" names ${file}, which is not on ${place}. Commit it there.`);
   }
 }

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { unlessAborted } from "../../abort.ts";
-import { messageOf } from "../../errors.ts";
-import type { Delivery } from "../../report/types.ts";
-import type { Change } from "../../run/types.ts";
-import type { Desk } from "./types.ts";
+import { unlessAborted } from "../abort.ts";
+import { messageOf } from "../errors.ts";
+import type { Delivery } from "../report/types.ts";
+import type { Change } from "../run/types.ts";
+import type { Log, PublishContext, PublishState } from "./state.ts";
 
 const MAX_UPLOAD_MS = 120_000;
 /** Loading the library cannot be interrupted, and on a busy machine would carry the step past its timeout. */
@@ -12,33 +12,42 @@ const MIN_UPLOAD_MS = 2000;
 const MAX_PRINTED_BYTES = 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
-export async function savePatch(desk: Desk, { patchFile }: Change, delivery: Delivery): Promise<boolean> {
-  const { journal, clock, log } = desk;
-  // The comment needs the other half.
-  const ms = Math.floor(Math.min(MAX_UPLOAD_MS, (clock.endAt() - Date.now()) / 2));
+export async function savePatch(
+  { state, save, log }: PublishContext,
+  { patchFile }: Change,
+  delivery: Delivery,
+  deadline: number,
+): Promise<boolean> {
+  // The other half of the time is for the comment.
+  const ms = Math.floor(Math.min(MAX_UPLOAD_MS, (deadline - Date.now()) / 2));
   const signal = ms < MIN_UPLOAD_MS ? AbortSignal.abort(new Error("too little time is left")) : AbortSignal.timeout(ms);
   try {
     log.group("Saving the patch");
-    if (!journal.artifact) signal.throwIfAborted();
-    const artifact = journal.artifact ?? (await unlessAborted(upload(patchFile, journal.run, delivery), signal));
-    desk.record({ artifact });
-    delivery.artifact = artifact;
+    if (!state.artifact) {
+      signal.throwIfAborted();
+      save({ artifact: await unlessAborted(upload(patchFile, state, delivery), signal) });
+    }
+    delivery.artifact = state.artifact;
     return true;
   } catch (error) {
     const problem = `The patch could not be uploaded as an artifact: ${messageOf(error).replace(/\.?$/, ".")}`;
     // In the other modes, a later step of the job is expected to take the change.
-    if (journal.mode !== "pr") log.line(problem);
-    else delivery.problems.push(print(desk, patchFile) ? `${problem} It is printed in the step's log.` : problem);
+    if (state.mode !== "pr") log.line(problem);
+    else delivery.problems.push(print(log, patchFile) ? `${problem} It is printed in the step's log.` : problem);
     return !signal.aborted;
   }
 }
 
-async function upload(patchFile: string, run: string, { runUrl }: Delivery): Promise<Delivery["artifact"]> {
+async function upload(
+  patchFile: string,
+  { run, isLastTry }: PublishState,
+  { runUrl }: Delivery,
+): Promise<Delivery["artifact"]> {
   if (!process.env.ACTIONS_RUNTIME_TOKEN || !process.env.ACTIONS_RESULTS_URL)
     throw new Error("this runner has no artifact service");
   const { default: artifacts } = await import("@actions/artifact");
   // An upload that was given up may have taken its name, and names are unique within a workflow run.
-  const name = `errand-${run}${process.env.STATE_folder ? "-post" : ""}`;
+  const name = `errand-${run}${isLastTry ? "-post" : ""}`;
   // The library takes every host but GitHub's own for an Enterprise Server, which has no artifact service. This runner
   // has named one, as Gitea's and act do. The host is read before the call returns, and used for nothing else.
   const { env } = process;
@@ -49,7 +58,7 @@ async function upload(patchFile: string, run: string, { runUrl }: Delivery): Pro
   return { name, url: id === undefined ? undefined : `${runUrl}/artifacts/${id}` };
 }
 
-function print({ log }: Desk, patchFile: string): boolean {
+function print(log: Log, patchFile: string): boolean {
   try {
     const patch = readFileSync(patchFile);
     if (patch.length > MAX_PRINTED_BYTES) return false;

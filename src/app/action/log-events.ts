@@ -1,10 +1,10 @@
+import type { Log } from "../../publish/state.ts";
 import { formatDuration } from "../../report/format.ts";
 import { CHECK_STATUSES, PROOF_ROWS } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
-import type { Log } from "./log.ts";
 
-/** Tells a run in the log: one group for each step of the model and each check. */
-export function narrate(log: Log, event: RunEvent): void {
+/** Writes a run to the log, with one group for each step of the model and each check. */
+export function logEvent(log: Log, event: RunEvent): void {
   const who = "subagent" in event && event.subagent ? `Subagent ${event.subagent}: ` : "";
   switch (event.type) {
     case "user":

@@ -1,15 +1,16 @@
 import { SetupError, messageOf } from "../errors.ts";
+import type { Pull } from "../forge/objects.ts";
 import { type Merge, mergeBase, mergeCommits } from "../git/merge.ts";
 import { commitTree, treeOf } from "../git/trees.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
+import { judgeWrite } from "../policy/paths.ts";
 import type { Start } from "../run/types.ts";
-import type { Intake } from "../forge/types.ts";
 import { areReplaceable } from "./commits.ts";
-import { Skip } from "./dismissal.ts";
-import type { Pull } from "./payload.ts";
-import type { Survey } from "./survey.ts";
+import type { RepositoryState } from "./repository.ts";
+import { Skip } from "./skip.ts";
+import type { IntakeContext, IntakeOptions, StartingPoint } from "./types.ts";
 
-export interface Destination {
+export interface BranchChoice {
   branch: string;
   /** The branch's open pull request. */
   open?: Pull;
@@ -21,67 +22,57 @@ export interface Destination {
   ofCheckout?: boolean;
 }
 
-export interface Landing {
-  branch: string;
-  target: string;
-  tip?: string;
-  start: Start;
-  notices: string[];
-}
-
 /** Finds where the work begins, fetching no more than that takes. */
-export async function findLanding(intake: Intake, survey: Survey, destination: Destination): Promise<Landing> {
-  const { client, remote, inputs } = intake;
+export async function findStart(context: IntakeContext, choice: BranchChoice): Promise<StartingPoint> {
+  const { forge, remote, inputs, repository } = context;
   const { repo } = remote;
-  const { branch, open } = destination;
+  const { branch, open } = choice;
   const notices: string[] = [];
-  const target = open?.base.ref ?? destination.target ?? baseBranch(intake, survey, branch, notices);
-  const tip = survey.branches.get(branch);
-  const landing = { branch, target, tip, notices };
+  const target = open?.base.ref ?? choice.target ?? baseBranch(context, branch, notices);
+  const tip = repository.branches.get(branch);
+  const from = { branch, target, tip, notices };
 
-  if (inputs.deliver === "workspace" || (inputs.deliver === "none" && destination.ofCheckout)) {
+  if (inputs.deliver === "workspace" || (inputs.deliver === "none" && choice.ofCheckout)) {
     const { commit, tree } = await snapshotWorkingTree(repo, () => true);
-    const isElsewhere = open && repo.head !== tip && !client.context.ref.startsWith("refs/pull/");
+    const isElsewhere = open && repo.head !== tip && !forge.context.ref.startsWith("refs/pull/");
     const warning = `The checkout is not #${open?.number}'s branch, ${branch}. The work began from the checkout.`;
-    return { ...landing, start: { commit, tree, base: commit }, notices: isElsewhere ? [warning] : [] };
+    return { ...from, start: { commit, tree, base: commit }, notices: isElsewhere ? [warning] : [] };
   }
 
-  if (inputs.deliver === "pr") refuseUnusableBranch(survey, branch);
-  const targetTip = survey.branches.get(target);
+  if (inputs.deliver === "pr") refuseUnusableBranch(repository, branch);
+  const targetTip = repository.branches.get(target);
   if (!targetTip) throw new SetupError(`The branch ${target}, which the work is meant for, no longer exists.`);
   if (open && !tip) throw new Skip(`The branch of #${open.number}, ${branch}, no longer exists.`, { answer: true });
 
   const at = async (commit: string, base: string): Promise<Start> => {
-    await remote.fetch([commit, base], client.signal);
+    await remote.fetch([commit, base], forge.signal);
     return { commit, tree: await treeOf(repo, commit), base };
   };
-  if (!tip) return { ...landing, start: await at(targetTip, targetTip) };
+  if (!tip) return { ...from, start: await at(targetTip, targetTip) };
 
-  const base = await mergeBase(remote, tip, targetTip, client.signal);
-  if (base === tip && !open) return { ...landing, start: await at(targetTip, targetTip) };
+  const base = await mergeBase(remote, tip, targetTip, forge.signal);
+  if (base === tip && !open) return { ...from, start: await at(targetTip, targetTip) };
   if (!base) throw new SetupError(`${branch} and ${target} have no commit in common. Delete or rename ${branch}.`);
 
-  if (destination.afresh) {
+  if (choice.afresh) {
     const start = await at(targetTip, targetTip);
-    if (await areReplaceable(repo, [tip, `^${base}`])) return { ...landing, start };
+    if (await areReplaceable(repo, [tip, `^${base}`])) return { ...from, start };
     // A person's commits are never overwritten: they stay in the history, behind a commit with the target's files.
     const commit = await commitTree(repo, start.tree, [tip, targetTip], `Begin again from ${target}\n`);
-    return { ...landing, start: { ...start, commit } };
+    return { ...from, start: { ...start, commit } };
   }
 
-  const merge =
-    base === targetTip || base === tip ? undefined : await conflictToResolve(intake, survey, landing, tip, targetTip);
-  if (!merge) return { ...landing, start: await at(tip, base) };
+  const merge = base === targetTip || base === tip ? undefined : await conflictToResolve(context, from, tip, targetTip);
+  if (!merge) return { ...from, start: await at(tip, base) };
   // Once merged, the branch leaves its target at the target's tip.
   const merging = { commit: targetTip, conflicts: merge.conflicts };
-  return { ...landing, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };
+  return { ...from, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };
 }
 
 /** The merge with the target, when it has conflicts and the model may resolve them all. */
 async function conflictToResolve(
-  { remote, judgeWrite }: Intake,
-  { policy }: Survey,
-  { target, notices }: Omit<Landing, "start">,
+  { remote, repository: { policy } }: IntakeContext,
+  { target, notices }: Omit<StartingPoint, "start">,
   tip: string,
   targetTip: string,
 ): Promise<Merge | undefined> {
@@ -95,9 +86,9 @@ async function conflictToResolve(
   return undefined;
 }
 
-export async function requirePushRight({ client, remote }: Intake): Promise<void> {
+export async function requirePushRight({ forge, remote }: IntakeOptions): Promise<void> {
   try {
-    await remote.checkPush(client.signal);
+    await remote.checkPush(forge.signal);
   } catch (error) {
     if (!/\b40[134]\b|denied|Authentication failed|could not read Username/.test(messageOf(error))) throw error;
     throw new SetupError(
@@ -106,8 +97,8 @@ export async function requirePushRight({ client, remote }: Intake): Promise<void
   }
 }
 
-function baseBranch({ client, remote, inputs }: Intake, survey: Survey, branch: string, notices: string[]): string {
-  const { branches, defaultBranch } = survey;
+function baseBranch({ forge, remote, inputs, repository }: IntakeContext, branch: string, notices: string[]): string {
+  const { branches, defaultBranch } = repository;
   if (inputs.baseBranch) {
     const named = inputs.baseBranch.replace(/^refs\/heads\//, "");
     if (branches.has(named) && named !== branch) return named;
@@ -115,7 +106,7 @@ function baseBranch({ client, remote, inputs }: Intake, survey: Survey, branch: 
     throw new SetupError(`The input "base_branch" names "${named}", ${fault}. The default branch is ${defaultBranch}.`);
   }
   const { head, branch: checkedOut } = remote.repo;
-  const { ref, sha } = client.context;
+  const { ref, sha } = forge.context;
   const eventBranch = head === sha ? /^refs\/heads\/(.+)/.exec(ref)?.[1] : undefined;
   const meant = checkedOut ?? eventBranch;
   if (meant !== undefined && meant !== branch && branches.has(meant)) return meant;
@@ -127,7 +118,7 @@ function baseBranch({ client, remote, inputs }: Intake, survey: Survey, branch: 
   return defaultBranch;
 }
 
-function refuseUnusableBranch({ branches, defaultBranch }: Survey, branch: string): void {
+function refuseUnusableBranch({ branches, defaultBranch }: RepositoryState, branch: string): void {
   if (branch === defaultBranch) {
     throw new Skip(`The work would land on the default branch, ${branch}, and errand never pushes there.`, {
       answer: true,

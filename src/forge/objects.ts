@@ -95,3 +95,67 @@ export interface EventPayload {
   review?: Review | null;
   workflow_run?: WorkflowRun;
 }
+
+export interface WorkflowJob {
+  id: number;
+  name: string;
+  conclusion: string | null;
+  steps?: { name: string; conclusion: string | null }[] | null;
+}
+
+export interface NewPull {
+  title: string;
+  body: string;
+  draft: boolean;
+  head: string;
+  base: string;
+}
+
+export interface CommitContent {
+  tree: string;
+  parents: string[];
+  message: string;
+}
+
+export interface IssueHistory {
+  labelings: { name: string; at: string; by: Account | null }[];
+  /** When the title or the body last changed. */
+  editedAt?: string;
+  /** The forge keeps no record of edits, so `editedAt` is the last update of any kind. */
+  isGuess: boolean;
+}
+
+/** An issue's text, a comment, a review or an inline comment, in one shape. */
+export interface Post {
+  kind: "issue" | "comment" | "review" | "review_comment";
+  /** The number, for an issue or a pull request. */
+  id: number;
+  thread: number;
+  user: Account | null;
+  body: string;
+  /** Epoch milliseconds. */
+  createdAt: number;
+  updatedAt: number;
+  /** For an inline comment. */
+  place?: { path: string; line?: number; hunk: string; review?: number };
+}
+
+export const UPLOAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
+
+export function asPost(kind: Post["kind"], thread: number, source: Writing | Review | ReviewComment): Post {
+  const createdAt = Date.parse(("submitted_at" in source ? source.submitted_at : source.created_at) ?? "");
+  const updatedAt = source.updated_at ? Date.parse(source.updated_at) : createdAt;
+  const post = { kind, id: source.id, thread, user: source.user, body: source.body ?? "", createdAt, updatedAt };
+  if (!("path" in source)) return post;
+  const { path, diff_hunk: hunk = "", pull_request_review_id: review } = source;
+  const line = "line" in source ? (source.line ?? source.original_line) : source.position || source.original_position;
+  return { ...post, place: { path, line: line ?? undefined, hunk, review: review ?? undefined } };
+}
+
+export function openingOf(issue: Issue): Post {
+  return { ...asPost("issue", issue.number, issue), id: issue.number };
+}
+
+export function isFromFork({ head, base }: Pull): boolean {
+  return !head.repo || head.repo.id !== base.repo?.id;
+}

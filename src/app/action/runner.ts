@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { getIDToken } from "@actions/core";
+import { timeLimit } from "../../abort.ts";
+import { messageOf } from "../../errors.ts";
+import { openRepository } from "../../git/repository.ts";
+import type { Repository } from "../../git/types.ts";
+import { applyToWorkingTree, snapshotWorkingTree } from "../../git/working-tree.ts";
+import { connectModels } from "../../models/connect.ts";
+import { withOverrides } from "../../policy/overrides.ts";
+import type { Policy } from "../../policy/types.ts";
+import { attempt } from "../../publish/comment.ts";
+import { deliveryReserve } from "../../run/clock.ts";
+import { dismissCommitted } from "../../run/leaks.ts";
+import { earlyResult } from "../../run/result.ts";
+import { openSession } from "../../run/session.ts";
+import { folderInside, parseOutputSchema, workspaceSettings } from "../../run/settings.ts";
+import type { Assignment, MovedChange, Result, RunEvent, RunSetup, Session } from "../../run/types.ts";
+import type { Workspaces } from "../../sandbox/types.ts";
+import { createWorkspaces } from "../../sandbox/workspaces.ts";
+import { stoppedEarly } from "./clock.ts";
+import type { Job } from "./job.ts";
+import { logEvent } from "./log-events.ts";
+import type { Publisher } from "./publisher.ts";
+
+/** The work waits this long to learn whether the token may comment. A slow forge does not hold it up for longer. */
+const COMMENT_WAIT_MS = 5000;
+/** Proving again leaves this long for the push, or half of the time that is left when that is less. */
+const PUSH_RESERVE_MS = 60_000;
+
+/** Runs an assignment with the action's inputs, and shows its progress in the log and the comment. */
+export class Runner {
+  readonly #job: Job;
+  readonly #repo: Repository;
+  #workspaces: Workspaces | undefined;
+  #session: Session | undefined;
+  /** The checkout's files as the job left them, when the model works in it and they are to be put back. */
+  #originalTree: string | undefined;
+  #closed: Promise<boolean> | undefined;
+
+  constructor(job: Job, repo: Repository) {
+    this.#job = job;
+    this.#repo = repo;
+  }
+
+  /** Starts the sandbox while the task is still being read. It runs nothing of the repository's until there is work. */
+  warmUp(policy: Policy): void {
+    if (this.#job.inputs.sandbox === "off") return;
+    try {
+      this.#workspaces = createWorkspaces(this.#repo, workspaceSettings(this.#settings(policy)));
+    } catch {
+      // `run` meets the same fault, and reports it once it is known who asked.
+    }
+  }
+
+  /** Never rejects. */
+  async run({ task, ...assignment }: Assignment, publisher: Publisher): Promise<Result> {
+    const { clock, log, redactor, inputs } = this.#job;
+    const repo = this.#repo;
+    try {
+      const settings = this.#settings(assignment.policy);
+      const { limits, models: modelSettings } = settings.policy;
+      clock.limit(limits.timeout, deliveryReserve(limits.timeout));
+      const outputSchema = parseOutputSchema(inputs.outputSchema);
+      const models = await connectModels({
+        ...inputs,
+        settings: modelSettings,
+        env: process.env,
+        onSecret: (secret) => redactor.add(secret),
+        idToken: getIDToken,
+      });
+      await dismissCommitted(repo, assignment.trusted, redactor);
+      if (inputs.sandbox === "off" && inputs.deliver !== "pr")
+        this.#originalTree = (await snapshotWorkingTree(repo)).tree;
+
+      const progress = publisher.progress();
+      const onEvent = (event: RunEvent): void => {
+        logEvent(log, event);
+        progress.add(event);
+      };
+      const workspaces = this.#workspaces;
+      this.#session = openSession({
+        ...assignment,
+        ...settings,
+        repo,
+        models,
+        outputSchema,
+        redactor,
+        onEvent,
+        workspaces,
+      });
+      await Promise.race([progress.open(), sleep(COMMENT_WAIT_MS, undefined, { signal: clock.cancelled })]);
+      const result = await this.#session.perform(task, { startedAt: clock.startedAt, signal: clock.cancelled });
+      if (result.ungathered) this.#originalTree = undefined;
+      return result;
+    } catch (error) {
+      return clock.cancelled.aborted ? stoppedEarly(clock) : earlyResult("error", messageOf(error));
+    }
+  }
+
+  /** Proves the change on its branch's new tip. Gives undefined when there is no time for that. */
+  async reprove(result: Result, moved: MovedChange): Promise<Result | undefined> {
+    const { clock, log } = this.#job;
+    const left = clock.closeAt() - Date.now();
+    const signal = AbortSignal.any([clock.cancelled, timeLimit(Math.max(left - PUSH_RESERVE_MS, left / 2, 0))]);
+    log.line("The branch has moved, so the change is applied to its new tip.");
+    const proved = await this.#session?.reprove(result, moved, signal).catch(() => undefined);
+    // A proof that was cut short is worth less than the first one. Unfinished work has none to lose.
+    return signal.aborted && result.conclusion !== "partial" ? undefined : proved;
+  }
+
+  /** Ends every process, and undoes what a model with no sandbox did to the checkout. False when that failed. */
+  close(): Promise<boolean> {
+    return (this.#closed ??= this.#close());
+  }
+
+  async #close(): Promise<boolean> {
+    const { log } = this.#job;
+    const isRemoved = await attempt(
+      log,
+      "The workspace could not be removed",
+      (this.#session ?? this.#workspaces)?.close(),
+    );
+    if (this.#originalTree) await attempt(log, "The checkout could not be put back", this.#restore(this.#originalTree));
+    return isRemoved;
+  }
+
+  async #restore(tree: string): Promise<void> {
+    // Opened afresh, because the model may have moved HEAD.
+    const repo = await openRepository(this.#repo.root, this.#repo.stateDir);
+    await applyToWorkingTree(repo, (await snapshotWorkingTree(repo)).tree, tree);
+  }
+
+  #settings(policy: Policy): Pick<RunSetup, "policy" | "sandbox" | "workingDirectory"> {
+    const { inputs } = this.#job;
+    return {
+      policy: withOverrides(policy, inputs),
+      sandbox: inputs.sandbox,
+      workingDirectory: folderInside(this.#repo.root, inputs.workingDirectory, 'The input "working_directory"'),
+    };
+  }
+}

@@ -1,0 +1,85 @@
+import { inBatches } from "./client.ts";
+import { Forge, ISSUES, PULLS } from "./forge.ts";
+import {
+  type Account,
+  type Issue,
+  type IssueHistory,
+  type Label,
+  type Post,
+  type Pull,
+  type Review,
+  type ReviewComment,
+  UPLOAD_ID,
+} from "./objects.ts";
+
+interface TimelineEvent {
+  /** `label` whichever way it went. `body` is "1" when the label went on. */
+  type: string;
+  body?: string;
+  created_at: string;
+  user: Account | null;
+  label?: { name: string } | null;
+}
+
+const UPLOAD = new RegExp(`^/(?:[^/]+/[^/]+/)?attachments/${UPLOAD_ID.source}$`);
+
+/** Gitea and Forgejo. */
+export class Gitea extends Forge {
+  readonly actionsBot = "gitea-actions";
+  protected readonly pageSize = { limit: 50 };
+
+  /** Gitea's pages count runs within the repository. */
+  get runUrl(): string {
+    return `${this.context.repoUrl}/actions/runs/${this.context.runNumber}`;
+  }
+
+  /** Gitea's list of collaborators leaves out owners and teams, and gives no permissions. */
+  async writers(): Promise<undefined> {}
+
+  async allowsPullRequests(): Promise<undefined> {}
+
+  async hasSecret(): Promise<undefined> {}
+
+  histories(issues: Issue[]): Promise<IssueHistory[]> {
+    return inBatches(issues, async ({ number, updated_at }) => {
+      const events = await this.list<TimelineEvent | null>(`${ISSUES}/{issue_number}/timeline`, {
+        issue_number: number,
+      });
+      const labelings = events.flatMap((event) =>
+        event?.label && event.type === "label" && event.body === "1"
+          ? [{ name: event.label.name, at: event.created_at, by: event.user }]
+          : [],
+      );
+      return { labelings, editedAt: updated_at, isGuess: true };
+    });
+  }
+
+  removeLabel(issue_number: number, { id }: Label): Promise<unknown> {
+    return this.octokit.rest.issues.removeLabel({ ...this.repo, issue_number, name: String(id) });
+  }
+
+  isUpload({ origin, pathname }: URL): boolean {
+    return origin === new URL(this.context.serverUrl).origin && UPLOAD.test(pathname);
+  }
+
+  /** Gitea takes the token itself, but only at this form of the address. */
+  async download(address: URL, _post: Post, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+    const url = `${this.context.serverUrl}/attachments/${UPLOAD_ID.exec(address.pathname)?.[0]}`;
+    const request = { parseSuccessResponseBody: false, retries: 0, signal };
+    return (await this.octokit.request({ method: "GET", url, request })).data;
+  }
+
+  /** Once the branch is deleted, Gitea keeps its name only in `label`. */
+  override branchOf({ head }: Pull): string {
+    return head.ref.startsWith("refs/pull/") ? (head.label ?? head.ref) : head.ref;
+  }
+
+  /** Gitea lists them for one review at a time. */
+  protected async inlineComments(pull_number: number, reviews: Promise<Review[]>): Promise<ReviewComment[]> {
+    const commented = (await reviews).filter((review) => review.comments_count);
+    const lists = await inBatches(commented, ({ id }) =>
+      this.list<ReviewComment>(`${PULLS}/{pull_number}/reviews/{review_id}/comments`, { pull_number, review_id: id }),
+    );
+    return lists.flat();
+  }
+}

@@ -1,0 +1,124 @@
+import { hasMarker } from "../forge/marker.ts";
+import { type Pull, isFromFork } from "../forge/objects.ts";
+import type { Task } from "../run/types.ts";
+import { areOwnCommits } from "./commits.ts";
+import { failedRunWork } from "./failed-run.ts";
+import { jobWork, promptWork } from "./job.ts";
+import { lookUpPeople } from "./people.ts";
+import { readRepository } from "./repository.ts";
+import { Skip, resultFor } from "./skip.ts";
+import { requirePushRight } from "./start.ts";
+import { threadWork } from "./thread.ts";
+import { type Request, originOf, readRequest, watchedRun } from "./trigger.ts";
+import type { Destination, Intake, IntakeContext, IntakeOptions, Origin, StartingPoint, Work } from "./types.ts";
+
+/** Turns the event into an assignment, or says why there is none. It only reads, and never rejects. */
+export async function intake(options: IntakeOptions): Promise<Intake> {
+  const origin: Origin = {};
+  try {
+    const peopleWith = lookUpPeople(options.forge);
+    const repository = await readRepository(options);
+    const { policy, trusted } = repository;
+    const context: IntakeContext = { ...options, repository, people: peopleWith(policy.trigger.bots) };
+    const request = await requestIn(context);
+    if (!repository.policyFault) options.onRequest?.(policy);
+
+    // Awaited last, because a reason to skip outranks a missing permission: a fork's token may never push.
+    const pushes = options.inputs.deliver === "pr";
+    const extras = Promise.all([pushes ? repository.readTemplate() : undefined, pushes && requirePushRight(options)]);
+    extras.catch(() => {});
+    await context.people.requireStarter();
+    await refuseUnsafeEvent(context, request);
+    if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
+    if (repository.policyFault) throw repository.policyFault;
+
+    const { task, from, open, allowed = [], notices = [], ...details } = await workFor(context, request, origin);
+    const { start, branch, target, tip } = from;
+    const [template] = await extras;
+    return {
+      origin,
+      assignment: {
+        task: wholeTask(task, options.inputs.prompt, from),
+        start,
+        trusted,
+        policy,
+        allowed,
+        notices: [...from.notices, ...notices],
+      },
+      destination: {
+        ...details,
+        branch,
+        target,
+        tip,
+        pullRequest: open && summarise(open),
+        template,
+        settings: policy.pull_request,
+        phrase: policy.trigger.phrase,
+      },
+    };
+  } catch (error) {
+    return { origin: error instanceof Skip && !error.answer ? {} : origin, result: resultFor(error) };
+  }
+}
+
+async function requestIn({ forge, inputs, people, repository }: IntakeContext): Promise<Request> {
+  try {
+    return readRequest(forge.context, inputs, repository.policy.trigger);
+  } catch (error) {
+    // A stranger's event fails no job. A writer's is not passed over when the broken policy may have named its trigger.
+    const fault = repository.policyFault ?? error;
+    if (!(fault instanceof Skip)) await people.requireStarter();
+    throw fault;
+  }
+}
+
+/** A fork's code must not become a task, and errand's own push must not start errand, whatever the inputs say. */
+async function refuseUnsafeEvent({ forge, remote }: IntakeContext, request: Request): Promise<void> {
+  const { event, payload, sha } = forge.context;
+  const run = watchedRun(forge.context);
+  const pull = payload.pull_request;
+  if (run && (!run.head_repository || run.head_repository.id !== run.repository?.id)) {
+    throw new Skip("The workflow run is of a fork's code.");
+  }
+  if (pull && isFromFork(pull)) {
+    // Work on the pull request itself is declined later, with an answer.
+    if (request.kind === "thread" && request.number === pull.number) return;
+    throw new Skip(`#${pull.number} comes from a fork.`);
+  }
+  const isPush = ["opened", "synchronize", "synchronized"].includes(payload.action ?? "");
+  const pushed = event === "push" ? sha : isPush ? pull?.head.sha : request.kind !== "failed_run" && run?.head_sha;
+  if (!pushed) return;
+  await remote.fetch([pushed], forge.signal);
+  if (await areOwnCommits(remote.repo, ["-1", pushed])) throw new Skip(`${pushed.slice(0, 7)} is errand's own commit.`);
+}
+
+async function workFor(context: IntakeContext, request: Request, origin: Origin): Promise<Work> {
+  switch (request.kind) {
+    case "thread":
+      return threadWork(context, request, origin);
+    case "job":
+      return jobWork(context, request.name);
+    case "prompt":
+      return promptWork(context);
+    case "failed_run":
+      return failedRunWork(context, request.run, origin);
+  }
+}
+
+function wholeTask(task: Task, prompt: string | undefined, { start, target, tip }: StartingPoint): Task {
+  const conflicts = start.merging?.conflicts ?? [];
+  const parts = [
+    task.text,
+    prompt && (task.text ? `## Extra instructions\n\n${prompt}` : prompt),
+    start.commit === tip &&
+      start.base !== tip &&
+      `This branch already holds work: \`git diff ${start.base.slice(0, 12)}\` shows it.`,
+    conflicts.length > 0 &&
+      `${target} conflicts with this branch, so it has been merged in. Resolve the conflicts, keeping the intent of both sides. A file without markers was deleted, renamed or is binary on one side.\n${conflicts.slice(0, 200).join("\n")}`,
+  ];
+  return { ...task, text: parts.filter(Boolean).join("\n\n") };
+}
+
+function summarise({ number, html_url, title, body, draft = false }: Pull): Destination["pullRequest"] {
+  return { number, url: html_url, title, body: body ?? "", draft, own: hasMarker(body) };
+}
