@@ -13,7 +13,7 @@ test.skipIf(lacks("root", "sandbox"))("an edit is pushed after another process h
   const fill = async () => {
     const cwd = `/proc/${job.pid}/root${disk}`;
     const [folder] = spawnSync("ls", { cwd, encoding: "utf8" }).stdout.split("\n");
-    await vi.waitFor(() => expect(statSync(`${cwd}/${folder}/reserving`).size).toBe(2 ** 23), { timeout: 30_000 });
+    await vi.waitFor(() => expect(statSync(`${cwd}/${folder}/reserved-space`).size).toBe(2 ** 23), { timeout: 30_000 });
     failure = spawnSync("sh", ["-c", "cat /dev/zero > junk"], { cwd, encoding: "utf8" }).stderr;
     return done;
   };
