@@ -1,36 +1,8 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import type { TreeFiles } from "../git/types.ts";
+import { passesFilter } from "./filters.ts";
 import { detectProjects } from "./manifests.ts";
-import type { Check, CheckJob, CheckPlan, PlanOptions, Project, SetupStep, Tool } from "./types.ts";
-
-/** What proves a change to these files. It runs nothing. */
-export async function planChecks(files: TreeFiles, options: PlanOptions): Promise<CheckPlan> {
-  const cwd = posix.join(options.workingDirectory, ".").replace(/\/$/, "");
-  const setsUp = options.setup === "auto" && options.sandbox;
-  const projects = options.checks === "auto" || setsUp ? await detectProjects(files, cwd, setsUp) : [];
-  const jobOf = (id: string, source: string, used: Project[], checks: string[]): CheckJob => {
-    const step = (run: string): Omit<Check, "role" | "kind"> => ({ job: id, name: run, run, cwd, source });
-    const install = setsUp ? used.flatMap((project) => project.install) : [];
-    return {
-      id,
-      steps: [
-        ...install.map((run): SetupStep => ({ ...step(run), role: "setup", perTree: false })),
-        ...checks.map((run): Check => ({
-          ...step(run),
-          role: "check",
-          kind: /\b(build|all)\b/.test(run) && !/test/.test(run) ? "build" : "test",
-        })),
-      ],
-      toolchains: Object.fromEntries(used.flatMap(({ tool }) => TOOLCHAINS[tool]).map((name) => [name, ""])),
-    };
-  };
-  const jobs =
-    options.checks === "auto"
-      ? projects.map((project) => jobOf(project.tool, "manifests", [project], project.checks))
-      : [jobOf("checks", options.policyFile, projects, options.checks)];
-  return { jobs: jobs.filter(({ steps }) => steps.length > 0), skipped: [], notices: [] };
-}
+import type { Check, CheckJob, CheckKind, CheckPlan, PlanOptions, Project, SetupStep, Tool } from "./types.ts";
 
 const TOOLCHAINS: Record<Tool, string[]> = {
   npm: ["node"],
@@ -50,16 +22,109 @@ const TOOLCHAINS: Record<Tool, string[]> = {
   make: [],
 };
 
+/** The programs by which a script shows that it uses a toolchain. */
+const PROGRAMS: Record<string, RegExp> = {
+  node: /\b(npm|npx|pnpm|yarn|node)\b/,
+  bun: /\bbunx?\b/,
+  python: /\b(python3?|pytest|poetry|tox|nox|hatch)\b/,
+  go: /\b(go|golangci-lint|staticcheck|gotestsum) /,
+  rust: /\bcargo\b/,
+};
+
+/** What proves a change to these files. It runs none of them. */
+export async function planChecks(files: TreeFiles, options: PlanOptions): Promise<CheckPlan> {
+  const cwd = posix.join(options.workingDirectory, ".").replace(/\/$/, "");
+  const setsUp = options.setup === "auto" && options.sandbox;
+  const projectsIn = (folder: string): Promise<Project[]> => detectProjects(files, folder, setsUp);
+  const plan: CheckPlan = { jobs: [], skipped: [], notices: [] };
+
+  if (options.checks !== "auto") {
+    const projects = setsUp ? await projectsIn(cwd) : [];
+    const { kindOfLine } = await import("./workflows/commands.ts");
+    // A check that the policy names may well run tests, whatever it is called.
+    const checks = options.checks.map((run) => ({ run, kind: kindOfLine(run) ?? "test" }));
+    if (projects.length + checks.length > 0) plan.jobs.push(jobOf("checks", options.policyFile, cwd, projects, checks));
+    return plan;
+  }
+
+  const paths = workflowPaths(files);
+  if (paths.length > 0) {
+    const { readWorkflows } = await import("./workflows/jobs.ts");
+    const found = await readWorkflows(files, paths, options);
+    plan.notices = found.notices;
+    plan.skipped = found.skipped;
+    for (const job of found.jobs) {
+      const steps = job.steps.filter((step) => step.role === "setup" || covers(step, job, cwd, files));
+      for (const { job: id, name, source, ...step } of steps) {
+        if (!options.sandbox && step.role === "check" && step.kind === "other")
+          plan.skipped.push({ job: id, name, kind: "other", reason: "Without the sandbox, only steps of a known kind run.", source, filter: job.filter });
+      }
+      const kept = steps.filter((step) => (step.role === "setup" ? setsUp : options.sandbox || step.kind !== "other"));
+      if (kept.some(({ role }) => role === "check")) plan.jobs.push(setsUp ? await withInstall({ ...job, steps: kept }, projectsIn) : { ...job, steps: kept });
+    }
+  }
+
+  const found = checksOf(plan.jobs);
+  if (found.some(({ kind }) => kind === "test")) return plan;
+  for (const project of await projectsIn(cwd)) {
+    const checks = project.checks
+      .map((run) => ({ run, kind: /^(\S+ (run )?build|make all)\b/.test(run) ? ("build" as const) : ("test" as const) }))
+      .filter(({ run, kind }) => kind === "build" || !found.some((check) => check.run === run));
+    const id = plan.jobs.some((job) => job.id === project.tool) ? `${project.tool} (manifests)` : project.tool;
+    const job = jobOf(id, "manifests", cwd, setsUp ? [project] : [], checks);
+    if (found.length === 0 ? job.steps.length > 0 : checks.some(({ kind }) => kind === "test")) plan.jobs.push(job);
+  }
+  return plan;
+}
+
+/** A forge reads its own folder if there is one, and GitHub's otherwise. */
+function workflowPaths(files: TreeFiles): string[] {
+  const paths = files.paths.filter((path) => /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/i.test(path));
+  const folder = [".forgejo", ".gitea", ".github"].find((name) => paths.some((path) => path.startsWith(name)));
+  return paths.filter((path) => folder && path.startsWith(folder));
+}
+
+function jobOf(id: string, source: string, cwd: string, installed: Project[], checks: { run: string; kind: CheckKind }[]): CheckJob {
+  const step = (run: string): Omit<Check, "role" | "kind"> => ({ job: id, name: run, run, cwd, source });
+  return {
+    id,
+    steps: [
+      ...installed.flatMap(({ install }) => install).map((run): SetupStep => ({ ...step(run), role: "setup", perTree: false })),
+      ...checks.map(({ run, kind }): Check => ({ ...step(run), role: "check", kind })),
+    ],
+    toolchains: Object.fromEntries(installed.flatMap(({ tool }) => TOOLCHAINS[tool]).map((name) => [name, ""])),
+  };
+}
+
+/** A job that installs nothing, or leaves it to an action that errand does not know, gets the lock file's usual command. */
+async function withInstall(job: CheckJob, projectsIn: (folder: string) => Promise<Project[]>): Promise<CheckJob> {
+  const [first] = checksOf([job]);
+  const scripts = job.steps.map(({ run }) => run).join("\n");
+  if (!first || job.steps.some(({ role, run }) => role === "setup" && /\b(install|ci|sync|download|fetch)\b|^yarn$/.test(run) && !/ (-g|--global)\b|^(go|cargo) install/.test(run))) return job;
+  if (/\buvx?\b/.test(scripts)) return job;
+  const used = (await projectsIn(first.cwd)).filter(({ tool }) => TOOLCHAINS[tool].some((name) => PROGRAMS[name]?.test(scripts) || (name in job.toolchains && /\bmake\b/.test(scripts))));
+  const { steps, toolchains } = jobOf(job.id, "manifests", first.cwd, used, []);
+  return { ...job, steps: [...steps, ...job.steps], toolchains: { ...toolchains, ...job.toolchains } };
+}
+
+/** Whether a check runs in the working directory, beneath it or above it, and a change there would start it. */
+function covers(check: Check, { filter }: CheckJob, folder: string, files: TreeFiles): boolean {
+  if (folder === ".") return true;
+  const moved = /(?:^cd|--prefix|--dir|--cwd|--directory|(?:make|pnpm|go) -C)[ =]["']?([\w./-]+)/m.exec(check.run)?.[1] ?? ".";
+  const cwd = posix.join(check.cwd, moved, ".").replace(/\/$/, "");
+  const isWithin = (inner: string, outer: string): boolean => outer === "." || `${inner}/`.startsWith(`${outer}/`);
+  if (!isWithin(cwd, folder) && !isWithin(folder, cwd)) return false;
+  return !filter || files.paths.some((path) => isWithin(path, folder) && passesFilter(path, filter));
+}
+
 /** The jobs that a change to these paths would start. Without a change, no path filter applies. */
 export function jobsFor({ jobs }: CheckPlan, changedPaths: string[]): CheckJob[] {
-  return jobs.filter(({ filter }) => {
-    if (!filter || changedPaths.length === 0) return true;
-    const { paths, ignore = [] } = filter;
-    return changedPaths.some(
-      (path) =>
-        (!paths || picomatch.isMatch(path, paths, { dot: true })) && !picomatch.isMatch(path, ignore, { dot: true }),
-    );
-  });
+  return jobs.filter((job) => isStarted(job, changedPaths));
+}
+
+/** Whether a change starts a job, or a check that is left to CI. */
+export function isStarted({ filter }: Pick<CheckJob, "filter">, changedPaths: string[]): boolean {
+  return !filter || changedPaths.length === 0 || changedPaths.some((path) => passesFilter(path, filter));
 }
 
 export function checksOf(jobs: CheckJob[]): Check[] {

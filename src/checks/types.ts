@@ -45,6 +45,7 @@ export interface SkippedCheck {
   kind?: CheckKind;
   reason: string;
   source: string;
+  filter?: CheckJob["filter"];
 }
 
 /** What proves a change in this repository. Plain data. */
@@ -136,7 +137,7 @@ export interface PlanOptions {
   branch?: string;
   /** `owner/name`. Without it, a condition on the repository's name counts as true. */
   repository?: string;
-  /** The versions at hand, such as `{ python: "3.12.3" }`, to choose a matrix's cell by. Node's is known. */
+  /** The versions at hand, such as `{ python: "3.12.3" }`, to choose a matrix's cell by. The default is those on `PATH`. */
   versions?: Record<string, string>;
   readRemote?: ReadRemote;
 }

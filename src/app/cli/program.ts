@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addFrontendCommands } from "./conversation-commands.ts";
 import { EXIT } from "./exit-codes.ts";
-import { addRunFlags, policyFileFlag } from "./run-flags.ts";
+import { addRunFlags, policyFileFlag, sandboxFlag, workingDirectoryFlag } from "./run-flags.ts";
 
 export function createProgram(): Command {
   const program = new Command("errand")
@@ -22,6 +22,16 @@ export function createProgram(): Command {
     .action(async (flags) =>
       exitWith((await import("./init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),
     );
+
+  program
+    .command("checks")
+    .description("list the set-up and the checks that prove a change here, and what is left to CI; runs nothing")
+    .addOption(policyFileFlag())
+    .addOption(workingDirectoryFlag())
+    .addOption(sandboxFlag())
+    .option("--job <name>", "use a job's own checks and setup")
+    .option("--json", "print them as one JSON object")
+    .action(async (flags) => exitWith((await import("./checks.ts")).checks({ ...flags, cwd: process.cwd(), env: process.env })));
 
   addRunFlags(program.command("doctor"))
     .description("try the policy, the sandbox, the model, the token and the checks, and say how to fix each")

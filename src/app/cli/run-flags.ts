@@ -14,14 +14,22 @@ export function addRunFlags(command: Command): Command {
     .addOption(input("--base-url <url>", "where the first model's provider is served"))
     .addOption(input("--headers <lines>", 'more headers for that provider, as "Name: value"').argParser(lines))
     .addOption(policyFileFlag())
-    .addOption(input("--working-directory <folder>", "where commands start, if not here"))
+    .addOption(workingDirectoryFlag())
     .addOption(input("--timeout <duration>", "overrides limits.timeout, such as 10m"))
     .addOption(input("--max-cost <dollars>", "overrides limits.cost"))
-    .addOption(input("--sandbox <mode>", "off works in place, with your own rights").choices(["required", "off"]));
+    .addOption(sandboxFlag());
 }
 
 export function policyFileFlag(): Option {
   return input("--policy-file <file>", "the policy, if not .github/errand.yml");
+}
+
+export function workingDirectoryFlag(): Option {
+ return input("--working-directory <folder>", "where commands start, if not here");
+}
+
+export function sandboxFlag(): Option {
+ return input("--sandbox <mode>", "off works in place, with your own rights").choices(["required", "off"]);
 }
 
 /** `--base-url` falls back on ERRAND_BASE_URL, and so on. */

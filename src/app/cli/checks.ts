@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { checksOf, planChecks } from "../../checks/plan.ts";
+import type { Check, CheckPlan, SetupStep } from "../../checks/types.ts";
+import { defaultBranchOf } from "../../git/default-branch.ts";
+import { withOverrides } from "../../policy/overrides.ts";
+import { visible } from "../../report/text.ts";
+import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
+import { folderInside } from "../../run/settings.ts";
+import { type Checkout, withCheckout } from "./init/checkout.ts";
+import { inert, inertJson, painter } from "./terminal/style.ts";
+
+export async function checks(options: LocalOptions & { json?: boolean }): Promise<number> {
+  const plan = await withCheckout(options.cwd, (checkout) => planOf(checkout, options));
+  process.stdout.write(`${options.json ? inertJson(asJson(plan), 2) : inert(describe(plan))}\n`);
+  return 0;
+}
+
+/** The plan for the working tree as it stands. */
+export async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<CheckPlan> {
+  const { cwd } = options;
+  const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
+  return planChecks(files, {
+    checks: policy.checks,
+    setup: policy.checks === "auto" && policy.setup.length === 0 ? "auto" : policy.setup,
+    policyFile: policy.file,
+    workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
+    sandbox: options.sandbox !== "off",
+    branch: await defaultBranchOf(repo),
+  });
+}
+
+function asJson({ jobs, skipped, notices }: CheckPlan): object {
+  const steps = jobs.flatMap((job) => job.steps);
+  return {
+    setup: steps.filter(({ role }) => role === "setup").map(({ job, run, cwd, env, source }) => ({ job, run, cwd, env, source })),
+    checks: checksOf(jobs).map(({ job, name, kind, run, cwd, env, source }) => ({ job, name, kind, run, cwd, env, source })),
+    skipped: skipped.map(({ job, name, reason, source }) => ({ job, name, reason, source })),
+    ...(notices.length > 0 && { notices }),
+  };
+}
+
+function describe({ jobs, skipped, notices }: CheckPlan): string {
+  const paint = painter(process.stdout);
+  const stepLines = (step: SetupStep | Check): string[] => {
+    const [first, ...rest] = visible(`${step.cwd === "." ? "" : `cd ${step.cwd}\n`}${step.run}`).split("\n");
+    const label = step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9));
+    return [`  ${label}  ${first}  ${paint("dim", visible(step.source))}`, ...rest.map((line) => `${" ".repeat(13)}${line}`.trimEnd())];
+  };
+  const sections = jobs.map(({ id, steps, filter }) => [paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""), ...steps.flatMap(stepLines)]);
+  if (skipped.length > 0)
+    sections.push([paint("bold", "Left to CI"), ...skipped.map(({ job, name, reason, source }) => `  ${visible(`${job}: ${name}. ${reason}`)}  ${paint("dim", visible(source))}`)]);
+  if (notices.length > 0) sections.push(notices.map((notice) => `${paint("yellow", "warning:")} ${visible(notice)}`));
+  const count = checksOf(jobs).length;
+  sections.push([count === 0 ? "Found no check that can run here. Name yours under `checks` in the policy." : `${count} of ${count + skipped.length} checks can run here. \`errand doctor\` runs them.`]);
+  return sections.map((lines) => lines.join("\n")).join("\n\n");
+}
