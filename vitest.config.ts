@@ -3,7 +3,13 @@ import { defineConfig } from "vitest/config";
 // Tests start real processes and often wait for them, so there are more workers than cores, and the limits only catch hangs.
 // GitHub's workflow parser imports JSON in a way that only a bundler accepts.
 const server = { deps: { inline: [/@actions\/(workflow-parser|expressions)/] } };
-const common = { server, maxWorkers: 4, testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
+const common = {
+  server,
+  maxWorkers: 4,
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  setupFiles: ["test/support/setup.ts"],
+};
 // These hold errand to the runner's own time limits, so they get the machine to themselves.
 const STOPS = "test/app/action/stops.test.ts";
 

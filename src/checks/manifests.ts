@@ -230,7 +230,8 @@ async function go(folder: Folder): Promise<Project | undefined> {
 async function cargo(folder: Folder): Promise<Project | undefined> {
   if (!folder.has("Cargo.toml")) return undefined;
   const manifest = (await folder.read("Cargo.toml")) ?? "";
-  const scope = /^[ \t]*\[workspace\]/m.test(manifest) && !/^[ \t]*default-members/m.test(manifest) ? " --workspace" : "";
+  const scope =
+    /^[ \t]*\[workspace\]/m.test(manifest) && !/^[ \t]*default-members/m.test(manifest) ? " --workspace" : "";
   // Cargo would stop at the first test program that fails, and an old failure would hide a new one.
   return {
     tool: "cargo",

@@ -57,10 +57,18 @@ export async function planChecks(files: TreeFiles, options: PlanOptions): Promis
       const steps = job.steps.filter((step) => step.role === "setup" || covers(step, job, cwd, files));
       for (const { job: id, name, source, ...step } of steps) {
         if (!options.sandbox && step.role === "check" && step.kind === "other")
-          plan.skipped.push({ job: id, name, kind: "other", reason: "Without the sandbox, only steps of a known kind run.", source, filter: job.filter });
+          plan.skipped.push({
+            job: id,
+            name,
+            kind: "other",
+            reason: "Without the sandbox, only steps of a known kind run.",
+            source,
+            filter: job.filter,
+          });
       }
       const kept = steps.filter((step) => (step.role === "setup" ? setsUp : options.sandbox || step.kind !== "other"));
-      if (kept.some(({ role }) => role === "check")) plan.jobs.push(setsUp ? await withInstall({ ...job, steps: kept }, projectsIn) : { ...job, steps: kept });
+      if (kept.some(({ role }) => role === "check"))
+        plan.jobs.push(setsUp ? await withInstall({ ...job, steps: kept }, projectsIn) : { ...job, steps: kept });
     }
   }
 
@@ -68,7 +76,10 @@ export async function planChecks(files: TreeFiles, options: PlanOptions): Promis
   if (found.some(({ kind }) => kind === "test")) return plan;
   for (const project of await projectsIn(cwd)) {
     const checks = project.checks
-      .map((run) => ({ run, kind: /^(\S+ (run )?build|make all)\b/.test(run) ? ("build" as const) : ("test" as const) }))
+      .map((run) => ({
+        run,
+        kind: /^(\S+ (run )?build|make all)\b/.test(run) ? ("build" as const) : ("test" as const),
+      }))
       .filter(({ run, kind }) => kind === "build" || !found.some((check) => check.run === run));
     const id = plan.jobs.some((job) => job.id === project.tool) ? `${project.tool} (manifests)` : project.tool;
     const job = jobOf(id, "manifests", cwd, setsUp ? [project] : [], checks);
@@ -84,12 +95,20 @@ function workflowPaths(files: TreeFiles): string[] {
   return paths.filter((path) => folder && path.startsWith(folder));
 }
 
-function jobOf(id: string, source: string, cwd: string, installed: Project[], checks: { run: string; kind: CheckKind }[]): CheckJob {
+function jobOf(
+  id: string,
+  source: string,
+  cwd: string,
+  installed: Project[],
+  checks: { run: string; kind: CheckKind }[],
+): CheckJob {
   const step = (run: string): Omit<Check, "role" | "kind"> => ({ job: id, name: run, run, cwd, source });
   return {
     id,
     steps: [
-      ...installed.flatMap(({ install }) => install).map((run): SetupStep => ({ ...step(run), role: "setup", perTree: false })),
+      ...installed
+        .flatMap(({ install }) => install)
+        .map((run): SetupStep => ({ ...step(run), role: "setup", perTree: false })),
       ...checks.map(({ run, kind }): Check => ({ ...step(run), role: "check", kind })),
     ],
     toolchains: Object.fromEntries(installed.flatMap(({ tool }) => TOOLCHAINS[tool]).map((name) => [name, ""])),
@@ -100,9 +119,22 @@ function jobOf(id: string, source: string, cwd: string, installed: Project[], ch
 async function withInstall(job: CheckJob, projectsIn: (folder: string) => Promise<Project[]>): Promise<CheckJob> {
   const [first] = checksOf([job]);
   const scripts = job.steps.map(({ run }) => run).join("\n");
-  if (!first || job.steps.some(({ role, run }) => role === "setup" && /\b(install|ci|sync|download|fetch)\b|^yarn$/.test(run) && !/ (-g|--global)\b|^(go|cargo) install/.test(run))) return job;
+  if (
+    !first ||
+    job.steps.some(
+      ({ role, run }) =>
+        role === "setup" &&
+        /\b(install|ci|sync|download|fetch)\b|^yarn$/.test(run) &&
+        !/ (-g|--global)\b|^(go|cargo) install/.test(run),
+    )
+  )
+    return job;
   if (/\buvx?\b/.test(scripts)) return job;
-  const used = (await projectsIn(first.cwd)).filter(({ tool }) => TOOLCHAINS[tool].some((name) => PROGRAMS[name]?.test(scripts) || (name in job.toolchains && /\bmake\b/.test(scripts))));
+  const used = (await projectsIn(first.cwd)).filter(({ tool }) =>
+    TOOLCHAINS[tool].some(
+      (name) => PROGRAMS[name]?.test(scripts) || (name in job.toolchains && /\bmake\b/.test(scripts)),
+    ),
+  );
   const { steps, toolchains } = jobOf(job.id, "manifests", first.cwd, used, []);
   return { ...job, steps: [...steps, ...job.steps], toolchains: { ...toolchains, ...job.toolchains } };
 }
@@ -110,7 +142,8 @@ async function withInstall(job: CheckJob, projectsIn: (folder: string) => Promis
 /** Whether a check runs in the working directory, beneath it or above it, and a change there would start it. */
 function covers(check: Check, { filter }: CheckJob, folder: string, files: TreeFiles): boolean {
   if (folder === ".") return true;
-  const moved = /(?:^cd|--prefix|--dir|--cwd|--directory|(?:make|pnpm|go) -C)[ =]["']?([\w./-]+)/m.exec(check.run)?.[1] ?? ".";
+  const moved =
+    /(?:^cd|--prefix|--dir|--cwd|--directory|(?:make|pnpm|go) -C)[ =]["']?([\w./-]+)/m.exec(check.run)?.[1] ?? ".";
   const cwd = posix.join(check.cwd, moved, ".").replace(/\/$/, "");
   const isWithin = (inner: string, outer: string): boolean => outer === "." || `${inner}/`.startsWith(`${outer}/`);
   if (!isWithin(cwd, folder) && !isWithin(folder, cwd)) return false;

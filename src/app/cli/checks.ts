@@ -32,8 +32,18 @@ export async function planOf({ repo, files }: Checkout, options: LocalOptions): 
 function asJson({ jobs, skipped, notices }: CheckPlan): object {
   const steps = jobs.flatMap((job) => job.steps);
   return {
-    setup: steps.filter(({ role }) => role === "setup").map(({ job, run, cwd, env, source }) => ({ job, run, cwd, env, source })),
-    checks: checksOf(jobs).map(({ job, name, kind, run, cwd, env, source }) => ({ job, name, kind, run, cwd, env, source })),
+    setup: steps
+      .filter(({ role }) => role === "setup")
+      .map(({ job, run, cwd, env, source }) => ({ job, run, cwd, env, source })),
+    checks: checksOf(jobs).map(({ job, name, kind, run, cwd, env, source }) => ({
+      job,
+      name,
+      kind,
+      run,
+      cwd,
+      env,
+      source,
+    })),
     skipped: skipped.map(({ job, name, reason, source }) => ({ job, name, reason, source })),
     ...(notices.length > 0 && { notices }),
   };
@@ -44,13 +54,29 @@ function describe({ jobs, skipped, notices }: CheckPlan): string {
   const stepLines = (step: SetupStep | Check): string[] => {
     const [first, ...rest] = visible(`${step.cwd === "." ? "" : `cd ${step.cwd}\n`}${step.run}`).split("\n");
     const label = step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9));
-    return [`  ${label}  ${first}  ${paint("dim", visible(step.source))}`, ...rest.map((line) => `${" ".repeat(13)}${line}`.trimEnd())];
+    return [
+      `  ${label}  ${first}  ${paint("dim", visible(step.source))}`,
+      ...rest.map((line) => `${" ".repeat(13)}${line}`.trimEnd()),
+    ];
   };
-  const sections = jobs.map(({ id, steps, filter }) => [paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""), ...steps.flatMap(stepLines)]);
+  const sections = jobs.map(({ id, steps, filter }) => [
+    paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""),
+    ...steps.flatMap(stepLines),
+  ]);
   if (skipped.length > 0)
-    sections.push([paint("bold", "Left to CI"), ...skipped.map(({ job, name, reason, source }) => `  ${visible(`${job}: ${name}. ${reason}`)}  ${paint("dim", visible(source))}`)]);
+    sections.push([
+      paint("bold", "Left to CI"),
+      ...skipped.map(
+        ({ job, name, reason, source }) =>
+          `  ${visible(`${job}: ${name}. ${reason}`)}  ${paint("dim", visible(source))}`,
+      ),
+    ]);
   if (notices.length > 0) sections.push(notices.map((notice) => `${paint("yellow", "warning:")} ${visible(notice)}`));
   const count = checksOf(jobs).length;
-  sections.push([count === 0 ? "Found no check that can run here. Name yours under `checks` in the policy." : `${count} of ${count + skipped.length} checks can run here. \`errand doctor\` runs them.`]);
+  sections.push([
+    count === 0
+      ? "Found no check that can run here. Name yours under `checks` in the policy."
+      : `${count} of ${count + skipped.length} checks can run here. \`errand doctor\` runs them.`,
+  ]);
   return sections.map((lines) => lines.join("\n")).join("\n\n");
 }

@@ -31,7 +31,9 @@ export function createProgram(): Command {
     .addOption(sandboxFlag())
     .option("--job <name>", "use a job's own checks and setup")
     .option("--json", "print them as one JSON object")
-    .action(async (flags) => exitWith((await import("./checks.ts")).checks({ ...flags, cwd: process.cwd(), env: process.env })));
+    .action(async (flags) =>
+      exitWith((await import("./checks.ts")).checks({ ...flags, cwd: process.cwd(), env: process.env })),
+    );
 
   addRunFlags(program.command("doctor"))
     .description("try the policy, the sandbox, the model, the token and the checks, and say how to fix each")

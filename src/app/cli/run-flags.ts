@@ -25,11 +25,11 @@ export function policyFileFlag(): Option {
 }
 
 export function workingDirectoryFlag(): Option {
- return input("--working-directory <folder>", "where commands start, if not here");
+  return input("--working-directory <folder>", "where commands start, if not here");
 }
 
 export function sandboxFlag(): Option {
- return input("--sandbox <mode>", "off works in place, with your own rights").choices(["required", "off"]);
+  return input("--sandbox <mode>", "off works in place, with your own rights").choices(["required", "off"]);
 }
 
 /** `--base-url` falls back on ERRAND_BASE_URL, and so on. */

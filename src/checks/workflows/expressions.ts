@@ -37,7 +37,8 @@ export function partly(prefix: string, known: Table = {}): Table {
 /** The value with every expression in it evaluated. */
 export function evaluate(value: unknown, scope: Scope): unknown {
   if (Array.isArray(value)) return value.map((item) => evaluate(item, scope));
-  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, evaluate(item, scope)]));
+  if (isRecord(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, evaluate(item, scope)]));
   if (typeof value !== "string" || !value.includes("${{")) return value;
   const [first] = value.matchAll(EXPRESSION);
   if (first?.[0] === value.trim()) return JSON.parse(JSON.stringify(run(first[1] ?? "", scope), data.replacer));
@@ -138,10 +139,12 @@ class PartialEvaluator extends Evaluator {
     const name = node.functionName.lexeme.toLowerCase();
     if (name in STATUS) return dataOf(STATUS[name]);
     const args = node.args.map((arg) => this.operand(arg));
-    const isPartial = ({ literal }: Literal): boolean => isOpen(literal) || (literal instanceof Context && literal.get(REST) !== undefined);
+    const isPartial = ({ literal }: Literal): boolean =>
+      isOpen(literal) || (literal instanceof Context && literal.get(REST) !== undefined);
     if (name === "hashfiles" || (name !== "format" && args.some(isPartial))) return UNDECIDED;
     const [pattern = "", ...texts] = args.map(({ literal }) => literal.coerceString());
-    if (name === "format" && pattern.split("{").length * texts.join("").length > MAX_TEXT) throw new RangeError("An expression gives too much text");
+    if (name === "format" && pattern.split("{").length * texts.join("").length > MAX_TEXT)
+      throw new RangeError("An expression gives too much text");
     try {
       return super.visitFunctionCall(new FunctionCall(node.functionName, args));
     } catch {

@@ -18,7 +18,10 @@ const MAX_CALL_DEPTH = 10;
 const MAX_STEPS = 20_000;
 const REMOTE_WAIT_MS = 10_000;
 const OTHER_SYSTEM = "It runs on another system.";
-const OTHER_RUNNER = new RegExp(`windows|\\bwin|mac|darwin|bsd|gpu|s390|ppc|riscv${process.arch === "arm64" ? "" : "|\\barm|arm64|aarch64"}`, "i");
+const OTHER_RUNNER = new RegExp(
+  `windows|\\bwin|mac|darwin|bsd|gpu|s390|ppc|riscv${process.arch === "arm64" ? "" : "|\\barm|arm64|aarch64"}`,
+  "i",
+);
 const OTHER_TARGET = /"(?!x86_64-unknown-linux-gnu")\w+-(unknown|pc|apple|linux|none|wasi)[\w-]*"/;
 
 interface Walk extends Reader {
@@ -65,7 +68,10 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
     } catch (error) {
       const source = error instanceof WorkflowError ? error.source : `${path}:1`;
       const cause = messageOf(error).split("\n")[0]?.slice(0, 200).replace(/\.$/, "");
-      return { found: [], notice: `${source}: ${cause}. ${source.startsWith(`${path}:`) ? "This workflow" : path} was passed over.` };
+      return {
+        found: [],
+        notice: `${source}: ${cause}. ${source.startsWith(`${path}:`) ? "This workflow" : path} was passed over.`,
+      };
     }
   };
 
@@ -87,9 +93,16 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
       let id = ids.has(cell.name) ? `${posix.parse(paths[index] ?? "").name}/${cell.name}` : cell.name;
       for (let count = 2; ids.has(id); count++) id = `${cell.name} ${count}`;
       ids.add(id);
-      if (steps.length > 0) plan.jobs.push({ id, steps: steps.map((step) => ({ ...step, job: id })), toolchains: cell.toolchains, ...(filter && { filter }) });
+      if (steps.length > 0)
+        plan.jobs.push({
+          id,
+          steps: steps.map((step) => ({ ...step, job: id })),
+          toolchains: cell.toolchains,
+          ...(filter && { filter }),
+        });
       for (const skipped of cell.skipped) {
-        if (!seen.has(skipped.source + skipped.name)) plan.skipped.push({ ...skipped, job: id, ...(filter && { filter }) });
+        if (!seen.has(skipped.source + skipped.name))
+          plan.skipped.push({ ...skipped, job: id, ...(filter && { filter }) });
         seen.add(skipped.source + skipped.name);
       }
     }
@@ -108,7 +121,10 @@ function once<T>(load: (key: string) => Promise<T>): (key: string) => Promise<T>
 
 /** The event by which errand's pull request, or the push of its branch, starts a workflow. */
 function triggerOf(on: unknown, branch?: string): { event: string; filter?: CheckJob["filter"] } | undefined {
-  const events = typeof on === "string" || Array.isArray(on) ? Object.fromEntries(listOf(on).map((name) => [String(name), {}])) : table(on);
+  const events =
+    typeof on === "string" || Array.isArray(on)
+      ? Object.fromEntries(listOf(on).map((name) => [String(name), {}]))
+      : table(on);
   for (const event of ["pull_request", "push"].filter((name) => name in events)) {
     const settings = table(events[event]);
     const list = (key: string): string[] | undefined => (settings[key] ? listOf(settings[key]).map(String) : undefined);
@@ -129,7 +145,11 @@ function scopeOf(event: string, { branch, repository: name }: PlanOptions): Scop
   const head = `errand/${FROM_EVENT}`;
   const isPull = event === "pull_request";
   const actor = "github-actions[bot]";
-  const repo = partly("github.repo.", { full_name: repository, fork: false, ...(branch && { default_branch: branch }) });
+  const repo = partly("github.repo.", {
+    full_name: repository,
+    fork: false,
+    ...(branch && { default_branch: branch }),
+  });
   const pull = partly("github.event.pull_request.", {
     draft: false,
     merged: false,
@@ -151,10 +171,22 @@ function scopeOf(event: string, { branch, repository: name }: PlanOptions): Scop
     sha: "HEAD",
     token: unknown("secrets.GITHUB_TOKEN"),
     workspace: unknown("$GITHUB_WORKSPACE"),
-    event: partly("github.event.", { action: isPull ? "opened" : null, pull_request: isPull ? pull : null, repository: repo, inputs: null, label: null, schedule: null }),
+    event: partly("github.event.", {
+      action: isPull ? "opened" : null,
+      pull_request: isPull ? pull : null,
+      repository: repo,
+      inputs: null,
+      label: null,
+      schedule: null,
+    }),
   });
   return {
-    ...Object.fromEntries(["secrets", "vars", "needs", "steps", "job", "jobs", "strategy"].map((context) => [context, partly(`${context}.`)])),
+    ...Object.fromEntries(
+      ["secrets", "vars", "needs", "steps", "job", "jobs", "strategy"].map((context) => [
+        context,
+        partly(`${context}.`),
+      ]),
+    ),
     github,
     gitea: github,
     forge: github,
@@ -165,7 +197,13 @@ function scopeOf(event: string, { branch, repository: name }: PlanOptions): Scop
   };
 }
 
-async function readJobs(document: Document, scope: Scope, walk: Walk, callers: string[], artifacts: Artifact[] = []): Promise<Found[]> {
+async function readJobs(
+  document: Document,
+  scope: Scope,
+  walk: Walk,
+  callers: string[],
+  artifacts: Artifact[] = [],
+): Promise<Found[]> {
   document.validate();
   const jobs = table(document.root.jobs);
   const started = new Map<string, Promise<boolean>>();
@@ -178,9 +216,12 @@ async function readJobs(document: Document, scope: Scope, walk: Walk, callers: s
     const read = async (): Promise<boolean> => {
       let ready = true;
       for (const need of listOf(job.needs)) ready = (await start(String(need), [...waiting, id])) && ready;
-      const runsErrand = listOf(job.steps).map(table).some((step) => isErrand(source, String(step.uses), Object.keys(table(step.with))));
+      const runsErrand = listOf(job.steps)
+        .map(table)
+        .some((step) => isErrand(source, String(step.uses), Object.keys(table(step.with))));
       try {
-        if (runsErrand || (!ready && !/always\(|cancelled\(|failure\(/.test(String(job.if))) || !holds(job.if, scope)) return false;
+        if (runsErrand || (!ready && !/always\(|cancelled\(|failure\(/.test(String(job.if))) || !holds(job.if, scope))
+          return false;
         found.push(...(await readJob(id, job, { document, scope, walk, callers, artifacts })));
         return true;
       } catch (error) {
@@ -215,9 +256,14 @@ async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
     walk.spend(site.document.sourceOf(job));
     const scope = { ...site.scope, matrix };
     if (evaluate(job["continue-on-error"], scope) === true) continue;
-    const inCell = typeof job.uses === "string" ? await readCall(id, job, { ...site, scope }) : [await readSteps(id, job, { ...site, scope })];
+    const inCell =
+      typeof job.uses === "string"
+        ? await readCall(id, job, { ...site, scope })
+        : [await readSteps(id, job, { ...site, scope })];
     for (const cell of inCell) {
-      const far = cell.skipped.some(({ reason }) => reason === OTHER_SYSTEM) ? 1e9 : distance(cell.toolchains, versions);
+      const far = cell.skipped.some(({ reason }) => reason === OTHER_SYSTEM)
+        ? 1e9
+        : distance(cell.toolchains, versions);
       cells.push({ ...cell, matrix, shard: job.uses ? cell.shard : shardOf(matrix), distance: far });
     }
   }
@@ -241,8 +287,23 @@ async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
     return steps.length + skipped.length > 0 ? [{ ...cell, steps, skipped }] : [];
   });
   return kept.map((cell) => {
-    const own = Object.entries(cell.matrix).filter(([key, value]) => typeof value !== "object" && value !== "" && !isUnknown(value) && kept.some(({ matrix }) => matrix[key] !== value));
-    return own.length > 0 ? { ...cell, name: `${cell.name} (${own.map(([, value]) => value).join(", ").replace(/\s+/g, " ").slice(0, 40)})` } : cell;
+    const own = Object.entries(cell.matrix).filter(
+      ([key, value]) =>
+        typeof value !== "object" &&
+        value !== "" &&
+        !isUnknown(value) &&
+        kept.some(({ matrix }) => matrix[key] !== value),
+    );
+    return own.length > 0
+      ? {
+          ...cell,
+          name: `${cell.name} (${own
+            .map(([, value]) => value)
+            .join(", ")
+            .replace(/\s+/g, " ")
+            .slice(0, 40)})`,
+        }
+      : cell;
   });
 }
 
@@ -256,7 +317,8 @@ async function readSteps(id: string, job: Table, { document, scope, walk, artifa
     ? OTHER_SYSTEM
     : (typeof container === "string" ? container : table(container).image)
       ? NEEDS_DOCKER
-      : /bench|\bperf\b|performance|codspeed/i.test(`${id} ${String(document.root.name)}`.replaceAll("_", " ")) && !/test|\bci\b/i.test(String(document.root.name))
+      : /bench|\bperf\b|performance|codspeed/i.test(`${id} ${String(document.root.name)}`.replaceAll("_", " ")) &&
+          !/test|\bci\b/i.test(String(document.root.name))
         ? "It measures speed."
         : undefined;
   const cell = await readCell(
@@ -284,15 +346,21 @@ async function readCall(id: string, job: Table, { document, scope, walk, callers
   const isLocal = /^[.$]\//.test(uses);
   const path = !isLocal ? uses : repository ? `${repository}/${uses.slice(2)}${ref}` : uses.slice(2);
   if (callers.includes(path)) throw new WorkflowError(source, `${path} calls itself`);
-  if (callers.length >= MAX_CALL_DEPTH) throw new WorkflowError(source, `Workflows are nested more than ${MAX_CALL_DEPTH} deep`);
+  if (callers.length >= MAX_CALL_DEPTH)
+    throw new WorkflowError(source, `Workflows are nested more than ${MAX_CALL_DEPTH} deep`);
   const called = await (isLocal && !repository ? walk.document(path) : walk.remote(path));
   if (!called && isLocal && !repository) throw new WorkflowError(source, `${path} does not exist`);
   if (!called) {
-    const skipped = [{ job: id, name: path, reason: "Its workflow is in another repository, and could not be read.", source }];
+    const skipped = [
+      { job: id, name: path, reason: "Its workflow is in another repository, and could not be read.", source },
+    ];
     return [{ name: id, shard: "", steps: [], skipped, toolchains: {}, uploads: [] }];
   }
   const declared = Object.entries(table(table(table(called.root.on).workflow_call).inputs));
-  const defaults = declared.map(([name, input]) => [name, evaluate(table(input).default, scope) ?? (table(input).type === "boolean" ? false : "")]);
+  const defaults = declared.map(([name, input]) => [
+    name,
+    evaluate(table(input).default, scope) ?? (table(input).type === "boolean" ? false : ""),
+  ]);
   const inputs = { ...Object.fromEntries(defaults), ...table(evaluate(job.with, scope)) };
   const found = await readJobs(called, { ...scope, inputs, matrix: {} }, walk, [...callers, path], artifacts);
   const used = found.filter(({ steps, skipped }) => steps.length + skipped.length > 0);
@@ -301,7 +369,8 @@ async function readCall(id: string, job: Table, { document, scope, walk, callers
 
 /** What makes a check the same as another. A variable that the script names, or that chooses its work, always counts. */
 function commandOf({ run, cwd, env = {} }: Check, withEnv: boolean): string {
-  const counts = (name: string): boolean => run.includes(name) || /^[TN]OX/.test(name) || (withEnv && !/COV|COLOR|^CI(_|$)/.test(name));
+  const counts = (name: string): boolean =>
+    run.includes(name) || /^[TN]OX/.test(name) || (withEnv && !/COV|COLOR|^CI(_|$)/.test(name));
   return JSON.stringify([run, cwd, Object.entries(env).filter(([name]) => counts(name))]);
 }
 

@@ -29,7 +29,8 @@ export function cellsOf(matrix: unknown, versions: Record<string, string>): Tabl
   const hasAxes = Object.keys(axes).length > 0;
   const added: Table[] = [];
   for (const entry of listOf(include).filter(isRecord)) {
-    const fits = (cell: Table): boolean => Object.keys(axes).every((key) => !(key in entry) || isDeepStrictEqual(cell[key], entry[key]));
+    const fits = (cell: Table): boolean =>
+      Object.keys(axes).every((key) => !(key in entry) || isDeepStrictEqual(cell[key], entry[key]));
     const extended = hasAxes ? cells.filter(fits) : [];
     for (const cell of extended) Object.assign(cell, entry);
     if (extended.length === 0) added.push(entry);
@@ -40,16 +41,28 @@ export function cellsOf(matrix: unknown, versions: Record<string, string>): Tabl
 }
 
 function contains(whole: unknown, part: unknown): boolean {
-  return isRecord(part) ? Object.entries(part).every(([key, value]) => contains(table(whole)[key], value)) : String(whole) === String(part);
+  return isRecord(part)
+    ? Object.entries(part).every(([key, value]) => contains(table(whole)[key], value))
+    : String(whole) === String(part);
 }
 
 export async function versionsAtHand(): Promise<Record<string, string>> {
   const ask = async (program: string, flag: string): Promise<string | undefined> => {
     // Away from the checkout, whose files would choose a version or have one downloaded.
-    const { stdout } = await execa(program, [flag], { cwd: "/", env: { GOTOOLCHAIN: "local" }, stdin: "ignore", timeout: 3000, reject: false });
+    const { stdout } = await execa(program, [flag], {
+      cwd: "/",
+      env: { GOTOOLCHAIN: "local" },
+      stdin: "ignore",
+      timeout: 3000,
+      reject: false,
+    });
     return /\d+\.\d+/.exec(stdout ?? "")?.[0];
   };
-  const [node = process.versions.node, python, go] = await Promise.all([ask("node", "--version"), ask("python3", "--version"), ask("go", "version")]);
+  const [node = process.versions.node, python, go] = await Promise.all([
+    ask("node", "--version"),
+    ask("python3", "--version"),
+    ask("go", "version"),
+  ]);
   return { node, ...(python && { python }), ...(go && { go }) };
 }
 
@@ -68,10 +81,14 @@ export function distance(asked: Record<string, string>, versions: Record<string,
 }
 
 export function withoutVersions(text: string): string {
-  return text.replace(/pypy-?/g, "py").replace(/\d+(\.[\dx]+)*(t\b|-dev\b)?|\b(nightly|beta|stable|latest|next|lts\S*)/g, "0");
+  return text
+    .replace(/pypy-?/g, "py")
+    .replace(/\d+(\.[\dx]+)*(t\b|-dev\b)?|\b(nightly|beta|stable|latest|next|lts\S*)/g, "0");
 }
 
 /** The values that split one suite over several cells. They are numbers, but no versions. */
 export function shardOf(cell: Table): string {
-  return JSON.stringify(Object.entries(cell).filter(([key]) => /shard|chunk|part|split|group|index|slice|batch/i.test(key)));
+  return JSON.stringify(
+    Object.entries(cell).filter(([key]) => /shard|chunk|part|split|group|index|slice|batch/i.test(key)),
+  );
 }

@@ -50,7 +50,8 @@ export function readDocument(file: string, content: string): Document {
     if (isSeq(node)) return node.items.map((item) => valueOf(item, alias));
     if (!isMap(node)) return node.value;
     const pairs = node.items.map(({ key, value }) => {
-      if (UNJUDGED.has(String(key)) && isMap(value)) unjudged.push([lineAt(value.range?.[0]), lineAt((value.range?.[1] ?? 1) - 1)]);
+      if (UNJUDGED.has(String(key)) && isMap(value))
+        unjudged.push([lineAt(value.range?.[0]), lineAt((value.range?.[1] ?? 1) - 1)]);
       return [String(key), valueOf(value, alias)];
     });
     const mapping = Object.fromEntries(pairs);
@@ -64,7 +65,10 @@ export function readDocument(file: string, content: string): Document {
     sourceOf: (mapping) => `${file}:${lines.get(mapping) ?? 1}`,
     validate() {
       if (valid) return;
-      for (const { rawMessage, range } of parseWorkflow({ name: file, content }, new NoOperationTraceWriter()).context.errors.getErrors()) {
+      for (const { rawMessage, range } of parseWorkflow(
+        { name: file, content },
+        new NoOperationTraceWriter(),
+      ).context.errors.getErrors()) {
         const line = range?.start.line ?? 1;
         if (!rawMessage.startsWith("Unexpected value") || !unjudged.some(([from, to]) => from <= line && line <= to))
           throw new WorkflowError(`${file}:${line}`, rawMessage);

@@ -15,7 +15,17 @@ export interface Part {
   lines: string[];
 }
 
-const RANKS: Purpose[] = ["outward", ...KINDS.slice(0, -1), "diff", "system", "install", "other", "prepare", "context", "quiet"];
+const RANKS: Purpose[] = [
+  "outward",
+  ...KINDS.slice(0, -1),
+  "diff",
+  "system",
+  "install",
+  "other",
+  "prepare",
+  "context",
+  "quiet",
+];
 const MAX_DEPTH = 3;
 
 function strongest(purposes: Purpose[]): Purpose {
@@ -24,7 +34,9 @@ function strongest(purposes: Purpose[]): Purpose {
 
 function linesIn(node: SyntaxNode, lines: string[] = []): string[] {
   if (node.type === "Command" && node.name) {
-    const words = [node.name, ...node.args].map((word) => wordOf(word).replaceAll(COMPUTED, "$").replaceAll(GLOBBED, "*"));
+    const words = [node.name, ...node.args].map((word) =>
+      wordOf(word).replaceAll(COMPUTED, "$").replaceAll(GLOBBED, "*"),
+    );
     lines.push(lineOf(words));
   }
   forEachChild(node, (child) => void linesIn(child, lines));
@@ -57,14 +69,19 @@ async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): P
 }
 
 async function bodyOf(line: string, { files, cwd }: Lookup): Promise<string> {
-  const read = async (name: string): Promise<string> => (await files.read(posix.join(cwd, name)))?.replaceAll("\r", "").slice(0, 100_000) ?? "";
+  const read = async (name: string): Promise<string> =>
+    (await files.read(posix.join(cwd, name)))?.replaceAll("\r", "").slice(0, 100_000) ?? "";
   const task = /^(?:npm|pnpm|yarn|bun|node)(?: run(?:-script)?| --run)? ([\w:.-]+)/.exec(line)?.[1];
   const body = task && table(parseJsonTable(await read("package.json"))?.scripts)[task];
-  if (typeof body === "string") return body.replace(/\b(run-[sp]|npm-run-all2?) ([^&|;]*)/g, (_all, _name, tasks: string) => tasks.replace(/(\S+)/g, "npm run $1;"));
+  if (typeof body === "string")
+    return body.replace(/\b(run-[sp]|npm-run-all2?) ([^&|;]*)/g, (_all, _name, tasks: string) =>
+      tasks.replace(/(\S+)/g, "npm run $1;"),
+    );
   const target = /^make(?: -\S+)* ([\w-]+)/.exec(line)?.[1];
   if (target) {
     const makefile = (await Promise.all(MAKEFILES.map(read))).join("\n");
-    const [, needs = "", recipe = ""] = new RegExp(`^${target} *:(?!=)([^#\\n]*).*((?:\\n\\t.*)*)`, "m").exec(makefile) ?? [];
+    const [, needs = "", recipe = ""] =
+      new RegExp(`^${target} *:(?!=)([^#\\n]*).*((?:\\n\\t.*)*)`, "m").exec(makefile) ?? [];
     return needs.replace(/(\S+)/g, "make $1;") + recipe.replace(/^\t[@-]*/gm, "").replaceAll("$(MAKE)", "make");
   }
   const file = scriptOf(line);
@@ -82,12 +99,18 @@ async function statementsOf(script: string, files: TreeFiles, cwd: string): Prom
       const isLookOnly = purpose === "diff" && !/--exit-code|--quiet|\b(exit|false|test)\b|\[ /.test(script);
       if (isLookOnly || (isCheck(purpose) && /\|\| *(true|:|echo [^;&|]*)\s*$/.test(text))) purpose = "quiet";
       if (purpose === "quiet" && /^\w+=/.test(text)) purpose = "context";
-      if ((purpose === "quiet" || purpose === "context") && />\s*(?!["${]*GITHUB_STEP_SUMMARY|\/dev\/)[^\s&>]/.test(text)) purpose = "prepare";
+      if (
+        (purpose === "quiet" || purpose === "context") &&
+        />\s*(?!["${]*GITHUB_STEP_SUMMARY|\/dev\/)[^\s&>]/.test(text)
+      )
+        purpose = "prepare";
       return { text, purpose, lines };
     };
     const { command } = statement;
     const isChain = command.type === "AndOr" && !script.slice(command.pos, command.end).includes("||");
-    const links = isChain ? await Promise.all(command.commands.map((link) => partOf(link, script.slice(link.pos, link.end)))) : [];
+    const links = isChain
+      ? await Promise.all(command.commands.map((link) => partOf(link, script.slice(link.pos, link.end))))
+      : [];
     if (links.some(({ purpose }) => ["install", "outward", "system"].includes(purpose))) statements.push(...links);
     else statements.push(await partOf(statement, script.slice(statement.pos, commands[index + 1]?.pos).trimEnd()));
   }
@@ -122,7 +145,10 @@ export async function partsOf(script: string, files: TreeFiles, cwd: string): Pr
   if (!statements.some(({ purpose }) => purpose === "outward")) return parts;
   // What is left of a step that publishes only serves the publishing, unless it is a known check.
   const last = parts.findLastIndex(({ purpose }) => isCheck(purpose) && purpose !== "other");
-  return [...parts.slice(0, last + 1), { text: "", purpose: "outward", lines: statements.flatMap(({ lines }) => lines) }];
+  return [
+    ...parts.slice(0, last + 1),
+    { text: "", purpose: "outward", lines: statements.flatMap(({ lines }) => lines) },
+  ];
 }
 
 /** The script with the options that GitHub gives its shell, where they make a difference. */

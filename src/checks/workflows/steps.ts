@@ -70,11 +70,14 @@ const WORKSPACE = unknown("$GITHUB_WORKSPACE");
 /** GitHub's limit. */
 const MAX_ACTION_DEPTH = 10;
 /** Secrets that serve uploads, caches and rate limits. A check runs without them. */
-const OPTIONAL_SECRET = /GITHUB_TOKEN|GH_TOKEN|CODECOV|COVERALLS|TURBO|NX_|NPM_|NODE_AUTH|GRADLE|DEVELOCITY|SONAR|CACHE/i;
+const OPTIONAL_SECRET =
+  /GITHUB_TOKEN|GH_TOKEN|CODECOV|COVERALLS|TURBO|NX_|NPM_|NODE_AUTH|GRADLE|DEVELOCITY|SONAR|CACHE/i;
 const NEEDS_ARTIFACT = "It needs what another job produced.";
 
 export function stringsOf(mapping: unknown, scope: Scope): Record<string, string> {
-  return Object.fromEntries(Object.entries(table(evaluate(mapping, scope))).map(([name, value]) => [name, String(value ?? "")]));
+  return Object.fromEntries(
+    Object.entries(table(evaluate(mapping, scope))).map(([name, value]) => [name, String(value ?? "")]),
+  );
 }
 
 /** The steps whose conditions hold, with composite actions laid out in place. */
@@ -89,7 +92,9 @@ async function plainSteps(list: unknown, place: JobPlace, reader: Reader, caller
     const env = { ...jobEnv, ...own };
     const scope = { ...place.scope, env: partly("$", env) };
     if (!holds(step.if, scope)) continue;
-    const failsLater = (later: Table): boolean => String(later.if).includes(`steps.${String(step.id)}.outcome`) && /exit [1-9]|setFailed/.test(JSON.stringify(later));
+    const failsLater = (later: Table): boolean =>
+      String(later.if).includes(`steps.${String(step.id)}.outcome`) &&
+      /exit [1-9]|setFailed/.test(JSON.stringify(later));
     const base: Plain = {
       name: textOf(step.name, scope),
       source,
@@ -98,32 +103,65 @@ async function plainSteps(list: unknown, place: JobPlace, reader: Reader, caller
       shell: textOf(step.shell ?? place.defaults.shell, scope),
       cwd: textOf(step["working-directory"] ?? place.defaults["working-directory"], scope),
       env,
-      hasOwnSecret: Object.entries(own).some(([name, value]) => value.includes("\uE010secrets.") && !OPTIONAL_SECRET.test(name + value)),
+      hasOwnSecret: Object.entries(own).some(
+        ([name, value]) => value.includes("\uE010secrets.") && !OPTIONAL_SECRET.test(name + value),
+      ),
       mayFail: evaluate(step["continue-on-error"], scope) === true && !steps.some(failsLater),
     };
     if (typeof step.uses !== "string") {
       plain.push(base);
       // The script sets these for later steps, in place of the job's values.
-      const set = base.run.includes("GITHUB_ENV") ? Object.keys(jobEnv).filter((name) => base.run.includes(`${name}=`)) : [];
+      const set = base.run.includes("GITHUB_ENV")
+        ? Object.keys(jobEnv).filter((name) => base.run.includes(`${name}=`))
+        : [];
       jobEnv = Object.fromEntries(Object.entries(jobEnv).filter(([name]) => !set.includes(name)));
       continue;
     }
 
     const { uses } = step;
-    const inputs = Object.fromEntries(Object.entries(stringsOf(step.with, scope)).filter(([, value]) => value).map(([name, value]) => [name.toLowerCase(), value]));
+    const inputs = Object.fromEntries(
+      Object.entries(stringsOf(step.with, scope))
+        .filter(([, value]) => value)
+        .map(([name, value]) => [name.toLowerCase(), value]),
+    );
     const folder = /^[.$]\//.test(uses) ? posix.join(uses.slice(2), ".") : undefined;
-    const document = folder && ((await reader.document(posix.join(folder, "action.yml"))) ?? (await reader.document(posix.join(folder, "action.yaml"))));
+    const document =
+      folder &&
+      ((await reader.document(posix.join(folder, "action.yml"))) ??
+        (await reader.document(posix.join(folder, "action.yaml"))));
     if (folder && document && table(document.root.runs).using === "composite") {
-      if (callers.includes(folder) || callers.length >= MAX_ACTION_DEPTH) throw new WorkflowError(source, `${uses} uses itself, or is nested too deeply`);
-      const defaults = Object.entries(table(document.root.inputs)).map(([name, input]) => [name.toLowerCase(), textOf(table(input).default, scope)]);
+      if (callers.includes(folder) || callers.length >= MAX_ACTION_DEPTH)
+        throw new WorkflowError(source, `${uses} uses itself, or is nested too deeply`);
+      const defaults = Object.entries(table(document.root.inputs)).map(([name, input]) => [
+        name.toLowerCase(),
+        textOf(table(input).default, scope),
+      ]);
       const github = { ...table(place.scope.github), action_path: `${WORKSPACE}/${folder}` };
-      const inner = { ...place, document, env, defaults: {}, scope: { ...scope, github, inputs: { ...Object.fromEntries(defaults), ...inputs } } };
+      const inner = {
+        ...place,
+        document,
+        env,
+        defaults: {},
+        scope: { ...scope, github, inputs: { ...Object.fromEntries(defaults), ...inputs } },
+      };
       const laidOut = await plainSteps(table(document.root.runs).steps, inner, reader, [...callers, folder]);
-      plain.push(...laidOut.map((each) => ({ ...each, mayFail: each.mayFail || base.mayFail, run: each.run.replace(/\$\{?GITHUB_ACTION_PATH\}?/g, github.action_path) })));
+      plain.push(
+        ...laidOut.map((each) => ({
+          ...each,
+          mayFail: each.mayFail || base.mayFail,
+          run: each.run.replace(/\$\{?GITHUB_ACTION_PATH\}?/g, github.action_path),
+        })),
+      );
       continue;
     }
     const meaning = meaningOf(uses, inputs);
-    const action = { ...base, name: base.name || uses.replace(/@.*/, ""), id: undefined, shell: "", cwd: meaning.cwd ?? "" };
+    const action = {
+      ...base,
+      name: base.name || uses.replace(/@.*/, ""),
+      id: undefined,
+      shell: "",
+      cwd: meaning.cwd ?? "",
+    };
     if (meaning.install) plain.push({ ...action, run: meaning.install, installs: true });
     if (meaning.run) plain.push({ ...action, run: meaning.run });
     plain.push({ ...action, action: { ...meaning, uses, inputs } });
@@ -135,8 +173,12 @@ async function plainSteps(list: unknown, place: JobPlace, reader: Reader, caller
 export async function readCell(job: Table, place: JobPlace, reader: Reader): Promise<Cell> {
   const plain = await plainSteps(job.steps, place, reader, []);
   const cell: Cell = { steps: [], skipped: [], toolchains: {}, uploads: [] };
-  const checkouts = plain.flatMap(({ action }) => (action && /^(https:\/\/[^/]+\/)?actions\/checkout@/i.test(action.uses) ? [action.inputs] : []));
-  const own = checkouts.find(({ repository }) => !repository || isUnknown(repository) || repository === table(place.scope.github).repository);
+  const checkouts = plain.flatMap(({ action }) =>
+    action && /^(https:\/\/[^/]+\/)?actions\/checkout@/i.test(action.uses) ? [action.inputs] : [],
+  );
+  const own = checkouts.find(
+    ({ repository }) => !repository || isUnknown(repository) || repository === table(place.scope.github).repository,
+  );
   const home = relative(own?.path ?? "");
   const elsewhere = checkouts.map(({ path = "" }) => relative(path)).filter((path) => path !== home);
   const written = JSON.stringify(job);
@@ -148,11 +190,13 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
 
   for (const step of plain) {
     const skip = (reason: string, kind?: CheckKind, text = ""): void => {
-      if (!step.mayFail) cell.skipped.push({ job: "", name: nameOf(step.name, text), kind, reason, source: step.source });
+      if (!step.mayFail)
+        cell.skipped.push({ job: "", name: nameOf(step.name, text), kind, reason, source: step.source });
     };
     if (step.action) {
       const { toolchains = {}, uploads, uses, inputs } = step.action;
-      for (const [name, version] of Object.entries(toolchains)) cell.toolchains[name] = isUnknown(version) ? "" : (version.trim().split("\n").at(-1) ?? "");
+      for (const [name, version] of Object.entries(toolchains))
+        cell.toolchains[name] = isUnknown(version) ? "" : (version.trim().split("\n").at(-1) ?? "");
       if (step.action.obstacle) skip(step.action.obstacle);
       if (uploads) cell.uploads.push({ name: uploads[0], folder: artifactFolder(uploads[1]), steps: [...cell.steps] });
       if (/\/download-artifact@/.test(uses)) {
@@ -177,7 +221,9 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
       (isUnknown(cwd) ? "Its folder is known only in CI." : undefined) ??
       (isForeign ? "It works outside this repository's checkout." : undefined) ??
       (isBash || step.shell.startsWith("python") ? undefined : `It needs the shell ${step.shell.split(" ")[0]}.`);
-    const text = step.shell.startsWith("python") ? `python3 - <<'ERRAND_SCRIPT'\n${script.trimEnd()}\nERRAND_SCRIPT` : script;
+    const text = step.shell.startsWith("python")
+      ? `python3 - <<'ERRAND_SCRIPT'\n${script.trimEnd()}\nERRAND_SCRIPT`
+      : script;
     if (/(?<![&>|])&\s*$/.test(text.replace(/\n\s*sleep .*\s*$/, "")) && !stepObstacle) {
       // A server must live as long as the checks that use it, so each of them starts it.
       background += `(${cwd === "." ? "" : `cd "$GITHUB_WORKSPACE"/'${cwd}'; `}${text.trim()}\n) >/dev/null 2>&1\nsleep 1\n`;
@@ -188,10 +234,19 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
       const role = roleOf(part, step, written);
       const run = withShellOptions(exportsOf(env) + part.text, step.shell === "bash");
       const fixed = Object.entries(env).filter(([, value]) => !isUnknown(value));
-      const command = { job: "", name: nameOf(step.name, part.text), run, cwd, source: step.source, ...(fixed.length > 0 && { env: Object.fromEntries(fixed) }), ...(step.id && { id: step.id }) };
+      const command = {
+        job: "",
+        name: nameOf(step.name, part.text),
+        run,
+        cwd,
+        source: step.source,
+        ...(fixed.length > 0 && { env: Object.fromEntries(fixed) }),
+        ...(step.id && { id: step.id }),
+      };
       const needs = part.lines.map(obstacleIn).find(Boolean);
       hasCloned ||= part.lines.some((line) => /^git (clone|init)/.test(line));
-      if (part.lines.some((line) => /^docker(-compose| compose)? (.* )?(up|run .*(-d|--detach)|start)\b/.test(line))) testObstacle ??= "It needs a service.";
+      if (part.lines.some((line) => /^docker(-compose| compose)? (.* )?(up|run .*(-d|--detach)|start)\b/.test(line)))
+        testObstacle ??= "It needs a service.";
       else if (role === "install" || role === "prepare") {
         if (stepObstacle || needs || obstacle) continue;
         const perTree = role === "prepare" || part.lines.some(installsProject);
@@ -200,9 +255,20 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
         const kind = role === "diff" ? "generated" : kindOf(role, step);
         // Without the code, only a step that is plainly a check is taken for one.
         if (kind === "other" && checkouts.length === 0) continue;
-        const reason = obstacle ?? needs ?? stepObstacle ?? (step.hasOwnSecret ? "It needs a secret." : undefined) ?? (kind === "test" || kind === "other" ? testObstacle : undefined);
+        const reason =
+          obstacle ??
+          needs ??
+          stepObstacle ??
+          (step.hasOwnSecret ? "It needs a secret." : undefined) ??
+          (kind === "test" || kind === "other" ? testObstacle : undefined);
         if (reason) skip(reason, kind, part.text);
-        else if (role !== "diff" || !joinDiff(cell.steps, command)) cell.steps.push({ ...command, run: (kind === "test" || kind === "other" ? background : "") + run, role: "check", kind });
+        else if (role !== "diff" || !joinDiff(cell.steps, command))
+          cell.steps.push({
+            ...command,
+            run: (kind === "test" || kind === "other" ? background : "") + run,
+            role: "check",
+            kind,
+          });
       }
     }
   }
@@ -211,9 +277,14 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
 }
 
 /** What a part does for the job. Undefined when it does nothing that matters here. */
-function roleOf({ purpose, text, lines }: Part, step: Plain, job: string): CheckKind | "diff" | "install" | "prepare" | undefined {
+function roleOf(
+  { purpose, text, lines }: Part,
+  step: Plain,
+  job: string,
+): CheckKind | "diff" | "install" | "prepare" | undefined {
   if (step.installs) return "install";
-  const hasOutputs = text.includes("GITHUB_OUTPUT") || (step.id !== undefined && job.includes(`steps.${step.id}.outputs`));
+  const hasOutputs =
+    text.includes("GITHUB_OUTPUT") || (step.id !== undefined && job.includes(`steps.${step.id}.outputs`));
   const isKnown = isCheck(purpose) && purpose !== "other";
   if (hasOutputs && !isKnown && purpose !== "install" && purpose !== "outward" && !/GITHUB_(ENV|PATH)/.test(text)) {
     // Conditions on an output count as true, so the step matters only when a script or a variable takes it.
@@ -221,9 +292,15 @@ function roleOf({ purpose, text, lines }: Part, step: Plain, job: string): Check
   }
   if (purpose === "other") {
     if (purposeOfName(step.name) === "install" || lines.some((line) => /^(curl|wget) /.test(line))) return "install";
-    if (/GITHUB_(ENV|PATH)/.test(text) || /^(prepare|configure|create|start|clean|copy|print|show|dump|get|set)\b/i.test(step.name)) return "prepare";
+    if (
+      /GITHUB_(ENV|PATH)/.test(text) ||
+      /^(prepare|configure|create|start|clean|copy|print|show|dump|get|set)\b/i.test(step.name)
+    )
+      return "prepare";
   }
-  return purpose === "quiet" || purpose === "context" || purpose === "outward" || purpose === "system" ? undefined : purpose;
+  return purpose === "quiet" || purpose === "context" || purpose === "outward" || purpose === "system"
+    ? undefined
+    : purpose;
 }
 
 /** A variable may choose what tox or nox runs, and a step's name may tell what its command does not. */
@@ -236,41 +313,74 @@ function kindOf(kind: CheckKind, { env, name, run }: Plain): CheckKind {
 /** Makes one check of a step that rewrites files and the `git diff` after it, so that the two fail and are fixed together. */
 function joinDiff(steps: Step[], diff: Pick<Step, "run" | "cwd">): boolean {
   const last = steps.at(-1);
-  if (last?.role !== "check" || last.cwd !== diff.cwd || last.kind === "test" || last.kind === "types" || /\bcd /.test(last.run)) return false;
+  if (
+    last?.role !== "check" ||
+    last.cwd !== diff.cwd ||
+    last.kind === "test" ||
+    last.kind === "types" ||
+    /\bcd /.test(last.run)
+  )
+    return false;
   const run = `set -e\n${[last.run, diff.run].map((script) => script.replace(/^set -e\n/, "")).join("\n")}`;
-  steps[steps.length - 1] = { ...last, run, kind: last.kind === "format" || last.kind === "lint" ? last.kind : "generated" };
+  steps[steps.length - 1] = {
+    ...last,
+    run,
+    kind: last.kind === "format" || last.kind === "lint" ? last.kind : "generated",
+  };
   return true;
 }
 
 /** The script and the variables as they can be given here, and what the script would lack. */
-function resolve(step: Plain, home: string, earlier: Step[], branch?: string): { script: string; env: Record<string, string>; lacks?: string } {
+function resolve(
+  step: Plain,
+  home: string,
+  earlier: Step[],
+  branch?: string,
+): { script: string; env: Record<string, string>; lacks?: string } {
   const fill = (text: string): string =>
-    (home === "." ? text : text.split(`${WORKSPACE}/${home}`).map((piece) => piece.replaceAll(WORKSPACE, unknown("$RUNNER_TEMP"))).join(WORKSPACE)).replace(MARK, (mark, name: string) => {
+    (home === "."
+      ? text
+      : text
+          .split(`${WORKSPACE}/${home}`)
+          .map((piece) => piece.replaceAll(WORKSPACE, unknown("$RUNNER_TEMP")))
+          .join(WORKSPACE)
+    ).replace(MARK, (mark, name: string) => {
       const id = /^steps\.([\w-]+)\.outputs\.[\w-]+$/.exec(name)?.[1];
       return id && earlier.some((each) => each.id === id) ? `\${{ ${name} }}` : mark;
     });
   const lackIn = (text: string): string | undefined => {
     const names = [...text.matchAll(MARK)].map(([, name = ""]) => name).filter((name) => !/^\$\w+$/.test(name));
     if (names.some((name) => name.startsWith("secrets."))) return "It needs a secret.";
-    if (text.includes(FROM_EVENT) || names.some((name) => name.startsWith("github."))) return "It needs the pull request's event.";
+    if (text.includes(FROM_EVENT) || names.some((name) => name.startsWith("github.")))
+      return "It needs the pull request's event.";
     return names.length > 0 ? "It needs a value that is known only in CI." : undefined;
   };
   // A workspace has no remote, so the target branch is named by its commit.
   const target = /origin\/(\$\{GITHUB_BASE_REF\}|\$GITHUB_BASE_REF|\uE010github\.[\w.]*base[._]ref\uE011|[\w-]+)/g;
-  const run = fill(step.run).replace(target, (ref, name: string) => (/^[\w-]+$/.test(name) && name !== branch ? ref : unknown("$ERRAND_BASE")));
+  const run = fill(step.run).replace(target, (ref, name: string) =>
+    /^[\w-]+$/.test(name) && name !== branch ? ref : unknown("$ERRAND_BASE"),
+  );
   const variables = Object.entries(step.env).map(([name, value]) => [name, fill(value)] as const);
   const used = variables.filter(([name]) => run.includes(`$${name}`) || run.includes(`\${${name}`));
   return {
-    script: run.replace(MARK, (_, name: string) => (name.startsWith("$") ? `\${${name.slice(1)}}` : "$UNKNOWN")).replaceAll(FROM_EVENT, ""),
+    script: run
+      .replace(MARK, (_, name: string) => (name.startsWith("$") ? `\${${name.slice(1)}}` : "$UNKNOWN"))
+      .replaceAll(FROM_EVENT, ""),
     env: Object.fromEntries(variables.filter(([, value]) => !lackIn(value))),
-    lacks: [run, ...used.map(([, value]) => value)].map(lackIn).find(Boolean) ?? (run.includes("GITHUB_EVENT_PATH") ? lackIn(FROM_EVENT) : undefined),
+    lacks:
+      [run, ...used.map(([, value]) => value)].map(lackIn).find(Boolean) ??
+      (run.includes("GITHUB_EVENT_PATH") ? lackIn(FROM_EVENT) : undefined),
   };
 }
 
 /** Variables whose values hold other variables are set by the script. */
 function exportsOf(env: Record<string, string>): string {
-  const quote = (value: string): string => value.replace(/\uE010\$(\w+)\uE011|["$`\\]/g, (text, name?: string) => (name ? `\${${name}}` : `\\${text}`));
-  return Object.entries(env).filter(([name, value]) => isUnknown(value) && /^\w+$/.test(name)).map(([name, value]) => `export ${name}="${quote(value)}"\n`).join("");
+  const quote = (value: string): string =>
+    value.replace(/\uE010\$(\w+)\uE011|["$`\\]/g, (text, name?: string) => (name ? `\${${name}}` : `\\${text}`));
+  return Object.entries(env)
+    .filter(([name, value]) => isUnknown(value) && /^\w+$/.test(name))
+    .map(([name, value]) => `export ${name}="${quote(value)}"\n`)
+    .join("");
 }
 
 function nameOf(name: string, script: string): string {
@@ -289,10 +399,20 @@ function artifactFolder(paths: string): string {
 }
 
 /** The set-up that makes a downloaded artifact here: the builds of the job that uploads it, when they leave it in the same place. */
-function stepsBehind({ name, pattern = "*", path = "." }: Record<string, string>, artifacts: Artifact[]): SetupStep[] | undefined {
+function stepsBehind(
+  { name, pattern = "*", path = "." }: Record<string, string>,
+  artifacts: Artifact[],
+): SetupStep[] | undefined {
   const artifact = artifacts.find((each) => matchesGlob(name ?? pattern, each.name, "text"));
   const last = artifact?.steps.findLast((step) => step.role === "check");
-  if (!artifact || artifact.folder !== relative(path) || /cov/i.test(artifact.name) || !last || !artifact.steps.some(isBuild)) return undefined;
+  if (
+    !artifact ||
+    artifact.folder !== relative(path) ||
+    /cov/i.test(artifact.name) ||
+    !last ||
+    !artifact.steps.some(isBuild)
+  )
+    return undefined;
   return artifact.steps.flatMap((step) => (step.role === "setup" ? [step] : isBuild(step) ? [asSetup(step)] : []));
 }
 
