@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { PLACEHOLDER, SHAPES } from "../secrets/shapes.ts";
-import { onDisk } from "./checkout-files.ts";
-import { ifThere, textOf } from "./disk.ts";
+import { ifThere, onDisk, textOf } from "./disk.ts";
 
 const CREDENTIAL_FILE =
   /^(\.env.*|.*\.env|gha-creds-.*\.json|\.?netrc|_netrc|\.git-credentials|\.pypirc|\.pgpass|\.vault-token|\.dockercfg|\.?kubeconfig|credentials(\.json|\.toml)?|auth\.json|service-account.*\.json|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx|jks|keystore|tfvars|tfstate)|master\.key|\.dev\.vars)$/i;

@@ -1,8 +1,7 @@
 import { basename, isAbsolute } from "node:path";
 import { hiddenBy } from "../../policy/paths.ts";
-import { isFolder, isGenerated, onDisk, walk } from "../checkout-files.ts";
+import { isFolder, isGenerated, onDisk, textOf, walk } from "../disk.ts";
 import { isCredentialFile, isSecretFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
-import { textOf } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
 const MAX_FOLDERS = 1000;

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { onDisk } from "../checkout-files.ts";
+import { onDisk } from "../disk.ts";
 
 /**
  * Makes mount points and small files beneath a folder. Before a restart, commands may have put links there, which

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
-import { contentOf, statOf } from "../checkout-files.ts";
-import { ifThere, textOf } from "../disk.ts";
+import { contentOf, ifThere, statOf, textOf } from "../disk.ts";
 import type { WorkerSetup } from "../protocol.ts";
 
 const MAX_COPY_BYTES = 2 ** 20;

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { decodePath, displayPath, encodePath } from "../../git/bytes.ts";
-import { namesIn } from "../checkout-files.ts";
+import { namesIn } from "../disk.ts";
 import { isWithin } from "../paths.ts";
 import type { Calls, Layout, WorkerSetup } from "../protocol.ts";
 

@@ -1,7 +1,7 @@
 // A leftover is a file that the job's earlier steps left outside git. It may hold anything, so it is never delivered.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { blobId, contentOf, isFolder, isGenerated, statOf, walk } from "../checkout-files.ts";
+import { blobId, contentOf, isFolder, isGenerated, statOf, walk } from "../disk.ts";
 import { parentsOf } from "../paths.ts";
 import type { Layout } from "../protocol.ts";
 import { wordsOf } from "./edits.ts";
@@ -89,7 +89,7 @@ async function findEditedCopies(
   context: Context,
   files: File[],
   leftovers: File[],
-  isCommitted: (content: Buffer) => Promise<boolean>,
+  isCommitted: (content: Buffer | undefined) => Promise<boolean>,
 ): Promise<string[]> {
   const { root, layout } = context;
   const holders = new Map<string, string[]>();
@@ -107,6 +107,7 @@ async function findEditedCopies(
     for (const [path, matches] of groupBy(pairs, (pair) => pair.path)) {
       const shared = matches.map(({ line }) => line);
       if (copies.has(path) || lengthOf(shared) < needed) continue;
+      if (await isCommitted(contentOf(root, path))) continue;
       if (lengthOf(shared) * (await uncommittedShare(context, shared)) >= needed) copies.add(path);
     }
 

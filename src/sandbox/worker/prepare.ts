@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { joinNul, splitNul } from "../../git/bytes.ts";
-import { blobId, contentOf, onDisk, statOf } from "../checkout-files.ts";
+import { blobId, contentOf, onDisk, statOf } from "../disk.ts";
 import { writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";
 import type { Git } from "./git.ts";
