@@ -54,7 +54,7 @@ function condense(printed: Row[], report: FailureReport, limit: number, isReadin
   // A diff or a document may hold lines that look like test results.
   const isDiff = rows.slice(0, 50).some(({ text }) => text.startsWith("diff --git "));
   const hasTotals = rows.slice(-20).some(({ text }) => TOTALS.test(text.slice(0, 200)));
-  if (isReading && isLong && (isDiff || !isLog(rows, report, hasTotals))) {
+  if (isReading && (isDiff || !isLog(rows, report, hasTotals))) {
     const code = groupPaths(rows, WHOLE_CODE);
     return sizeOf(code) <= WHOLE_CODE ? code : beginning(code, START_OF_CODE);
   }

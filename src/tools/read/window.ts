@@ -48,7 +48,7 @@ const EVERY = 10;
 const MARK = /^\[line \d+0\](?:\r?\n|$)/gm;
 
 /** `start` is the index of the first line. A few lines need no marks. */
-export function withLineMarks(lines: string[], start: number): string {
+function withLineMarks(lines: string[], start: number): string {
   if (lines.length <= 2 * EVERY) return lines.join("\n");
   return lines
     .map((text, at) => ((start + at + 1) % EVERY === 0 ? `[line ${start + at + 1}]\n${text}` : text))
