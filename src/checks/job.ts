@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { CommandOptions, CommandResult, Workspace } from "../sandbox/types.ts";
-import type { Check, SetupStep } from "./types.ts";
+import type { Check, CheckJob, CheckPlan, SetupStep } from "./types.ts";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const STEP_OUTPUT = /\$\{\{\s*steps\.([\w-]+)\.outputs\.([\w-]+)\s*\}\}/g;
@@ -68,6 +68,15 @@ export class JobShell {
     const entry = await this.workspace.read(join(this.workspace.temp, name), MAX_FILE_BYTES);
     return entry.kind === "file" ? entry.bytes.toString() : "";
   }
+}
+
+export function runsTests({ steps }: CheckJob): boolean {
+  return steps.some((step) => step.role === "check" && step.kind === "test");
+}
+
+/** The job whose tools serve commands that belong to no job. */
+export function mainJob({ jobs }: CheckPlan): CheckJob | undefined {
+  return jobs.find(runsTests) ?? jobs[0];
 }
 
 /** What a step sees in CI, without the secrets. */

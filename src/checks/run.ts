@@ -7,8 +7,9 @@ import { commitTree, diffEntries, treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import type { CommandResult, Workspace, Workspaces } from "../sandbox/types.ts";
 import { fixTree } from "./fix.ts";
-import { JobShell, type Limit, inCode, isOver, notesOf } from "./job.ts";
+import { JobShell, type Limit, inCode, isOver, mainJob, notesOf } from "./job.ts";
 import { checksOf } from "./plan.ts";
+import { INSTALLS, reusingEnvironments, without } from "./setup/commands.ts";
 import { runWithReport } from "./reports/run.ts";
 import { changedDependencies } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
@@ -87,6 +88,9 @@ export interface CheckRunner {
 const BY_SPEED: CheckKind[] = ["format", "lint", "generated", "types", "docs", "build", "other", "test"];
 /** Test runners and compilers use several cores themselves, and a starved test times out. */
 const CORES_PER_JOB = 2;
+/** How package managers say that they would have needed the network. */
+const OFFLINE =
+  /ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
 const NO_JOB: CheckJob = { id: "", steps: [], toolchains: {} };
 
 export function createCheckRunner(settings: RunnerSettings): CheckRunner {
@@ -104,11 +108,6 @@ export function createCheckRunner(settings: RunnerSettings): CheckRunner {
     fix: (target, failed, limit) =>
       fixTree(repo, plan, target, failed, (job) => openJob(settings, target, job, limit), limit),
   };
-}
-
-/** The job whose tools serve commands that belong to no job. */
-export function mainJob({ jobs }: CheckPlan): CheckJob | undefined {
-  return jobs.find((job) => checksOf([job]).some(({ kind }) => kind === "test")) ?? jobs[0];
 }
 
 async function runTree(settings: RunnerSettings, target: Target, options: RunOptions): Promise<TreeRun> {
@@ -190,7 +189,12 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
     commitOf(repo, target),
     installed ? changedDependencies(repo, installed, tree, settings.workingDirectory) : [],
   ]);
-  const workspace = await workspaces.open({ commit, tree, purpose: "proof", layers: setup && [setup.layer] });
+  const workspace = await workspaces.open({
+    commit,
+    tree,
+    purpose: "proof",
+    layers: setup?.layer ? [setup.layer] : [],
+  });
   const env = { ...setup?.env, GITHUB_SHA: commit, ERRAND_BASE: target.base };
   const shell = new JobShell(workspace, { env, path: setup?.path ?? [] }, settings.checkTimeoutMs);
 
@@ -227,19 +231,34 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
       const isNeeded = step.role === "setup" ? step.perTree : step.kind === "build";
       if (!isNeeded || obstacle || setup?.failed.includes(step.run)) return;
       hasPrepared = true;
-      const failure = await shell.attempt(step, limit);
+      // Set-up has installed the dependencies, and `npm ci` would begin by removing them.
+      const run = setup ? without(reusingEnvironments(step.run), [INSTALLS.node]) : step.run;
+      const failure = run && (await shell.attempt({ ...step, run }, limit));
       if (!failure || step.role === "check" || isOver(limit)) return;
       // The checks would run on what set-up built from the default branch.
       obstacle = failure;
-      problems.push(`The checks of ${inCode(job.id)} did not run, because ${failure}.`);
+      problems.push(
+        dependencies.length > 0
+          ? cannotInstall(dependencies, failure, result)
+          : `The checks of ${inCode(job.id)} did not run, because ${failure}.`,
+      );
     },
     async run(check, only) {
       if (obstacle) return unrun(check, "not_run", obstacle);
       if (hasPrepared) await newlyRewritten();
       hasPrepared = false;
-      const [command, options] = await shell.commandOf(check, limit);
+      const [command, options] = await shell.commandOf(
+        setup ? { ...check, run: reusingEnvironments(check.run) } : check,
+        limit,
+      );
       const ran = await runWithReport(workspace, command, { ...options, only });
       const run = { ...judge(check, ran.result, limit), report: ran.report };
+      // tox, `uv run`, Go and Cargo install as they run.
+      const lacksDownloads = ran.result.refusedHosts.length > 0 || OFFLINE.test(run.output);
+      if (result && run.status === "failed" && dependencies.length > 0 && !run.report && lacksDownloads) {
+        problems.push(cannotInstall(dependencies, `${inCode(check.run)} could not download them`, result));
+        return { ...run, status: "not_run" };
+      }
       return run.status === "passed" || run.status === "failed" ? { ...run, rewrote: await newlyRewritten() } : run;
     },
     async findStaleCopies(checks) {
@@ -263,24 +282,26 @@ export async function installDependencies(
 ): Promise<{ problem?: string; failure?: string }> {
   const result = await automatic;
   const steps = result?.jobs[job?.id ?? ""]?.installs ?? setup.map((run) => ({ run, cwd: workingDirectory }));
-  const differ = `Dependencies differ from those that ${result ? "set-up" : "the job"} installed (${listOf(changed)})`;
   if (!result && steps.length === 0 && changed.length > 0) {
     return {
-      problem: `${differ}, so the checks ran with the old ones. Add the install command under \`setup\` in the policy.`,
+      problem: `Dependencies differ from those that the job installed (${listOf(changed)}), so the checks ran with the old ones. Add the install command under \`setup\` in the policy.`,
     };
   }
   for (const step of steps) {
     const failure = await shell.attempt(step, limit);
-    if (!failure) continue;
-    const hosts = result?.hosts.map((host) => JSON.stringify(host)).join(", ");
-    const fix = !result
-      ? "Fix `setup` in the policy."
-      : hosts
-        ? `To let errand install them, add this to the policy: \`network: { allow: [${hosts}] }\``
-        : "To let errand install them, add the registry's hosts to `network.allow` in the policy.";
-    return { failure, problem: changed.length > 0 ? `${differ}, and ${failure}. ${fix}` : `${failure}. ${fix}` };
+    if (failure)
+      return { failure, problem: changed.length > 0 ? cannotInstall(changed, failure, result) : `${failure}.` };
   }
   return {};
+}
+
+function cannotInstall(changed: string[], failure: string, automatic?: SetupResult): string {
+  const hosts = automatic?.hosts.map((host) => JSON.stringify(host)).join(", ");
+  const allow = hosts
+    ? `add this to the policy: \`network: { allow: [${hosts}] }\``
+    : "add the registry's hosts to `network.allow` in the policy.";
+  const fix = automatic ? `To let errand install them, ${allow}` : "Fix `setup` in the policy.";
+  return `Dependencies differ from those that ${automatic ? "set-up" : "the job"} installed (${listOf(changed)}), and ${failure}. ${fix}`;
 }
 
 function judge(check: Check, result: CommandResult, limit: Limit): CheckRun {

@@ -18,7 +18,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
   try {
     const peopleWith = lookUpPeople(options.forge);
     const repository = await readRepository(options);
-    const { policy, trusted } = repository;
+    const { policy, trusted, defaultCommit } = repository;
     const context: IntakeContext = { ...options, repository, people: peopleWith(policy.trigger.bots) };
     const request = await requestIn(context);
     if (!repository.policyFault) options.onRequest?.(policy);
@@ -41,6 +41,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
         task: wholeTask(task, options.inputs.prompt, from),
         start,
         trusted,
+        defaultCommit,
         policy,
         allowed,
         notices: [...from.notices, ...notices],

@@ -12,6 +12,8 @@ export interface RepositoryState {
   branches: Map<string, string>;
   defaultBranch: string;
   trusted: string;
+  /** The tip of the default branch. Only a dispatched run trusts another commit. */
+  defaultCommit?: string;
   /** The defaults, when the file is at fault: they still tell whether somebody is waiting to hear of it. */
   policy: Policy;
   policyFault?: SetupError;
@@ -41,16 +43,17 @@ export async function readRepository(options: IntakeOptions): Promise<Repository
     repo.head && readSettings(repo, repo.head, file).catch(() => undefined),
   ]);
   const isDispatched = context.event === "workflow_dispatch" && context.sha !== "";
-  const trusted = isDispatched ? context.sha : branches.get(defaultBranch);
+  const defaultCommit = branches.get(defaultBranch);
+  const trusted = isDispatched ? context.sha : defaultCommit;
   if (!trusted) throw new SetupError(`The default branch, ${defaultBranch}, has no commit yet. Push one first.`);
-  await remote.fetch([trusted], signal);
+  await remote.fetch([...new Set([trusted, defaultCommit ?? trusted])], signal);
   const settings = (trusted === repo.head && checkedOut) || (await readSettings(repo, trusted, file));
 
   const readTemplate = async (): Promise<string | undefined> => {
     const path = templateAmong(settings.paths);
     return path === undefined ? undefined : readText(repo, trusted, path);
   };
-  const repository = { branches, defaultBranch, trusted, readTemplate };
+  const repository = { branches, defaultBranch, trusted, defaultCommit, readTemplate };
   try {
     refuseMisplacedPolicy(settings, file, isDispatched ? "the dispatched commit" : defaultBranch);
     return { ...repository, policy: parsePolicy(settings.policyText, file) };

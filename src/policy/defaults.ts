@@ -13,7 +13,6 @@ export function defaultPolicy(file: string): Policy {
     files: { protect: [], unprotect: [], hide: [], expose: [] },
     network: { allow: [], services: [] },
     env: [],
-    setup: [],
     checks: "auto",
     limits: {
       timeout: 30 * MINUTE,
@@ -30,4 +29,8 @@ export function defaultPolicy(file: string): Policy {
     lsp: {},
     jobs: {},
   };
+}
+
+export function setupOf({ setup, checks }: Policy): "auto" | string[] {
+  return setup ?? (checks === "auto" ? "auto" : []);
 }

@@ -40,9 +40,8 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
   );
   const variables = list(text(variableFault), byWord);
   const argv = list(z.string(), wordsOf).check(z.minLength(1, "is empty."));
-  const setup = list(text(undefined, stopAtFirstFailure));
-  const checks = z.pipe(
-    setup,
+  const commandsOrAuto = z.pipe(
+    list(text(undefined, stopAtFirstFailure)),
     z.transform((commands, context) => {
       if (!commands.some((command) => command.toLowerCase() === "auto")) return commands;
       const message = 'cannot mix "auto" with commands. List every command.';
@@ -101,8 +100,8 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
   const job = section({
     prompt: text().check(z.describe("The task.")),
     when: key(text(), "A command. Exit code 0 means that there is work, and its output joins the prompt."),
-    checks: key(checks, "Replaces `checks` for this job."),
-    setup: key(setup, "Replaces `setup` for this job."),
+    checks: key(commandsOrAuto, "Replaces `checks` for this job."),
+    setup: key(commandsOrAuto, "Replaces `setup` for this job."),
     network: key(network, "Replaces the keys of `network` that it names."),
     limits: key(limits, "Replaces the keys of `limits` that it names."),
   });
@@ -140,8 +139,11 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
     ),
     network: key(network, "What commands can reach. By default, nothing."),
     env: key(variables, "More variables of the job to pass to commands."),
-    setup: key(setup, "Commands to run when dependencies differ from what the job installed."),
-    checks: key(checks, "Commands that prove a change. `auto` detects them, and `[]` means none."),
+    setup: key(
+      commandsOrAuto,
+      "`auto` installs what CI installs, and is the default with `checks: auto`. Commands run only when dependencies differ from what the job installed.",
+    ),
+    checks: key(commandsOrAuto, "Commands that prove a change. `auto` detects them, and `[]` means none."),
     limits: key(limits, "Hard ceilings on one run."),
     pull_request: key(
       section({

@@ -38,7 +38,7 @@ export interface Job {
   prompt: string;
   when?: string;
   checks?: "auto" | string[];
-  setup?: string[];
+  setup?: "auto" | string[];
   network?: Partial<Network>;
   limits?: Partial<Limits>;
 }
@@ -53,7 +53,8 @@ export interface Policy {
   files: { protect: string[]; unprotect: string[]; hide: string[]; expose: string[] };
   network: Network;
   env: string[];
-  setup: string[];
+  /** Its default depends on `checks`, which a job may replace. Read it with `setupOf`. */
+  setup?: "auto" | string[];
   checks: "auto" | string[];
   limits: Limits;
   pull_request: { labels: string[]; reviewers: string[]; sign: boolean };

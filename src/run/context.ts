@@ -3,7 +3,9 @@ import { Ledger } from "../agent/ledger.ts";
 import { type Briefing, systemPrompt } from "../agent/prompt.ts";
 import type { Clock } from "../agent/types.ts";
 import { filesOf, patchBetween } from "../git/trees.ts";
-import { detectChecks } from "../checks/manifests.ts";
+import type { CheckRunner } from "../checks/run.ts";
+import { startChecks } from "../checks/start.ts";
+import type { TreeFiles } from "../git/types.ts";
 import { createProver } from "../proof/prover.ts";
 import type { Prover } from "../proof/types.ts";
 import { loadInstructions } from "../tools/instructions.ts";
@@ -25,7 +27,10 @@ export interface RunContext {
   checks: string[];
   ledger: Ledger;
   conversation: Conversation;
+  runner: CheckRunner;
   prover: Prover;
+  /** These hold what set-up installed. */
+  workspaces: Workspaces;
   workspace: Workspace;
   toolbox: Toolbox;
   emit(event: RunEvent): void;
@@ -47,12 +52,18 @@ export interface SessionState {
 /** Reads the trusted files and opens the workspace, side by side, since all of it delays the first request. */
 export async function createRunContext(setup: RunSetup, session: SessionState): Promise<RunContext> {
   const { repo, start, policy, models, redactor, workingDirectory, outputSchema } = setup;
-  const { workspaces, closing, emit } = session;
+  const { closing, emit } = session;
   refuseUnpricedModels(setup);
 
-  const [workspace, { checks, instructions, paths }] = await Promise.all([
-    workspaces.open({ commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" }),
-    readRepository(setup),
+  const files = await filesOf(repo, setup.trusted);
+  const onNotice = (text: string): void => emit({ type: "notice", text });
+  const starting = startChecks({ ...setup, files, workspaces: session.workspaces, signal: closing, onNotice });
+  const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" } as const;
+  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths] = await Promise.all([
+    starting,
+    starting.then((started) => started.workspaces.open(work)),
+    loadInstructions(files, workingDirectory, policy.files.hide),
+    startingPaths(setup, files),
     models[0]?.warm(),
   ]);
   saveCheckpoint(setup, checks);
@@ -89,6 +100,7 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
 
   const subagent = subagentRunner({
     ...session,
+    workspaces,
     commit: start.commit,
     tree,
     configureAgent,
@@ -114,12 +126,14 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     workspace,
     toolbox: agent.toolbox,
     emit,
+    runner,
+    workspaces,
     prover: createProver({
       repo,
-      workspaces,
+      workspaces: session.workspaces,
       checks,
       installed: setup.installed,
-      setup: policy.setup,
+      setup: Array.isArray(policy.setup) ? policy.setup : [],
       checkTimeoutMs: policy.limits.check_timeout,
       workingDirectory,
       emit,
@@ -132,20 +146,12 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
   };
 }
 
-async function readRepository({ repo, start, trusted, policy, workingDirectory }: RunSetup): Promise<{
-  checks: string[];
-  instructions: Awaited<ReturnType<typeof loadInstructions>>;
-  paths: string[];
-}> {
-  const isSame = trusted === start.commit && !start.merging;
-  const [files, working] = await Promise.all([filesOf(repo, trusted), isSame ? undefined : filesOf(repo, start.tree)]);
-  const [checks, instructions] = await Promise.all([
-    policy.checks === "auto" ? detectChecks(files, workingDirectory) : policy.checks,
-    loadInstructions(files, workingDirectory, policy.files.hide),
-  ]);
+/** The files that the model begins with, relative to the working directory. */
+async function startingPaths(
+  { repo, start, trusted, workingDirectory }: RunSetup,
+  trustedFiles: TreeFiles,
+): Promise<string[]> {
+  const { paths } = trusted === start.commit && !start.merging ? trustedFiles : await filesOf(repo, start.tree);
   const prefix = workingDirectory === "." ? "" : `${workingDirectory}/`;
-  const paths = (working ?? files).paths
-    .filter((path) => path.startsWith(prefix))
-    .map((path) => path.slice(prefix.length));
-  return { checks, instructions, paths };
+  return paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "nod
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { SetupError } from "../errors.ts";
+import { findDefaultCommit } from "../git/default-branch.ts";
 import { openRepository } from "../git/repository.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { connectModels } from "../models/connect.ts";
@@ -60,8 +61,9 @@ export async function prepareLocal(
       workspaces = createWorkspaces(repo, workspaceSettings({ policy, sandbox, workingDirectory }));
     const redactor = createRedactor([apiKey], secretsIn(env));
     const onSecret = (secret: string): void => redactor.add(secret);
-    const [{ commit, tree }, models] = await Promise.all([
+    const [{ commit, tree }, defaultCommit, models] = await Promise.all([
       snapshotWorkingTree(repo, mayHoldSecrets(repo.root)),
+      findDefaultCommit(repo),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
       workspaces?.launched,
     ]);
@@ -71,6 +73,7 @@ export async function prepareLocal(
       repo,
       start: { commit, tree, base: commit },
       trusted: commit,
+      defaultCommit,
       installed: commit,
       policy,
       models,

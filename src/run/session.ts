@@ -33,7 +33,6 @@ export function openSession(setup: RunSetup): Session {
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let context: RunContext | undefined;
   let reserving: Promise<void> | undefined;
-  let isPrepared = false;
   let keepFiles = false;
 
   const emit = maskingEvents(redactor, (event) => {
@@ -54,14 +53,9 @@ export function openSession(setup: RunSetup): Session {
     const context = await unlessAborted(ready, clock.signal);
     let { text } = task;
     if (task.when) {
-      const output = await askWhen(context, workspaces, task.when, clock.signal);
+      const output = await askWhen(context, task.when, clock.signal);
       if (output === undefined) return endEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
-    }
-    if (!isPrepared) {
-      const problem = await context.prover.prepare(context.workspace, setup.resume?.tree ?? start.tree, clock.signal);
-      if (problem) emit({ type: "notice", text: problem });
-      isPrepared = !clock.signal.aborted;
     }
     context.ledger.renewSteps();
     return end(await fix(context, { ...task, text: redactor.redactHeld(text) }, clock), task);

@@ -35,6 +35,8 @@ export interface Assignment {
   start: Start;
   /** The commit that the policy, instruction files and checks are read from. */
   trusted: string;
+  /** A commit of the default branch. Automatic set-up runs on it, and without it there is none. */
+  defaultCommit?: string;
   /** As the trusted commit has it, before the job's and the caller's overrides. */
   policy: Policy;
   /** Command lines and tool names that a writer has already allowed. */

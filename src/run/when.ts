@@ -1,18 +1,19 @@
+import { unlessAborted } from "../abort.ts";
 import { SetupError } from "../errors.ts";
-import type { Workspaces } from "../sandbox/types.ts";
 import type { RunContext } from "./context.ts";
 
 /** Runs a job's `when`, apart from the model's files. Gives its output when there is work, else undefined. */
 export async function askWhen(
-  { setup, prover }: RunContext,
-  workspaces: Workspaces,
+  { setup, workspaces }: RunContext,
   command: string,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const { start, policy } = setup;
-  const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "scratch" });
+  const workspace = await unlessAborted(
+    workspaces.open({ commit: start.commit, tree: start.tree, purpose: "scratch" }),
+    signal,
+  );
   try {
-    await prover.prepare(workspace, start.tree, signal);
     const { ending, exitCode, output } = await workspace.run(command, {
       timeoutMs: policy.limits.check_timeout,
       signal,

@@ -94,18 +94,11 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
   };
 
   const { makeForSetup } = backend;
-  return {
-    sandboxed: backend.sandboxed,
-    launched: Promise.allSettled([work]).then(() => setImmediate()),
-    async open(options) {
-      const workspace = await open(options);
-      if (!backend.sandboxed) return workspace;
-      const { head = options } = (await reading).checkout;
-      return withServersApart(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
-    },
-    buildLayer:
-      makeForSetup &&
-      (async (name, commit, install) => {
+  let building: Promise<unknown> = Promise.resolve();
+  const buildLayer: Workspaces["buildLayer"] =
+    makeForSetup &&
+    ((name, commit, install) => {
+      const build = async (): Promise<{ hosts: string[] }> => {
         const [source, tree] = await Promise.all([reading, treeOf(repo, commit)]);
         const bare = withoutStrays(source);
         const location = await makeForSetup(bare);
@@ -123,10 +116,26 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
           location.saveLayer(name, bare.checkout.hidden);
         }
         return { hosts: [...location.reached] };
-      }),
+      };
+      const built = build();
+      building = built.catch(() => {});
+      return built;
+    });
+
+  return {
+    sandboxed: backend.sandboxed,
+    launched: Promise.allSettled([work]).then(() => setImmediate()),
+    async open(options) {
+      const workspace = await open(options);
+      if (!backend.sandboxed) return workspace;
+      const { head = options } = (await reading).checkout;
+      return withServersApart(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
+    },
+    buildLayer,
     async close({ keep = false } = {}) {
       isClosed = true;
       await backend.close(() => Promise.all([...launches].map((launched) => release(launched, { keep: true }))));
+      await building;
       if (!keep) await backend.remove(folder);
     },
   };

@@ -3,8 +3,8 @@ import type { SetupStep } from "../types.ts";
 
 /** What automatic set-up left for one CI job. */
 export interface JobSetup extends Environment {
-  /** The layer of files that the job's workspaces start from. */
-  layer: string;
+  /** The layer of files that the job's workspaces start from. Absent when it needed none. */
+  layer?: string;
   /** The commit whose dependencies are installed. */
   installed: string;
   /** The steps that install them, to run again on a tree that asks for others. */

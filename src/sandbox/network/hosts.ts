@@ -1,4 +1,6 @@
+import { hostname } from "node:os";
 import { isListed } from "../../hosts.ts";
+import type { Network } from "../../policy/types.ts";
 
 export class HostRefused extends Error {
   override name = "HostRefused";
@@ -42,4 +44,17 @@ const PRIVATE = [
 
 export function isPrivate(address: string): boolean {
   return isListed(PRIVATE, address);
+}
+
+/** In a sandbox these names lead to its own loopback, so allowing them gives commands nothing. */
+export function localHostNotices({ allow, services }: Network): string[] {
+  const local = allow.filter((entry) => {
+    const host = entry.toLowerCase().replace(/\.?(:\d+)?$/, "");
+    return host === "localhost" || host.endsWith(".localhost") || host === hostname().toLowerCase();
+  });
+  if (local.length === 0 || services.length > 0) return [];
+  const ports = local.flatMap((entry) => /:(\d+)$/.exec(entry)?.[1] ?? []).join(", ") || "PORT";
+  return [
+    `\`network.allow\` does not let commands reach ${local.join(", ")}, because the sandbox has a loopback of its own. List the port instead, and connect to localhost: \`network: { services: [${ports}] }\``,
+  ];
 }

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
+import { inCode } from "../../../checks/job.ts";
+import { checksOf } from "../../../checks/plan.ts";
+import type { TreeRun } from "../../../checks/run.ts";
+import { type Checks, type ChecksSettings, startChecks } from "../../../checks/start.ts";
+import type { Check, CheckPlan, CheckRun } from "../../../checks/types.ts";
+import { findDefaultCommit } from "../../../git/default-branch.ts";
 import type { Policy } from "../../../policy/types.ts";
-import { detectChecks } from "../../../checks/manifests.ts";
-import { doubtAboutCheck } from "../../../proof/doubts.ts";
-import { type Trial, isPass, runChecks } from "../../../proof/runner.ts";
-import type { CheckResult, ProverSettings } from "../../../proof/types.ts";
 import { formatDuration } from "../../../report/format.ts";
 import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
@@ -23,90 +25,118 @@ interface Subject {
 
 const OUTPUT_LINES = 15;
 
-/** Runs the checks, and then `setup`, just as a proof would. */
+/** Sets up and runs the checks, just as a run would. */
 export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis> {
-  const { checkout, policy, workingDirectory, env, signal } = subject;
+  const { checkout, policy, workingDirectory, signal } = subject;
   const { repo, commit, tree, files } = checkout;
-  const checks = policy.checks === "auto" ? await detectChecks(files, workingDirectory) : policy.checks;
-  if (checks.length === 0) {
-    return yield {
-      subject: "checks",
-      status: "warning",
-      message: "There are none, so every pull request stays a draft.",
-      fix: `Name them under "checks" in ${policy.file}.`,
-    };
-  }
+  const defaultCommit = await findDefaultCommit(repo);
   const workspaces = createWorkspaces(repo, workspaceSettings(subject));
-  const settings = {
-    repo,
-    workspaces,
-    checks,
-    setup: policy.setup,
-    checkTimeoutMs: policy.limits.check_timeout,
-    workingDirectory,
+  const notices: string[] = [];
+  const settings: ChecksSettings = {
+    ...{ repo, workspaces, policy, workingDirectory, files, defaultCommit, signal },
+    trusted: commit,
     installed: commit,
-    emit() {},
+    onNotice: (text) => notices.push(text),
   };
-  const run = (overrides: Partial<ProverSettings>): Promise<Trial> =>
-    runChecks(
-      { ...settings, ...overrides },
-      { commit, base: commit, tree, signal, deadline: Infinity },
-      "change",
-      tree,
-    );
-  const describe = ({ run }: Trial): Diagnosis[] => run.checks.map((check) => diagnose(check, subject));
+  const run = ({ runner }: Checks): Promise<TreeRun> =>
+    runner.run({ commit, base: commit, tree }, { signal, deadline: Infinity });
   try {
-    const plain = await run({});
-    if (policy.setup.length === 0) return yield* describe(plain);
-    const passes = plain.run.checks.every(isPass);
-    if (passes) yield* describe(plain);
-
-    const afterSetup = await run({ alwaysSetUp: true, checks: passes ? [] : checks });
-    if (afterSetup.setupFailure) {
-      const fix = `Until it works, a change to the dependencies stays unverified. See "setup" and "network.allow" in ${policy.file}.`;
-      yield { subject: "setup", status: "warning", message: `${afterSetup.setupFailure}.`, fix };
-    } else if (passes || !afterSetup.run.checks.every(isPass)) {
-      yield { subject: "setup", status: "ok", message: `${policy.setup.join(", ")} works.` };
-    } else {
-      // In a job nothing runs `setup` unless the dependencies change, so there the checks would fail.
-      yield {
-        subject: "setup",
-        status: env.GITHUB_ACTIONS ? "problem" : "ok",
-        message: `${policy.setup.join(", ")} works. The checks pass only after it, because the dependencies are not installed here.`,
-        fix: env.GITHUB_ACTIONS && "Install them in a step before errand.",
-      };
+    const began = Date.now();
+    const checks = await startChecks(settings);
+    const { plan } = checks.runner;
+    const result = await checks.automatic;
+    for (const message of notices) yield { subject: "setup", status: "warning", message };
+    if (result?.failures.length === 0 && Object.values(result.jobs).some(({ layer }) => layer)) {
+      const hosts = result.hosts.length > 0 ? `, from ${result.hosts.join(", ")}` : "";
+      const message = `What CI installs was installed in ${formatDuration(Date.now() - began)}${hosts}.`;
+      yield { subject: "setup", status: "ok", message };
     }
-    if (!passes) yield* describe(afterSetup.setupFailure ? plain : afterSetup);
+    let ran = await run(checks);
+    if (Array.isArray(policy.setup) && policy.setup.length > 0) {
+      const afterSetup = await run(await startChecks({ ...settings, alwaysSetUp: true }));
+      yield diagnoseSetup(policy.setup, ran, afterSetup, subject);
+      if (!passes(ran) && afterSetup.problems.length === 0) ran = afterSetup;
+    }
+    for (const message of ran.problems) yield { subject: "setup", status: "problem", message };
+    yield* ran.runs.map((one) => diagnose(one, plan, subject));
+    yield* describePlan(plan, policy);
   } finally {
     await workspaces.close();
   }
 }
 
-function diagnose(check: CheckResult, subject: Subject): Diagnosis {
-  const { command, status, ms } = check;
-  const where = subject.sandbox === "required" ? " in the sandbox" : "";
-  if (status === "passed")
-    return { subject: "checks", status: "ok", message: `${command} passes${where} in ${formatDuration(ms)}.` };
-  if (status === "not_run")
-    return {
+function passes({ runs }: TreeRun): boolean {
+  return runs.every(({ status }) => status === "passed");
+}
+
+function describePlan({ jobs, skipped, notices }: CheckPlan, policy: Policy): Diagnosis[] {
+  const none: Diagnosis = {
+    subject: "checks",
+    status: "warning",
+    message: "There are none, so every pull request stays a draft.",
+    fix: `Name them under "checks" in ${policy.file}.`,
+  };
+  return [
+    ...skipped.map(({ name, job, reason }): Diagnosis => ({
       subject: "checks",
       status: "skipped",
-      message: `${command} was not run, because an earlier check did not pass.`,
-    };
-  const output = status === "rewrote" ? undefined : check.output.split("\n").slice(-OUTPUT_LINES).join("\n");
-  const [doubt] = doubtAboutCheck(check);
-  const fixes = where && !isPass(check) ? sandboxFixes(check.output, subject) : [];
-  if (!doubt && where && fixes.length === 0)
+      message: `${name} (${job}) is left to CI. ${reason}`,
+    })),
+    ...notices.map((message): Diagnosis => ({ subject: "checks", status: "warning", message })),
+    ...(checksOf(jobs).length === 0 ? [none] : []),
+  ];
+}
+
+/** A `setup` that lists commands runs only when the dependencies change, so the checks must pass without it too. */
+function diagnoseSetup(setup: string[], before: TreeRun, after: TreeRun, { policy, env }: Subject): Diagnosis {
+  const [failure] = after.problems;
+  if (failure) {
+    const fix = `Until it works, a change to the dependencies stays unverified. See "setup" and "network.allow" in ${policy.file}.`;
+    return { subject: "setup", status: "warning", message: failure, fix };
+  }
+  if (passes(before) || !passes(after))
+    return { subject: "setup", status: "ok", message: `${setup.join(", ")} works.` };
+  return {
+    subject: "setup",
+    status: env.GITHUB_ACTIONS ? "problem" : "ok",
+    message: `${setup.join(", ")} works. The checks pass only after it, because the dependencies are not installed here.`,
+    fix: env.GITHUB_ACTIONS && 'Install them in a step before errand, or set "setup: auto".',
+  };
+}
+
+function diagnose({ check, status, ms, output, rewrote }: CheckRun, plan: CheckPlan, subject: Subject): Diagnosis {
+  const name = nameOf(check, plan);
+  const isSandboxed = subject.sandbox === "required";
+  const where = isSandboxed ? " in the sandbox" : "";
+  if (status === "not_run") return { subject: "checks", status: "skipped", message: `${name} was not run.` };
+  if (status === "passed") {
+    const rewrites = rewrote.length > 0 ? ` It rewrites tracked files, such as ${rewrote[0]}.` : "";
+    const message = `${name} passes${where} in ${formatDuration(ms)}.${rewrites}`;
+    return { subject: "checks", status: rewrites ? "warning" : "ok", message };
+  }
+  const fixes = isSandboxed ? sandboxFixes(output, subject) : [];
+  if (status === "timeout") fixes.push("If it needs longer, raise limits.check_timeout.");
+  else if (status === "not_started")
+    fixes.push('Install what it needs in a step before errand, or name other "checks".');
+  else if (isSandboxed && fixes.length === 0) {
     fixes.push(
       "If errand doctor --sandbox off passes, grant what the check lacks under env, network or files.expose in the policy.",
     );
+  }
+  // A run leaves such a check to CI, but cannot do without the tests or those that the policy names.
+  const isLeft = status !== "failed" && check.kind !== "test" && subject.policy.checks === "auto";
+  const ending = { failed: `fails${where}`, timeout: "timed out", not_started: "could not start" }[status];
   return {
     subject: "checks",
-    status: status === "flaky" ? "warning" : "problem",
-    message: doubt ?? `${command} fails${where}.`,
-    output,
+    status: isLeft ? "warning" : "problem",
+    message: `${name} ${ending}${isLeft ? ", so it is left to CI" : ""}.`,
+    output: output.split("\n").slice(-OUTPUT_LINES).join("\n"),
     fix: fixes.join("\n") || undefined,
   };
+}
+
+function nameOf({ run, job }: Check, { jobs }: CheckPlan): string {
+  return inCode(run).slice(1, -1) + (jobs.length > 1 ? ` (${job})` : "");
 }
 
 /** What the output suggests that the sandbox withheld. A refused host is already named in it, with its fix. */

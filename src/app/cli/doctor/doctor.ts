@@ -43,7 +43,9 @@ export async function doctor(options: DoctorOptions): Promise<number> {
   }
   if (interrupt.signal.aborted) return EXIT.interrupted;
   const ok = diagnoses.every(({ status }) => status !== "problem");
-  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses })}\n` : `\n${summarise(diagnoses)}\n`);
+  // Scripts read the fix as `mend`.
+  const listed = diagnoses.map(({ fix, ...rest }) => ({ ...rest, mend: fix }));
+  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses: listed })}\n` : `\n${summarise(diagnoses)}\n`);
   return ok ? 0 : 1;
 }
 

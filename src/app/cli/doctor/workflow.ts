@@ -1,5 +1,5 @@
 import { table } from "../../../checks/documents.ts";
-import { type ErrandStep, PLACEHOLDER_ACTION } from "../init/workflows.ts";
+import type { ErrandStep } from "../init/workflows.ts";
 import type { Diagnosis } from "./types.ts";
 
 /** The step's inputs that need no runner to be known. */
@@ -20,6 +20,12 @@ export function examineWorkflow(steps: ErrandStep[]): Diagnosis[] {
 }
 
 function examineStep({ file, uses, inputs, permissions }: ErrandStep): Omit<Diagnosis, "subject"> {
+  if (uses.startsWith("OWNER/"))
+    return {
+      status: "problem",
+      message: `${file} uses ${uses}, which GitHub cannot find.`,
+      fix: "Replace OWNER with the owner of errand's repository.",
+    };
   if (!inputs.model)
     return {
       status: "problem",
@@ -38,11 +44,5 @@ function examineStep({ file, uses, inputs, permissions }: ErrandStep): Omit<Diag
       fix: "Give the job permissions: { contents: write, issues: write, pull-requests: write }",
     };
   }
-  if (uses === PLACEHOLDER_ACTION)
-    return {
-      status: "warning",
-      message: `${file} uses ${uses}.`,
-      fix: "Replace OWNER with the owner of errand's repository.",
-    };
   return { status: "ok", message: `${file} runs errand${needsRights ? " with the rights that it needs" : ""}.` };
 }

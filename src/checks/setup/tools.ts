@@ -1,0 +1,100 @@
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { maxSatisfying } from "semver";
+import { ifThere } from "../../sandbox/disk.ts";
+import { isWithin, quoted } from "../../sandbox/paths.ts";
+import { calls } from "./commands.ts";
+
+/** Each interpreter's folder in the runner's tool cache. */
+const TOOL_CACHE: Record<string, string> = { node: "node", python: "Python", go: "go", ruby: "Ruby" };
+const FROM_NPM = ["pnpm", "yarn", "bun"];
+const FROM_PYPI = ["uv", "poetry", "hatch", "pdm", "pipenv", "pipx", "tox", "nox", "pre-commit"];
+
+/** The folder on `PATH` in which set-up puts the tools that it provides. */
+export const TOOLS = "tools/bin";
+
+/**
+ * The folders of the interpreters that CI asks for, where the runner's tool cache has them. One that the job has put on
+ * `PATH` itself stays, since what the job installed is for that one.
+ */
+export function interpreterFolders(toolchains: Record<string, string>, env: NodeJS.ProcessEnv): string[] {
+  const cache = env.RUNNER_TOOL_CACHE;
+  return Object.entries(toolchains).flatMap(([name, wanted]) => {
+    if (!cache || !Object.hasOwn(TOOL_CACHE, name)) return [];
+    const home = join(cache, TOOL_CACHE[name] ?? "");
+    if (pathOf(env).some((folder) => isWithin(folder, home))) return [];
+    const folderOf = (version: string): string => join(home, version, process.arch, "bin");
+    const versions = (ifThere(() => readdirSync(home)) ?? []).filter((version) => existsSync(folderOf(version)));
+    const isOnPath = isInstalled(name === "python" ? "python3" : name, env);
+    const version = (wanted && maxSatisfying(versions, wanted)) || (!isOnPath && maxSatisfying(versions, "*"));
+    return version ? [folderOf(version)] : [];
+  });
+}
+
+/** The package managers and tools that a script starts, and that errand can provide. */
+export function toolsCalled(script: string): string[] {
+  const aliases: Record<string, string> = { uv: "uvx?", bun: "bunx?", pnpm: "pnpm|pnpx" };
+  return [...FROM_NPM, ...FROM_PYPI].filter((tool) => calls(script, aliases[tool] ?? tool));
+}
+
+export function canProvide(tool: string): boolean {
+  return FROM_NPM.includes(tool) || FROM_PYPI.includes(tool);
+}
+
+export function isInstalled(program: string, env: NodeJS.ProcessEnv): boolean {
+  return pathOf(env).some((folder) => existsSync(join(folder, program)));
+}
+
+/** A script that installs a tool from its registry, unless that version of it is at hand. */
+export function provide(tool: string, wanted: string): string {
+  const version = /^v?(\d+(?:\.\d+){0,2}(?:-[\w.]+)?)(?:\.x)*(?:\+.*)?$/.exec(wanted)?.[1];
+  const probe = version
+    ? `${tool} --version 2>/dev/null | grep -Eq ${quoted(`(^|[^0-9.])${version.replaceAll(".", "\\.")}([^0-9]|$)`)}`
+    : `command -v ${tool} >/dev/null`;
+  const home = `"$RUNNER_TEMP/tools/${tool}"`;
+  // Yarn 2 and later are published under another name.
+  const name = tool === "yarn" && version && !/^[01]\b/.test(version) ? "@yarnpkg/cli-dist" : tool;
+  const install = FROM_NPM.includes(tool)
+    ? [
+        `echo '{"allowScripts":{"${name}":true}}' >package.json`,
+        `npm install --no-save ${name}@${version ?? "latest"}`,
+        "ln -sf $PWD/node_modules/.bin/* ../bin",
+      ]
+    : [
+        "python3 -m venv .",
+        `bin/pip install -q ${quoted(version ? `${tool}==${version}.*` : tool)}`,
+        `ln -sf $PWD/bin/${tool}* ../bin`,
+      ];
+  return [`${probe} && exit`, "set -e", `mkdir -p ${home} "$RUNNER_TEMP/${TOOLS}"`, `cd ${home}`, ...install].join(
+    "\n",
+  );
+}
+
+/** Corepack would write beside Node.js, and the package manager is provided already. */
+export const STAND_IN_FOR_COREPACK = String.raw`set -e
+mkdir -p "$RUNNER_TEMP/${TOOLS}"
+cd "$RUNNER_TEMP/${TOOLS}"
+printf '%s\n' '#!/bin/sh' 'case $1 in npm|npx|pnpm|pnpx|yarn) exec "$@";; esac' >corepack
+chmod +x corepack`;
+
+/**
+ * Makes `python` and `pip install` work as they do after CI's set-up action. Where the interpreter is the system's, pip
+ * installs for the user, which scripts that the job installed also see. uv cannot, so it gets a virtual environment.
+ */
+export function preparePython(usesUvSystem: boolean): string {
+  return String.raw`set -e
+mkdir -p "$RUNNER_TEMP/${TOOLS}"
+is_writable() { python3 -c 'import os, sys, sysconfig; sys.exit(not os.access(sysconfig.get_path("purelib"), os.W_OK))'; }
+if ! python3 -c 'import pip' 2>/dev/null${usesUvSystem ? " || ! is_writable" : ""}; then
+  python3 -m venv "$RUNNER_TEMP/venv"
+  echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
+  ${usesUvSystem ? 'echo "UV_PYTHON=$RUNNER_TEMP/venv/bin/python" >>"$GITHUB_ENV"' : ":"}
+else
+  command -v python >/dev/null || ln -s "$(command -v python3)" "$RUNNER_TEMP/${TOOLS}/python"
+  is_writable || echo "$HOME/.local/bin" >>"$GITHUB_PATH"
+fi`;
+}
+
+function pathOf(env: NodeJS.ProcessEnv): string[] {
+  return env.PATH?.split(delimiter).filter(Boolean) ?? [];
+}
