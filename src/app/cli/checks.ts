@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { checksOf, planChecks } from "../../checks/plan.ts";
 import type { Check, CheckPlan, SetupStep } from "../../checks/types.ts";
 import { defaultBranchOf } from "../../git/default-branch.ts";
+import { setupOf } from "../../policy/defaults.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import { visible } from "../../report/text.ts";
 import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
@@ -21,7 +22,7 @@ export async function planOf({ repo, files }: Checkout, options: LocalOptions): 
   const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
   return planChecks(files, {
     checks: policy.checks,
-    setup: policy.checks === "auto" && policy.setup.length === 0 ? "auto" : policy.setup,
+    setup: setupOf(policy),
     policyFile: policy.file,
     workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
     sandbox: options.sandbox !== "off",
