@@ -3,6 +3,7 @@ import type { Message } from "../models/types.ts";
 import { clip } from "../text.ts";
 import type { PlanItem } from "../tools/types.ts";
 import { BYTES_PER_TOKEN, Context } from "./context.ts";
+import { Halt } from "./halt.ts";
 import { type Step, requestReply } from "./request.ts";
 
 /** Past this, prices step up and recall falls off, however large the window is. */
@@ -44,6 +45,7 @@ export async function summarise(step: Step, asked: string[], log: string, window
   } catch (error) {
     // The latest steps and the diff are enough to go on with.
     if (error instanceof ModelError && error.failure.action === "compact") return "";
+    if (error instanceof Halt && error.stop.kind === "limit" && error.stop.limit === "cost") return "";
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { AssistantMessage, Message, ToolDefinition, Usage } from "../models/types.ts";
+import type { AssistantMessage, Message, ModelRequest, ToolDefinition, Usage } from "../models/types.ts";
 
 /** Fewer than the four of English prose, because code and logs are denser, and a low guess costs an overflow. */
 export const BYTES_PER_TOKEN = 3;
@@ -19,6 +19,10 @@ export class Context {
   readonly system: string;
   readonly tools: ToolDefinition[];
   readonly cacheKey = randomUUID();
+  /** The last request that got a reply, which is what the provider has in its cache. */
+  lastRequest?: { request: ModelRequest; sentAt: number; step: number; usage?: Usage };
+  /** A reply has reached the output limit, so later ones may use all that the model allows. */
+  needsLongReplies = false;
   readonly #messages: Message[] = [];
   #size: Size;
   /** The likely size from bytes alone, to hold the provider's counts against. */

@@ -38,7 +38,7 @@ export function startConversation(options: ConversationOptions): Conversation {
       const correction = reminders.correct(reply, memory.model.id);
 
       if (calls.length > 0) {
-        const answers = await runCalls(calls, toolbox, clock.signal, emit);
+        const answers = await memory.keepCached(runCalls(calls, toolbox, clock.signal, emit), clock);
         // Remarks ride on the last result: some providers refuse a user's turn straight after one.
         const remarks = [correction ?? [], reminders.advise(answers)].flat().map((remark) => `\n[errand] ${remark}`);
         for (const [index, { call, result }] of answers.entries()) {

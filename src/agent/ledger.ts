@@ -5,6 +5,10 @@ import type { Limit, Spend, Tally } from "./types.ts";
 
 /** A reply shorter than this can hold no useful call, so the request is not worth sending. */
 const LEAST_OUTPUT = 256;
+/** Room for the reply that ends the work. */
+const CLOSING_OUTPUT = 2000;
+/** The model is not told to finish before this share of the cost limit is really spent. */
+const WARN_FROM = 0.7;
 
 export interface Charge {
   usage: Usage;
@@ -34,7 +38,8 @@ export class Ledger {
   readonly #tallies = new Map<string, Tally>();
   /** What providers' own charges have shown: how far above the listed price, and the dearest request. */
   readonly #observed = new Map<string, { markup: number; dearest: number }>();
-  #lastInput: Amount = { tokens: 0, cost: 0 };
+  /** The latest request: its input, what a closing reply to it could cost uncached, and what it did cost. */
+  #last = { input: 0, worst: 0, charged: 0 };
   #stepsTaken = 0;
   #stepsBefore = 0;
   #estimated = 0;
@@ -74,10 +79,55 @@ export class Ledger {
       if (maxOutput + stride <= output && !crossed(maxOutput + stride)) maxOutput += stride;
     }
 
+    this.#last = { ...this.#last, input, worst: this.#worst(model, input, CLOSING_OUTPUT).cost };
+    const { settle } = this.#reserve(model, input, maxOutput);
+    return {
+      maxOutput,
+      settle: (charge) => {
+        const cost = settle(charge);
+        this.#last.charged = cost ?? this.#last.charged;
+        return cost;
+      },
+    };
+  }
+
+  /** Room for a request with no output, if there is some now. */
+  tryHold(model: Model, input: number): Hold | undefined {
+    return this.#crossedBy(this.#worst(model, input, 0)) ? undefined : this.#reserve(model, input, 0);
+  }
+
+  /** The ceilings that only a few more requests fit under. */
+  nearing(): Limit[] {
+    const { input, worst, charged } = this.#last;
+    const [tokens, cost] = [this.#ceiling.tokens - this.#spent.tokens, this.#ceiling.cost - this.#spent.cost];
+    const near = {
+      steps: this.stepsLeft <= Math.max(2, 0.08 * this.#steps),
+      tokens: tokens < Math.max(0.1 * this.#ceiling.tokens, 4 * input),
+      // Only one request at a time must fit uncached, so the others count at what a request really costs.
+      cost: this.#isMostlySpent && cost < Math.max(0.1 * this.#ceiling.cost, worst + 3 * charged),
+    };
+    return (["steps", "tokens", "cost"] as const).filter((limit) => near[limit]);
+  }
+
+  /** Whether much of the budget is left, and yet soon too little to send this input uncached. A shorter history helps. */
+  isOutgrownBy(model: Model, input: number): boolean {
+    const left = this.#ceiling.cost - this.#spent.cost;
+    return !this.#isMostlySpent && left < 1.1 * this.#worst(model, input, CLOSING_OUTPUT).cost;
+  }
+
+  total(): Spend {
+    const models = [...this.#tallies].map(([id, tally]) => ({ id, ...tally }));
+    return { ...models.reduce<Tally>(add, NOTHING), steps: this.#stepsTaken, estimated: this.#estimated, models };
+  }
+
+  get #isMostlySpent(): boolean {
+    return this.#spent.cost >= WARN_FROM * this.#ceiling.cost;
+  }
+
+  #reserve(model: Model, input: number, maxOutput: number): Hold {
     let release = (): void => {};
     const released = new Promise<void>((resolve) => (release = resolve));
     this.#holds.set(released, this.#worst(model, input, maxOutput));
-    this.#lastInput = this.#worst(model, input, 0);
     return {
       maxOutput,
       settle: (charge) => {
@@ -86,19 +136,6 @@ export class Ledger {
         return charge && this.#record(model, charge);
       },
     };
-  }
-
-  /** The ceilings that only a few more requests fit under. */
-  nearing(): Limit[] {
-    const near = (key: keyof Amount): boolean =>
-      this.#ceiling[key] - this.#spent[key] < Math.max(0.1 * this.#ceiling[key], 4 * this.#lastInput[key]);
-    const steps: Limit[] = this.stepsLeft <= Math.max(2, 0.08 * this.#steps) ? ["steps"] : [];
-    return [...steps, ...(["tokens", "cost"] as const).filter(near)];
-  }
-
-  total(): Spend {
-    const models = [...this.#tallies].map(([id, tally]) => ({ id, ...tally }));
-    return { ...models.reduce<Tally>(add, NOTHING), steps: this.#stepsTaken, estimated: this.#estimated, models };
   }
 
   /** Assumes that nothing is read from the cache: it may have expired. */

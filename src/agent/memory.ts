@@ -1,10 +1,12 @@
 import { ModelError } from "../models/error.ts";
 import type { Image, Model, Usage } from "../models/types.ts";
 import type { PlanItem, Toolbox } from "../tools/types.ts";
+import { refreshCache } from "./cache.ts";
 import { isFull, logOf, openingOf, summarise } from "./compaction.ts";
 import { Context } from "./context.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Step } from "./request.ts";
-import type { AgentEvent, ConversationState } from "./types.ts";
+import type { AgentEvent, Clock, ConversationState } from "./types.ts";
 
 /** Below this, a run spends much of its time compacting. */
 const SMALL_WINDOW = 32_000;
@@ -14,6 +16,7 @@ export interface MemoryOptions {
   models: Model[];
   system: string;
   toolbox: Toolbox;
+  ledger: Ledger;
   /** The change so far, for the opening of a fresh context. */
   diff(): Promise<string>;
   emit(event: AgentEvent): void;
@@ -68,13 +71,37 @@ export class Memory {
   }
 
   get needsRoom(): boolean {
-    return this.#overflows > 0 || isFull(this.context, this.#window);
+    return this.#overflows > 0 || isFull(this.context, this.#window) || this.#isTooDear;
+  }
+
+  /** A history that the budget soon cannot cover uncached, and that a fresh context would at least halve. */
+  get #isTooDear(): boolean {
+    const { size, growth } = this.context;
+    return (
+      growth > Math.max(size.likely / 2, SMALL_WINDOW / 2) && this.#options.ledger.isOutgrownBy(this.model, size.most)
+    );
   }
 
   /** Some servers refuse a request whose prompt and longest reply together exceed the window. */
   get outputRoom(): number {
     const free = Math.floor(0.95 * (this.#window ?? Infinity)) - this.context.size.likely;
-    return Math.min(this.model.maxOutput, Math.max(free, 512));
+    const { maxOutput, outputLimit = maxOutput } = this.model;
+    return Math.min(this.context.needsLongReplies ? outputLimit : maxOutput, Math.max(free, 512));
+  }
+
+  /** Waits for slow work, and keeps the provider's cache alive meanwhile. `odds`: the chance that the model goes on. */
+  async keepCached<T>(work: Promise<T>, clock: Clock, odds = 1): Promise<T> {
+    const { ledger, emit } = this.#options;
+    const step = { number: this.context.lastRequest?.step ?? 0, model: this.model, ledger, clock, emit };
+    const pause = new AbortController();
+    // It rejects when the pause ends during its wait.
+    const refreshing = refreshCache(step, this.context, pause.signal, odds).catch(() => {});
+    try {
+      return await work;
+    } finally {
+      pause.abort();
+      await refreshing;
+    }
   }
 
   /** A person's words are kept whole in every later context; errand's own are not. */
@@ -125,7 +152,9 @@ export class Memory {
     // Until a reply has fitted, the window is in doubt, and a request for notes could be cut as well.
     if (log && this.#overflows < 2) {
       const known = [this.#notes && `Your earlier notes: ${this.#notes}`, log].filter(Boolean).join("\n");
-      this.#notes = (await summarise(step(), this.#asked, known, this.#window)) || this.#notes;
+      // The request for notes must fit in the budget that the history has outgrown.
+      const room = this.#isTooDear ? Math.min(this.#window ?? Infinity, this.context.size.likely / 3) : this.#window;
+      this.#notes = (await summarise(step(), this.#asked, known, room)) || this.#notes;
     }
     await this.#restart("compaction", log);
   }

@@ -29,7 +29,7 @@ export class Reminders {
     if (finish === "refused" && message.calls.length === 0) {
       throw new Halt({
         kind: "outage",
-        message: `${model} declined the task. ${message.text}`.trim(),
+        message: `${model} declined the task. ${reply.refusal ?? message.text}`.trim(),
         permanent: true,
       });
     }

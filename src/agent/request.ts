@@ -1,6 +1,6 @@
 import { ModelError } from "../models/error.ts";
 import { withRetries } from "../models/retry.ts";
-import type { Model, Reply, Usage } from "../models/types.ts";
+import type { Model, ModelRequest, Reply, Usage } from "../models/types.ts";
 import { BYTES_PER_TOKEN, type Context, sizeOf } from "./context.ts";
 import type { Charge, Ledger } from "./ledger.ts";
 import type { AgentEvent, Clock } from "./types.ts";
@@ -26,7 +26,7 @@ export function requestReply(step: Step, context: Context, wantedOutput: number)
 
 async function attempt(step: Step, context: Context, wantedOutput: number): Promise<Reply> {
   const { model, ledger, emit } = step;
-  const { signal } = step.clock;
+  const { signal, deadline } = step.clock;
   const { maxOutput, settle } = await ledger.hold(model, context.size.most, wantedOutput);
   const estimate = (output: number): Usage => ({
     input: context.size.likely,
@@ -40,18 +40,22 @@ async function attempt(step: Step, context: Context, wantedOutput: number): Prom
   try {
     signal.throwIfAborted();
     sentAt = Date.now();
-    const reply = await model.request({
+    const request: ModelRequest = {
       system: context.system,
       tools: context.tools,
-      messages: context.messages,
+      messages: [...context.messages],
       cacheKey: context.cacheKey,
       maxOutput,
       signal,
+      deadline,
       onText: (delta) => {
         streamed += Buffer.byteLength(delta) / BYTES_PER_TOKEN;
         emit({ type: "text", delta });
       },
-    });
+    };
+    const reply = await model.request(request);
+    context.lastRequest = { request, sentAt, step: step.number, usage: reply.usage };
+    context.needsLongReplies ||= reply.finish === "length";
     const output = reply.finish === "length" ? maxOutput : sizeOf(reply.message).likely;
     charge = { usage: reply.usage ?? estimate(output), cost: reply.cost, estimated: !reply.usage };
     return reply;
@@ -60,8 +64,7 @@ async function attempt(step: Step, context: Context, wantedOutput: number): Prom
     if (sentAt !== undefined && failure?.billable !== false) {
       // Reasoning and calls are never streamed as text, yet they are billed, so where there is a bill time stands in.
       const unseen = model.price(estimate(1)) ? (TOKENS_PER_SECOND * (Date.now() - sentAt)) / 1000 : 0;
-      const guess = estimate(Math.max(streamed, unseen, failure?.usage?.output ?? 0));
-      charge = { usage: { ...(failure?.usage ?? guess), output: guess.output }, estimated: true };
+      charge = { usage: failure?.usage ?? estimate(Math.max(streamed, unseen)), estimated: !failure?.usage };
     }
     throw error;
   } finally {

@@ -1,6 +1,6 @@
 import type { ModelSettings } from "../policy/types.ts";
 import type { ModelName } from "./names.ts";
-import type { ProviderName } from "./providers.ts";
+import { type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
 import type { Usage } from "./types.ts";
 
 /** US dollars per million tokens, for a request of more than `above` input tokens. */
@@ -19,8 +19,10 @@ export interface Facts {
   maxOutput?: number;
   vision?: boolean;
   reasons?: boolean;
-  /** It takes Anthropic's `thinking: {type: "adaptive"}`. */
-  adaptive?: boolean;
+  /** For a model that might not reason at all unless it is asked to. */
+  defaultEffort?: string;
+  /** The form of Anthropic's `thinking` that it takes. */
+  thinking?: "adaptive" | "budget";
 }
 
 interface ListedCost {
@@ -36,6 +38,8 @@ interface Listed {
   maxTokens: number;
   input: readonly string[];
   reasoning: boolean;
+  /** The provider's word for each effort, or null for one that the model lacks. */
+  thinkingLevelMap?: Partial<Record<string, string | null>>;
   compat?: object;
 }
 
@@ -55,10 +59,15 @@ const TABLES: Partial<Record<ProviderName, () => Promise<Record<string, Listed>>
 const ARCHIVE_IDS: Partial<Record<ProviderName, string>> = { gemini: "google", xai: "x-ai" };
 /** Every provider that charges for cache writes charges this multiple of input, at the default lifetime. */
 const CACHE_WRITE_FACTOR = 1.25;
+/** Bedrock and Vertex charge Anthropic's prices on their global endpoints, and this multiple on the others. */
+const REGIONAL_FACTOR = 1.1;
+/** Claude 3.7 to 4.5 think only when they are given a budget of tokens. */
+const TAKES_BUDGET = /^claude-(3-7-sonnet|(haiku|sonnet|opus)-4(-[015])?)(-\d{8}|-latest)?$/;
 
 /** The bundled tables' facts about a model, with the policy's settings on top. */
-export async function lookUp(model: ModelName, settings: ModelSettings): Promise<Facts> {
-  const known = await findKnown(model, settings);
+export async function lookUp(model: ModelName, settings: ModelSettings, region?: string): Promise<Facts> {
+  const inCloud = model.provider === "bedrock" || model.provider === "vertex";
+  const known = await (inCloud ? findInCloud(model, settings, region) : findKnown(model, settings));
   return {
     ...known,
     context: settings.context ?? known.context,
@@ -74,16 +83,52 @@ export function priceOf({ rates }: Facts, { input, cached, cacheWrite, output }:
   return (fresh * rate.input + cached * rate.cached + cacheWrite * rate.cacheWrite + output * rate.output) / 1e6;
 }
 
+/** The price on the tier that a reply reports. Undefined where that is the listed price, or there is none. */
+export function priceOnTier(
+  { provider, name, facts }: ModelName & { facts: Facts },
+  usage: Usage,
+  tier = "",
+): number | undefined {
+  const { flex }: Provider = PROVIDERS[provider];
+  const listed = priceOf(facts, usage);
+  if (!flex || listed === undefined) return undefined;
+  // An account may be set to the dearer tier without errand asking for it.
+  if (tier === "priority" || tier === "fast") return listed * (name === "gpt-5.5" ? 2.5 : 2);
+  return tier === "flex" ? listed / 2 : undefined;
+}
+
+/** `us.anthropic.claude-haiku-4-5-20251001-v1:0` and `claude-haiku-4-5@20251001` are the same model as Anthropic's. */
+async function findInCloud(model: ModelName, settings: ModelSettings, region: string | undefined): Promise<Facts> {
+  const name = model.name.replace(/^.*anthropic\.|-v\d+(:\d+)?$/g, "").replace("@", "-");
+  const facts = await findKnown({ ...model, provider: "anthropic", name }, settings);
+  const factor = region === "global" || /(^|\/)global\./.test(model.name) ? 1 : REGIONAL_FACTOR;
+  const rates = facts.rates.map(({ above, input, cached, cacheWrite, output }) => ({
+    above,
+    input: input * factor,
+    cached: cached * factor,
+    cacheWrite: cacheWrite * factor,
+    output: output * factor,
+  }));
+  return { ...facts, rates };
+}
+
 async function findKnown({ provider, name }: ModelName, settings: ModelSettings): Promise<Facts> {
   const table = await TABLES[provider]?.();
   if (!table) return { rates: [] };
   const listed = Object.hasOwn(table, name) ? table[name] : undefined;
-  if (listed) return fromTable(listed, name);
   const described = [settings.input, settings.output, settings.context].every((value) => value !== undefined);
-  return described ? { rates: [] } : fromArchive(ARCHIVE_IDS[provider] ?? provider, name);
+  let facts: Facts = { rates: [] };
+  if (listed) facts = fromTable(listed, name);
+  else if (!described) facts = await fromArchive(ARCHIVE_IDS[provider] ?? provider, name);
+  const takesBudget = provider === "anthropic" && TAKES_BUDGET.test(name);
+  return takesBudget ? { ...facts, thinking: "budget", defaultEffort: "medium" } : facts;
 }
 
-function fromTable({ cost, contextWindow, maxTokens, input, reasoning, compat }: Listed, name: string): Facts {
+function fromTable(listed: Listed, name: string): Facts {
+  const { cost, contextWindow, maxTokens, input, reasoning, compat, thinkingLevelMap: levels = {} } = listed;
+  const adaptive = compat && "forceAdaptiveThinking" in compat && compat.forceAdaptiveThinking === true;
+  // A model whose reasoning cannot be switched off keeps its provider's default.
+  const mayNotReason = reasoning && !adaptive && levels.off !== null;
   // The table writes zero for a price that it does not know, such as a router's.
   const priced = cost.output > 0 || name.endsWith(":free");
   const tiers = [{ ...cost, inputTokensAbove: 0 }, ...(cost.tiers ?? [])];
@@ -93,7 +138,8 @@ function fromTable({ cost, contextWindow, maxTokens, input, reasoning, compat }:
     maxOutput: maxTokens,
     vision: input.includes("image"),
     reasons: reasoning,
-    adaptive: compat && "forceAdaptiveThinking" in compat && compat.forceAdaptiveThinking === true,
+    defaultEffort: mayNotReason ? ["medium", "high", "low"].find((level) => levels[level] !== null) : undefined,
+    thinking: adaptive ? "adaptive" : undefined,
   };
 }
 

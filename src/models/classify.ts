@@ -6,7 +6,7 @@ import { StreamError } from "./error.ts";
 import type { Target } from "./wires/types.ts";
 
 type Verdict = Omit<ModelFailure, "usage"> & { message: string };
-type Stage = "sign-in" | "request" | "reply";
+export type Stage = "sign-in" | "request" | "reply";
 
 interface Rule {
   /** Providers share no error codes, and some misuse statuses, so the words of the body come first. */
@@ -25,6 +25,13 @@ const STALE_REASONING: Rule = {
     /bound to a different conversation|thinking.{0,80}cannot be modified|invalid .?signature.? in .?thinking|invalid_encrypted_content|without its required/i,
   action: "compact",
   what: "refused its own earlier reasoning",
+};
+
+/** Past 20 images Anthropic takes only smaller ones, and past 100 none. A fresh context drops the tools' images. */
+const TOO_MANY_IMAGES: Rule = {
+  words: /image_dimensions_too_large|many-image requests|too (many images|much media)/i,
+  action: "compact",
+  what: "takes no more images in this context",
 };
 
 const RULES: Rule[] = [
@@ -64,6 +71,19 @@ const RULES: Rule[] = [
     fix: ({ key }) => `Check ${key}.`,
   },
   STALE_REASONING,
+  TOO_MANY_IMAGES,
+  {
+    words: /anthropic-workspace-id/,
+    action: "stop",
+    what: "needs to be told a workspace",
+    fix: () => "Set ANTHROPIC_WORKSPACE_ID on the step to the id of one that the key may use.",
+  },
+  {
+    words: /ExpiredToken|security token included in the request is (expired|invalid)|signature we calculated/i,
+    action: "stop",
+    what: "refused the credentials",
+    fix: ({ key }) => `Check ${key}, and that the role's session lasts as long as the run.`,
+  },
   {
     words: /tool_use_failed|output_parse_failed|error parsing tool call/i,
     action: "retry",
@@ -135,7 +155,7 @@ export function classify(error: unknown, stage: Stage, target: Target, endpoint:
     message: `${target.id} ${rule.what} (${isStatus(given) && stage !== "reply" ? `HTTP ${given}: ` : ""}${quoted}).${fix ? ` ${fix}` : ""}`,
     ...(rule.action === "retry" && { retryAfterMs: retryAfter(headers as Headers | undefined, text) }),
     ...(rule.action === "compact" && { context: statedContext(text) }),
-    ...(rule === STALE_REASONING && { fits: true }),
+    ...((rule === STALE_REASONING || rule === TOO_MANY_IMAGES) && { fits: true }),
   };
 }
 
@@ -154,7 +174,7 @@ function signInRule(status: number | undefined): Rule {
   if (status === undefined || isTransient(status)) return UNAVAILABLE;
   return {
     action: "stop",
-    what: "refused the job's OIDC token",
+    what: "refused the sign-in",
     fix: ({ key }) => `Check ${key}, and which jobs they trust.`,
   };
 }
@@ -221,10 +241,20 @@ function retryAfter(headers: Headers | undefined, text: string): number | undefi
   const waits = [
     Number.parseFloat(headers?.get("retry-after-ms") ?? ""),
     /^[\d.]+$/.test(header) ? Number(header) * 1000 : Math.max(0, Date.parse(header) - Date.now()),
-    // Gemini states the wait in the body.
+    // Gemini states the wait in the body, and an error inside a stream has no headers.
     Number(/"retryDelay": ?"([\d.]+)s"/.exec(text)?.[1]) * 1000,
+    statedWait(text),
   ];
   return waits.find((wait) => wait >= 0);
+}
+
+/** Milliseconds, from "try again in 1.2s", "in 250ms", "in 1m30s" or "retry after 20 seconds". Otherwise NaN. */
+function statedWait(text: string): number {
+  const [, duration = ""] =
+    /(?:try again in|retry (?:after|in)) ((?:[\d.]{1,20} ?[hms][a-z]{0,11} ?){1,3})/i.exec(text) ?? [];
+  const parts = [...duration.toLowerCase().matchAll(/([\d.]+) ?(ms|mil|h|m|s)/g)];
+  const units: Record<string, number> = { ms: 1, mil: 1, s: 1000, m: 60_000, h: 3_600_000 };
+  return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (units[unit] ?? 0), duration ? 0 : NaN);
 }
 
 function statedContext(text: string): number | undefined {

@@ -1,6 +1,7 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { SetupError } from "../errors.ts";
 import { createFetch } from "../proxy.ts";
+import { vertexProject, vertexRegion } from "./clouds.ts";
 import { type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
 import { type Authorize, findSignIn } from "./sign-in.ts";
 import type { Connection, Env } from "./types.ts";
@@ -13,6 +14,9 @@ export interface Endpoint {
   authorize: Authorize;
   /** How long the server may stay silent. */
   idleMs: number;
+  /** How long Anthropic keeps an unused prompt cache. Zero means that errand does not refresh it. */
+  cacheLifetimeMs: number;
+  vertex?: { projectId: string; region: string };
   /** How messages name the sources of the address and of the credentials. */
   inputs: { url: string; key: string };
 }
@@ -57,18 +61,35 @@ export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection
   const send = createFetch(env);
   // No redirect is followed, so that a key reaches one host only.
   const fetch: Endpoint["fetch"] = (input, init) => send(input, { ...init, redirect: "manual" });
-  const endpoint = { url, fetch, idleMs: idleLimit(provider, env), inputs };
+  const endpoint = {
+    url,
+    fetch,
+    inputs,
+    idleMs: readSeconds(env, "ERRAND_IDLE_TIMEOUT", provider.keepsAlive ? 90 : 300, 0.001),
+    cacheLifetimeMs: readSeconds(env, "ERRAND_CACHE_LIFETIME", 300, 0),
+    ...(name === "vertex" && { vertex: { projectId: vertexProject(env), region: vertexRegion(env) } }),
+  };
 
   const signIn = key ? undefined : findSignIn(name, { url, fetch }, connection);
   if (signIn) {
     const authorize: Authorize = async () => ({ ...(await signIn.authorize()), ...headers });
-    return { ...endpoint, authorize, inputs: { ...inputs, key: signIn.variables } };
+    return { ...endpoint, authorize, fetch: signIn.fetch ?? fetch, inputs: { ...inputs, key: signIn.variables } };
   }
   if (!key && !provider.selfHosted && !Object.keys(headers).some((header) => CREDENTIAL_HEADER.test(header))) {
     const where = isFirst ? `"api_key" (or the variable ${keyVariable})` : `the variable ${keyVariable}`;
-    throw new SetupError(`There is no key for "${name}". Set ${where}. A secret that does not exist arrives empty.`);
+    const step = provider.signInStep ? `, or run ${provider.signInStep} in an earlier step` : "";
+    throw new SetupError(
+      `There is no key for "${name}". Set ${where}${step}. A secret that does not exist arrives empty.`,
+    );
   }
-  return { ...endpoint, authorize: async () => ({ ...(key && { authorization: `Bearer ${key}` }), ...headers }) };
+  // A key that can act on several workspaces must name one.
+  const workspace = name === "anthropic" && env.ANTHROPIC_WORKSPACE_ID?.trim();
+  const fixed = {
+    ...(key && { authorization: `Bearer ${key}` }),
+    ...(workspace && { "anthropic-workspace-id": workspace }),
+    ...headers,
+  };
+  return { ...endpoint, authorize: async () => fixed };
 
   function sourceOf(input: string, value: string | undefined, variable: string): string {
     if (!isFirst) return variable;
@@ -79,7 +100,7 @@ export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection
 function defaultAddress(name: ProviderName, env: Env): string | undefined {
   const provider: Provider = PROVIDERS[name];
   const host = name === "ollama" && env.OLLAMA_HOST?.trim();
-  if (!host) return provider.url;
+  if (!host) return typeof provider.url === "function" ? provider.url(env) : provider.url;
   // Ollama's own variable may leave out the scheme and the port.
   return host.includes("://") ? host : `http://${host}${/:\d+$/.test(host) ? "" : ":11434"}`;
 }
@@ -97,7 +118,10 @@ function parseUrl(address: string, provider: Provider, input: string, onSecret: 
   // People paste the whole endpoint, and the SDKs would add its ending a second time.
   const ending = provider.api === "messages" ? /(\/v1(\/messages)?)?\/*$/ : /(\/chat\/completions|\/responses)?\/*$/;
   const path = url.pathname.replace(ending, "");
-  return url.origin + (provider.path && `${provider.path}/`.startsWith(`${path}/`) ? provider.path : path) + url.search;
+  const isShort = provider.path && `${provider.path}/`.startsWith(`${path}/`);
+  // Vertex's address ends in the /v1 that was just taken off.
+  const kept = provider.api === "messages" && provider.path === "/v1" ? `${path}/v1` : path;
+  return url.origin + (isShort ? provider.path : kept) + url.search;
 }
 
 function parseHeaders(text: string, onSecret: Connection["onSecret"]): Record<string, string> {
@@ -120,12 +144,9 @@ function parseHeaders(text: string, onSecret: Connection["onSecret"]): Record<st
   return headers;
 }
 
-function idleLimit(provider: Provider, env: Env): number {
-  const setting = env.ERRAND_IDLE_TIMEOUT?.trim();
-  if (!setting) return provider.keepsAlive ? 90_000 : 300_000;
-  const seconds = Number(setting);
-  if (seconds > 0 && seconds <= 86_400) return seconds * 1000;
-  throw new SetupError(
-    `ERRAND_IDLE_TIMEOUT is ${JSON.stringify(setting)}. Set it to a number of seconds, such as 600.`,
-  );
+/** Gives milliseconds. */
+function readSeconds(env: Env, variable: string, usual: number, least: number): number {
+  const seconds = Number(env[variable]?.trim() || usual);
+  if (seconds >= least && seconds <= 86_400) return seconds * 1000;
+  throw new SetupError(`${variable} is ${JSON.stringify(env[variable])}. Set it to a number of seconds, such as 600.`);
 }

@@ -5,6 +5,8 @@ export interface ModelFailure {
   action: "retry" | "compact" | "stop";
   /** Whether the provider may have charged for the attempt: true once output began, or when that is unknown. */
   billable: boolean;
+  /** The model had started to write. */
+  began?: boolean;
   retryAfterMs?: number;
   /** What a broken stream reported before it broke. */
   usage?: Usage;

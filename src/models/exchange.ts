@@ -1,7 +1,8 @@
 /// <reference lib="es2024.string" />
 import { createParser } from "eventsource-parser";
+import { unlessAborted } from "../abort.ts";
 import { isRecord, parseJson } from "../json.ts";
-import { classify } from "./classify.ts";
+import { classify, type Stage } from "./classify.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ModelError, StreamError } from "./error.ts";
 import { assembleReply } from "./reply.ts";
@@ -19,35 +20,42 @@ const LINGER_MS = { finished: 10_000, closed: 100 };
 /** Far more than the longest reply takes, so only a server that never stops reaches it. */
 const MOST_CHARACTERS = 128 * 2 ** 20;
 
-/** One request and its streamed reply. */
-export async function exchange(client: Client, request: ModelRequest): Promise<Reply> {
+/** One request and its streamed reply. `flex` asks for that tier, and says how long to wait for its first output. */
+export async function exchange(client: Client, request: ModelRequest, flex?: { waitMs: number }): Promise<Reply> {
   const { target, endpoint, wire } = client;
   request.signal.throwIfAborted();
   const reader = wire.createReader(request.onText);
   const watch = startWatch(request.signal, endpoint.idleMs);
-  let stage: "sign-in" | "request" | "reply" = "sign-in";
+  const queued = flex && setTimeout(() => reader.began || watch.abort("no output in time"), flex.waitMs);
+  let stage: Stage = "sign-in";
   try {
-    const credentials = await Promise.race([endpoint.authorize(), watch.lapsed]);
+    const credentials = await unlessAborted(endpoint.authorize(), watch.signal);
     stage = "request";
-    const headers = { authorization: null, ...credentials };
-    const response = await wire.send(wellFormed(request), { headers, signal: watch.signal });
+    const options = { headers: { authorization: null, ...credentials }, signal: watch.signal };
+    const response = await wire.send(wellFormed(request), options, flex && "flex");
     stage = "reply";
-    await readStream(response, reader, () =>
-      watch.wait(reader.state === "open" ? endpoint.idleMs : LINGER_MS[reader.state]),
-    );
+    const onProgress = (): void => watch.wait(reader.state === "open" ? endpoint.idleMs : LINGER_MS[reader.state]);
+    await readStream(response, reader, onProgress).catch((error: unknown) => {
+      // A connection that breaks after the reply has ended loses nothing, or only the usage.
+      if (reader.state === "open" || error instanceof StreamError || request.signal.aborted) throw error;
+    });
     if (reader.state === "open") throw new Error("the reply ended early");
+    const draft = reader.draft();
+    const tier = draft.tier || response.headers.get("x-gemini-service-tier")?.toLowerCase();
+    return assembleReply({ ...draft, tier }, target.id, request.tools);
   } catch (error) {
     request.signal.throwIfAborted();
-    // A connection that breaks after the reply has ended loses nothing, or only the usage.
-    if (reader.state === "open" || error instanceof StreamError) {
-      const cause: unknown = watch.signal.aborted ? watch.signal.reason : error;
-      const { message, ...failure } = classify(cause, stage, target, endpoint);
-      throw new ModelError(message, { ...failure, usage: reader.usage() }, { cause });
-    }
+    const cause: unknown = watch.signal.aborted && !(error instanceof StreamError) ? watch.signal.reason : error;
+    const { message, ...failure } = classify(cause, stage, target, endpoint);
+    const { began, state } = reader;
+    const usage = reader.usage();
+    // A provider that turns a request away inside a stream charges no more than one that does so by its status.
+    const turnedAway = error instanceof StreamError && !began && state === "open" && !usage;
+    throw new ModelError(message, { ...failure, billable: failure.billable && !turnedAway, began, usage }, { cause });
   } finally {
+    clearTimeout(queued);
     watch.stop();
   }
-  return assembleReply(reader.draft(), target.id, request.tools);
 }
 
 /** Providers refuse half of a surrogate pair, which cutting text can leave. */
@@ -101,7 +109,7 @@ function readUnframed(text: string, reader: Reader): void {
 
 interface Watch {
   signal: AbortSignal;
-  lapsed: Promise<never>;
+  abort(reason: string): void;
   /** Starts the wait for the next bytes afresh. */
   wait(ms: number): void;
   stop(): void;
@@ -113,17 +121,16 @@ function startWatch(outer: AbortSignal, idleMs: number): Watch {
   const { signal } = controller;
   const forward = (): void => controller.abort(outer.reason);
   outer.addEventListener("abort", forward);
+  const abort = (reason: string): void => controller.abort(new Error(reason));
   let timer: NodeJS.Timeout | undefined;
   const wait = (ms: number): void => {
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      controller.abort(new Error(`silent for ${ms / 1000} s; ERRAND_IDLE_TIMEOUT sets how long to wait`));
-    }, ms);
+    timer = setTimeout(abort, ms, `silent for ${ms / 1000} s; ERRAND_IDLE_TIMEOUT sets how long to wait`);
   };
   wait(idleMs);
   return {
     signal,
-    lapsed: new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason))),
+    abort,
     wait,
     stop() {
       clearTimeout(timer);

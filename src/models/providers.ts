@@ -1,9 +1,12 @@
+import { bedrockUrl, vertexUrl } from "./clouds.ts";
+import type { Env } from "./types.ts";
+
 export type Api = "chat" | "responses" | "messages";
 
 export interface Provider {
   api: Api;
   /** Its public endpoint, if it has one. */
-  url?: string;
+  url?: string | ((env: Env) => string);
   /** Added to a `base_url` that is only a host, which is how the provider's own SDK takes it. */
   path?: string;
   keyVariables: string[];
@@ -12,26 +15,59 @@ export interface Provider {
   selfHosted?: true;
   /** It sends keep-alives while the model thinks, so a short silence already means a stall. */
   keepsAlive?: true;
+  /** It sells a flex tier at half price. */
+  flex?: true;
+  /** The cloud's own way to sign in, for the message about a missing key. */
+  signInStep?: string;
 }
 
 export const PROVIDERS = {
   anthropic: { ...usual("ANTHROPIC"), api: "messages", url: "https://api.anthropic.com" },
-  openai: { ...usual("OPENAI"), api: "responses", url: "https://api.openai.com/v1" },
-  azure: { ...usual("AZURE_OPENAI"), api: "responses", path: "/openai/v1", urlVariable: "AZURE_OPENAI_ENDPOINT" },
+  openai: { ...usual("OPENAI"), api: "responses", url: "https://api.openai.com/v1", flex: true },
+  azure: {
+    ...usual("AZURE_OPENAI"),
+    api: "responses",
+    path: "/openai/v1",
+    urlVariable: "AZURE_OPENAI_ENDPOINT",
+    flex: true,
+  },
   compatible: { ...usual("COMPATIBLE"), api: "chat", selfHosted: true },
   ollama: { ...usual("OLLAMA"), api: "chat", url: "http://127.0.0.1:11434", path: "/v1", selfHosted: true },
-  openrouter: { ...usual("OPENROUTER"), api: "chat", url: "https://openrouter.ai/api/v1", keepsAlive: true },
+  openrouter: {
+    ...usual("OPENROUTER"),
+    api: "chat",
+    url: "https://openrouter.ai/api/v1",
+    keepsAlive: true,
+    flex: true,
+  },
   gemini: {
     ...usual("GEMINI"),
     api: "chat",
     url: "https://generativelanguage.googleapis.com",
     path: "/v1beta/openai",
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    flex: true,
   },
   deepseek: { ...usual("DEEPSEEK"), api: "chat", url: "https://api.deepseek.com", keepsAlive: true },
   groq: { ...usual("GROQ"), api: "chat", url: "https://api.groq.com", path: "/openai/v1" },
   mistral: { ...usual("MISTRAL"), api: "chat", url: "https://api.mistral.ai", path: "/v1" },
-  xai: { ...usual("XAI"), api: "chat", url: "https://api.x.ai", path: "/v1" },
+  xai: { ...usual("XAI"), api: "responses", url: "https://api.x.ai", path: "/v1" },
+  bedrock: {
+    api: "messages",
+    url: bedrockUrl,
+    path: "/anthropic",
+    keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+    urlVariable: "BEDROCK_BASE_URL",
+    signInStep: "aws-actions/configure-aws-credentials",
+  },
+  vertex: {
+    api: "messages",
+    url: vertexUrl,
+    path: "/v1",
+    keyVariables: ["CLOUDSDK_AUTH_ACCESS_TOKEN"],
+    urlVariable: "VERTEX_BASE_URL",
+    signInStep: "google-github-actions/auth",
+  },
 } satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof PROVIDERS;

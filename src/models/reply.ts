@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isRecord, isTooDeep, parseJson } from "../json.ts";
+import { StreamError } from "./error.ts";
 import { OLLAMA_FINGERPRINT } from "./ollama.ts";
 import { findWrittenCalls } from "./written-calls.ts";
 import type { Reply, ToolCall, ToolDefinition } from "./types.ts";
@@ -11,9 +12,29 @@ const MAX_DEPTH = 100;
 const TOO_DEEP = `Its arguments are nested more than ${MAX_DEPTH} deep.`;
 const CUT_OFF = "It was cut off at the output limit.";
 
+const MALFORMED = "The provider could not read it as a call with valid JSON arguments.";
+
+/** The finish reasons of all providers. */
+const ENDINGS: [RegExp, Reply["finish"] | "malformed"][] = [
+  [/^(stop|stop_sequence|end_turn|eos|eos_token|completed?|tool_calls?|tool_use|function_call)$/i, "done"],
+  [/^(length|model_length|max_tokens|model_context_window_exceeded|incomplete)$/i, "length"],
+  [/^pause_turn$/, "paused"],
+  [/^function_call_filter|^(malformed_function_call|unexpected_tool_call)$/i, "malformed"],
+  [/^content_filter|^(refusal|safety|recitation|blocklist|prohibited_content|spii|sensitive)$/i, "refused"],
+];
+
+/** Undefined for a reason that errand does not know. */
+export function endingOf(reason: string): (typeof ENDINGS)[number][1] | undefined {
+  return ENDINGS.find(([pattern]) => pattern.test(reason))?.[1];
+}
+
 /** Sorts a reply's calls into whole and broken by their content, whatever the finish reason claims. */
 export function assembleReply(draft: Draft, model: string, tools: ToolDefinition[]): Reply {
-  const { finish, usage, cost, fingerprint } = draft;
+  // Some servers give no reason at all for a reply that they ended properly.
+  const { reason = "stop", usage, cost, tier, fingerprint } = draft;
+  const ending = endingOf(reason);
+  if (!ending) throw new StreamError(`the reply ended with "${reason}"`);
+  const finish = ending === "malformed" ? "done" : ending;
   // Servers with no parser for a model's reasoning leave it at the start of the text.
   const said = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
   // A small model may copy the stand-in for an empty turn, and that is no answer.
@@ -24,7 +45,7 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
   const ids = new Set<string>();
   const calls = written?.calls ?? draft.calls;
   for (const call of calls) {
-    const args = judge(call, finish, call === calls.at(-1));
+    const args = ending === "malformed" ? MALFORMED : judge(call, finish, call === calls.at(-1));
     if (typeof args === "string") {
       broken.push({ name: call.name, problem: args });
       continue;
@@ -34,7 +55,15 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     whole.set(call, { id, name: call.name, args });
   }
   const data = written ? undefined : draft.native(whole);
-  if (calls.length === 0 && !draft.text.trim() && data === undefined && tools.length > 0 && wasSwallowed(draft)) {
+  if (calls.length === 0 && ending === "malformed") broken.push({ name: "", problem: MALFORMED });
+  else if (
+    calls.length === 0 &&
+    !draft.text.trim() &&
+    data === undefined &&
+    tools.length > 0 &&
+    finish === "done" &&
+    wasSwallowed(draft)
+  ) {
     const names = tools.map(({ name }) => name).join(", ");
     broken.push({ name: "", problem: `It named no tool on offer, or was not valid JSON. The tools are: ${names}.` });
   }
@@ -47,15 +76,17 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     },
     broken,
     finish,
+    refusal: finish === "refused" ? draft.refusal : undefined,
     usage,
     cost,
+    tier,
     fingerprint,
   };
 }
 
 /** Ollama drops a call that it cannot match to a tool. All that is left of it is its count of tokens. */
-function wasSwallowed({ fingerprint, finish, usage }: Draft): boolean {
-  return fingerprint === OLLAMA_FINGERPRINT && finish === "done" && (usage?.output ?? 0) >= SHORTEST_CALL_TOKENS;
+function wasSwallowed({ fingerprint, usage }: Draft): boolean {
+  return fingerprint === OLLAMA_FINGERPRINT && (usage?.output ?? 0) >= SHORTEST_CALL_TOKENS;
 }
 
 /** The call's arguments, or why it must not run. */

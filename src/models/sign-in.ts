@@ -1,8 +1,18 @@
 import { messageOf, SetupError } from "../errors.ts";
+import { signInToAws, signInToGoogle } from "./clouds.ts";
 import type { ProviderName } from "./providers.ts";
 import type { Connection, Env } from "./types.ts";
 
 export type Authorize = () => Promise<Record<string, string>>;
+
+/** Credentials other than a stored key. */
+export interface SignIn {
+  authorize: Authorize;
+  /** Replaces the endpoint's `fetch`, where each request must be signed. */
+  fetch?: typeof fetch;
+  /** How messages name the source of the credentials. */
+  variables: string;
+}
 
 interface Exchange {
   url: string;
@@ -30,12 +40,15 @@ const FEDERATIONS: Partial<Record<ProviderName, Federation>> = {
   azure: { variables: ["AZURE_CLIENT_ID", "AZURE_TENANT_ID"], start: startAzure },
 };
 
-/** Sign-in with the job's OIDC token, when the provider's federation variables ask for it. */
+/** Sign-in with a cloud's credentials, or with the job's OIDC token when the federation variables ask for it. */
 export function findSignIn(
   provider: ProviderName,
   server: { url: string; fetch: typeof fetch },
-  { env, onSecret, idToken }: Connection,
-): { authorize: Authorize; variables: string } | undefined {
+  connection: Connection,
+): SignIn | undefined {
+  if (provider === "bedrock") return signInToAws(server.fetch, connection);
+  if (provider === "vertex") return signInToGoogle(server.fetch, connection);
+  const { env, onSecret, idToken } = connection;
   const federation = FEDERATIONS[provider];
   if (!federation) return undefined;
   const [first, second] = federation.variables.map((variable) => env[variable]?.trim());

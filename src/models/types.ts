@@ -45,9 +45,13 @@ export interface Reply {
   /** Calls that were cut off or are not valid JSON. They never run, and are not in `message`. */
   broken: { name: string; problem: string }[];
   finish: "done" | "length" | "refused" | "paused";
+  /** Why the provider refused, when it says. */
+  refusal?: string;
   usage?: Usage;
-  /** US dollars, when the provider itself reports the charge. */
+  /** US dollars, when the provider reports its charge, or a tier whose price is not the listed one. */
   cost?: number;
+  /** The service tier that the reply reports, in the provider's own word. */
+  tier?: string;
   /** How the server names its own build. */
   fingerprint?: string;
 }
@@ -60,6 +64,8 @@ export interface ModelRequest {
   /** The same for every request of one context. */
   cacheKey: string;
   signal: AbortSignal;
+  /** When the run's time ends, in epoch milliseconds. It decides how long the flex tier may take. */
+  deadline?: number;
   onText(delta: string): void;
 }
 
@@ -69,7 +75,9 @@ export interface Model {
   provider: string;
   /** The context window in tokens, when it is known. A reply may reveal it, as Ollama's first one does. */
   context?: number;
+  /** The output limit to ask for at first, and the highest that the model allows. */
   maxOutput: number;
+  outputLimit: number;
   vision: boolean;
   /** US dollars for that usage; undefined when the price is unknown. */
   price(usage: Usage): number | undefined;
@@ -77,6 +85,8 @@ export interface Model {
   warm(): Promise<void>;
   /** One attempt. Rejects with a ModelError, or with the signal's reason. */
   request(request: ModelRequest): Promise<Reply>;
+  /** Present where the prompt cache is short-lived, and repeating a request with no output renews it. */
+  cache?: { lifetimeMs: number; refresh(request: ModelRequest): Promise<Usage | undefined> };
 }
 
 export type Env = Record<string, string | undefined>;
@@ -90,6 +100,8 @@ export interface Connection {
   /** `Name: value` lines. */
   headers?: string;
   settings: Record<string, ModelSettings>;
+  /** Nobody waits for the run, so the flex tier is the default. */
+  scheduled?: boolean;
   env: Env;
   /** Hears of every credential before it is first used. */
   onSecret(secret: string): void;

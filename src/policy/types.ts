@@ -25,6 +25,7 @@ export interface ModelSettings {
   output?: number;
   context?: number;
   effort?: string;
+  tier?: "standard" | "flex";
   vision?: boolean;
 }
 

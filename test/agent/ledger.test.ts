@@ -137,3 +137,12 @@ test("what a resumed conversation spent earlier still counts against its ceiling
   expect(outcome).toMatchObject({ stop: { limit: "tokens" }, spend: { input: 19_000 } });
   expect(requests).toEqual([]);
 });
+
+test("a history that outgrows a mostly unspent budget is compacted, and the work goes on", async () => {
+  const policy = { models: { "compatible/small": { input: 10, cached: 0.1, output: 10 } } };
+  const step = (input) => ({ ...bash("true"), usage: { input, cached: input, output: 10 } });
+  const script = [step(2000), step(90_000), answer("My notes."), answer("Fine.")];
+  const { outcome, requests } = await runTask(script, { policy, maxCost: "1" });
+  expect(requests[3].messages).toEqual([{ role: "user", text: expect.stringContaining("My notes.") }]);
+  expect(outcome.conclusion).toBe("no_change");
+});

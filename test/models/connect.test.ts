@@ -28,6 +28,16 @@ test.each([
   [{ model: "openai/m", headers: `A: b\nBearer ${KEY}` }, 'Line 2 of "headers"'],
   [{ model: "openai/m", env: { ERRAND_IDLE_TIMEOUT: "5m" } }, "number of seconds"],
   [{ model: "openai/m", env: { https_proxy: "http://" } }, "https_proxy is not a URL"],
+  [{ model: "anthropic/m", settings: { "anthropic/m": { tier: "flex" } } }, 'Remove "tier"'],
+  [{ model: "bedrock/m" }, "Set AWS_REGION"],
+  [{ model: "bedrock/m", env: { AWS_REGION: "example.com/" } }, "not the name of a region"],
+  [{ model: "bedrock/m", apiKey: "", env: { AWS_REGION: "us-east-1" } }, "configure-aws-credentials"],
+  [{ model: "vertex/m" }, "Set GOOGLE_CLOUD_PROJECT"],
+  [{ model: "vertex/m", apiKey: "", env: { GOOGLE_CLOUD_PROJECT: "p" } }, "google-github-actions/auth"],
+  [
+    { model: "vertex/m", apiKey: "", env: { GOOGLE_CLOUD_PROJECT: "p", GOOGLE_APPLICATION_CREDENTIALS: KEY } },
+    "JSON file",
+  ],
   [{ model: "azure/m", baseUrl: "https://example.com", apiKey: "", env: { AZURE_CLIENT_ID: "c" } }, "AZURE_TENANT_ID"],
 ])("%j is refused with the fix", async (inputs, mend) => {
   const error = await connect(inputs.model, inputs).catch((caught) => caught);
@@ -60,6 +70,14 @@ test.each([
   ["ollama", "", { OLLAMA_HOST: "example.com" }, "http://example.com:11434/v1"],
   ["gemini", "", {}, "https://generativelanguage.googleapis.com/v1beta/openai"],
   ["groq", "", {}, "https://api.groq.com/openai/v1"],
+  ["bedrock", "", { AWS_REGION: "us-east-1" }, "https://bedrock-runtime.us-east-1.amazonaws.com/anthropic"],
+  [
+    "vertex",
+    "",
+    { GOOGLE_CLOUD_PROJECT: "p", CLOUD_ML_REGION: "us-east5" },
+    "https://us-east5-aiplatform.googleapis.com/v1",
+  ],
+  ["vertex", "https://example.com/gateway/v1", { GOOGLE_CLOUD_PROJECT: "p" }, "https://example.com/gateway/v1"],
   ["openai", "", { OPENAI_BASE_URL: "https://example.com/v1" }, "https://example.com/v1"],
 ])("%s with base_url %j and %j is at %s", (provider, baseUrl, env, url) => {
   expect(resolveEndpoint(provider, true, { apiKey: KEY, baseUrl, env, onSecret() {} }).url).toBe(url);

@@ -1,6 +1,6 @@
 import { getEventListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ModelError } from "../../src/models/error.ts";
 import { withRetries } from "../../src/models/retry.ts";
 import { answer, bash, failure } from "../support/model-server.ts";
@@ -63,6 +63,7 @@ describe.each(Object.values(PROVIDER_OF))("on %s", (provider) => {
     ]);
     expect(await failureOf(ask(model))).toMatchObject({
       action: "retry",
+      billable: false,
       message: `${id} is unavailable (Overloaded).`,
     });
   });
@@ -143,6 +144,57 @@ test("the wait is read from milliseconds, a date, or Gemini's body", async () =>
     12_000,
     undefined,
   ]);
+});
+
+test.each([
+  ["Please try again in 250ms.", 250],
+  ["Please try again in 1m2.5s. Visit the docs.", 62_500],
+  ["Please retry after 20 seconds.", 20_000],
+  ["Try again in a while.", undefined],
+])("%j states a wait of %s ms", async (message, retryAfterMs) => {
+  const { model } = await scripted("compatible/m", [failure(429, message)]);
+  expect(await failureOf(ask(model))).toMatchObject({ retryAfterMs });
+});
+
+describe("the flex tier", () => {
+  const tiers = (requests) => requests.map(({ body }) => body.service_tier);
+
+  test.each([
+    ["a model that lacks it", failure(400, "Invalid service_tier argument")],
+    ["a long wait", { stall: "headers" }],
+  ])("is given up after %s", async (_, step) => {
+    const { model, requests } = await scripted("azure/m", [step, answer("Done.")], { scheduled: true, ...IMPATIENT });
+    expect(await failureOf(ask(model))).toMatchObject({ action: "retry", retryAfterMs: 0 });
+    await ask(model);
+    expect(tiers(requests)).toEqual(["flex", undefined]);
+  });
+
+  test("is not used in the second half of the time", async () => {
+    const { model, requests } = await scripted("openai/m", () => answer("Done."), { scheduled: true });
+    const deadline = Date.now() + 3_600_000;
+    await ask(model, { deadline });
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 1_900_000 });
+    await ask(model, { deadline }).finally(() => vi.useRealTimers());
+    expect(tiers(requests)).toEqual(["flex", undefined]);
+  });
+
+  test.each([
+    ["openai/m", false, undefined, undefined],
+    ["openai/m", false, "flex", "flex"],
+    ["openai/m", true, "standard", undefined],
+    ["groq/m", true, undefined, undefined],
+    ["gemini/m", true, undefined, "flex"],
+  ])("%s, scheduled %s, with the tier %s asks for %s", async (id, scheduled, tier, asked) => {
+    const { model, requests } = await scripted(id, [answer("Done.")], { scheduled, settings: { [id]: { tier } } });
+    await ask(model);
+    expect(tiers(requests)).toEqual([asked]);
+  });
+
+  test("is charged when Gemini's header reports it", async () => {
+    const step = { text: "Done.", usage: { input: 1e5, output: 0 }, headers: { "x-gemini-service-tier": "flex" } };
+    const { model } = await scripted("gemini/gemini-3.8-flash", [step]);
+    expect((await ask(model)).cost).toBeCloseTo(0.075, 9);
+  });
 });
 
 describe("withRetries", () => {

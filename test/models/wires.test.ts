@@ -155,7 +155,39 @@ describe("what each provider is sent", () => {
       output_config: { effort: "low" },
     });
     expect(body.messages[2].content).toMatchObject([{ tool_use_id: "a" }, { tool_use_id: "b", is_error: true }]);
+  });
+
+  test.each([
+    ["openai/gpt-5.1", {}, { reasoning: { effort: "medium" } }],
+    ["openai/gpt-5.1", { effort: "none" }, { reasoning: { effort: "none" } }],
+    ["openai/gpt-6.2-sol", {}, {}],
+    ["openai/gpt-4o", {}, {}],
+    ["xai/grok-4.3", {}, { reasoning: { effort: "medium" } }],
+    ["mistral/mistral-small-latest", {}, { reasoning_effort: "high" }],
+    ["gemini/gemini-2.5-flash-lite", {}, { reasoning_effort: "medium" }],
+    ["anthropic/claude-haiku-4-5", { effort: "low" }, { thinking: { type: "enabled", budget_tokens: 2048 } }],
+    ["anthropic/claude-haiku-4-5", { effort: "none" }, {}],
+    ["anthropic/claude-sonnet-4-5-20250929", {}, { thinking: { type: "enabled", budget_tokens: 3976 } }],
+    ["anthropic/claude-sonnet-4-6", {}, { thinking: { type: "adaptive" } }],
+  ])("%s with %j reasons with %j", async (id, settings, expected) => {
+    const { reasoning, reasoning_effort, thinking, output_config } = (await sent(id, settings, { maxOutput: 5000 }))
+      .body;
+    expect({ reasoning, reasoning_effort, thinking, output_config }).toEqual(expected);
+  });
+
+  test("a request too short for a thinking budget has none", async () => {
     expect((await sent("anthropic/claude-haiku-4-5")).body).not.toHaveProperty("thinking");
+  });
+
+  test("xAI is reached through Responses, also with a conversation that was saved from Chat Completions", async () => {
+    const native = { model: "xai/grok-4.7", data: { fields: { reasoning_content: "Hm." } } };
+    const messages = [TASK, { role: "assistant", text: "Hello", calls: [], native }, TASK];
+    const request = await sent("xai/grok-4.7", {}, { messages });
+    expect(request).toMatchObject({
+      path: "/v1/responses",
+      body: { store: false },
+      messages: [{}, { text: "Hello" }, {}],
+    });
   });
 
   test("Anthropic gets no picture in a result that is marked as an error", async () => {

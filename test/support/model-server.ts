@@ -15,6 +15,10 @@ export interface Step {
   usage?: Partial<ScriptedReply["usage"]> | false;
   /** US dollars, reported as OpenRouter does. */
   cost?: number;
+  /** The service tier that an OpenAI reply reports. */
+  tier?: string;
+  /** Streams these events as they are, instead of a reply. */
+  events?: unknown[];
   finish?: ScriptedReply["finish"];
   /** Milliseconds to wait before answering. */
   delay?: number;
@@ -54,7 +58,12 @@ export const failure = (status: number, message = "Scripted failure", headers = 
   headers,
 });
 
-const APIS = { "/chat/completions": "chat", "/responses": "responses", "/messages": "messages" } as const;
+const APIS = {
+  "/chat/completions": "chat",
+  "/responses": "responses",
+  "/messages": "messages",
+  Predict: "messages",
+} as const;
 const CHARACTERS_PER_TOKEN = 4;
 
 /** `url` is the `base_url` for OpenAI's two APIs, and `origin` the one for Anthropic's. */
@@ -64,16 +73,26 @@ export async function startModelServer(script: Script, options: ServerOptions = 
 
   async function choose(request: SeenRequest): Promise<Step> {
     const { authorization, "x-api-key": key } = request.headers;
-    if (options.key && authorization !== `Bearer ${options.key}` && key !== options.key)
+    const isSigned = String(authorization).startsWith("AWS4-HMAC-SHA256 ");
+    if (options.key && !isSigned && authorization !== `Bearer ${options.key}` && key !== options.key)
       return failure(401, "Incorrect API key provided.");
     const invalid = findInvalidHistory(request);
     if (invalid) return failure(400, `Invalid history: ${invalid}.`);
     if (tokensIn(request.raw) > (options.context ?? Infinity))
       return failure(400, `This model's maximum context length is ${options.context} tokens.`);
+    if (request.maxOutput === 0) return refreshOf(request);
     const index = used++;
     const step = Array.isArray(script) ? script[index] : script;
     const chosen = typeof step === "function" ? await step(request, index) : step;
     return chosen ?? failure(400, `The script has no step ${index + 1}.`);
+  }
+
+  /** A request for no output reads the last request's input from the cache, and uses no step. */
+  function refreshOf(request: SeenRequest): Step {
+    const cached = requests.findLast(({ usage }) => usage)?.usage.input ?? 0;
+    request.usage = { input: cached, cached, cacheWrite: 0, output: 0 };
+    const usage = { input_tokens: 0, cache_read_input_tokens: cached, output_tokens: 0 };
+    return { status: 200, body: { type: "message", content: [], stop_reason: "max_tokens", usage } };
   }
 
   async function serve(incoming, response) {
@@ -105,6 +124,10 @@ async function play(step: Step, request: SeenRequest, id: number, response) {
   if (step.delay) await sleep(step.delay, undefined, { ref: false });
   if (step.stall === "headers") return;
   if (step.status) return refuse(response, step);
+  if (step.events) {
+    const frame = (event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`;
+    return response.writeHead(200, { "content-type": "text/event-stream" }).end(step.events.map(frame).join(""));
+  }
   const reply = replyTo(step, request, id);
   const events = STREAMS[request.api](reply);
   const firstHalf = events.slice(0, Math.floor((events.length - 1) / 2)).join("");
@@ -151,6 +174,7 @@ function replyTo(step: Step, request: SeenRequest, id: number): ScriptedReply {
     finish: step.finish ?? (output > limit ? "length" : "done"),
     usage: step.usage === false ? undefined : { ...usage, output: Math.min(usage.output, limit) },
     cost: step.cost,
+    tier: step.tier,
   };
 }
 

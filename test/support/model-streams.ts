@@ -9,6 +9,7 @@ export interface ScriptedReply {
   finish: "done" | "length" | "refused";
   usage?: { input: number; cached: number; cacheWrite: number; output: number };
   cost?: number;
+  tier?: string;
 }
 
 export const STREAMS = { chat: chatEvents, responses: responsesEvents, messages: messagesEvents };
@@ -38,7 +39,7 @@ function chatEvents({ id, model, reasoning, text, calls, finish, usage, cost }: 
   ];
 }
 
-function responsesEvents({ id, model, reasoning, text, calls, finish, usage }: ScriptedReply) {
+function responsesEvents({ id, model, reasoning, text, calls, finish, usage, tier }: ScriptedReply) {
   const output = [
     ...(reasoning ? [{ type: "reasoning", id: `rs_${id}`, summary: [], encrypted_content: seal(reasoning) }] : []),
     ...(text
@@ -58,7 +59,7 @@ function responsesEvents({ id, model, reasoning, text, calls, finish, usage }: S
     ),
   ];
   const status = finish === "done" ? "completed" : "incomplete";
-  const response = { id: `resp_${id}`, object: "response", model };
+  const response = { id: `resp_${id}`, object: "response", model, service_tier: tier };
   return [
     event("response.created", { response: { ...response, status: "in_progress", output: [] } }),
     ...output.flatMap((item: any, output_index) => {

@@ -64,6 +64,7 @@ export class Runner {
       const models = await connectModels({
         ...inputs,
         settings: modelSettings,
+        scheduled: process.env.GITHUB_EVENT_NAME === "schedule",
         env: process.env,
         onSecret: (secret) => redactor.add(secret),
         idToken: getIDToken,

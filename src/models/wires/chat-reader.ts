@@ -1,5 +1,6 @@
 import { StreamError } from "../error.ts";
-import type { Reply, Usage } from "../types.ts";
+import { endingOf } from "../reply.ts";
+import type { Usage } from "../types.ts";
 import type { DraftCall, Reader } from "./types.ts";
 import { amount, type Charge, reportedCost, toUsage } from "./usage.ts";
 
@@ -15,6 +16,7 @@ export interface ChatNative {
 // What the many servers of this API were seen to send, which is looser than OpenAI's own types.
 interface Chunk {
   system_fingerprint?: string;
+  service_tier?: string;
   error?: unknown;
   choices?: {
     delta?: Delta;
@@ -65,24 +67,19 @@ interface Counts extends Charge {
 
 type OpenCall = DraftCall & { index?: number; extra?: unknown };
 
-const FINISHES: Record<string, Reply["finish"]> = {
-  length: "length",
-  model_length: "length",
-  max_tokens: "length",
-  content_filter: "refused",
-};
-
 export function createChatReader(onText: (delta: string) => void): Reader {
   const calls: OpenCall[] = [];
   const details: Detail[] = [];
   const fields: Record<string, unknown> = {};
   let text = "";
   let thinking = "";
-  let finish: Reply["finish"] = "done";
+  let reason: string | undefined;
+  let tier: string | undefined;
+  let declined = false;
   let counts: Counts | undefined;
   let reused: number | undefined;
   let fingerprint: string | undefined;
-  let begun = false;
+  let sawChoice = false;
 
   function addText(delta: string | undefined): void {
     if (!delta) return;
@@ -96,7 +93,7 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       else for (const thought of part.thinking ?? []) thinking += thought.text ?? "";
     }
     addText(delta.refusal);
-    if (delta.refusal) finish = "refused";
+    declined ||= Boolean(delta.refusal);
     for (const field of ["reasoning_content", "reasoning"] as const) {
       if (typeof delta[field] === "string" && delta[field]) fields[field] = `${fields[field] ?? ""}${delta[field]}`;
     }
@@ -107,6 +104,9 @@ export function createChatReader(onText: (delta: string) => void): Reader {
 
   const reader: Reader = {
     state: "open",
+    get began() {
+      return Boolean(text || thinking) || calls.length + details.length + Object.keys(fields).length > 0;
+    },
     read(event) {
       // Gemini wraps an error in an array.
       const chunk = (Array.isArray(event) ? (event[0] ?? {}) : event) as Chunk;
@@ -114,31 +114,33 @@ export function createChatReader(onText: (delta: string) => void): Reader {
       counts = chunk.usage ?? chunk.x_groq?.usage ?? counts;
       reused = chunk.timings?.cache_n ?? reused;
       fingerprint ??= chunk.system_fingerprint;
+      tier = chunk.service_tier || tier;
       const error = chunk.error ?? choice?.error ?? chunk.x_groq?.error;
       // OpenRouter follows a reply that reached its output limit with an error that says only that.
-      if (error && finish !== "length") {
+      if (error && endingOf(reason ?? "") !== "length") {
         if (chunk.usage) reader.state = "finished";
         throw new StreamError(error);
       }
       if (!choice) return;
-      begun = true;
+      sawChoice = true;
       readDelta(choice.delta ?? choice.message ?? {});
-      const reason = choice.finish_reason;
-      if (!reason) return;
-      if (/^(error|abort|network_error|insufficient_system_resource)$/.test(reason))
-        throw new StreamError(`the reply ended with "${reason}"`);
-      finish = FINISHES[reason] ?? FINISHES[choice.native_finish_reason?.toLowerCase() ?? ""] ?? finish;
+      if (!choice.finish_reason) return;
+      // OpenRouter reduces the upstream reason to one of five, which can hide a cut or a refusal.
+      const native = choice.native_finish_reason ?? "";
+      reason = (endingOf(native) ?? "done") === "done" ? choice.finish_reason : native;
       reader.state = "finished";
     },
     end() {
-      if (begun) reader.state = "closed";
+      if (sawChoice) reader.state = "closed";
     },
     usage: () =>
       counts && reader.state !== "open" ? usageOf(counts, reused, Boolean(text || calls.length)) : undefined,
     draft: () => ({
       text,
       calls,
-      finish,
+      reason: declined ? "refusal" : reason,
+      refusal: reason && !declined ? `The reply ended with "${reason}".` : undefined,
+      tier,
       usage: reader.usage(),
       cost: reportedCost(counts),
       fingerprint,

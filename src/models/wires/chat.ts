@@ -11,7 +11,6 @@ import type { Target, Wire } from "./types.ts";
 const CACHE_HEADERS: Partial<Record<ProviderName, string>> = {
   openrouter: "x-session-id",
   mistral: "x-affinity",
-  xai: "x-grok-conv-id",
 };
 const MISTRAL_FAMILY = /(mi|mini|magi|dev|code)stral|[mp]ixtral/i;
 const ACKNOWLEDGEMENT = { role: "assistant", content: "Noted." };
@@ -21,8 +20,8 @@ export function createWire(target: Target, endpoint: Endpoint): Wire {
   const client = createOpenAi(target, endpoint);
   const cacheHeader = CACHE_HEADERS[target.provider];
   return {
-    send(request, { headers, signal }) {
-      const body = encodeRequest(request, target) as ChatCompletionCreateParamsStreaming;
+    send(request, { headers, signal }, tier) {
+      const body = { ...encodeRequest(request, target), service_tier: tier } as ChatCompletionCreateParamsStreaming;
       const routing = cacheHeader && { [cacheHeader]: request.cacheKey };
       return client.chat.completions.create(body, { headers: { ...routing, ...headers }, signal }).asResponse();
     },
@@ -41,7 +40,7 @@ function encodeRequest({ system, tools, messages, cacheKey, maxOutput }: ModelRe
     ...(provider === "openrouter" && name.includes("anthropic/") && { cache_control: { type: "ephemeral" } }),
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
     messages: [...(system ? [{ role: "system", content: system }] : []), ...encodeHistory(messages, target)],
-    [provider === "groq" || provider === "xai" ? "max_completion_tokens" : "max_tokens"]: maxOutput,
+    [provider === "groq" ? "max_completion_tokens" : "max_tokens"]: maxOutput,
     ...sampling,
   };
 }

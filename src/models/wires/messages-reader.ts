@@ -1,7 +1,12 @@
-import type { ContentBlock, RawContentBlockDelta, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
+import type {
+  ContentBlock,
+  Message,
+  RawContentBlockDelta,
+  RawMessageStreamEvent,
+} from "@anthropic-ai/sdk/resources/messages";
 import { isRecord, parseJson } from "../../json.ts";
 import { StreamError } from "../error.ts";
-import type { Reply, ToolCall, Usage } from "../types.ts";
+import type { ToolCall, Usage } from "../types.ts";
 import { NOTHING } from "./history.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
 import { amount, reportedCost, toUsage } from "./usage.ts";
@@ -11,17 +16,11 @@ interface OpenBlock {
   json: string;
 }
 
-const FINISHES: Record<string, Reply["finish"]> = {
-  max_tokens: "length",
-  model_context_window_exceeded: "length",
-  refusal: "refused",
-  pause_turn: "paused",
-};
-
 export function createMessagesReader(onText: (delta: string) => void): Reader {
   const blocks = new Map<number, OpenBlock>();
   const counts: Record<string, unknown> = {};
-  let reason: string | null | undefined;
+  let reason: string | undefined;
+  let refusal: string | undefined;
 
   /** Reports are cumulative and partly null, so they overwrite. */
   function count(report: object | undefined): void {
@@ -30,22 +29,30 @@ export function createMessagesReader(onText: (delta: string) => void): Reader {
 
   const reader: Reader = {
     state: "open",
+    began: false,
     read(value) {
-      const event = value as RawMessageStreamEvent;
+      const event = value as RawMessageStreamEvent | Message;
       switch (event.type) {
+        case "message":
+          // A whole reply, as a refresh of the cache gets.
+          for (const [index, block] of event.content.entries()) blocks.set(index, { block, json: "" });
+          reason = event.stop_reason ?? undefined;
+          reader.state = "closed";
+          return count(event.usage);
         case "message_start":
           return count(event.message.usage);
         case "content_block_start":
           blocks.set(event.index, { block: event.content_block, json: "" });
+          reader.began = true;
           return;
         case "content_block_delta":
           if (event.delta.type === "text_delta") onText(event.delta.text);
           return addDelta(blocks.get(event.index), event.delta);
         case "message_delta":
           reason = event.delta.stop_reason ?? reason;
+          refusal = event.delta.stop_details?.explanation ?? refusal;
           return count(event.usage);
         case "message_stop":
-          if (reason === "schema_enforcement_failed") throw new StreamError("the reply did not fit the tools' schemas");
           reader.state = "closed";
           return;
         default:
@@ -55,7 +62,8 @@ export function createMessagesReader(onText: (delta: string) => void): Reader {
     usage: () => (reason ? usageOf(counts) : undefined),
     draft: () => ({
       ...draftOf([...blocks.values()]),
-      finish: FINISHES[reason ?? ""] ?? "done",
+      reason,
+      refusal,
       usage: reader.usage(),
       cost: reportedCost(counts),
     }),

@@ -1,9 +1,9 @@
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { isRecord, parseJson } from "../../json.ts";
 import { StreamError } from "../error.ts";
-import type { Reply, ToolCall, Usage } from "../types.ts";
+import type { ToolCall, Usage } from "../types.ts";
 import type { Draft, DraftCall, Reader } from "./types.ts";
-import { type Charge, reportedCost, toUsage } from "./usage.ts";
+import { amount, type Charge, reportedCost, toUsage } from "./usage.ts";
 
 export function createResponsesReader(onText: (delta: string) => void): Reader {
   const done: ResponseOutputItem[] = [];
@@ -12,8 +12,10 @@ export function createResponsesReader(onText: (delta: string) => void): Reader {
 
   const reader: Reader = {
     state: "open",
+    began: false,
     read(value) {
       const event = value as ResponseStreamEvent;
+      reader.began ||= /^response\.(output_item\.|.*\.delta$)/.test(event.type);
       switch (event.type) {
         case "response.output_text.delta":
         case "response.refusal.delta":
@@ -66,11 +68,11 @@ function draftOf(items: ResponseOutputItem[], streamed: string, final: Response 
   );
   const reason = final?.incomplete_details?.reason;
   const refused = reason === "content_filter" || parts.flat().some(({ type }) => type === "refusal");
-  const finish: Reply["finish"] = refused ? "refused" : reason || final?.status === "incomplete" ? "length" : "done";
   return {
     text: messages.length > 0 ? texts.filter(Boolean).join("\n\n") : streamed,
     calls: [...calls.values()],
-    finish,
+    reason: refused ? "refusal" : reason ? "incomplete" : final?.status,
+    tier: final?.service_tier ?? undefined,
     native: (whole) =>
       replayable(items, (item) => (calls.has(item) ? (whole.get(calls.get(item) as DraftCall) ?? null) : undefined)),
   };
@@ -112,6 +114,7 @@ function usageOf(response: Response | undefined): Usage | undefined {
     input: usage?.input_tokens,
     cached: usage?.input_tokens_details?.cached_tokens,
     cacheWrite: usage?.input_tokens_details?.cache_write_tokens,
-    output: usage?.output_tokens,
+    // xAI has counted reasoning apart from the output, and then only the total shows it.
+    output: Math.max(amount(usage?.output_tokens), amount(usage?.total_tokens) - amount(usage?.input_tokens)),
   });
 }

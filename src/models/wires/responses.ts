@@ -16,7 +16,8 @@ const CALL_ID = /^.{1,64}$/;
 export function createWire(target: Target, endpoint: Endpoint): Wire {
   const client = createOpenAi(target, endpoint);
   return {
-    send: (request, options) => client.responses.create(encodeRequest(request, target), options).asResponse(),
+    send: (request, options, tier) =>
+      client.responses.create({ ...encodeRequest(request, target), service_tier: tier }, options).asResponse(),
     createReader: createResponsesReader,
   };
 }
@@ -39,7 +40,11 @@ function encodeRequest(request: ModelRequest, target: Target): ResponseCreatePar
 }
 
 function encodeMessage(message: Message, target: Target): unknown[] {
-  if (message.role === "assistant") return nativeOf<unknown[]>(message, target) ?? encodeAssistant(message);
+  if (message.role === "assistant") {
+    // A saved conversation may hold the same model's fields from Chat Completions, which are not a list.
+    const native = nativeOf<unknown>(message, target);
+    return Array.isArray(native) ? native : encodeAssistant(message);
+  }
   const { text, images } = contentOf(message, target);
   const parts: ResponseInputContent[] = [
     { type: "input_text", text },

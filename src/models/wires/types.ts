@@ -5,6 +5,8 @@ import type { ModelRequest, Reply, ToolCall, Usage } from "../types.ts";
 export interface Target extends ModelName {
   facts: Facts;
   effort?: string;
+  /** Whether to try the flex tier. */
+  flex?: boolean;
   /** Absent wherever the provider's own defaults are right. */
   sampling?: Sampling;
 }
@@ -23,13 +25,15 @@ export interface SendOptions {
 /** One wire API: how a request is sent, and how its stream is read. */
 export interface Wire {
   /** Rejects with the SDK's error unless the status is a success. */
-  send(request: ModelRequest, options: SendOptions): Promise<Response>;
+  send(request: ModelRequest, options: SendOptions, tier?: "flex"): Promise<Response>;
   createReader(onText: (delta: string) => void): Reader;
 }
 
 export interface Reader {
   /** `finished`: the reply is whole, but its usage may follow. `closed`: nothing more is due. */
   state: "open" | "finished" | "closed";
+  /** Whether any output has arrived, reasoning included. */
+  began: boolean;
   /** Takes one event. Throws a StreamError when it is an error. */
   read(event: unknown): void;
   /** Takes `[DONE]`, on the API where that ends a reply. */
@@ -48,7 +52,9 @@ export interface DraftCall {
 }
 
 /** A reply as it arrived, before its calls are judged. */
-export interface Draft extends Pick<Reply, "finish" | "usage" | "cost" | "fingerprint"> {
+export interface Draft extends Pick<Reply, "refusal" | "usage" | "cost" | "tier" | "fingerprint"> {
+  /** Why the reply ended, in the provider's own word. */
+  reason?: string;
   text: string;
   calls: DraftCall[];
   /** What must go back to the provider, given which calls are whole. Undefined when text and calls say it all. */

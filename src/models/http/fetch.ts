@@ -1,1 +1,0 @@
-export { createFetch } from "../../proxy.ts";
