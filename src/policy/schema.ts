@@ -78,6 +78,7 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
       text(undefined, (effort) => effort.toLowerCase()),
       "Reasoning effort, as the provider names it.",
     ),
+    tier: key(choice(["standard", "flex"]), "The service tier. Scheduled runs use `flex` where it is cheaper."),
     vision: key(flag, "Whether the model reads images."),
   });
   const server = z.pipe(
