@@ -31,6 +31,10 @@ const PROGRAMS: Record<string, RegExp> = {
   rust: /\bcargo\b/,
 };
 
+/** Set-up that provides a tool, and none of the project's dependencies. */
+const TOOL_INSTALL = /^(corepack|rustup|pipx|uv tool|(go|cargo) install|\S+ config|.* (-g|--global)\b).*$/;
+const PLAIN_KINDS: CheckKind[] = ["test", "lint", "format", "types", "build"];
+
 /** What proves a change to these files. It runs none of them. */
 export async function planChecks(files: TreeFiles, options: PlanOptions): Promise<CheckPlan> {
   const cwd = posix.join(options.workingDirectory, ".").replace(/\/$/, "");
@@ -40,9 +44,10 @@ export async function planChecks(files: TreeFiles, options: PlanOptions): Promis
 
   if (options.checks !== "auto") {
     const projects = setsUp ? await projectsIn(cwd) : [];
-    const { kindOfLine } = await import("./workflows/commands.ts");
-    // A check that the policy names may well run tests, whatever it is called.
-    const checks = options.checks.map((run) => ({ run, kind: kindOfLine(run) ?? "test" }));
+    const { kindOfScript } = await import("./workflows/scripts.ts");
+    const checks = await Promise.all(
+      options.checks.map(async (run) => ({ run, kind: await kindOfScript(run, files, cwd) })),
+    );
     if (projects.length + checks.length > 0) plan.jobs.push(jobOf("checks", options.policyFile, cwd, projects, checks));
     return plan;
   }
@@ -54,21 +59,23 @@ export async function planChecks(files: TreeFiles, options: PlanOptions): Promis
     plan.notices = found.notices;
     plan.skipped = found.skipped;
     for (const job of found.jobs) {
-      const steps = job.steps.filter((step) => step.role === "setup" || covers(step, job, cwd, files));
-      for (const { job: id, name, source, ...step } of steps) {
-        if (!options.sandbox && step.role === "check" && step.kind === "other")
-          plan.skipped.push({
-            job: id,
-            name,
-            kind: "other",
-            reason: "Without the sandbox, only steps of a known kind run.",
-            source,
-            filter: job.filter,
-          });
-      }
-      const kept = steps.filter((step) => (step.role === "setup" ? setsUp : options.sandbox || step.kind !== "other"));
-      if (kept.some(({ role }) => role === "check"))
-        plan.jobs.push(setsUp ? await withInstall({ ...job, steps: kept }, projectsIn) : { ...job, steps: kept });
+      const steps = job.steps.filter((step) => {
+        if (step.role === "setup") return setsUp;
+        if (!covers(step, job, cwd, files)) return false;
+        if (options.sandbox || PLAIN_KINDS.includes(step.kind)) return true;
+        const reason = "Without the sandbox, only tests, lint, format, types and builds run.";
+        plan.skipped.push({
+          job: job.id,
+          name: step.name,
+          kind: step.kind,
+          reason,
+          source: step.source,
+          filter: job.filter,
+        });
+        return false;
+      });
+      if (steps.some(({ role }) => role === "check"))
+        plan.jobs.push(setsUp ? await withInstall({ ...job, steps }, files) : { ...job, steps });
     }
   }
 
@@ -116,27 +123,22 @@ function jobOf(
 }
 
 /** A job that installs nothing, or leaves it to an action that errand does not know, gets the lock file's usual command. */
-async function withInstall(job: CheckJob, projectsIn: (folder: string) => Promise<Project[]>): Promise<CheckJob> {
-  const [first] = checksOf([job]);
+async function withInstall(job: CheckJob, files: TreeFiles): Promise<CheckJob> {
+  const cwd = checksOf([job])[0]?.cwd ?? ".";
   const scripts = job.steps.map(({ run }) => run).join("\n");
-  if (
-    !first ||
-    job.steps.some(
-      ({ role, run }) =>
-        role === "setup" &&
-        /\b(install|ci|sync|download|fetch)\b|^yarn$/.test(run) &&
-        !/ (-g|--global)\b|^(go|cargo) install/.test(run),
-    )
-  )
-    return job;
-  if (/\buvx?\b/.test(scripts)) return job;
-  const used = (await projectsIn(first.cwd)).filter(({ tool }) =>
-    TOOLCHAINS[tool].some(
-      (name) => PROGRAMS[name]?.test(scripts) || (name in job.toolchains && /\bmake\b/.test(scripts)),
-    ),
+  const installs = job.steps.some(
+    (step) => step.role === "setup" && (!step.perTree || /\binstall\b/.test(step.run)) && !TOOL_INSTALL.test(step.run),
   );
-  const { steps, toolchains } = jobOf(job.id, "manifests", first.cwd, used, []);
-  return { ...job, steps: [...steps, ...job.steps], toolchains: { ...toolchains, ...job.toolchains } };
+  const used = (await detectProjects(files, cwd)).filter(({ tool, install }) => {
+    const [toolchain = ""] = TOOLCHAINS[tool];
+    // Go and Cargo would fetch as they build, when there is no network.
+    if (tool === "go" || tool === "cargo" ? scripts.includes(install.join()) : installs) return false;
+    if (toolchain === "python" && /\b(uvx?|pipx|tox|nox|hatch)\b/.test(scripts)) return false;
+    return PROGRAMS[toolchain]?.test(scripts) || (toolchain in job.toolchains && /\bmake\b/.test(scripts));
+  });
+  const { steps, toolchains } = jobOf(job.id, "manifests", cwd, used, []);
+  const at = job.steps.findIndex((step) => step.role === "check" || step.perTree);
+  return { ...job, steps: job.steps.toSpliced(at, 0, ...steps), toolchains: { ...toolchains, ...job.toolchains } };
 }
 
 /** Whether a check runs in the working directory, beneath it or above it, and a change there would start it. */

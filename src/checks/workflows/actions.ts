@@ -4,6 +4,8 @@ import { NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
 export interface Meaning {
   /** Toolchains by name, with the version asked for. */
   toolchains?: Record<string, string>;
+  /** The file that names the version, where the workflow does not. */
+  versionFile?: string;
   /** A script that installs what `run` needs. */
   install?: string;
   run?: string;
@@ -37,7 +39,7 @@ const cargoInstall = (tools = ""): string =>
     .join("\n");
 const toolchain =
   (name: string, input = `${name}-version`): Action =>
-  (inputs) => ({ toolchains: { [name]: inputs[input] ?? "" } });
+  (inputs) => ({ toolchains: { [name]: inputs[input] ?? "" }, versionFile: inputs[`${input}-file`] });
 
 const uv: Action = (inputs) => ({
   toolchains: { uv: inputs.version ?? "", ...(inputs["python-version"] && { python: inputs["python-version"] }) },
@@ -140,15 +142,17 @@ const ACTIONS: Record<string, Action> = {
   "zizmorcore/zizmor-action": (inputs) => ({
     install: pip("zizmor", inputs.version),
     // By default the action uploads its findings, and none of them fails the job.
-    run: line(
-      "zizmor --offline",
-      inputs["advanced-security"] !== "false" && "--no-exit-codes",
-      flag("--persona", inputs.persona),
-      flag("--min-severity", inputs["min-severity"]),
-      flag("--min-confidence", inputs["min-confidence"]),
-      flag("--config", inputs.config),
-      inputs.inputs ?? ".",
-    ),
+    run:
+      inputs["advanced-security"] !== "false"
+        ? undefined
+        : line(
+            "zizmor --offline",
+            flag("--persona", inputs.persona),
+            flag("--min-severity", inputs["min-severity"]),
+            flag("--min-confidence", inputs["min-confidence"]),
+            flag("--config", inputs.config),
+            inputs.inputs ?? ".",
+          ),
   }),
   "rhysd/actionlint": actionlint,
   "raven-actions/actionlint": actionlint,
@@ -206,7 +210,7 @@ export function meaningOf(uses: string, inputs: Inputs): Meaning {
   if (/autofix|auto-commit|add-and-commit|create-pull-request|lite-action|suggester/.test(name))
     return { commits: true };
   if (
-    /setup|install|cache|checkout|upload|report|result|comment|label|codecov|coveralls|green|\/init$|changed|filter/.test(
+    /setup|install|cache|checkout|upload|report|result|comment|label|codecov|coveralls|green|\/init$|changed|filter|matcher/.test(
       name,
     )
   )

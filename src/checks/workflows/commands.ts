@@ -25,7 +25,7 @@ const TASK_RUNNER = new RegExp(
 /** A command's words as one line, from the program that does the work: `uv run --frozen pytest` gives `pytest`. */
 export function lineOf(words: string[]): string {
   const bare = (text: string): string =>
-    text.replace(/^\S*(?:bin|Scripts)\/|^\S*\/(?=(gradlew|mvnw)\b)/, "").replace(/^(@?[^@ ]+)@\S+/, "$1");
+    text.replace(/^\$(?=[a-z])|^\S*(?:bin|Scripts)\/|^\S*\/(?=(gradlew|mvnw)\b)/, "").replace(/^(@?[^@ ]+)@\S+/, "$1");
   let line = bare(words.join(" ").replace(/\s+/g, " ").slice(0, 500));
   while (LAUNCHER.test(line)) line = bare(line.replace(LAUNCHER, ""));
   return line
@@ -44,7 +44,10 @@ const OUTWARD = [
 
 /** The first that fits applies. */
 const PROGRAMS: [Purpose, RegExp][] = [
-  ["context", starts(`cd pushd popd export set unset source \\. shopt eval ulimit umask trap declare local readonly`)],
+  [
+    "context",
+    starts(`cd pushd popd export set unset source \\.(?=_) shopt eval ulimit umask trap declare local readonly`),
+  ],
   [
     "diff",
     /^git (diff(-index|-files)?\b.*--(exit-code|quiet)|status .*(--porcelain|-s\b|--short)|diff( --(name-only|stat|numstat))?$)/,
@@ -58,6 +61,7 @@ const PROGRAMS: [Purpose, RegExp][] = [
     poetry_(show|env_info) cargo_(metadata|tree) rustup_(show|toolchain_list) rustc_-\\w*[vV]\\w* coverage_(xml|html|json|lcov|erase) deno_(coverage|cache) cover s?ccache`),
   ],
   ["system", starts(`sudo apt apt-get add-apt-repository dpkg brew choco yum dnf apk snap sysctl systemctl service`)],
+  ["generated", /^cargo update .*--locked/],
   ["install", /^(yarn|bundle)( -\S+)*$|^tox .*--notest|^nox .*--install-only|^mvnw? .*dependency:/],
   [
     "install",
@@ -69,7 +73,7 @@ const PROGRAMS: [Purpose, RegExp][] = [
   [
     "prepare",
     starts(
-      `mkdir cp mv rm ln touch chmod chown sed tar unzip zip gzip patch rsync install git (npm|pnpm|yarn|bun)_(link|prune|rebuild|pkg|version) coverage_combine cargo_clean kill`,
+      `mkdir cp mv rm ln touch chmod chown sed tar unzip zip gzip patch rsync install git (npm|pnpm|yarn|bun)_(link|prune|rebuild|pkg|version) coverage_combine cargo_clean maturin_develop kill`,
     ),
   ],
   ["generated", starts(`go_(generate|mod_(tidy|vendor)) (uv|poetry|pdm)_lock buf_generate sqlc cog`)],
@@ -88,7 +92,7 @@ const PROGRAMS: [Purpose, RegExp][] = [
     "lint",
     starts(`eslint oxlint biome xo standard stylelint knip publint ruff flake8 pylint pycodestyle pydocstyle bandit codespell cspell typos pre-commit prek golangci-lint
     staticcheck revive go_(vet|mod_verify) cargo_(clippy|machete|udeps|deny|audit) deno_lint rubocop standardrb phpcs shellcheck actionlint zizmor pinact yamllint markdownlint(-cli2?)? hadolint
-    editorconfig-checker twine_check check-manifest (poetry|pip)_check composer_validate buf_lint lychee govulncheck pip-audit vale`),
+    editorconfig-checker check-manifest (poetry|pip)_check composer_validate buf_lint lychee govulncheck pip-audit vale`),
   ],
   [
     "test",
@@ -99,7 +103,7 @@ const PROGRAMS: [Purpose, RegExp][] = [
   [
     "build",
     starts(`build pyproject-build (uv|poetry|hatch|flit|pdm|maturin|go|cargo|dotnet|swift|vite|next|bazel|zig)_build cargo_(check|package) pip3?_wheel (npm|pnpm|yarn)_pack cmake ninja meson
-    ./configure webpack rollup tsup esbuild`),
+    twine_check \\./configure webpack rollup tsup esbuild`),
   ],
 ];
 
@@ -115,7 +119,7 @@ const NAMES: [Purpose, string][] = [
   ["docs", "docs? documentation"],
   ["test", "\\w*tests? testing specs? unit e2e integration cov(er(age)?)? jest mocha py(py)?\\d*"],
   ["build", "build compile bundle dist assemble pack(age)?"],
-  ["install", "install setup bootstrap deps dependencies sync init download"],
+  ["install", "install setup bootstrap deps dependencies download"],
 ];
 
 export function purposeOfName(name: string): Purpose | undefined {
@@ -124,8 +128,10 @@ export function purposeOfName(name: string): Purpose | undefined {
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
-  if (/^(install|setup|bootstrap|download)$/.test(words[0] ?? "") || /^set up\b/i.test(name)) return "install";
-  return NAMES.find(([, list]) => words.some((word) => new RegExp(`^(${any(list)})$`).test(word)))?.[0];
+  if (/^(install|setup|bootstrap|download)$/.test(words[0] ?? "") || /^(set up\b|ensure-|(sync|init)$)/i.test(name))
+    return "install";
+  const purpose = NAMES.find(([, list]) => words.some((word) => new RegExp(`^(${any(list)})$`).test(word)))?.[0];
+  return purpose === "install" && /check|verif|valid|ensure|audit|unused/i.test(name) ? undefined : purpose;
 }
 
 /** Undefined when the words do not tell. */
@@ -169,7 +175,9 @@ export function purposeOf(line: string): Purpose | undefined {
     .trim();
   if (/^(gradle|mvn)/.test(runner) && /\b(build|check|verify|test|install|package)\b/.test(tasks))
     return /skipTests|test\.skip|-x test/.test(rest) ? "build" : "test";
-  if (/^(prepare|postinstall|clean)$/.test(tasks)) return "prepare";
+  if (/^(prepare|postinstall|clean)$|cov(erage)?[:-](generate|html|merge|xml)$/.test(tasks)) return "prepare";
+  // The Makefile says what its first target does.
+  if (line === "make") return undefined;
   if (!tasks || tasks === "all") return /make|just/.test(runner) ? "build" : "test";
   return (
     purposeOfName(tasks.split(" ")[0] ?? "") ?? purposeOfName(tasks) ?? (/^[tn]ox$/.test(runner) ? "test" : undefined)
@@ -191,21 +199,17 @@ export function isCheck(purpose: Purpose): purpose is CheckKind {
   return (KINDS as Purpose[]).includes(purpose);
 }
 
-/** The kind of a command line that the policy names, where its words tell. */
-export function kindOfLine(text: string): CheckKind | undefined {
-  const purposes = text.split(/[;&|\n]+/).map((command) => purposeOf(lineOf(command.trim().split(" "))));
-  return purposes.includes(undefined) ? undefined : KINDS.find((kind) => purposes.includes(kind));
-}
-
 export const NEEDS_DOCKER = "It needs Docker.";
+export const MEASURES_SPEED = "It measures speed.";
 export const NEEDS_NETWORK = "It needs the network.";
 
 /** Why a check with this command cannot run in the sandbox. */
 export function obstacleIn(line: string): string | undefined {
   if (/^(sudo )?(docker(-compose)?|podman|cibuildwheel|cross|kind|minikube)( |$)/.test(line)) return NEEDS_DOCKER;
+  if (/^(cargo bench|asv|hyperfine)( |$)/.test(line)) return MEASURES_SPEED;
   if (/^sudo (?!apt)/.test(line)) return "It needs root.";
   const online =
-    /^(gh|govulncheck|pip-audit|safety|snyk|trivy|osv-scanner|bundler?-audit) ?|^(\S+ ){1,2}(audit|outdated)\b|^cargo (deny|semver-checks)|^lychee(?!.*--offline)|link-?check|check-links/;
+    /^(gh|govulncheck|pip-audit|safety|snyk|trivy|osv-scanner|bundler?-audit)( |$)|^(\S+ ){1,2}(audit|outdated)\b|^cargo (deny|semver-checks)|^lychee(?!.*--offline)|link-?check|check-links/;
   return online.test(line) ? NEEDS_NETWORK : undefined;
 }
 

@@ -6,7 +6,7 @@ import { type Table, table } from "../documents.ts";
 import { passesFilter } from "../filters.ts";
 import type { Check, CheckJob, CheckPlan, PlanOptions } from "../types.ts";
 import { isErrand } from "./actions.ts";
-import { NEEDS_DOCKER } from "./commands.ts";
+import { MEASURES_SPEED, NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
 import { FROM_EVENT, type Scope, evaluate, holds, isUnknown, partly, unknown } from "./expressions.ts";
 import { cellsOf, distance, shardOf, versionsAtHand, withoutVersions } from "./matrix.ts";
 import { type Document, WorkflowError, listOf, readDocument } from "./parse.ts";
@@ -28,6 +28,8 @@ interface Walk extends Reader {
   options: PlanOptions;
   versions(): Promise<Record<string, string>>;
   remote(uses: string): Promise<Document | undefined>;
+  /** Jobs that the pull request starts, which need no second reading for the push. */
+  done: Set<string>;
 }
 
 /** A cell that is worth running, under the name that it gets. */
@@ -35,6 +37,7 @@ interface Found extends Cell {
   name: string;
   /** Tells cells apart whose commands look alike. */
   shard: string;
+  filter?: CheckJob["filter"];
 }
 
 export async function readWorkflows(files: TreeFiles, paths: string[], options: PlanOptions): Promise<CheckPlan> {
@@ -53,7 +56,7 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
     return text === undefined ? undefined : readDocument(uses, text);
   });
 
-  const read = async (path: string): Promise<{ found: Found[]; filter?: CheckJob["filter"]; notice?: string }> => {
+  const read = async (path: string): Promise<{ found: Found[]; notice?: string }> => {
     let steps = 0;
     const spend = (source: string): void => {
       if (++steps > MAX_STEPS) throw new WorkflowError(source, `It expands to more than ${MAX_STEPS} steps`);
@@ -61,10 +64,24 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
     try {
       const workflow = await document(path);
       if (workflow && !workflow.root.on) workflow.validate();
-      const trigger = workflow && triggerOf(workflow.root.on, options.branch);
-      if (!trigger) return { found: [] };
-      const walk = { files, branch: options.branch, options, versions: () => versions(""), document, remote, spend };
-      return { found: await readJobs(workflow, scopeOf(trigger.event, options), walk, [path]), filter: trigger.filter };
+      const triggers = triggersOf(workflow?.root.on, options.branch);
+      if (!workflow) return { found: [] };
+      const walk = {
+        files,
+        branch: options.branch,
+        options,
+        versions: () => versions(""),
+        document,
+        remote,
+        spend,
+        done: new Set<string>(),
+      };
+      const found: Found[] = [];
+      for (const { event, filter } of triggers) {
+        const cells = await readJobs(workflow, scopeOf(event, options), walk, [path]);
+        found.push(...cells.map((cell) => ({ ...cell, filter })));
+      }
+      return { found };
     } catch (error) {
       const source = error instanceof WorkflowError ? error.source : `${path}:1`;
       const cause = messageOf(error).split("\n")[0]?.slice(0, 200).replace(/\.$/, "");
@@ -78,9 +95,9 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
   const seen = new Set<string>();
   const ids = new Set<string>();
   const results = await Promise.all(paths.map(read));
-  for (const [index, { found, filter, notice }] of results.entries()) {
+  for (const [index, { found, notice }] of results.entries()) {
     if (notice) plan.notices.push(notice);
-    for (const cell of found) {
+    for (const { filter, ...cell } of found) {
       // The same command after the same set-up is the same check, unless only one of them has a path filter.
       const steps = withoutRepeats(cell.steps, (check, before) => {
         const setup = before.filter((step) => step.role === "setup" && !step.perTree).map(({ run }) => run);
@@ -119,8 +136,8 @@ function once<T>(load: (key: string) => Promise<T>): (key: string) => Promise<T>
   };
 }
 
-/** The event by which errand's pull request, or the push of its branch, starts a workflow. */
-function triggerOf(on: unknown, branch?: string): { event: string; filter?: CheckJob["filter"] } | undefined {
+/** The events by which errand's pull request and the push of its branch start a workflow. */
+function* triggersOf(on: unknown, branch?: string): Generator<{ event: string; filter?: CheckJob["filter"] }> {
   const events =
     typeof on === "string" || Array.isArray(on)
       ? Object.fromEntries(listOf(on).map((name) => [String(name), {}]))
@@ -134,9 +151,8 @@ function triggerOf(on: unknown, branch?: string): { event: string; filter?: Chec
     if (name !== undefined && !passesFilter(name, { paths: only, ignore })) continue;
     if (list("types")?.some((type) => ["opened", "synchronize", "ready_for_review"].includes(type)) === false) continue;
     const filter = { paths: list("paths"), ignore: list("paths-ignore") };
-    return { event, filter: filter.paths || filter.ignore ? filter : undefined };
+    yield { event, filter: filter.paths || filter.ignore ? filter : undefined };
   }
-  return undefined;
 }
 
 /** What is true of every pull request of errand's. None of it comes from an event. */
@@ -222,6 +238,8 @@ async function readJobs(
       try {
         if (runsErrand || (!ready && !/always\(|cancelled\(|failure\(/.test(String(job.if))) || !holds(job.if, scope))
           return false;
+        if (callers.length === 1 && walk.done.has(id)) return true;
+        if (callers.length === 1) walk.done.add(id);
         found.push(...(await readJob(id, job, { document, scope, walk, callers, artifacts })));
         return true;
       } catch (error) {
@@ -313,14 +331,8 @@ async function readSteps(id: string, job: Table, { document, scope, walk, artifa
   const os = /win(?<!darwin)/i.test(runner) ? "Windows" : /mac|darwin/i.test(runner) ? "macOS" : "Linux";
   const inJob = { ...scope, runner: { ...table(scope.runner), os } };
   const container = evaluate(job.container, scope);
-  const obstacle = isOther
-    ? OTHER_SYSTEM
-    : (typeof container === "string" ? container : table(container).image)
-      ? NEEDS_DOCKER
-      : /bench|\bperf\b|performance|codspeed/i.test(`${id} ${String(document.root.name)}`.replaceAll("_", " ")) &&
-          !/test|\bci\b/i.test(String(document.root.name))
-        ? "It measures speed."
-        : undefined;
+  const image = typeof container === "string" ? container : table(container).image;
+  const obstacle = isOther ? OTHER_SYSTEM : image ? NEEDS_DOCKER : obstacleInName(id, String(document.root.name));
   const cell = await readCell(
     job,
     {
@@ -335,6 +347,13 @@ async function readSteps(id: string, job: Table, { document, scope, walk, artifa
     walk,
   );
   return { ...cell, name: id, shard: "" };
+}
+
+function obstacleInName(job: string, workflow: string): string | undefined {
+  const isAboutSpeed = (name: string): boolean =>
+    /bench|(?<![a-z])perf(ormance)?(?![a-z])|codspeed/i.test(name) && !/test|\bci\b/i.test(name);
+  if (isAboutSpeed(job) || isAboutSpeed(workflow)) return MEASURES_SPEED;
+  return /downstream|third.party/i.test(job) ? NEEDS_NETWORK : undefined;
 }
 
 /** The jobs of a reusable workflow. */

@@ -82,7 +82,8 @@ export function distance(asked: Record<string, string>, versions: Record<string,
 
 export function withoutVersions(text: string): string {
   return text
-    .replace(/pypy-?/g, "py")
+    .replace(/\b(py|pypy)-?(?=\d)/g, "")
+    .replace(/\b\d+\.\d+\.\d+-[\w.-]+/g, "0")
     .replace(/\d+(\.[\dx]+)*(t\b|-dev\b)?|\b(nightly|beta|stable|latest|next|lts\S*)/g, "0");
 }
 

@@ -5,6 +5,7 @@ import type { TreeFiles } from "../../git/types.ts";
 import { COMPUTED, GLOBBED, wordOf } from "../../policy/shell/words.ts";
 import { parseJsonTable, table } from "../documents.ts";
 import { MAKEFILES } from "../manifests.ts";
+import type { CheckKind } from "../types.ts";
 import { KINDS, type Purpose, isCheck, lineOf, purposeOf, scriptOf } from "./commands.ts";
 
 /** A run of statements with one purpose. */
@@ -43,9 +44,10 @@ function linesIn(node: SyntaxNode, lines: string[] = []): string[] {
   return lines;
 }
 
-/** What the script as a whole is for. A task whose name says nothing is looked up in package.json, the Makefile or its file. */
-export async function purposeOfScript(script: string, files: TreeFiles, cwd: string): Promise<Purpose> {
-  return purposeOfLines(linesIn(parse(script)), { files, cwd, seen: new Set() }, 0);
+/** The kind of a script that is known to be a check. */
+export async function kindOfScript(script: string, files: TreeFiles, cwd: string): Promise<CheckKind> {
+  const purpose = await purposeOfLines(linesIn(parse(script)), { files, cwd, seen: new Set() }, 0);
+  return isCheck(purpose) ? purpose : purpose === "diff" ? "generated" : "other";
 }
 
 interface Lookup {
@@ -54,6 +56,7 @@ interface Lookup {
   seen: Set<string>;
 }
 
+/** A task whose name says nothing is looked up in package.json, the Makefile or its file. */
 async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): Promise<Purpose> {
   const purposes: Purpose[] = [];
   for (const line of lines) {
@@ -61,11 +64,13 @@ async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): P
     if (!purpose && depth < MAX_DEPTH && !lookup.seen.has(line) && lookup.seen.size < 50) {
       lookup.seen.add(line);
       const inner = await purposeOfLines(linesIn(parse(await bodyOf(line, lookup))), lookup, depth + 1);
-      if (isCheck(inner) || inner === "outward" || inner === "install") purpose = inner;
+      if ((isCheck(inner) && inner !== "other") || inner === "outward" || inner === "install") purpose = inner;
     }
-    purposes.push(purpose ?? "other");
+    purposes.push(purpose ?? (line === "make" ? "build" : "other"));
   }
-  return strongest(purposes);
+  const purpose = strongest(purposes);
+  // A task that installs and then does something unknown may well be a check.
+  return depth > 0 && purpose === "install" && purposes.includes("other") ? "other" : purpose;
 }
 
 async function bodyOf(line: string, { files, cwd }: Lookup): Promise<string> {
@@ -77,7 +82,7 @@ async function bodyOf(line: string, { files, cwd }: Lookup): Promise<string> {
     return body.replace(/\b(run-[sp]|npm-run-all2?) ([^&|;]*)/g, (_all, _name, tasks: string) =>
       tasks.replace(/(\S+)/g, "npm run $1;"),
     );
-  const target = /^make(?: -\S+)* ([\w-]+)/.exec(line)?.[1];
+  const target = line === "make" ? "\\w[\\w-]*" : /^make(?: -\S+)* ([\w-]+)/.exec(line)?.[1];
   if (target) {
     const makefile = (await Promise.all(MAKEFILES.map(read))).join("\n");
     const [, needs = "", recipe = ""] =

@@ -5,7 +5,7 @@ import { matchesGlob } from "../../policy/glob.ts";
 import { type Table, table } from "../documents.ts";
 import type { Check, CheckKind, SetupStep, SkippedCheck } from "../types.ts";
 import { type Meaning, meaningOf } from "./actions.ts";
-import { installsProject, isCheck, isFixer, obstacleIn, purposeOfName } from "./commands.ts";
+import { NEEDS_DOCKER, installsProject, isCheck, isFixer, obstacleIn, purposeOfName, scriptOf } from "./commands.ts";
 import { FROM_EVENT, MARK, type Scope, evaluate, holds, isUnknown, partly, textOf, unknown } from "./expressions.ts";
 import { type Document, WorkflowError, listOf } from "./parse.ts";
 import { type Part, partsOf, withShellOptions } from "./scripts.ts";
@@ -82,7 +82,9 @@ export function stringsOf(mapping: unknown, scope: Scope): Record<string, string
 
 /** The steps whose conditions hold, with composite actions laid out in place. */
 async function plainSteps(list: unknown, place: JobPlace, reader: Reader, callers: string[]): Promise<Plain[]> {
-  const steps = listOf(list).map(table);
+  const steps = listOf(list)
+    .flatMap((step) => table(step).parallel ?? step)
+    .map(table);
   const plain: Plain[] = [];
   let jobEnv = place.env;
   for (const step of steps) {
@@ -99,7 +101,10 @@ async function plainSteps(list: unknown, place: JobPlace, reader: Reader, caller
       name: textOf(step.name, scope),
       source,
       id: step.id === undefined ? undefined : String(step.id),
-      run: textOf(step.run, scope),
+      run:
+        step.background === true && /\b(serve|server|start|dev)\b/.test(String(step.run))
+          ? `(\n${textOf(step.run, scope)}\n) &`
+          : textOf(step.run, scope),
       shell: textOf(step.shell ?? place.defaults.shell, scope),
       cwd: textOf(step["working-directory"] ?? place.defaults["working-directory"], scope),
       env,
@@ -176,9 +181,10 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
   const checkouts = plain.flatMap(({ action }) =>
     action && /^(https:\/\/[^/]+\/)?actions\/checkout@/i.test(action.uses) ? [action.inputs] : [],
   );
-  const own = checkouts.find(
+  const ofThis = checkouts.filter(
     ({ repository }) => !repository || isUnknown(repository) || repository === table(place.scope.github).repository,
   );
+  const own = ofThis.find(({ ref = "" }) => ref !== reader.branch && !/base/i.test(ref)) ?? ofThis[0];
   const home = relative(own?.path ?? "");
   const elsewhere = checkouts.map(({ path = "" }) => relative(path)).filter((path) => path !== home);
   const written = JSON.stringify(job);
@@ -194,9 +200,11 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
         cell.skipped.push({ job: "", name: nameOf(step.name, text), kind, reason, source: step.source });
     };
     if (step.action) {
-      const { toolchains = {}, uploads, uses, inputs } = step.action;
+      const { toolchains = {}, versionFile, uploads, uses, inputs } = step.action;
       for (const [name, version] of Object.entries(toolchains))
-        cell.toolchains[name] = isUnknown(version) ? "" : (version.trim().split("\n").at(-1) ?? "");
+        cell.toolchains[name] = isUnknown(version)
+          ? ""
+          : version.trim().split("\n").at(-1) || (await versionIn(reader.files, name, versionFile));
       if (step.action.obstacle) skip(step.action.obstacle);
       if (uploads) cell.uploads.push({ name: uploads[0], folder: artifactFolder(uploads[1]), steps: [...cell.steps] });
       if (/\/download-artifact@/.test(uses)) {
@@ -244,14 +252,24 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
         ...(step.id && { id: step.id }),
       };
       const needs = part.lines.map(obstacleIn).find(Boolean);
+      if (part.lines.some((line) => /^cargo install .*\bcross\b/.test(line))) obstacle ??= NEEDS_DOCKER;
       hasCloned ||= part.lines.some((line) => /^git (clone|init)/.test(line));
       if (part.lines.some((line) => /^docker(-compose| compose)? (.* )?(up|run .*(-d|--detach)|start)\b/.test(line)))
         testObstacle ??= "It needs a service.";
       else if (role === "install" || role === "prepare") {
         if (stepObstacle || needs || obstacle) continue;
-        const perTree = role === "prepare" || part.lines.some(installsProject);
+        // An install into a folder that a build made belongs to that tree.
+        const entered = part.lines
+          .flatMap((line) => /^cd (\w.*)/.exec(line)?.[1] ?? [])
+          .map((path) => relative(posix.join(cwd, path)));
+        const isMade = (path: string): boolean =>
+          path !== "." && !reader.files.paths.some((file) => file.startsWith(`${path}/`));
+        const perTree =
+          role === "prepare" ||
+          part.lines.some(installsProject) ||
+          (cell.steps.some(isBuild) && [cwd, ...entered].some(isMade));
         cell.steps.push({ ...command, run: step.mayFail ? `(\n${run}\n) || true` : run, role: "setup", perTree });
-      } else if (role && !step.mayFail && !(commits && (role === "diff" || part.lines.some(isFixer)))) {
+      } else if (role && !step.mayFail && !(commits && rewrites(role, part))) {
         const kind = role === "diff" ? "generated" : kindOf(role, step);
         // Without the code, only a step that is plainly a check is taken for one.
         if (kind === "other" && checkouts.length === 0) continue;
@@ -283,9 +301,10 @@ function roleOf(
   job: string,
 ): CheckKind | "diff" | "install" | "prepare" | undefined {
   if (step.installs) return "install";
+  if (/^(print|show|dump|display)\b/i.test(step.name) && !isCheck(purpose) && purpose !== "diff") return undefined;
   const hasOutputs =
     text.includes("GITHUB_OUTPUT") || (step.id !== undefined && job.includes(`steps.${step.id}.outputs`));
-  const isKnown = isCheck(purpose) && purpose !== "other";
+  const isKnown = purpose === "test" || (isCheck(purpose) && purpose !== "other" && !lines.every(scriptOf));
   if (hasOutputs && !isKnown && purpose !== "install" && purpose !== "outward" && !/GITHUB_(ENV|PATH)/.test(text)) {
     // Conditions on an output count as true, so the step matters only when a script or a variable takes it.
     return job.replace(/"if":"[^"]*"/g, "").includes(`steps.${step.id}.outputs`) ? "prepare" : undefined;
@@ -301,6 +320,15 @@ function roleOf(
   return purpose === "quiet" || purpose === "context" || purpose === "outward" || purpose === "system"
     ? undefined
     : purpose;
+}
+
+/** In a job that commits what its steps rewrite, those steps are no checks. */
+function rewrites(role: CheckKind | "diff", { lines, text }: Part): boolean {
+  return (
+    role === "diff" ||
+    lines.some(isFixer) ||
+    ((role === "format" || role === "generated") && !/check|--diff/.test(text))
+  );
 }
 
 /** A variable may choose what tox or nox runs, and a step's name may tell what its command does not. */
@@ -381,6 +409,16 @@ function exportsOf(env: Record<string, string>): string {
     .filter(([name, value]) => isUnknown(value) && /^\w+$/.test(name))
     .map(([name, value]) => `export ${name}="${quote(value)}"\n`)
     .join("");
+}
+
+/** From a file that holds only a version, `.tool-versions` or `go.mod`. Empty for any other. */
+async function versionIn(files: TreeFiles, tool: string, path?: string): Promise<string> {
+  const text = (path && (await files.read(relative(path)))) ?? "";
+  return (
+    (
+      /^v?(\d[\w.]*|lts\/\S+)$/.exec(text.trim()) ?? new RegExp(`^${tool}(?:js|lang)? +(\\d[\\d.]*)`, "m").exec(text)
+    )?.[1] ?? ""
+  );
 }
 
 function nameOf(name: string, script: string): string {
