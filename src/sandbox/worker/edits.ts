@@ -6,8 +6,14 @@ import type { WorkerSetup } from "../protocol.ts";
 
 const MAX_COPY_BYTES = 2 ** 20;
 const MAX_WORDS = 200;
-/** Commands that write text of the model's own. The other words of the match may be the files. */
-const WRITES_TEXT = /\b(?:(?:echo|printf)\b[^\n>]{0,2000}>|cat\b(?=[^\n]{0,500}<<)|(?:sed|perl) +-\w*i)[^\n]*/g;
+/** The rest of a simple command, and the same up to its first redirection. */
+const REST = String.raw`(?:'[^']*'|"[^"]*"|[^\n;&|'"]){0,2000}`;
+const UNTIL_REDIRECT = String.raw`(?:'[^']*'|"[^"]*"|[^\n;&|'">]){0,2000}>`;
+/** Commands that write text of the model's own. The words of the group may be the files. */
+const WRITES_TEXT = new RegExp(
+  String.raw`\b(?:(?:echo|printf)\b${UNTIL_REDIRECT}|cat\b(?=[^\n;&|]{0,500}<<)|(?:sed|perl) +(?:-\w+ +){0,3}-\w*i)(${REST})`,
+  "g",
+);
 /** Commands with which the model may change or undo its edits without naming each file. */
 const EDITS_MANY =
   /(^|[\s;&|(])(rm|mv|cp|find|sed|perl|patch|git\s[^\n;&|]{0,200}\b(checkout|restore|stash|reset|revert|clean|apply|switch))\b/;
@@ -64,7 +70,7 @@ export class EditLog {
   /** Call this before a command, and its result afterwards. */
   watch(command: string, cwd?: string): () => void {
     const folder = cwd === undefined ? this.#cwd : resolve(this.#root, cwd);
-    const words = [...command.matchAll(WRITES_TEXT)].flatMap(([text]) => text.split(/[\s"'<>;&|()]+/));
+    const words = [...command.matchAll(WRITES_TEXT)].flatMap(([, text = ""]) => text.split(/[\s"'<>;&|()]+/));
     const named = [...new Set(words)].filter((word) => word && !SCRATCH.test(word)).slice(-MAX_WORDS);
     const paths = [...named.map((word) => relative(this.#root, resolve(folder, word))), ...this.paths()];
     const before = new Map(paths.map((path) => [path, this.#stampOf(path)]));

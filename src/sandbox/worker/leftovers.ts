@@ -9,8 +9,8 @@ import type { Context } from "./git.ts";
 
 /** Anyone might write so little, such as `{}` or `true`, without having copied it. */
 const MIN_LETTERS = 6;
-/** Dependencies hold thousands of small files, such as `{"type": "module"}`, that the model may write by chance. */
-const MIN_GENERATED_BYTES = 256;
+/** Dependencies hold thousands of small files, such as `export {};`, that a tool may write again by chance. */
+const MIN_GENERATED_BYTES = 24;
 const MIN_QUOTED_BYTES = 16;
 const MAX_TEXT_BYTES = 2 ** 20;
 /** Bounds the search for edited copies. Exact copies are found without a limit. */
@@ -22,6 +22,9 @@ interface File {
   size: number;
   mtimeMs: number;
 }
+
+/** Listing 50,000 dependency files takes about a second, so a worker does it once. */
+const fullListings = new WeakMap<Layout, File[]>();
 
 /** Tests whether the job left a file at a path. A new file in an ignored folder is no leftover. */
 export function leftoverTest({ root, layout }: Context): (path: string) => boolean {
@@ -53,10 +56,12 @@ export async function findCopies(context: Context, changed: string[]): Promise<s
     return keep(old, async ({ path }) => !(await isCommitted(contentOf(root, path))));
   }
 
-  // Listing the dependencies is slow, and the model's own text cannot be a copy of them.
+  // The model's own text is no copy of a dependency.
   const needsAll = changed.some((path) => !edits.isIntact(path));
   const shouldEnter = (folder: string): boolean => basename(folder) !== ".git" && (needsAll || !isGenerated(folder));
-  const leftovers = describe(layout.original, walk(layout.original, outsideGit, shouldEnter));
+  const leftovers =
+    fullListings.get(layout) ?? describe(layout.original, walk(layout.original, outsideGit, shouldEnter));
+  if (needsAll) fullListings.set(layout, leftovers);
   const sizes = new Set(files.map(({ size }) => size));
   const byContent = groupBy(
     leftovers.filter(({ size }) => sizes.has(size)),
@@ -69,9 +74,8 @@ export async function findCopies(context: Context, changed: string[]): Promise<s
     // A moved file keeps its time. It is the job's file, however little it holds.
     if (sources.some((source) => isSameTime(source, file) && !statOf(root, source.path))) return true;
     const isTrivial = sources.every(({ path }) => isGenerated(path))
-      ? file.size < MIN_GENERATED_BYTES
-      : file.size < MIN_GENERATED_BYTES &&
-        content.toString("latin1").replace(/[^\w\x80-\xff]/g, "").length < MIN_LETTERS;
+      ? file.size < MIN_GENERATED_BYTES || edits.isIntact(file.path)
+      : file.size < MIN_QUOTED_BYTES && lengthOf([...wordsOf(content)]) < MIN_LETTERS;
     return !isTrivial && !(await isCommitted(content));
   });
 
