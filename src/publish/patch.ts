@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { unlessAborted } from "../abort.ts";
 import { messageOf } from "../errors.ts";
+import type { Repository } from "../git/types.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Change } from "../run/types.ts";
 import type { Log, PublishContext, PublishState } from "./state.ts";
@@ -9,14 +11,15 @@ import type { Log, PublishContext, PublishState } from "./state.ts";
 const MAX_UPLOAD_MS = 120_000;
 /** Loading the library cannot be interrupted, and on a busy machine would carry the step past its timeout. */
 const MIN_UPLOAD_MS = 2000;
-const MAX_PRINTED_BYTES = 2 ** 20;
+const MAX_TEXT_BYTES = 2 ** 20;
+const MAX_BINARY_BYTES = 4 * 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
 export async function savePatch(
   { state, save, log }: PublishContext,
-  { patchFile }: Change,
+  change: Change,
   delivery: Delivery,
-  deadline: number,
+  { repo, deadline }: { repo?: Repository; deadline: number },
 ): Promise<boolean> {
   // The other half of the time is for the comment.
   const ms = Math.floor(Math.min(MAX_UPLOAD_MS, (deadline - Date.now()) / 2));
@@ -25,7 +28,7 @@ export async function savePatch(
     log.group("Saving the patch");
     if (!state.artifact) {
       signal.throwIfAborted();
-      save({ artifact: await unlessAborted(upload(patchFile, state, delivery), signal) });
+      save({ artifact: await unlessAborted(upload(change.patchFile, state, delivery), signal) });
     }
     delivery.artifact = state.artifact;
     return true;
@@ -33,7 +36,10 @@ export async function savePatch(
     const problem = `The patch could not be uploaded as an artifact: ${messageOf(error).replace(/\.?$/, ".")}`;
     // In the other modes, a later step of the job is expected to take the change.
     if (state.mode !== "pr") log.line(problem);
-    else delivery.problems.push(print(log, patchFile) ? `${problem} It is printed in the step's log.` : problem);
+    else {
+      delivery.problems.push(problem);
+      delivery.patch = (await print(log, change, repo)) ? "printed" : "lost";
+    }
     return !signal.aborted;
   }
 }
@@ -43,6 +49,7 @@ async function upload(
   { run, isLastTry }: PublishState,
   { runUrl }: Delivery,
 ): Promise<Delivery["artifact"]> {
+  if (!patchFile) throw new Error("it could not be written to the disk");
   if (!process.env.ACTIONS_RUNTIME_TOKEN || !process.env.ACTIONS_RESULTS_URL)
     throw new Error("this runner has no artifact service");
   const { default: artifacts } = await import("@actions/artifact");
@@ -58,15 +65,22 @@ async function upload(
   return { name, url: id === undefined ? undefined : `${runUrl}/artifacts/${id}` };
 }
 
-function print(log: Log, patchFile: string): boolean {
+/** Prints a patch that `git apply` takes. Where a log would damage its text, it is printed in git's binary form. */
+async function print(log: Log, { patchFile, start, tree }: Change, repo: Repository | undefined): Promise<boolean> {
+  const printed = (patch: Buffer, limit: number): boolean =>
+    patch.length <= limit && isUtf8(patch) && log.verbatim("The change, as a patch", patch.toString());
   try {
-    const patch = readFileSync(patchFile);
-    if (patch.length > MAX_PRINTED_BYTES) return false;
-    log.group("The change, as a patch");
-    log.verbatim(patch.toString());
-    log.group();
-    return true;
+    if (existsSync(patchFile) && printed(readFileSync(patchFile), MAX_TEXT_BYTES)) return true;
+    return repo !== undefined && printed(await binaryPatch(repo, start.commit, tree), MAX_BINARY_BYTES);
   } catch {
     return false;
   }
+}
+
+/** Every file is compressed and encoded, so the patch is printable ASCII. */
+function binaryPatch(repo: Repository, from: string, to: string): Promise<Buffer> {
+  const attributes = join(repo.stateDir, "binary-attributes");
+  writeFileSync(attributes, "* -diff\n");
+  const settings = ["-c", `core.attributesFile=${attributes}`, "-c", "core.quotePath=true"];
+  return repo.gitBytes([...settings, "diff-tree", "-r", "-p", "-M", "--binary", from, to]);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
 import { isRefusal } from "../forge/client.ts";
+import { displayPath } from "../git/bytes.ts";
 import { PushError } from "../git/push.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Repository } from "../git/types.ts";
@@ -62,7 +63,7 @@ export async function publish(context: PublishContext, given: Result, options: P
   const isSaved =
     !change ||
     published.delivery.commit !== undefined ||
-    (await savePatch(context, change, published.delivery, deadline));
+    (await savePatch(context, change, published.delivery, { repo: remote?.repo, deadline }));
   return { ...masked(published, redactor), isFinal: published.isFinal && isSaved };
 }
 
@@ -127,7 +128,7 @@ async function toCheckout(repo: Repository, result: Result & { change: Change })
   try {
     const { skipped } = await applyToWorkingTree(repo, result.change.start.commit, result.change.tree);
     if (skipped.length === 0) return result;
-    throw new Error(`the checkout has other content in ${skipped.join(", ")}.`);
+    throw new Error(`the checkout has other content in ${displayPath(skipped.join(", "))}.`);
   } catch (error) {
     return withCause(result, "error", `The change could not be applied: ${messageOf(error)}`);
   }

@@ -52,8 +52,8 @@ export interface Pushed {
 /** The step's log. Any text may be given to it: it is redacted, and the runner never takes it for a command. */
 export interface Log {
   line(text: string): void;
-  /** Redacted and guarded like a line, with its control characters kept. */
-  verbatim(text: string): void;
+  /** Prints a group with exactly this text. False, with nothing printed, when the log would alter it. */
+  verbatim(title: string, text: string): boolean;
   /** Ends the open group, since groups do not nest, and starts another when given a title. */
   group(title?: string): void;
   warning(text: string): void;

@@ -8,6 +8,8 @@ export interface Delivery {
   compareUrl?: string;
   /** The artifact that holds the patch, when the change was not pushed. */
   artifact?: { name: string; url?: string };
+  /** What became of a patch that was meant for a pull request, and was neither pushed nor uploaded. */
+  patch?: "printed" | "lost";
   /** What went wrong or otherwise than planned, one sentence each, with the fix. */
   problems: string[];
   /** The workflow run's page. */

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { loadState, saveState } from "../state-file.ts";
 import type { Repository } from "../git/types.ts";
+import { MASK } from "../secrets/redactor.ts";
 import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace } from "./disk-reserve.ts";
 import { resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
 import { gatherFrom } from "./gate.ts";
+import { dismissCommitted } from "./leaks.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Result, RunSetup } from "./types.ts";
@@ -30,6 +32,9 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
   const transcriptFile = transcriptPath(repo.stateDir);
   const { header, entries } = await readTranscript(transcriptFile);
   const workspaces = createWorkspaces(repo, workspaceSettings(checkpoint));
+  // The post step has a new redactor, which must learn what the run's knew.
+  await dismissCommitted(repo, repo.head, redactor);
+  redactor.hasShownMask ||= entries.some((entry) => entry.type === "tool_result" && entry.text.includes(MASK));
 
   const finished = entries.findLast((entry) => entry.type === "outcome")?.outcome;
   if (finished && !finished.ungathered) {

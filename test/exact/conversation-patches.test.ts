@@ -3,10 +3,11 @@ import { generateKeyPairSync } from "node:crypto";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { BOT_TOKEN, FAKES, OWNER, startBot } from "../app/bot/bots.ts";
 import { GITHUB_TOKEN, startServer, workplace } from "../app/conversation/running.ts";
 import { answer, bash } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
-import { git, tempDir } from "../support/repo.ts";
+import { git, tempDir, writeFiles } from "../support/repo.ts";
 
 const pem = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "pkcs8", format: "pem" });
 const latin1 = (text) => Buffer.from(text, "latin1");
@@ -41,6 +42,25 @@ test.skipIf(lacks("sandbox"))("the server's patch gives the exact files, also af
   writeFileSync(file, patch);
   git(place.cwd, "apply", file);
   expect(contents(place.cwd, all)).toEqual(all);
+});
+
+test.skipIf(lacks("sandbox"))("a bot sends an exact patch, but none that shows an uncommitted secret", async () => {
+  const script = [bash(BESIDE), answer("Edit"), bash("echo more >> notes.txt"), answer("Edit more")];
+  const place = await workplace(script, { files });
+  const secret = GITHUB_TOKEN.replace("A1", "Z9");
+  writeFiles(place.cwd, { "notes.txt": `${secret}\n` });
+  const platform = await FAKES.telegram(BOT_TOKEN);
+  const bot = await startBot("telegram", place, platform);
+  const askForPatch = async (size) => {
+    platform.say(OWNER, OWNER, "Edit");
+    await bot.message(`${size} files changed`);
+    platform.say(OWNER, OWNER, "/diff");
+  };
+  await askForPatch(2);
+  expect((await bot.message(({ file }) => file)).file).toContain(` ${GITHUB_TOKEN}\n-old\n+new\n`);
+  await askForPatch(3);
+  await bot.message("so it is not sent");
+  expect(JSON.stringify(platform.messages)).not.toContain(secret);
 });
 
 async function pickUp(command, { alone }) {

@@ -6,6 +6,7 @@ import type { Forge } from "../../forge/forge.ts";
 import { type Remote, connectRemote } from "../../git/remote.ts";
 import { openRepository } from "../../git/repository.ts";
 import { normaliseProxyVariables } from "../../proxy.ts";
+import { findCheckout } from "./checkout.ts";
 import type { Inputs } from "./inputs.ts";
 import { storedCredentials } from "./secrets.ts";
 import type { Step } from "./step.ts";
@@ -40,7 +41,8 @@ export async function openJob(step: Step, inputs: Inputs, stateDir: string): Pro
     stateDir,
     connect: (signal, deadline) => connectForge({ context, token, signal, deadline }),
     async openRemote() {
-      const checkout = await openRepository(process.env.GITHUB_WORKSPACE || process.cwd(), stateDir);
+      const folder = findCheckout(`${context.owner}/${context.repo}`, inputs.workingDirectory);
+      const checkout = await openRepository(folder, stateDir);
       for (const secret of storedCredentials(checkout, runnerTemp())) step.redactor.add(secret);
       return connectRemote(checkout, { url: `${context.repoUrl}.git`, token });
     },

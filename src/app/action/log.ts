@@ -3,6 +3,15 @@ import { stripVTControlCharacters } from "node:util";
 import { endGroup, error, startGroup, warning } from "@actions/core";
 import type { Log } from "../../publish/state.ts";
 import type { Redactor } from "../../secrets/types.ts";
+import { jobRedactor } from "./secrets.ts";
+
+/** The parts of a diagnostic that problem matchers look for. Each match ends where the text will be broken. */
+const DIAGNOSTIC_PARTS = [
+  /\S(?=:\d|\(\d+(?:,\d+){0,3}\):)/g, // file.c:12 and file.ts(12,3):
+  /\.\w{1,10}(?=: )/g, // file.go: message
+  /\bline(?= \d)/gi,
+  /\b(?:error|warn|warning|notice|info|fatal|fail|failed|panicked|exception)(?=[ \t:[])/gi,
+];
 
 export function createLog(redactor: Redactor): Log {
   let grouped = false;
@@ -15,8 +24,15 @@ export function createLog(redactor: Redactor): Log {
     if (title !== undefined) startGroup(clean(title).replace(/\s+/g, " ").slice(0, 200));
   };
   return {
-    line: (text) => write(clean(text).trimEnd()),
-    verbatim: (text) => write(redactor.redact(text)),
+    line: (text) => write(hideFromMatchers(clean(text).trimEnd())),
+    verbatim(title, text) {
+      // The runner masks the job's secrets itself, even those that errand has found to be committed text.
+      if (hideFromMatchers(jobRedactor(process.env).redact(clean(text))) !== text) return false;
+      group(title);
+      write(text);
+      group();
+      return true;
+    },
     group,
     warning: (text) => warning(clean(text)),
     error: (text) => {
@@ -24,6 +40,14 @@ export function createLog(redactor: Redactor): Log {
       error(clean(text));
     },
   };
+}
+
+/**
+ * Set-up actions register problem matchers, which turn log lines into annotations even while commands are stopped. A
+ * step cannot list them, and removing one would remove it for later steps too. So diagnostics get an invisible word joiner.
+ */
+function hideFromMatchers(text: string): string {
+  return DIAGNOSTIC_PARTS.reduce((result, part) => result.replace(part, "$&\u2060"), text);
 }
 
 /**

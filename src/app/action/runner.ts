@@ -17,6 +17,7 @@ import { folderInside, parseOutputSchema, workspaceSettings } from "../../run/se
 import type { Assignment, MovedChange, Result, RunEvent, RunSetup, Session } from "../../run/types.ts";
 import type { Workspaces } from "../../sandbox/types.ts";
 import { createWorkspaces } from "../../sandbox/workspaces.ts";
+import { resolveWorkingDirectory } from "./checkout.ts";
 import { stoppedEarly } from "./clock.ts";
 import type { Job } from "./job.ts";
 import { logEvent } from "./log-events.ts";
@@ -133,10 +134,11 @@ export class Runner {
 
   #settings(policy: Policy): Pick<RunSetup, "policy" | "sandbox" | "workingDirectory"> {
     const { inputs } = this.#job;
+    const folder = resolveWorkingDirectory(this.#repo.root, inputs.workingDirectory);
     return {
       policy: withOverrides(policy, inputs),
       sandbox: inputs.sandbox,
-      workingDirectory: folderInside(this.#repo.root, inputs.workingDirectory, 'The input "working_directory"'),
+      workingDirectory: folderInside(this.#repo.root, folder, 'The input "working_directory"'),
     };
   }
 }

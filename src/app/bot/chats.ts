@@ -84,7 +84,7 @@ export class Chats implements Listener {
     const { id } = chat.conversation?.listing ?? (await this.#registry.list(chat.place))[0] ?? {};
     const conversation = this.#attach(chat, await this.#open(chat, id));
     if (word !== "/diff") return void conversation.send(text);
-    const patch = await conversation.diff();
+    const patch = await conversation.diff({ isRemote: true });
     if (patch.length === 0) return say("Nothing is changed.");
     if (patch.length <= MOST_FILE_MEGABYTES * 2 ** 20) return chat.sendQueue.attach("change.patch", patch);
     say(

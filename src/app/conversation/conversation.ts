@@ -112,8 +112,8 @@ export class Conversation {
     await this.#working;
   }
 
-  diff(): Promise<Buffer> {
-    return this.#workingCopy.diff({ refresh: !this.isBusy });
+  diff({ isRemote = false } = {}): Promise<Buffer> {
+    return this.#workingCopy.diff({ refresh: !this.isBusy, isRemote });
   }
 
   /** Tells the person, and with `forModel` the model too. */

@@ -1,7 +1,9 @@
 import { type Applied, deliverLocally } from "../cli/run/apply.ts";
+import { RequestError } from "../../errors.ts";
 import { patchBetween } from "../../git/trees.ts";
 import { createQueue } from "../../queue.ts";
 import { passGate } from "../../run/gate.ts";
+import { newSecrets } from "../../run/leaks.ts";
 import { isDeliverable } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup, Session } from "../../run/types.ts";
@@ -75,13 +77,22 @@ export class WorkingCopy {
     });
   }
 
-  /** The pending change after the last finished step, for `git apply`. It has passed the same gate as any other. */
-  diff({ refresh }: { refresh: boolean }): Promise<Buffer> {
+  /**
+   * The pending change after the last finished step, for `git apply`. It has passed the same gate as any other. Its
+   * context may hold a secret from the person's uncommitted work, so one that will leave the machine is refused then.
+   */
+  diff({ refresh, isRemote }: { refresh: boolean; isRemote: boolean }): Promise<Buffer> {
     return this.#inOrder(async () => {
       if (this.#progress.files.entries.length === 0) return Buffer.alloc(0);
       const { setup, tree } = (!refresh && this.#current) || (await this.#sync());
       const { change } = await passGate(setup, tree);
-      return patchBetween(setup.repo, setup.start.tree, change?.tree ?? setup.start.tree);
+      const patch = await patchBetween(setup.repo, setup.start.tree, change?.tree ?? setup.start.tree);
+      if (!isRemote || (await newSecrets(setup, setup.repo.headTree, [withoutDiffMarks(patch)])).size === 0)
+        return patch;
+      throw new RequestError(
+        "conflict",
+        'The patch would show a secret from uncommitted work, so it is not sent. Stop the bot, and get it with "errand chat --resume".',
+      );
     });
   }
 
@@ -121,4 +132,10 @@ export class WorkingCopy {
     this.#session = undefined;
     await session?.close();
   }
+}
+
+/** The text before and after the change, each as it stands in the files. */
+function withoutDiffMarks(patch: Buffer): string {
+  const text = patch.toString("latin1");
+  return [/^\+.*\n/gm, /^-.*\n/gm].map((otherSide) => text.replace(otherSide, "").replace(/^[ +-]/gm, "")).join("\n");
 }

@@ -123,7 +123,7 @@ function digest(text: string): Buffer {
 }
 
 /** The body as JSON of this schema. `shape` tells the client what to send. */
-export async function readBody<T>(c: Context, schema: z.ZodMiniType<T>, shape: string): Promise<T> {
+async function readBody<T>(c: Context, schema: z.ZodMiniType<T>, shape: string): Promise<T> {
   const text = await readText(c);
   let body: unknown;
   try {

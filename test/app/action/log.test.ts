@@ -35,10 +35,10 @@ test("no text becomes a command, and none keeps errand's own commands from being
   const texts = fc.array(fc.constantFrom(...parts), { maxLength: 20, size: "max" }).map((chosen) => chosen.join(""));
   fc.assert(
     fc.property(texts, (text) => {
-      const log = written((log) =>
-        [log.group, log.line, log.verbatim, log.warning, log.error].forEach((say) => say(text)),
-      );
+      const log = written((log) => [log.group, log.line, log.warning, log.error].forEach((say) => say(text)));
       expect(commandsIn(log).map(({ name }) => name)).toEqual(["group", "warning", "endgroup", "error"]);
+      const exact = commandsIn(written((log) => log.verbatim("Title", text))).map(({ name }) => name);
+      expect([[], ["group", "endgroup"]]).toContainEqual(exact);
     }),
     { seed: 1, numRuns: 2000 },
   );

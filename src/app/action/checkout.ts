@@ -1,0 +1,69 @@
+// actions/checkout may put the repository in a folder of the workspace, beside or inside other repositories.
+import { existsSync, readFileSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { SetupError } from "../../errors.ts";
+
+const MAX_DEPTH = 3;
+
+/** The folder that holds the job's checkout of `repository`, which is `owner/name`. */
+export function findCheckout(repository: string, workingDirectory: string): string {
+  const workspace = workspaceFolder();
+  const isOurs = (folder: string): boolean => hasRemote(folder, repository);
+  const named: string[] = [];
+  for (let folder = resolve(workspace, workingDirectory); contains(workspace, folder); folder = dirname(folder)) {
+    if (isCheckout(folder)) named.push(folder);
+    if (folder === workspace) break;
+  }
+  const chosen = named.find(isOurs);
+  if (chosen) return chosen;
+
+  const found = checkoutsBelow(workspace, MAX_DEPTH).filter(isOurs);
+  if (found.length > 1) {
+    const names = found.map((folder) => relative(workspace, folder)).join(", ");
+    throw new SetupError(`The job has several checkouts of ${repository}: ${names}. Name one in "working_directory".`);
+  }
+  // A mirror's address may not end in the repository's name.
+  return found[0] ?? named.at(-1) ?? workspace;
+}
+
+/** The input is a path from the workspace, as in a `run` step, if that leads into the checkout; else from the checkout. */
+export function resolveWorkingDirectory(root: string, workingDirectory: string): string {
+  const fromWorkspace = resolve(workspaceFolder(), workingDirectory);
+  return root !== workspaceFolder() && contains(root, fromWorkspace) ? fromWorkspace : workingDirectory;
+}
+
+function workspaceFolder(): string {
+  const folder = resolve(process.env.GITHUB_WORKSPACE || ".");
+  return existsSync(folder) ? realpathSync(folder) : folder;
+}
+
+function contains(folder: string, path: string): boolean {
+  return relative(folder, path).split("/")[0] !== "..";
+}
+
+function isCheckout(folder: string): boolean {
+  return existsSync(join(folder, ".git"));
+}
+
+function hasRemote(folder: string, repository: string): boolean {
+  try {
+    const urls = readFileSync(join(folder, ".git/config"), "utf8").match(/^[ \t]*url = .*/gm) ?? [];
+    const pathOf = (url: string): string => url.replaceAll(":", "/").replace(/(\.git)?\/?$/, "");
+    return urls.some((url) => pathOf(url).toLowerCase().endsWith(`/${repository.toLowerCase()}`));
+  } catch {
+    return false;
+  }
+}
+
+function checkoutsBelow(folder: string, depth: number): string[] {
+  if (depth === 0) return [];
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && entry.name !== ".git" && entry.name !== "node_modules")
+      .map(({ name }) => join(folder, name))
+      .flatMap((child) => (isCheckout(child) ? [child] : checkoutsBelow(child, depth - 1)));
+  } catch {
+    // The folder is gone, or belongs to another user.
+    return [];
+  }
+}
