@@ -101,6 +101,23 @@ describe.skipIf(lacks("root", "sandbox", "sudo", "ip"))("on a runner", () => {
       expect(existsSync(join(guarded.disk, TEMP, "errand/workspaces"))).toBe(false);
     });
 
+    test("what set-up installs serves the work, and is no part of the change", () => {
+      const installs = [
+        "mkdir deps; echo 1 | tee deps/one ~/tool ~/.cache/pip/new /.errand/temp/one a.txt >/dev/null; rm src/b.txt",
+        "cat ~/tool ~/.cache/pip/new a.txt; ls; echo 2 >/.errand/temp/two",
+      ];
+      const steps = {
+        seen: ["run", "cat deps/one ~/tool ~/.cache/pip/new /.errand/temp/* a.txt src/b.txt; git status -s"],
+        edit: ["run", "echo x >~/tool && echo x >deps/two && echo x >new.txt"],
+        changes: ["changes"],
+      };
+      const { results, disk } = onRunner(job, account, { installs, steps, settings: settingsWith() });
+      expect(results).toMatchObject({ "install 1": "1\n1\na\na.txt\nsrc", seen: "1\n1\n1\n1\n2\na\nb", edit: "" });
+      expect(results.changes).toEqual(["deps/two", "new.txt"]);
+      for (const path of ["tool", ".cache/pip/new", "work/app/app/deps", "work/_temp/errand/workspaces"])
+        expect(existsSync(join(disk, HOME, path))).toBe(false);
+    });
+
     test("commands have no capability and can gain none", () => {
       expect(guarded.results.status.match(/^Cap\w+:\s+0+$/gm)).toHaveLength(5);
       expect(guarded.results.status).toMatch(/^NoNewPrivs:\s+1$/m);

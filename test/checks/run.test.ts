@@ -1,0 +1,100 @@
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { inFixingMode } from "../../src/checks/fix.ts";
+import { parseVariables } from "../../src/checks/job.ts";
+import { createCheckRunner } from "../../src/checks/run.ts";
+import { treeOf } from "../../src/git/trees.ts";
+import { localHostNotices } from "../../src/sandbox/network/hosts.ts";
+import { MODES, NO_SANDBOX, openWork, privateCommit } from "../sandbox/fixture.ts";
+import { makeRepo, tempDir, writeFiles } from "../support/repo.ts";
+
+const limit = { signal: new AbortController().signal, deadline: Infinity };
+const check = (kind, run, more = {}) => ({ role: "check", kind, run, ...more });
+
+async function start(jobs, { files = { "a.txt": "a\n" }, change = {}, sandbox = MODES[0] } = {}) {
+  const { repo, workspaces, commit } = await openWork(makeRepo(files), { sandbox });
+  const plan = {
+    jobs: Object.entries(jobs).map(([id, steps]) => ({
+      id,
+      toolchains: {},
+      steps: steps.map((step) => ({ job: id, name: step.run, cwd: ".", source: "ci.yml:1", ...step })),
+    })),
+  };
+  const runner = createCheckRunner({ repo, workspaces, plan, setup: [], checkTimeoutMs: 60_000, workingDirectory: "." });
+  const target = { commit, base: commit, tree: await treeOf(repo, await privateCommit(repo, change)) };
+  return { repo, runner, target, plan };
+}
+
+test.each(MODES)("with sandbox: %s, each job runs apart, in order, as in CI, and past a failure", async (sandbox) => {
+  const exported = 'echo A=1 >>"$GITHUB_ENV"; echo "$PWD/bin" >>"$GITHUB_PATH"; echo word=hi >>"$GITHUB_OUTPUT"; touch built';
+  const { runner, target } = await start(
+    {
+      test: [
+        { role: "setup", perTree: true, id: "first", run: exported },
+        check("test", 'echo "$A ${{ steps.first.outputs.word }} $GITHUB_ACTIONS ${PATH%%:*}" built*; env | grep -E "^(NO_COLOR|TERM)="; false'),
+        check("test", "echo b >a.txt"),
+      ],
+      lint: [check("lint", "test ! -e built -a -z \"$A\""), check("types", "no-such-program")],
+      broken: [{ role: "setup", perTree: true, run: "echo cannot build; false" }, check("test", "true")],
+    },
+    { sandbox },
+  );
+  const started = [];
+  const { runs, problems, stopped } = await runner.run(target, { ...limit, onStart: ({ job }) => started.push(job) });
+  expect(runs.map(({ status }) => status)).toEqual(["failed", "passed", "passed", "not_started", "not_run"]);
+  expect(runs[0].output).toMatch(/^1 hi true \/\S+\/bin built$/);
+  expect(runs[1].rewrote).toEqual(["a.txt"]);
+  expect([problems, stopped]).toEqual([[expect.stringMatching(/`broken` did not run.*cannot build/)], false]);
+  if (sandbox === "off") expect(started[0]).toBe("lint");
+});
+
+test("fixes the format of touched files only, and keeps all that a generator writes", async () => {
+  const prettier = 'for f in *.txt; do if [ "$1" = --write ]; then echo tidy >$f; else grep -q tidy $f || exit 1; fi; done';
+  const files = { "old.txt": "messy\n", prettier, Makefile: "format:\n\tsh ./prettier --check\n", "in.md": "1", "out.md": "1" };
+  const { repo, runner, target } = await start(
+    { format: [check("format", "sh -c \"$(tail -1 Makefile)\" # make")], generate: [check("generated", "cp in.md out.md"), check("generated", "git diff --exit-code")] },
+    { files, change: { "new.txt": "messy\n", "in.md": "2" } },
+  );
+  const failed = (await runner.run(target, limit)).runs.filter(({ status }) => status === "failed");
+  expect(failed).toHaveLength(2);
+  const fixed = await runner.fix(target, failed, limit);
+  expect(await repo.git(["diff", "--name-only", target.tree, fixed])).toBe("new.txt\nout.md");
+  expect(await repo.git(["show", `${fixed}:new.txt`])).toBe("tidy");
+});
+
+test.each([
+  ["eslint -c x . && prettier -c .", "eslint -c x . && prettier --write ."],
+  ["ruff check --diff; ruff format --check --diff .", "ruff check --diff; ruff format ."],
+  ['commands = [["ruff", "format", "--check"]]', 'commands = [["ruff", "format"]]'],
+  ["cargo fmt --all -- --check", "cargo fmt --all --"],
+  ['test -z "$(gofmt -l .)"', 'test -z "$(gofmt -w .)"'],
+  ["mypy --check-untyped-defs", "mypy --check-untyped-defs"],
+])("the fixing mode of %s is %s", (checking, fixing) => {
+  expect(inFixingMode(checking)).toBe(fixing);
+});
+
+test("reads a step's variables as the runner does", () => {
+  expect({ ...parseVariables("A=1=2\r\nB<<END\nC=3\nx\nEND\nD<<never\nE=5") }).toEqual({ A: "1=2", B: "C=3\nx" });
+});
+
+describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
+  test("a program on PATH may link out of its folder, and .npmrc may name a token", async () => {
+    const [onPath, between, installed] = [tempDir(), tempDir(), tempDir()];
+    writeFiles(installed, { "bin/tool": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../pkg/data"', "pkg/data": "found" });
+    chmodSync(join(installed, "bin/tool"), 0o755);
+    mkdirSync(join(between, "bin"));
+    symlinkSync(join(installed, "bin/tool"), join(between, "bin/tool"));
+    symlinkSync(join(between, "bin/tool"), join(onPath, "tool"));
+    vi.stubEnv("PATH", `${onPath}:${process.env.PATH}`).stubEnv("NPM_TOKEN", "dummy-token");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { sh } = await openWork(makeRepo({ ".npmrc": "//example.com/:_authToken=${NPM_TOKEN}\n" }));
+    expect(await sh('tool; echo; env | grep NPM_TOKEN')).toBe("found\nNPM_TOKEN=");
+  });
+
+  test("allowing this machine by name is answered with `services`", () => {
+    const allow = ["example.com", "LocalHost:5432", "*.localhost"];
+    expect(localHostNotices({ allow, services: [] })).toEqual([expect.stringContaining("services: [5432]")]);
+    expect(localHostNotices({ allow: ["example.com"], services: [] })).toEqual([]);
+  });
+});

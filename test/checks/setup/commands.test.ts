@@ -1,0 +1,37 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { INSTALLS, installsIn, packageDownloads, reusingEnvironments, uvEnvironments, without } from "../../../src/checks/setup/commands.ts";
+import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
+import { tempDir } from "../../support/repo.ts";
+
+test.each([
+  ["set -e\nnpm ci --ignore-scripts", undefined],
+  ["yarn --frozen-lockfile && yarn build", ": && yarn build"],
+  ["npm install -g pnpm", "npm install -g pnpm"],
+  ["npm install --no-save left-pad", "npm install --no-save left-pad"],
+  ["echo npm ci", "echo npm ci"],
+])("without the project's Node.js install, %j is %j", (script, rest) => {
+  expect(without(script, [INSTALLS.node])).toBe(rest);
+});
+
+test("finds what a check installs or downloads for itself", () => {
+  expect(installsIn('python -m pip install -e ".[test]" && pytest\nuv sync --locked; yarn test')).toEqual([
+    'python -m pip install -e ".[test]"',
+    "uv sync --locked",
+  ]);
+  expect(uvEnvironments("uv run --locked --group dev -m pytest -x")).toEqual(["uv run --locked --group dev true"]);
+  const downloads = packageDownloads("npx -y @scope/tool@2 . && npx tsc", (name) => name === "tsc");
+  expect(downloads).toEqual([expect.stringContaining("npm exec --yes --package=@scope/tool@2 -- true")]);
+  expect(toolsCalled("CI=1 pnpm test && uvx ruff; echo tox; cat yarn.lock")).toEqual(["pnpm", "uv"]);
+  expect(reusingEnvironments("pip install nox\nnox -s tests; uvx nox")).toBe("pip install nox\nnox -r -s tests; uvx nox -r");
+});
+
+test("takes the interpreter that CI asks for from the tool cache, unless the job chose one", () => {
+  const cache = tempDir();
+  const folder = (version) => join(cache, "Python", version, process.arch, "bin");
+  for (const version of ["3.1.5", "3.10.2", "3.10.11", "3.13.1"]) mkdirSync(folder(version), { recursive: true });
+  expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.10.11")]);
+  expect(interpreterFolders({ python: "3.8" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.13.1")]);
+  expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache, PATH: folder("3.13.1") })).toEqual([]);
+});
