@@ -88,9 +88,9 @@ export interface CheckRunner {
 const BY_SPEED: CheckKind[] = ["format", "lint", "generated", "types", "docs", "build", "other", "test"];
 /** Test runners and compilers use several cores themselves, and a starved test times out. */
 const CORES_PER_JOB = 2;
-/** How package managers say that they would have needed the network. */
-const OFFLINE =
-  /ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
+/** How programs and package managers say that they would have needed the network. */
+const NO_NETWORK =
+  /could not resolve host|getaddrinfo (ENOTFOUND|EAI_AGAIN)|name or service not known|: no such host|UnknownHostException|ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|(in|using) offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
 const NO_JOB: CheckJob = { id: "", steps: [], toolchains: {} };
 
 export function createCheckRunner(settings: RunnerSettings): CheckRunner {
@@ -254,11 +254,12 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
       const ran = await runWithReport(workspace, command, { ...options, only });
       const run = { ...judge(check, ran.result, limit), report: ran.report };
       // tox, `uv run`, Go and Cargo install as they run.
-      const lacksDownloads = ran.result.refusedHosts.length > 0 || OFFLINE.test(run.output);
-      if (result && run.status === "failed" && dependencies.length > 0 && !run.report && lacksDownloads) {
+      const lacksNetwork = run.status === "failed" && !run.report && NO_NETWORK.test(ran.result.output.text);
+      if (lacksNetwork && result && dependencies.length > 0) {
         problems.push(cannotInstall(dependencies, `${inCode(check.run)} could not download them`, result));
         return { ...run, status: "not_run" };
       }
+      if (lacksNetwork && workspaces.sandboxed) return { ...run, status: "not_started" };
       return run.status === "passed" || run.status === "failed" ? { ...run, rewrote: await newlyRewritten() } : run;
     },
     async findStaleCopies(checks) {

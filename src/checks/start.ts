@@ -17,6 +17,8 @@ import type { CheckPlan, PlanOptions } from "./types.ts";
 
 /** Set-up may take this share of `limits.timeout`, so that a slow registry leaves time for the work. */
 const SETUP_SHARE = 0.5;
+/** CI may spoil its checkout as it likes. In a model's workspace, the damage would become part of the change. */
+const DESTRUCTIVE = /\b(rm +-\w*[rf]|sed +-i|git +(reset|checkout|clean|stash)|mv )/;
 
 export interface ChecksSettings {
   repo: Repository;
@@ -124,6 +126,7 @@ function commandsOf({ jobs }: CheckPlan, workingDirectory: string, isSetUp: bool
       const checksEnd = steps.findLastIndex(({ role }) => role === "check") + 1;
       return steps.slice(0, checksEnd).filter((step) => step.role === "check" || step.perTree);
     })
+    .filter(({ run, source }) => !DESTRUCTIVE.test(run) || !/:\d+$/.test(source))
     .map(({ run, cwd, env = {} }) => {
       const script = (isSetUp ? reusingEnvironments(run) : run).trim();
       const folder = posix.relative(`/${workingDirectory}`, `/${cwd}`);

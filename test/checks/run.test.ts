@@ -21,21 +21,32 @@ async function start(jobs, { files = { "a.txt": "a\n" }, change = {}, sandbox = 
       steps: steps.map((step) => ({ job: id, name: step.run, cwd: ".", source: "ci.yml:1", ...step })),
     })),
   };
-  const runner = createCheckRunner({ repo, workspaces, plan, setup: [], checkTimeoutMs: 60_000, workingDirectory: "." });
+  const runner = createCheckRunner({
+    repo,
+    workspaces,
+    plan,
+    setup: [],
+    checkTimeoutMs: 60_000,
+    workingDirectory: ".",
+  });
   const target = { commit, base: commit, tree: await treeOf(repo, await privateCommit(repo, change)) };
   return { repo, runner, target, plan };
 }
 
 test.each(MODES)("with sandbox: %s, each job runs apart, in order, as in CI, and past a failure", async (sandbox) => {
-  const exported = 'echo A=1 >>"$GITHUB_ENV"; echo "$PWD/bin" >>"$GITHUB_PATH"; echo word=hi >>"$GITHUB_OUTPUT"; touch built';
+  const exported =
+    'echo A=1 >>"$GITHUB_ENV"; echo "$PWD/bin" >>"$GITHUB_PATH"; echo word=hi >>"$GITHUB_OUTPUT"; touch built';
   const { runner, target } = await start(
     {
       test: [
         { role: "setup", perTree: true, id: "first", run: exported },
-        check("test", 'echo "$A ${{ steps.first.outputs.word }} $GITHUB_ACTIONS ${PATH%%:*}" built*; env | grep -E "^(NO_COLOR|TERM)="; false'),
+        check(
+          "test",
+          'echo "$A ${{ steps.first.outputs.word }} $GITHUB_ACTIONS" built*; echo ":$PATH" | grep -c ":$PWD/bin:"; env | grep -E "^(NO_COLOR|TERM)="; false',
+        ),
         check("test", "echo b >a.txt"),
       ],
-      lint: [check("lint", "test ! -e built -a -z \"$A\""), check("types", "no-such-program")],
+      lint: [check("lint", 'test ! -e built -a -z "$A"'), check("types", "no-such-program")],
       broken: [{ role: "setup", perTree: true, run: "echo cannot build; false" }, check("test", "true")],
     },
     { sandbox },
@@ -43,17 +54,27 @@ test.each(MODES)("with sandbox: %s, each job runs apart, in order, as in CI, and
   const started = [];
   const { runs, problems, stopped } = await runner.run(target, { ...limit, onStart: ({ job }) => started.push(job) });
   expect(runs.map(({ status }) => status)).toEqual(["failed", "passed", "passed", "not_started", "not_run"]);
-  expect(runs[0].output).toMatch(/^1 hi true \/\S+\/bin built$/);
+  expect(runs[0].output).toBe("1 hi true built\n1");
   expect(runs[1].rewrote).toEqual(["a.txt"]);
   expect([problems, stopped]).toEqual([[expect.stringMatching(/`broken` did not run.*cannot build/)], false]);
   if (sandbox === "off") expect(started[0]).toBe("lint");
 });
 
 test("fixes the format of touched files only, and keeps all that a generator writes", async () => {
-  const prettier = 'for f in *.txt; do if [ "$1" = --write ]; then echo tidy >$f; else grep -q tidy $f || exit 1; fi; done';
-  const files = { "old.txt": "messy\n", prettier, Makefile: "format:\n\tsh ./prettier --check\n", "in.md": "1", "out.md": "1" };
+  const prettier =
+    'for f in *.txt; do if [ "$1" = --write ]; then echo tidy >$f; else grep -q tidy $f || exit 1; fi; done';
+  const files = {
+    "old.txt": "messy\n",
+    prettier,
+    Makefile: "format:\n\tsh ./prettier --check\n",
+    "in.md": "1",
+    "out.md": "1",
+  };
   const { repo, runner, target } = await start(
-    { format: [check("format", "sh -c \"$(tail -1 Makefile)\" # make")], generate: [check("generated", "cp in.md out.md"), check("generated", "git diff --exit-code")] },
+    {
+      format: [check("format", 'sh -c "$(tail -1 Makefile)" # make')],
+      generate: [check("generated", "cp in.md out.md"), check("generated", "git diff --exit-code")],
+    },
     { files, change: { "new.txt": "messy\n", "in.md": "2" } },
   );
   const failed = (await runner.run(target, limit)).runs.filter(({ status }) => status === "failed");
@@ -81,7 +102,10 @@ test("reads a step's variables as the runner does", () => {
 describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
   test("a program on PATH may link out of its folder, and .npmrc may name a token", async () => {
     const [onPath, between, installed] = [tempDir(), tempDir(), tempDir()];
-    writeFiles(installed, { "bin/tool": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../pkg/data"', "pkg/data": "found" });
+    writeFiles(installed, {
+      "bin/tool": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../pkg/data"',
+      "pkg/data": "found",
+    });
     chmodSync(join(installed, "bin/tool"), 0o755);
     mkdirSync(join(between, "bin"));
     symlinkSync(join(installed, "bin/tool"), join(between, "bin/tool"));
@@ -89,7 +113,7 @@ describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
     vi.stubEnv("PATH", `${onPath}:${process.env.PATH}`).stubEnv("NPM_TOKEN", "dummy-token");
     onTestFinished(() => void vi.unstubAllEnvs());
     const { sh } = await openWork(makeRepo({ ".npmrc": "//example.com/:_authToken=${NPM_TOKEN}\n" }));
-    expect(await sh('tool; echo; env | grep NPM_TOKEN')).toBe("found\nNPM_TOKEN=");
+    expect(await sh("tool; echo; env | grep NPM_TOKEN")).toBe("found\nNPM_TOKEN=");
   });
 
   test("allowing this machine by name is answered with `services`", () => {

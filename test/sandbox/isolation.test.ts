@@ -112,7 +112,7 @@ describe.skipIf(lacks("root", "sandbox", "sudo", "ip"))("on a runner", () => {
         changes: ["changes"],
       };
       const { results, disk } = onRunner(job, account, { installs, steps, settings: settingsWith() });
-      expect(results).toMatchObject({ "install 1": "1\n1\na\na.txt\nsrc", seen: "1\n1\n1\n1\n2\na\nb", edit: "" });
+      expect(results).toMatchObject({ "install 1": "1\n1\na\na.txt\nsrc\n", seen: "1\n1\n1\n1\n2\na\nb\n", edit: "" });
       expect(results.changes).toEqual(["deps/two", "new.txt"]);
       for (const path of ["tool", ".cache/pip/new", "work/app/app/deps", "work/_temp/errand/workspaces"])
         expect(existsSync(join(disk, HOME, path))).toBe(false);

@@ -14,7 +14,9 @@ const manifest = (dependencies = { pad: "1.0.0" }) =>
 const workflow = (...runs) =>
   JSON.stringify({
     on: "pull_request",
-    jobs: { test: { "runs-on": "ubuntu-latest", steps: [{ uses: "actions/checkout@v4" }, ...runs.map((run) => ({ run }))] } },
+    jobs: {
+      test: { "runs-on": "ubuntu-latest", steps: [{ uses: "actions/checkout@v4" }, ...runs.map((run) => ({ run }))] },
+    },
   });
 const project = (registry, steps = ["npm install", "npm test"]) => ({
   ".github/workflows/ci.yml": workflow(...steps),
@@ -25,7 +27,8 @@ const project = (registry, steps = ["npm install", "npm test"]) => ({
   "README.md": "# Sample\n",
 });
 /** The script, and then the same reply to whatever errand sends back. */
-const playing = (steps) => (request, index) => (typeof steps[index] === "function" ? steps[index](request) : steps[index]) ?? answer("Done");
+const playing = (steps) => (request, index) =>
+  (typeof steps[index] === "function" ? steps[index](request) : steps[index]) ?? answer("Done");
 const told = ({ requests }, index) => JSON.stringify(JSON.parse(requests[index].raw).messages.at(-1));
 
 describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
@@ -50,7 +53,7 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     expect(told(first, 1)).toContain("# Sample");
     expect(told(first, 3)).toContain("passed-true");
     expect(survivors).toBe(0);
-    const branch = first.outputs.branch;
+    const branch = first.outputs.branch_name;
     expect(git(github.bare, "diff", "--name-only", "main", branch)).toBe("hook.js");
     expect(existsSync(join(first.workspace, "node_modules"))).toBe(false);
     expect(registry.downloads).toEqual(["pad"]);
@@ -84,7 +87,12 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     onTestFinished(model.close);
     const flags = ["--model", "compatible/small", "--base-url", model.url, "--api-key", "dummy-key-0123456789"];
     const env = { PATH: process.env.PATH, HOME: tempDir(), ...registry.env };
-    await execa(process.execPath, [join(DIST, "cli.js"), "run", "Look", ...flags], { cwd: root, env, extendEnv: false, stdin: "ignore" });
+    await execa(process.execPath, [join(DIST, "cli.js"), "run", "Look", ...flags], {
+      cwd: root,
+      env,
+      extendEnv: false,
+      stdin: "ignore",
+    });
     expect(told(model, 1)).toMatch(/called\/ignored.*called\/untracked/);
     expect(registry.calls).toEqual(["main"]);
   });
@@ -98,12 +106,15 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
       {
         env: registry.env,
         prepare: (workspace) =>
-          writeFiles(workspace, { "node_modules/.package-lock.json": "{}", "node_modules/pad.js": 'module.exports = "pad";' }),
+          writeFiles(workspace, {
+            "node_modules/.package-lock.json": "{}",
+            "node_modules/pad.js": 'module.exports = "pad";',
+          }),
       },
     );
     const { post } = await job.done;
     expect(told(job, 1)).toContain("In set-up, `pip install --no-such-flag` failed");
     expect([registry.downloads, registry.calls]).toEqual([[], []]);
-    expect(scenario.github.read(post.outputs.branch ?? scenario.github.pulls[0].head, "README.md")).toBe("edited");
+    expect(scenario.github.read(scenario.github.pulls[0].head.ref, "README.md")).toBe("edited");
   });
 });

@@ -1,7 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { INSTALLS, installsIn, packageDownloads, reusingEnvironments, uvEnvironments, without } from "../../../src/checks/setup/commands.ts";
+import {
+  INSTALLS,
+  installsIn,
+  packageDownloads,
+  reusingEnvironments,
+  uvEnvironments,
+  without,
+} from "../../../src/checks/setup/commands.ts";
 import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
 import { tempDir } from "../../support/repo.ts";
 
@@ -24,7 +31,9 @@ test("finds what a check installs or downloads for itself", () => {
   const downloads = packageDownloads("npx -y @scope/tool@2 . && npx tsc", (name) => name === "tsc");
   expect(downloads).toEqual([expect.stringContaining("npm exec --yes --package=@scope/tool@2 -- true")]);
   expect(toolsCalled("CI=1 pnpm test && uvx ruff; echo tox; cat yarn.lock")).toEqual(["pnpm", "uv"]);
-  expect(reusingEnvironments("pip install nox\nnox -s tests; uvx nox")).toBe("pip install nox\nnox -r -s tests; uvx nox -r");
+  expect(reusingEnvironments("pip install nox\nnox -s tests; uvx nox")).toBe(
+    "pip install nox\nnox -r -s tests; uvx nox -r",
+  );
 });
 
 test("takes the interpreter that CI asks for from the tool cache, unless the job chose one", () => {

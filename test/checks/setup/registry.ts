@@ -18,7 +18,10 @@ export async function startRegistry({ held = Promise.resolve() } = {}) {
       return response.end(JSON.stringify({ name: first, "dist-tags": { latest: "1.0.0" }, versions }));
     }
     const cwd = tempDir();
-    writeFiles(cwd, { "package/package.json": JSON.stringify(manifest), "package/index.js": `module.exports = "${name}";` });
+    writeFiles(cwd, {
+      "package/package.json": JSON.stringify(manifest),
+      "package/index.js": `module.exports = "${name}";`,
+    });
     downloads.push(name);
     response.end(execFileSync("tar", ["-cz", "package"], { cwd }));
   });
@@ -30,6 +33,7 @@ export async function startRegistry({ held = Promise.resolve() } = {}) {
     downloads,
     env: { npm_config_registry: address },
     /** A script that tells the registry who ran it, if it can get there. */
-    calling: (who) => `require("http").get("${address}/called/${who}", (reply) => reply.resume()).on("error", () => {});\n`,
+    calling: (who) =>
+      `require("http").get("${address}/called/${who}", (reply) => reply.resume()).on("error", () => {});\n`,
   };
 }
