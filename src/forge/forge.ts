@@ -3,6 +3,8 @@ import { type Connection, createOctokit, ignoreWithheld, isWithheld, statusOf } 
 import type { JobContext } from "./context.ts";
 import {
   type CommitContent,
+  type FailedCheck,
+  type WorkflowRun,
   type Issue,
   type IssueHistory,
   type Label,
@@ -37,6 +39,8 @@ export abstract class Forge {
 
   /** The login that a job's own token writes as. */
   abstract readonly actionsBot: string;
+  /** Whether tags such as `<script>` and `<title>` are shown as text. If not, they are dropped with their content. */
+  abstract readonly showsUnsafeTags: boolean;
   /** The page of this workflow run. */
   abstract get runUrl(): string;
   protected abstract readonly pageSize: Record<string, number>;
@@ -166,6 +170,11 @@ export abstract class Forge {
       .toSorted((a, b) => b.number - a.number);
   }
 
+  /** Forks' pull requests too. */
+  openPulls(): Promise<Pull[]> {
+    return this.list(PULLS, { state: "open" });
+  }
+
   branchOf(pull: Pull): string {
     return pull.head.ref;
   }
@@ -218,6 +227,24 @@ export abstract class Forge {
   async runCreatedAt(): Promise<string | undefined> {
     const request = { ...this.repo, run_id: Number(this.context.runId) };
     return (await this.octokit.rest.actions.getWorkflowRun(request).catch(ignoreWithheld))?.data.created_at;
+  }
+
+  /** The workflow runs of a commit, newest first. */
+  async runs(head_sha: string): Promise<WorkflowRun[]> {
+    const { data } = await this.octokit.rest.actions.listWorkflowRunsForRepo({ ...this.repo, ...this.pageSize, head_sha });
+    return data.workflow_runs as WorkflowRun[];
+  }
+
+  /** What other services reported as failed on a commit. What the token may not read is left out. */
+  async failedChecks(ref: string): Promise<FailedCheck[]> {
+    const request = { ...this.repo, ...this.pageSize, ref };
+    const reply = await this.octokit.rest.repos.getCombinedStatusForRef(request).catch(ignoreWithheld);
+    // Gitea calls the state `status`.
+    const statuses: { context: string; description: string | null; state?: string; status?: string }[] =
+      reply?.data.statuses ?? [];
+    return statuses
+      .filter(({ state, status }) => ["failure", "error"].includes(state ?? status ?? ""))
+      .map(({ context, description }) => ({ name: context, output: description ?? "" }));
   }
 
   jobs(run_id: number): Promise<WorkflowJob[]> {

@@ -26,6 +26,7 @@ const UPLOAD = new RegExp(`^/(?:[^/]+/[^/]+/)?attachments/${UPLOAD_ID.source}$`)
 /** Gitea and Forgejo. */
 export class Gitea extends Forge {
   readonly actionsBot = "gitea-actions";
+  readonly showsUnsafeTags = false;
   protected readonly pageSize = { limit: 50 };
 
   /** Gitea's pages count runs within the repository. */

@@ -4,6 +4,7 @@ import { Forge, ISSUES, PULLS } from "./forge.ts";
 import {
   type Account,
   type CommitContent,
+  type FailedCheck,
   type Issue,
   type IssueHistory,
   type Label,
@@ -38,6 +39,7 @@ const MAX_IDS = 100;
 const UPLOAD = new RegExp(
   `^/(?:user-attachments/assets|[^/]+/[^/]+/assets/\\d+|(?:storage/)?user/\\d+/files)/${UPLOAD_ID.source}$`,
 );
+const FILE_UPLOAD = /^\/(?:user-attachments|[^/]+\/[^/]+)\/files\/\d+\/[^/]+$/;
 const IMAGE_HOST = /^https:\/\/(private-)?user-images\.githubusercontent\.com$/;
 const POST_PATHS = {
   issue: `${ISSUES}/{id}`,
@@ -49,6 +51,7 @@ const POST_PATHS = {
 /** github.com and Enterprise Server. */
 export class GitHub extends Forge {
   readonly actionsBot = "github-actions[bot]";
+  readonly showsUnsafeTags = true;
   protected readonly pageSize = { per_page: 100 };
   readonly #rendered = new Map<Post, Promise<string>>();
 
@@ -121,7 +124,7 @@ export class GitHub extends Forge {
   }
 
   isUpload(address: URL): boolean {
-    return IMAGE_HOST.test(address.origin) || (this.#isOwn(address) && UPLOAD.test(address.pathname));
+    return IMAGE_HOST.test(address.origin) || (this.#isOwn(address) && [UPLOAD, FILE_UPLOAD].some((form) => form.test(address.pathname)));
   }
 
   #isOwn({ origin }: URL): boolean {
@@ -138,14 +141,15 @@ export class GitHub extends Forge {
 
   /** A private repository's uploads open only through the signed links in a post's rendered text. */
   async #signedLink(address: URL, post: Post): Promise<URL | undefined> {
-    const rendered = this.#rendered.get(post) ?? this.#render(post);
-    this.#rendered.set(post, rendered);
     // Links are paired by the upload's id, so that a later edit cannot put another file in its place.
     const id = UPLOAD_ID.exec(address.pathname)?.[0];
+    if (id === undefined) return undefined;
+    const rendered = this.#rendered.get(post) ?? this.#render(post);
+    this.#rendered.set(post, rendered);
     return [...(await rendered).matchAll(/<img\s[^>]*?(?<![\w-])src="([^"]+)"/g)]
       .map(([, link = ""]) => link.replaceAll("&amp;", "&"))
       .flatMap((link) => (URL.canParse(link) ? [new URL(link)] : []))
-      .find((link) => id !== undefined && link.pathname.includes(id) && this.#isOwn(link));
+      .find((link) => link.pathname.includes(id) && this.#isOwn(link));
   }
 
   async #render({ kind, id, thread }: Post): Promise<string> {
@@ -173,6 +177,21 @@ export class GitHub extends Forge {
     const mutation = draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview";
     const query = `mutation ($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
     await this.#graphql(query, { id: pull.node_id });
+  }
+
+  override async failedChecks(ref: string): Promise<FailedCheck[]> {
+    const [statuses, reply] = await Promise.all([
+      super.failedChecks(ref),
+      this.octokit.rest.checks.listForRef({ ...this.repo, ...this.pageSize, ref }).catch(ignoreWithheld),
+    ]);
+    const failed = (reply?.data.check_runs ?? []).filter(
+      ({ app, conclusion }) => app?.slug !== "github-actions" && ["failure", "timed_out"].includes(conclusion ?? ""),
+    );
+    const texts = failed.map(({ name, output: { title, summary, text } }) => ({
+      name,
+      output: [title, summary, text].filter(Boolean).join("\n"),
+    }));
+    return [...texts, ...statuses];
   }
 
   /** GitHub signs a commit that a bot creates with no author given. */

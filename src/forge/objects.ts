@@ -28,7 +28,7 @@ export interface Issue extends Writing {
   title: string;
   state: string;
   labels?: Label[] | null;
-  pull_request?: object | null;
+  pull_request?: { merged_at?: string | null } | null;
 }
 
 export interface Pull extends Issue {
@@ -62,6 +62,8 @@ export interface ReviewComment extends Writing {
   diff_hunk?: string;
   line?: number | null;
   original_line?: number | null;
+  start_line?: number | null;
+  original_start_line?: number | null;
   /** On Gitea these two are line numbers. */
   position?: number | null;
   original_position?: number | null;
@@ -77,6 +79,8 @@ export interface WorkflowRun {
   run_attempt?: number;
   head_branch: string | null;
   head_sha: string;
+  /** Its workflow's file. */
+  path?: string;
   actor?: Account;
   repository?: { id: number };
   head_repository?: { id: number } | null;
@@ -101,6 +105,12 @@ export interface WorkflowJob {
   name: string;
   conclusion: string | null;
   steps?: { name: string; conclusion: string | null }[] | null;
+}
+
+/** A failed check that another service than the forge's own CI reported. */
+export interface FailedCheck {
+  name: string;
+  output: string;
 }
 
 export interface NewPull {
@@ -136,8 +146,8 @@ export interface Post {
   /** Epoch milliseconds. */
   createdAt: number;
   updatedAt: number;
-  /** For an inline comment. */
-  place?: { path: string; line?: number; hunk: string; review?: number };
+  /** For an inline comment. `first` is the id of the comment that began its thread. */
+  place?: { path: string; startLine?: number; line?: number; hunk: string; review?: number; first: number };
 }
 
 export const UPLOAD_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
@@ -149,7 +159,9 @@ export function asPost(kind: Post["kind"], thread: number, source: Writing | Rev
   if (!("path" in source)) return post;
   const { path, diff_hunk: hunk = "", pull_request_review_id: review } = source;
   const line = "line" in source ? (source.line ?? source.original_line) : source.position || source.original_position;
-  return { ...post, place: { path, line: line ?? undefined, hunk, review: review ?? undefined } };
+  const startLine = (source.line ? source.start_line : source.original_start_line) ?? undefined;
+  const first = source.in_reply_to_id ?? source.id;
+  return { ...post, place: { path, startLine, line: line ?? undefined, hunk, review: review ?? undefined, first } };
 }
 
 export function openingOf(issue: Issue): Post {

@@ -1,6 +1,7 @@
 import type { Forge } from "../forge/forge.ts";
 import type { Issue, IssueHistory } from "../forge/objects.ts";
 import type { People } from "./people.ts";
+import type { IntakeContext } from "./types.ts";
 
 /**
  * For each issue, why its label does not approve its text, or undefined when it does. The issues must have been read
@@ -41,4 +42,13 @@ function isEditedSince({ editedAt, isGuess }: IssueHistory, approvedAt: string |
   if (editedAt === undefined || approvedAt === undefined) return false;
   const gap = Date.parse(editedAt) - Date.parse(approvedAt);
   return isGuess ? gap > 0 : gap >= 0;
+}
+
+/** Why an issue that no event vouches for may not be read: a writer neither wrote it nor labelled it as it stands. */
+export async function objectionTo(
+  { forge, people, repository }: IntakeContext,
+  issue: Issue,
+): Promise<string | undefined> {
+  const [objection] = await labelObjections(forge, people, [issue], repository.policy.trigger.label);
+  return objection && !(await people.trustedAmong([issue.user]))(issue.user) ? objection : undefined;
 }

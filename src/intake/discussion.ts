@@ -1,10 +1,12 @@
 import type { Forge } from "../forge/forge.ts";
 import { type Marker, hasMarker, readMarker } from "../forge/marker.ts";
 import type { Post } from "../forge/objects.ts";
-import type { People } from "./people.ts";
+import { type People, isBot } from "./people.ts";
 
 /** A review's comments are stamped a moment after the review. */
 const SLACK_MS = 3000;
+/** A shorter quotation could be of any post. */
+const MIN_QUOTATION = 12;
 
 /** Everything written under an issue or a pull request, by anyone, oldest first. */
 export async function readPosts(forge: Forge, thread: number, isPull: boolean): Promise<Post[]> {
@@ -24,6 +26,51 @@ export async function trustedPosts(people: People, posts: Post[], approvedAt: nu
   );
   const trusts = await people.trustedAmong(candidates.map(({ user }) => user));
   return candidates.filter(({ user }) => trusts(user));
+}
+
+/**
+ * Sorts the replies of people who are not writers. A writer's post admits one by linking or quoting it, as long as it
+ * has not been edited since.
+ */
+export async function sortOutsiders(
+  people: People,
+  posts: Post[],
+  writers: Post[],
+): Promise<{ admitted: Post[]; withheld: Post[] }> {
+  const trusts = await people.trustedAmong(posts.filter(({ body }) => !hasMarker(body)).map(({ user }) => user));
+  const replies = posts.filter(
+    (post) =>
+      post.user &&
+      !isBot(post.user) &&
+      !trusts(post.user) &&
+      post.kind !== "issue" &&
+      post.body.trim() &&
+      !hasMarker(post.body),
+  );
+  const admitted = new Set<Post>();
+  const oldestFirst = replies.length > 0 ? posts.toSorted((a, b) => a.updatedAt - b.updatedAt) : [];
+  const texts = oldestFirst.map(({ body }) => oneSpaced(body));
+  for (const { body, updatedAt } of replies.length > 0 ? writers : []) {
+    const linked = new Set(
+      [...body.matchAll(/#(?:issuecomment-|discussion_r|pullrequestreview-)(\d+)/g)].map(([, id]) => Number(id)),
+    );
+    // A quotation is of the first post that said it, or a stranger could slip in by repeating somebody's words.
+    const quotations = (body.match(/(?:^>.*\n?)+/gm) ?? [])
+      .map(oneSpaced)
+      .filter(({ length }) => length >= MIN_QUOTATION);
+    const quoted = quotations.map((quotation) => oldestFirst[texts.findIndex((text) => text.includes(quotation))]);
+    for (const reply of replies) {
+      if (reply.updatedAt < updatedAt && (linked.has(reply.id) || quoted.includes(reply))) admitted.add(reply);
+    }
+  }
+  return { admitted: [...admitted], withheld: replies.filter((reply) => !admitted.has(reply)) };
+}
+
+function oneSpaced(text: string): string {
+  return text
+    .replace(/^[> ]+/gm, "")
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 export interface EarlierRun {

@@ -4,6 +4,7 @@ import { earlierRuns } from "./discussion.ts";
 import { describeFailedJobs } from "./failed-jobs.ts";
 import { Skip } from "./skip.ts";
 import { findStart } from "./start.ts";
+import { GUIDANCE } from "./task-text.ts";
 import type { IntakeContext, Origin, Work } from "./types.ts";
 
 /** One try at fixing a failed build. It adds the pull request to `origin` once the try is due. */
@@ -29,10 +30,7 @@ export async function failedRunWork(context: IntakeContext, run: WorkflowRun, or
     findStart(context, { branch, open, target: failed }),
     describeFailedJobs(forge, run),
   ]);
-  const text = [
-    `The workflow "${run.name}" failed on ${failed}. Find the cause and fix it. If the cause is not in this repository's files, change nothing and say so.`,
-    jobs,
-  ];
+  const text = [`The workflow "${run.name}" failed on ${failed}. ${GUIDANCE.failedBuild}`, jobs];
   return {
     task: { text: text.join("\n\n"), title: `Fix the failing ${run.name} workflow` },
     from,

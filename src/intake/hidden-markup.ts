@@ -14,8 +14,11 @@ parser.validateLink = () => true;
  * Parses Markdown and writes back only what is shown. So comments, tags, alternative texts, titles, definitions,
  * unused footnotes, surplus table cells and the rest of a fence's first line are gone, and code is kept whole.
  */
-export function withoutHiddenMarkup(source: string): { text: string; images: string[]; isCut: boolean } {
-  const page: Page = { images: new Set() };
+export function withoutHiddenMarkup(
+  source: string,
+  showsUnsafeTags: boolean,
+): { text: string; images: string[]; isCut: boolean } {
+  const page: Page = { images: new Set(), showsUnsafeTags };
   const blocks: string[] = [];
   /** What the quotes and list items around a block put before its first line, and before the others. */
   const margins: { first: string; rest: string }[] = [];

@@ -1,9 +1,15 @@
 import { SetupError } from "../errors.ts";
-import { openingOf } from "../forge/objects.ts";
-import { earlierRuns } from "./discussion.ts";
+import { type Pull, openingOf } from "../forge/objects.ts";
+import { earlierRuns, readPosts } from "./discussion.ts";
+import { describeReferences, referencesIn } from "./references.ts";
 import { Skip } from "./skip.ts";
 import { findStart } from "./start.ts";
+import { GUIDANCE, describeRuns, lastWordsOfWriters, quoted, section } from "./task-text.ts";
+import { isDispatch } from "./trigger.ts";
 import type { IntakeContext, Work } from "./types.ts";
+import { visibleCharacters } from "./visible.ts";
+
+const MAX_EARLIER = 3;
 
 export async function jobWork(context: IntakeContext, name: string): Promise<Work> {
   const { forge, inputs, repository } = context;
@@ -20,16 +26,41 @@ export async function jobWork(context: IntakeContext, name: string): Promise<Wor
   const open = pulls.find(({ state }) => state === "open");
   if (open) throw new Skip(jobIsWaiting(name, open.number));
 
-  const [from, turnedDown] = await Promise.all([
+  const closed = pulls.filter((pull) => !pull.merged_at);
+  const [from, runs, turnedDown, outcomes, references] = await Promise.all([
     findStart(context, { branch, afresh: true, ofCheckout: true }),
-    earlierRuns(forge, pulls.filter((pull) => !pull.merged_at).map(openingOf)),
+    earlierRuns(forge, pulls.slice(0, MAX_EARLIER).map(openingOf)),
+    earlierRuns(forge, closed.map(openingOf)),
+    Promise.all(
+      pulls
+        .slice(0, MAX_EARLIER)
+        .toReversed()
+        .map((pull) => describeOutcome(context, pull)),
+    ),
+    describeReferences(context, [{ text: job.prompt }], []),
   ]);
+  const text = [
+    job.prompt,
+    references.text,
+    describeRuns(runs),
+    section("What became of this job's last pull requests", outcomes),
+    GUIDANCE.job,
+  ];
   return {
-    task: { text: job.prompt, when: job.when, title: `Run the ${name} job` },
+    task: { text: text.filter(Boolean).join("\n\n"), when: job.when, title: `Run the ${name} job` },
+    notices: references.notices,
     from,
     job: name,
     declined: turnedDown.flatMap(({ marker }) => marker.change ?? []),
   };
+}
+
+/** For a pull request that was closed unmerged, what writers said on it is the reason. */
+async function describeOutcome(context: IntakeContext, pull: Pull): Promise<string> {
+  const heading = `#${pull.number}, "${visibleCharacters(pull.title)}",`;
+  if (pull.merged_at) return `${heading} was merged.`;
+  const reasons = quoted(await lastWordsOfWriters(context, await readPosts(context.forge, pull.number, true)));
+  return `${heading} was closed unmerged, so do not offer the same again.${reasons && ` Maintainers said:\n${reasons}`}`;
 }
 
 export function jobBranch(name: string): string {
@@ -47,5 +78,13 @@ export async function promptWork(context: IntakeContext): Promise<Work> {
   const pulls = repository.branches.has(branch) ? await forge.pulls("all", branch) : [];
   const open = pulls.find(({ state }) => state === "open");
   const afresh = !open && pulls.length > 0;
-  return { task: { text: "" }, from: await findStart(context, { branch, open, afresh, ofCheckout: true }), open };
+  // A person who dispatches a prompt approves the issues that it names, as they stand.
+  const text = context.inputs.prompt ?? "";
+  const isApproving = isDispatch(forge.context) && referencesIn(forge.context, text).length > 0;
+  const approvedAt = isApproving ? Date.parse((await forge.runCreatedAt()) ?? "") || undefined : undefined;
+  const [from, references] = await Promise.all([
+    findStart(context, { branch, open, afresh, ofCheckout: true }),
+    describeReferences(context, [{ text, approvedAt }], []),
+  ]);
+  return { task: { text: references.text }, from, open, notices: references.notices };
 }

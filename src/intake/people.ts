@@ -70,7 +70,7 @@ export function lookUpPeople(forge: Forge): (bots: string[]) => People {
   };
 }
 
-function isBot({ login, type, id = 0 }: Account): boolean {
+export function isBot({ login, type, id = 0 }: Account): boolean {
   return type === "Bot" || login.endsWith("[bot]") || id < 0;
 }
 

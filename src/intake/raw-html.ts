@@ -1,6 +1,7 @@
 /** What reading a text has found so far. */
 export interface Page {
   images: Set<string>;
+  showsUnsafeTags: boolean;
   /** Set while HTML has left something open that swallows what follows, Markdown included. */
   hiddenUntil?: RegExp;
 }
@@ -10,6 +11,8 @@ const MARKUP = /<!--(?:-?>|[^]*?(?:--!?>|$))|<[!?][^>]*>?|<\/?([a-z][^\s/>]*)(?:
 
 /** Elements whose content is not shown. The forge drops other unknown tags, and shows what they hold. */
 const SILENT = new Set(["math", "noscript", "rp", "svg", "template", "video"]);
+/** GitHub escapes the `<` of these tags, so that they show as text. Gitea drops them, most with their content. */
+const UNSAFE = new Set(["title", "textarea", "style", "xmp", "iframe", "noembed", "noframes", "script", "plaintext"]);
 const EMPTY = new Set(["br", "hr", "img", "input"]);
 const GAPS: Record<string, string> = { br: "\n", p: "\n", div: "\n", li: "\n", tr: "\n", td: " ", th: " " };
 
@@ -24,6 +27,12 @@ export function readHtml(html: string, page: Page): string {
     }
     const match = MARKUP.exec(rest);
     const name = match?.[1]?.toLowerCase() ?? "";
+    if (match && page.showsUnsafeTags && UNSAFE.has(name)) {
+      text += `${withCharacters(rest.slice(0, match.index))}<`;
+      rest = rest.slice(match.index + 1);
+      page.hiddenUntil = undefined;
+      continue;
+    }
     page.hiddenUntil = match ? closerOf(match[0], name) : undefined;
     text += withCharacters(rest.slice(0, match?.index));
     if (!match) return text;
@@ -45,7 +54,7 @@ function closerOf(markup: string, name: string): RegExp | undefined {
   if (markup.startsWith("<!--")) return /--!?>$/.test(markup) ? undefined : /--!?>/;
   // An open attribute ends wherever the renderer next writes a quote, so nothing after it is sure to be shown.
   if (!markup.endsWith(">")) return /(?!)/;
-  const hides = SILENT.has(name) || /\shidden\b|display\s*:\s*none/i.test(markup);
+  const hides = SILENT.has(name) || UNSAFE.has(name) || /\shidden\b|display\s*:\s*none/i.test(markup);
   const opens = !markup.startsWith("</") && !EMPTY.has(name) && /^[a-z\d]+$/.test(name);
   return hides && opens ? new RegExp(`</${name}\\s*>`, "i") : undefined;
 }

@@ -1,15 +1,19 @@
 import { SetupError } from "../errors.ts";
+import { ignoreWithheld } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
 import { hasMarker } from "../forge/marker.ts";
 import { type Issue, type Post, type Pull, isFromFork, openingOf } from "../forge/objects.ts";
-import { isEditedSinceDispatch, labelObjections } from "./approval.ts";
-import { earlierRuns, grantedBy, inOrder, readPosts, trustedPosts } from "./discussion.ts";
+import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
+import { describeFiles, fetchImages } from "./attachments.ts";
+import { earlierRuns, grantedBy, inOrder, readPosts, sortOutsiders, trustedPosts } from "./discussion.ts";
+import { describeFailedChecks } from "./failed-jobs.ts";
+import { closedBy, describeReferences } from "./references.ts";
 import { gatherRequests, keyOf } from "./requests.ts";
 import { Skip } from "./skip.ts";
 import { type BranchChoice, findStart } from "./start.ts";
-import { type Subject, describeTask } from "./task-text.ts";
+import { GUIDANCE, type Subject, describeTask } from "./task-text.ts";
 import { type ThreadRequest, isAllow, isDispatch, labelAmong, wordsAfter } from "./trigger.ts";
-import type { IntakeContext, Origin, StartingPoint, Work } from "./types.ts";
+import type { IntakeContext, Origin, StartingPoint, TaskPart, Work } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
 interface Thread {
@@ -30,20 +34,29 @@ export async function threadWork(context: IntakeContext, request: ThreadRequest,
     choice.then((found) => findStart(context, found)),
     readPosts(forge, issue.number, isPull),
     choice.then((found) => (isPull ? linkedIssue(context, found.branch) : linkedPull(forge, found.open))),
+    choice.then(({ open }) => (open || !origin.label ? undefined : refuseDuplicate(context, request))),
   ]);
   const subject = { issue, opening: openingOf(issue), isPull };
   const subjects = [...linked.subjects, subject].toSorted((a, b) => Number(a.isPull) - Number(b.isPull));
-  const asked = await readTask(context, request, { subjects, posts: inOrder([...own, ...linked.posts]) }, from);
+  const asked = await readTask(
+    context,
+    request,
+    { subjects, posts: inOrder([...own, ...linked.posts]) },
+    from,
+    (await choice).open,
+  );
 
   return { ...asked, from, open: (await choice).open, closes: isPull ? undefined : issue.number };
 }
 
 async function readTask(
-  { forge, inputs, people, repository }: IntakeContext,
+  context: IntakeContext,
   asked: ThreadRequest,
   { subjects, posts }: Thread,
   { start, tip, target }: StartingPoint,
+  open: Pull | undefined,
 ): Promise<Pick<Work, "task" | "allowed" | "notices" | "taken">> {
+  const { forge, inputs, people, repository } = context;
   const { command, approvedAt } = asked;
   const { phrase } = repository.policy.trigger;
   const approval = approvedAt ? Date.parse(approvedAt) : Infinity;
@@ -74,17 +87,40 @@ async function readTask(
   const shown = subjects.map((subject) =>
     hasMarker(subject.opening.body) ? { ...subject, opening: { ...subject.opening, body: "" } } : subject,
   );
-  const task = await describeTask({ subjects: shown, discussion, runs, request });
-  const { images, notices } =
-    task.imageLinks.length > 0
-      ? await (await import("./images.ts")).fetchImages(forge, task.imageLinks)
-      : { images: [], notices: [] };
+  const writers = [...request, ...discussion];
+  const { admitted, withheld } = await sortOutsiders(
+    people,
+    [...subjects.map(({ opening }) => opening), ...posts],
+    writers,
+  );
+  const task = await describeTask(forge, {
+    subjects: shown,
+    discussion: inOrder([...discussion, ...admitted]),
+    admitted,
+    runs,
+    request,
+  });
+  const mentions = [...task.shown].map(([post, text]) => ({
+    text,
+    approvedAt: writers.includes(post) ? post.updatedAt : undefined,
+  }));
+  const words = [inputs.prompt ?? "", ...request.map(({ body }) => body)].join("\n");
+  const known = [...subjects.map(({ issue }) => issue.number), ...(open ? [open.number] : [])];
+  const [{ images, notices }, ...background] = await Promise.all([
+    fetchImages(forge, task.imageLinks),
+    describeFiles(forge, task.links),
+    describeReferences(context, [...mentions, { text: inputs.prompt ?? "" }], known),
+    open
+      ? describeFailedChecks(forge, tip ?? open.head.sha, /\b(CI|checks?|builds?|fail\w*|red)\b/i.test(words))
+      : { text: "", notices: [] },
+    describeWithheld(withheld),
+  ]);
+
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
-  // A report alone does not say that a change is wanted, and reads like a question.
-  const isUnasked = !inputs.prompt && request.every(({ body }) => body.trim().toLowerCase() === phrase.toLowerCase());
   const text = [
     task.text,
-    isUnasked && "Resolve this in the repository's files. Begin by reading the code.",
+    ...background.map((part) => part.text),
+    guidanceFor(subjects, request, words.trim().toLowerCase().replaceAll(phrase.toLowerCase(), "").trim()),
     hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
     allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
   ];
@@ -93,8 +129,46 @@ async function readTask(
     task: { text: text.filter(Boolean).join("\n\n"), title, images },
     allowed,
     taken,
-    notices: [...task.notices, ...notices],
+    notices: [...task.notices, ...notices, ...background.flatMap((part) => part.notices)],
   };
+}
+
+/** `words` are what was asked, beyond the phrase. A report alone does not say that a change is wanted. */
+function guidanceFor(subjects: Subject[], request: Post[], words: string): string | undefined {
+  if (request.some(({ kind }) => kind === "review" || kind === "review_comment")) return GUIDANCE.review;
+  if (words) return /\?|^(explain|why|how|what|where)\b/.test(words) ? GUIDANCE.question : undefined;
+  const isQuestion = subjects.some(
+    ({ issue }) => labelAmong(issue.labels, "question") || issue.title.trim().endsWith("?"),
+  );
+  return isQuestion ? `${GUIDANCE.question} Otherwise: ${GUIDANCE.issue}` : GUIDANCE.issue;
+}
+
+function describeWithheld(withheld: Post[]): TaskPart {
+  if (withheld.length === 0) return { text: "", notices: [] };
+  const replies =
+    withheld.length === 1
+      ? "1 reply by someone who is not a writer"
+      : `${withheld.length} replies by people who are not writers`;
+  return {
+    text: `You were not shown ${replies}. If you lack something that the reporter may have said there, ask for it.`,
+    notices: [`The model did not get ${replies}. To admit a reply, quote it or link to it in your next request.`],
+  };
+}
+
+/** A label does not start a second pull request for an issue. A writer who asks in words, or dispatches, gets one. */
+async function refuseDuplicate(
+  { forge, inputs, repository }: IntakeContext,
+  { number, command }: ThreadRequest,
+): Promise<void> {
+  if (command || isDispatch(forge.context) || inputs.deliver !== "pr") return;
+  const pulls = await forge.openPulls().catch(ignoreWithheld);
+  const other = pulls?.find(({ body }) => closedBy(forge.context, body ?? "").includes(number));
+  if (!other) return;
+  const { phrase } = repository.policy.trigger;
+  throw new Skip(
+    `${other.html_url} is open and already says that it closes this issue. To have errand work on it anyway, comment \`${phrase}\`.`,
+    { answer: true },
+  );
 }
 
 /** An issue that no event vouches for. A dispatch approves it; otherwise its author or its label must. */
@@ -111,11 +185,6 @@ async function readApproved(context: IntakeContext, number: number): Promise<Iss
     );
   }
   return issue;
-}
-
-async function objectionTo({ forge, people, repository }: IntakeContext, issue: Issue): Promise<string | undefined> {
-  const [objection] = await labelObjections(forge, people, [issue], repository.policy.trigger.label);
-  return objection && !(await people.trustedAmong([issue.user]))(issue.user) ? objection : undefined;
 }
 
 async function pullBranch(forge: Forge, number: number): Promise<BranchChoice> {

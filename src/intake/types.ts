@@ -89,3 +89,9 @@ export interface Work
   from: StartingPoint;
   open?: Pull;
 }
+
+/** A part of what the model is told, with what the maintainer should know about it. */
+export interface TaskPart {
+  text: string;
+  notices: string[];
+}

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { GUIDANCE } from "../../src/intake/task-text.ts";
 import { BOT } from "../support/fake-github.ts";
 import { git } from "../support/repo.ts";
 import { POLICY, afterFirstRun, assigned, forge, pushAsErrand, report } from "./forge.ts";
@@ -23,7 +24,7 @@ test.each([1, 2])("a command on #%i goes on from the branch's tip, a person's co
     /^Issue #1: Count further\n\nIt stops at three\.[^]*colleague: Five is missing\.[^]*Added four\.[^]*add five/,
   );
   expect(work.task.text.match(/Added four/g)).toHaveLength(1);
-  expect(github.calls.length).toBeLessThanOrEqual(9);
+  expect(github.calls.length).toBeLessThanOrEqual(12);
 });
 
 test("a review is the request, with its inline comments and their code", async () => {
@@ -216,7 +217,7 @@ test("a job has its own branch, and waits while its pull request is open", async
   expect(await assigned(github, github.events.scheduled(), { job: "lint" })).toMatchObject({
     job: "lint",
     branch: "errand/job-lint",
-    task: { text: "Fix the lint errors.", when: "! make lint" },
+    task: { text: `Fix the lint errors.\n\n${GUIDANCE.job}`, when: "! make lint" },
   });
   pushAsErrand(github, "errand/job-lint", { "b.txt": "" });
   github.addPull({ head: "errand/job-lint", author: BOT });

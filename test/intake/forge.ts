@@ -6,10 +6,11 @@ import { connectForge } from "../../src/forge/connect.ts";
 import { readContext } from "../../src/forge/context.ts";
 import { withMarker } from "../../src/forge/marker.ts";
 import { intake } from "../../src/intake/intake.ts";
+import { GUIDANCE } from "../../src/intake/task-text.ts";
 import { BOT, startFakeGitHub } from "../support/fake-github.ts";
 import { git, tempDir } from "../support/repo.ts";
 
-export const RESOLVE = "Resolve this in the repository's files. Begin by reading the code.";
+export const RESOLVE = GUIDANCE.issue;
 export const POLICY = ".github/errand.yml";
 
 /** A fake GitHub that lasts for one test. */

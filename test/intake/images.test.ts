@@ -24,7 +24,7 @@ test("uploaded images reach the task through their signed links, with no token s
   const { task, notices } = await assigned(github, github.events.labeled(1));
 
   const image = { mediaType: "image/png", base64: PNG.toString("base64") };
-  expect([task.images, notices]).toEqual([[image, image], []]);
+  expect([task.images, notices]).toEqual([[image, image], [expect.stringContaining("did not get 1 reply")]]);
   expect(github.downloads.map(({ authorizations }) => authorizations)).toEqual([[], []]);
 });
 

@@ -49,7 +49,7 @@ test("a thread of 3 MB over many pages is trimmed, the task survives, and people
   const { task, notices } = await assigned(github, github.events.commented(1, "/errand sort it out"));
 
   expect(task.text).toContain(body);
-  expect(task.text).toMatch(/Remark 599\.[^]*\/errand sort it out$/);
+  expect(task.text).toMatch(/Remark 599\.[^]*\/errand sort it out\n\nYou were not shown 300 replies.*$/);
   expect(task.text).not.toMatch(/Remark (1|598)\./);
   expect(task.text.length).toBeLessThan(body.length + 31_000);
   expect(notices).toEqual([expect.stringContaining("oldest 295")]);

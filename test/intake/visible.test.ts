@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { visibleMarkdown } from "../../src/intake/visible.ts";
+import { visibleMarkdown as visibleOn } from "../../src/intake/visible.ts";
+
+const visibleMarkdown = (markdown) => visibleOn(markdown, { showsUnsafeTags: true });
 
 const asTags = (text) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.codePointAt(0))).join("");
 
@@ -17,6 +19,7 @@ test.each([
   'Seen [too](https://example.com "SLY") [](https://example.com/SLY)',
   "Seen [too][SLY]\n\n[SLY]: https://example.com 'SLY'",
   "Seen too\n\n[//]: # (SLY)\n\n> [SLY]: <SLY\\>>",
+  'Seen <script src="<!-- SLY -->"> too',
   "Seen too\n\n[^1]: SLY\n\n    SLY",
   "Seen\n\n```js SLY\ntoo\n```",
   "Seen\n\n~~~ js SLY\ntoo\n~~~",
@@ -45,6 +48,8 @@ test.each([
   "Indented:\n\n    <!-- kept -->\n\n- [ ] one\n- [x] **two** if a < b and c > d",
   "> Quoted [link](https://example.com/a_b) and <https://example.com>\n> and www.example.com/x.",
   "# Steps\n\n1. Run `` `a` `` in C:\\Users\\me\n   - twice \\*\n2. See __init__ [fail]\n\n---",
+  'The <title> is empty when <script src="late.js"> comes first.',
+  "<style>\np { color: red }\n</style>",
   "A note[^1].\n\n[^1]: kept",
   "| a | b |\n| --- | --- |\n| 1 | `2` |",
   "👩‍💻 ❤️ می‌خواهم naïve 日本語\twith a tab",
@@ -58,6 +63,11 @@ test("a tag that is named outside code takes no more with it than the page loses
     text: "The  is empty, as is \n\nSteps follow.\n\nA",
     isCut: true,
   });
+});
+
+test("on a forge that drops a script, its content is not seen", async () => {
+  const { text } = await visibleOn("Seen <script>SLY</script> too\n\n<style>\nSLY\n</style>", { showsUnsafeTags: false });
+  expect(text).toBe("Seen  too");
 });
 
 test("a folded section keeps its text, and only images that are shown are listed", async () => {

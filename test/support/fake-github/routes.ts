@@ -330,6 +330,16 @@ function gitDataRoutes(github) {
 function runRoutes(github) {
   const runOf = ({ run_id }) => found(github.runs.find((run) => run.id === Number(run_id)));
   return [
+    [
+      `GET ${REPO}/actions/runs`,
+      "actions",
+      ({ query }) => {
+        const runs = github.runs.filter(({ head_sha }) => head_sha === query.head_sha).toReversed();
+        return [200, { total_count: runs.length, workflow_runs: runs.map((run) => ({ ...run, jobs: undefined })) }];
+      },
+    ],
+    [`GET ${REPO}/commits/{ref}/status`, "contents", ({ params }) => [200, { statuses: github.statuses[params.ref] ?? [] }]],
+    [`GET ${REPO}/commits/{ref}/check-runs`, "checks", ({ params }) => [200, { check_runs: github.checkRuns[params.ref] ?? [] }]],
     [`GET ${REPO}/actions/runs/{run_id}`, "actions", ({ params }) => [200, { ...runOf(params), jobs: undefined }]],
     [
       `GET ${REPO}/actions/runs/{run_id}/jobs`,

@@ -18,7 +18,7 @@ export function createState({ url, owner, repo, files, source, defaultBranch }) 
   const labelIds = new Map();
   let lastId = 100;
   let clock = Date.parse("2026-01-01T00:00:00Z");
-  let desk;
+  let clone;
 
   const state = {
     root,
@@ -43,6 +43,9 @@ export function createState({ url, owner, repo, files, source, defaultBranch }) 
     /** `{ kind: "issue" | "comment" | "review_comment", id, content }`. */
     reactions: [],
     runs: [],
+    /** What other services reported, by commit. */
+    statuses: {},
+    checkRuns: {},
     /** Commits made through the git data API with no author, which GitHub signs. */
     signed: [],
     get pulls() {
@@ -215,9 +218,9 @@ export function createState({ url, owner, repo, files, source, defaultBranch }) 
 
   /** A person's own clone, on that branch or commit. */
   function workOn(ref) {
-    if (!desk) git(root, "clone", "-q", "--shared", bare, (desk = join(root, "desk")));
-    git(desk, "checkout", "-q", "--detach", state.tip(ref) ?? ref);
-    return desk;
+    if (!clone) git(root, "clone", "-q", "--shared", bare, (clone = join(root, "clone")));
+    git(clone, "checkout", "-q", "--detach", state.tip(ref) ?? ref);
+    return clone;
   }
 
   return state;
