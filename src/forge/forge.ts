@@ -231,7 +231,11 @@ export abstract class Forge {
 
   /** The workflow runs of a commit, newest first. */
   async runs(head_sha: string): Promise<WorkflowRun[]> {
-    const { data } = await this.octokit.rest.actions.listWorkflowRunsForRepo({ ...this.repo, ...this.pageSize, head_sha });
+    const { data } = await this.octokit.rest.actions.listWorkflowRunsForRepo({
+      ...this.repo,
+      ...this.pageSize,
+      head_sha,
+    });
     return data.workflow_runs as WorkflowRun[];
   }
 

@@ -124,7 +124,10 @@ export class GitHub extends Forge {
   }
 
   isUpload(address: URL): boolean {
-    return IMAGE_HOST.test(address.origin) || (this.#isOwn(address) && [UPLOAD, FILE_UPLOAD].some((form) => form.test(address.pathname)));
+    return (
+      IMAGE_HOST.test(address.origin) ||
+      (this.#isOwn(address) && [UPLOAD, FILE_UPLOAD].some((form) => form.test(address.pathname)))
+    );
   }
 
   #isOwn({ origin }: URL): boolean {

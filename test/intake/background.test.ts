@@ -14,7 +14,11 @@ test("a text attachment is read with no token, and one that cannot be is named",
     return `[${name}](${github.url}${path})`;
   };
   const elsewhere = github.store("user-attachments/files/9/sly.log", "SLY");
-  const files = [file(4101, "start.log", "\ufeffboot\r\n```\r\nEADDRINUSE\r\n"), file(2, "a.zip", "PK\0"), file(3, "private.log")];
+  const files = [
+    file(4101, "start.log", "\ufeffboot\r\n```\r\nEADDRINUSE\r\n"),
+    file(2, "a.zip", "PK\0"),
+    file(3, "private.log"),
+  ];
   github.addIssue({ body: `${files.join(" ")} ${elsewhere} <!-- ${file(4, "hidden.log", "SLY")} -->` });
   github.addComment(1, file(5, "strangers.log", "SLY"), "stranger");
   const { task, notices } = await assigned(github, github.events.labeled(1));
@@ -51,7 +55,9 @@ test("an issue that the task names is read if a writer wrote it, or named it sin
   github.editIssue(5, { body: "SLY" });
   const { task, notices } = await assigned(github, github.events.labeled(1));
 
-  expect(task.text).toContain("Issue #2 (closed): Old crash\n> The cache is stale.\n> \n> maintainer: It is the clock.");
+  expect(task.text).toContain(
+    "Issue #2 (closed): Old crash\n> The cache is stale.\n> \n> maintainer: It is the clock.",
+  );
   expect(task.text).toContain("> Seen by a writer.");
   expect(task.text).toContain("#3 was withheld");
   expect(task.text).not.toContain("SLY");
@@ -71,10 +77,15 @@ test("outsiders' replies are withheld, and said to be, until a writer quotes or 
   expect(first.task.text).not.toContain("Linux");
   expect(first.notices).toEqual([expect.stringContaining("quote it or link to it")]);
 
-  const event = github.events.commented(1, `> It is version 2.1\n> on Linux.\n\n/errand see ${linked.html_url} ${edited.html_url}`);
+  const event = github.events.commented(
+    1,
+    `> It is version 2.1\n> on Linux.\n\n/errand see ${linked.html_url} ${edited.html_url}`,
+  );
   github.editComment(edited, "SLY");
   const { task } = await assigned(github, event);
-  expect(task.text).toContain("stranger, who is not a maintainer:\n> It is version 2.1 on Linux.\n> The flag is --fast.");
+  expect(task.text).toContain(
+    "stranger, who is not a maintainer:\n> It is version 2.1 on Linux.\n> The flag is --fast.",
+  );
   expect(task.text).toContain("> It began on Monday.");
   expect(task.text).toContain("You were not shown 2 replies");
   expect(task.text).not.toContain("SLY");
@@ -83,16 +94,21 @@ test("outsiders' replies are withheld, and said to be, until a writer quotes or 
 test("a follow-up gets the output of the checks that fail on the branch's head", async () => {
   const github = await forge();
   const head = afterFirstRun(github);
-  const run = (path, log, more) => github.addRun({ branch: "errand/issue-1", path, jobs: [{ name: "test", log }], ...more });
+  const run = (path, log, more) =>
+    github.addRun({ branch: "errand/issue-1", path, jobs: [{ name: "test", log }], ...more });
   run("lint.yml", "fixed by a rerun");
   run("lint.yml", "", { conclusion: "success" });
   run("ci.yml", "##[group]Run npm test\n##[endgroup]\nexpected five\n##[error]Process completed with exit code 1.");
   run("errand.yml", "errand's own", { event: "pull_request_review" });
-  github.statuses[head] = [{ context: "licence", state: "failure", description: "No header" }, { context: "fine", state: "success" }];
+  github.statuses[head] = [
+    { context: "licence", state: "failure", description: "No header" },
+    { context: "fine", state: "success" },
+  ];
   github.checkRuns[head] = [{ name: "size", conclusion: "failure", app: null, output: { summary: "12 kB over" } }];
   github.rights.checks = "read";
   const { task } = await assigned(github, github.events.commented(2, "/errand get CI to pass"));
-  for (const text of ["$ npm test\nexpected five", "### licence\n```\nNo header", "12 kB over"]) expect(task.text).toContain(text);
+  for (const text of ["$ npm test\nexpected five", "### licence\n```\nNo header", "12 kB over"])
+    expect(task.text).toContain(text);
   expect(task.text).not.toMatch(/rerun|errand's own|fine/);
 
   Object.assign(github, { statuses: {}, rights: { ...github.rights, actions: undefined, checks: undefined } });
@@ -104,7 +120,13 @@ test("a review's suggestion comes with its whole range", async () => {
   const github = await forge();
   afterFirstRun(github);
   const lines = Array.from({ length: 9 }, (_, index) => ` line ${110 + index}`).toSpliced(5, 0, "-gone");
-  const comment = { path: "a.txt", start_line: 112, line: 118, diff_hunk: `@@ -110,10 +110,9 @@\n${lines.join("\n")}`, body: "```suggestion\nshort\n```" };
+  const comment = {
+    path: "a.txt",
+    start_line: 112,
+    line: 118,
+    diff_hunk: `@@ -110,10 +110,9 @@\n${lines.join("\n")}`,
+    body: "```suggestion\nshort\n```",
+  };
   const { task } = await assigned(github, github.events.reviewed(2, "/errand", { comments: [comment] }));
   expect(task.text).toContain("a.txt:112-118");
   expect(task.text).toMatch(/:\n>  line 112\n[^]*>  line 118\n```suggestion/);
@@ -115,8 +137,12 @@ test("a question is told apart from a report", async () => {
   const github = await forge();
   github.addIssue({ title: "Can it count to five?" });
   expect((await assigned(github, github.events.labeled(1))).task.text).toContain(GUIDANCE.question);
-  expect((await assigned(github, github.events.commented(1, "/errand why three?"))).task.text).toContain(GUIDANCE.question);
-  expect((await assigned(github, github.events.commented(1, "/errand add four"))).task.text).not.toContain(GUIDANCE.question);
+  expect((await assigned(github, github.events.commented(1, "/errand why three?"))).task.text).toContain(
+    GUIDANCE.question,
+  );
+  expect((await assigned(github, github.events.commented(1, "/errand add four"))).task.text).not.toContain(
+    GUIDANCE.question,
+  );
 });
 
 test("a label is skipped while an open pull request closes the issue, and the phrase goes ahead", async () => {
@@ -137,13 +163,20 @@ test("a label is skipped while an open pull request closes the issue, and the ph
 test("a job hears of its last runs, and why people closed its pull requests", async () => {
   const github = await forge({ [POLICY]: "jobs: { docs: { prompt: Update the docs. } }" });
   pushAsErrand(github, "errand/job-docs", { "b.txt": "" });
-  github.addPull({ head: "errand/job-docs", title: "Reword the intro", author: github.login, body: report({ notes: "Reworded it." }) });
+  github.addPull({
+    head: "errand/job-docs",
+    title: "Reword the intro",
+    author: github.login,
+    body: report({ notes: "Reworded it." }),
+  });
   github.addComment(1, "We keep the intro as it is.");
   github.addComment(1, "SLY", "stranger");
   github.closePull(1);
   const { task } = await assigned(github, github.events.scheduled(), { job: "docs" });
   expect(task.text).toContain("> Reworded it.");
-  expect(task.text).toContain('#1, "Reword the intro", was closed unmerged, so do not offer the same again. Maintainers said:\n> maintainer: We keep the intro as it is.');
+  expect(task.text).toContain(
+    '#1, "Reword the intro", was closed unmerged, so do not offer the same again. Maintainers said:\n> maintainer: We keep the intro as it is.',
+  );
   expect(task.text).toContain(GUIDANCE.job);
   expect(task.text).not.toContain("SLY");
 });

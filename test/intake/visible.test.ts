@@ -66,7 +66,9 @@ test("a tag that is named outside code takes no more with it than the page loses
 });
 
 test("on a forge that drops a script, its content is not seen", async () => {
-  const { text } = await visibleOn("Seen <script>SLY</script> too\n\n<style>\nSLY\n</style>", { showsUnsafeTags: false });
+  const { text } = await visibleOn("Seen <script>SLY</script> too\n\n<style>\nSLY\n</style>", {
+    showsUnsafeTags: false,
+  });
   expect(text).toBe("Seen  too");
 });
 

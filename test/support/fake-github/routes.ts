@@ -338,8 +338,16 @@ function runRoutes(github) {
         return [200, { total_count: runs.length, workflow_runs: runs.map((run) => ({ ...run, jobs: undefined })) }];
       },
     ],
-    [`GET ${REPO}/commits/{ref}/status`, "contents", ({ params }) => [200, { statuses: github.statuses[params.ref] ?? [] }]],
-    [`GET ${REPO}/commits/{ref}/check-runs`, "checks", ({ params }) => [200, { check_runs: github.checkRuns[params.ref] ?? [] }]],
+    [
+      `GET ${REPO}/commits/{ref}/status`,
+      "contents",
+      ({ params }) => [200, { statuses: github.statuses[params.ref] ?? [] }],
+    ],
+    [
+      `GET ${REPO}/commits/{ref}/check-runs`,
+      "checks",
+      ({ params }) => [200, { check_runs: github.checkRuns[params.ref] ?? [] }],
+    ],
     [`GET ${REPO}/actions/runs/{run_id}`, "actions", ({ params }) => [200, { ...runOf(params), jobs: undefined }]],
     [
       `GET ${REPO}/actions/runs/{run_id}/jobs`,
