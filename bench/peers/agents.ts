@@ -4,6 +4,7 @@ import { join } from "node:path";
 const KEY = ["sk", "dummy", "benchmark", "key", "0123456789"].join("-");
 const PROMPT = "The tests fail. Find the cause, fix it, and rerun the tests.";
 const CLAUDE = "claude-sonnet-4-6";
+const FLEX_MODEL = "openai/gpt-6.2-sol";
 
 const tool = (name, args) => ({ name, args });
 const binary = (installed, name) => join(installed, "node_modules/.bin", name);
@@ -17,18 +18,21 @@ const codexShell = (cmd) =>
 export const AGENTS = {
   errand: {
     title: "errand",
-    start: (installed, origin) => ({
+    start: (installed, origin, { flex, cacheLifetime }) => ({
       argv: [
         process.env.ERRAND_BENCH_NODE ?? process.execPath,
         join(installed, "dist/cli.js"),
         "run",
         PROMPT,
         "--model",
-        `anthropic/${CLAUDE}`,
+        flex ? FLEX_MODEL : `anthropic/${CLAUDE}`,
         "--base-url",
         origin,
+        ...(flex ? ["--policy-file", "../home/flex.yml"] : []),
       ],
-      env: { ANTHROPIC_API_KEY: KEY },
+      env: { ERRAND_API_KEY: KEY, ...(cacheLifetime && { ERRAND_CACHE_LIFETIME: String(cacheLifetime) }) },
+      // The command line has no schedule, so the policy asks for the tier that a scheduled run gets by itself.
+      home: { "flex.yml": { models: { [FLEX_MODEL]: { tier: "flex" } } } },
     }),
     shell: (command) => tool("bash", { command }),
     read: (path) => tool("read_file", { path }),
@@ -87,6 +91,8 @@ export const AGENTS = {
   },
   pi: {
     title: "pi",
+    // It has a cache warmer, whose clock the replay cannot shorten. So it is credited with one refresh for each pause.
+    refreshesCache: true,
     package: "@earendil-works/pi-coding-agent@1.11.0",
     start: (installed, origin) => ({
       argv: [binary(installed, "pi"), "--offline", "--model", `anthropic/${CLAUDE}`, "-p", PROMPT],

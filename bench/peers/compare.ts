@@ -5,11 +5,13 @@ import { figure, median, sum, table } from "../machine.ts";
 import { AGENTS } from "./agents.ts";
 import { install } from "./install.ts";
 import { PROJECTS } from "./projects.ts";
-import { cachingOf, tokensOf, unseen } from "./prompts.ts";
+import { cachingOf, costWithPauses, tokensOf, unseen } from "./prompts.ts";
 import { flood, idle, repair, replays } from "./scripts.ts";
 import { trial } from "./trial.ts";
 
-const allTokens = (run) => sum(run.requests.map(tokensOf));
+const allTokens = (run) => sum(run.requests.filter(({ refresh }) => !refresh).map(tokensOf));
+/** In seconds. errand's cache timer can be shortened, so its six-minute pauses are played at a hundredth of the time. */
+const [CACHE_LIFETIME, PAUSE] = [3, 3.6];
 
 /** Each gives one agent's figures from one try, by row. Those marked `once` vary too little to repeat. */
 const MEASURES = {
@@ -35,11 +37,29 @@ const MEASURES = {
     once: true,
     rows(name) {
       if (!existsSync(DATA)) return {};
-      const runs = replays().map(({ steps, furnish }) => trial(name, steps, { furnish }));
-      if (runs.includes(undefined)) return {};
+      const scripts = replays();
+      const play = (setup = {}) =>
+        scripts.map(({ steps, furnish }) => {
+          const played = steps.map((step) =>
+            step.pause && setup.cacheLifetime ? { shell: `sleep ${PAUSE}; ${step.shell}` } : step,
+          );
+          return trial(name, played, { furnish, setup });
+        });
+      const total = (runs, value) => (runs.includes(undefined) ? undefined : sum(runs.map(value)));
+      const cost = (run) => cachingOf(run).cost;
+      const runs = play();
+      const isErrand = name === "errand";
+      const pausing = isErrand ? { cacheLifetime: CACHE_LIFETIME } : AGENTS[name];
       return {
-        "Recorded runs replayed, input tokens": sum(runs.map(allTokens)),
-        "Recorded runs replayed, cost with a cache (token units)": sum(runs.map((run) => cachingOf(run).cost)),
+        "Recorded runs replayed, input tokens": total(runs, allTokens),
+        "Recorded runs replayed, cost with a cache (token units)": total(runs, cost),
+        "The same, when each test run takes six minutes": total(isErrand ? play(pausing) : runs, (run, index) =>
+          costWithPauses(run, scripts[index].steps, pausing),
+        ),
+        "The same with no pauses, as a scheduled run (errand on the flex tier)": total(
+          isErrand ? play({ flex: true }) : runs,
+          cost,
+        ),
       };
     },
   },

@@ -4,6 +4,8 @@ import { sum } from "../machine.ts";
 
 const CACHE_READ = 0.1;
 const CACHE_WRITE = 1.25;
+const HOUR_CACHE_WRITE = 2;
+const FLEX = 0.5;
 /** Providers consume these fields; the model never sees them. */
 const PLUMBING = /^(type|status|id|\w+_id|cache_control)$/;
 const counts = new Map();
@@ -34,19 +36,49 @@ function count(pieces) {
 
 export const tokensOf = (request) => count(piecesOf(request));
 
-/** Input priced as a cache does, in units of one uncached token, and how often an earlier piece was changed. */
-export function cachingOf({ requests, main }) {
-  let cost = sum(requests.filter((request) => !request.main).map(tokensOf));
+/**
+ * Input priced as a cache does, in units of one uncached token, and how often an earlier piece was changed.
+ * `afterPause(index)` says what became of the cache before that main request: `{ refreshes, lapsed }`.
+ */
+export function cachingOf({ requests, main }, afterPause = undefined) {
+  let cost = sum(requests.filter((request) => !request.main && !request.refresh).map(tokensOf));
   let rewrites = 0;
   let previous = [];
-  for (const pieces of main.map(piecesOf)) {
-    const differs = previous.findIndex((piece, index) => piece !== pieces[index]);
-    const kept = differs === -1 ? previous.length : differs;
+  for (const [index, request] of main.entries()) {
+    const pieces = piecesOf(request);
+    const differs = previous.findIndex((piece, at) => piece !== pieces[at]);
     if (differs !== -1) rewrites++;
-    cost += CACHE_READ * count(pieces.slice(0, kept)) + CACHE_WRITE * count(pieces.slice(kept));
+    const { refreshes = 0, lapsed = false } = afterPause?.(index) ?? {};
+    const kept = lapsed ? 0 : differs === -1 ? previous.length : differs;
+    const write = afterPause && cachesForAnHour(request) ? HOUR_CACHE_WRITE : CACHE_WRITE;
+    const tier = request.body.service_tier === "flex" ? FLEX : 1;
+    cost += refreshes * CACHE_READ * count(previous);
+    cost += tier * (CACHE_READ * count(pieces.slice(0, kept)) + write * count(pieces.slice(kept)));
     previous = pieces;
   }
   return { cost, rewrites };
+}
+
+const cachesForAnHour = ({ body }) => JSON.stringify(body).includes('"ttl":"1h"');
+
+/**
+ * The cost when each `pause` step outlasts a five-minute cache. With `cacheLifetime` the pauses really happened, on that
+ * shortened scale, and the requests' times decide. Otherwise the kind of cache that the agent asked for does.
+ */
+export function costWithPauses(run, steps, { cacheLifetime = 0, refreshesCache = false }) {
+  return cachingOf(run, (index) => {
+    if (!steps[index - 1]?.pause) return undefined;
+    const [before, after] = [run.main[index - 1], run.main[index]];
+    if (cacheLifetime) {
+      const refreshes = run.requests.filter(({ refresh, at }) => refresh && at > before.at && at < after.at);
+      const times = [before, ...refreshes, after].map(({ at }) => at);
+      const lapsed = times.some((time, at) => at > 0 && time - times[at - 1] > 1000 * cacheLifetime);
+      return { refreshes: refreshes.length, lapsed };
+    }
+    // OpenAI's Responses API keeps its cache for half an hour.
+    if (after.body.input || cachesForAnHour(after)) return undefined;
+    return refreshesCache ? { refreshes: 1 } : { lapsed: true };
+  }).cost;
 }
 
 /** What a step needed to have seen, and had not. */

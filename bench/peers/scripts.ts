@@ -44,7 +44,12 @@ export function repair(name) {
   ];
 }
 
-/** Every sixth recorded run, as commands that print what its tools printed. Recorded commands are never run. */
+const RUNS_TESTS = /^(?!\s*(cat|grep|find|ls|sed)\b)[^]*\b(pytest|runtests\.py|unittest|bin\/test)\b(?![-_/])/;
+
+/**
+ * Every sixth recorded run, as commands that print what its tools printed. Recorded commands are never run. A step that
+ * ran a test suite is marked as a `pause`.
+ */
 export function replays() {
   const folder = join(DATA, "trajectories");
   const names = readdirSync(folder).filter((name) => /^(mini|openhands)--/.test(name));
@@ -57,7 +62,10 @@ export function replays() {
         .split("\n")
         .map((line) => JSON.parse(line));
       return {
-        steps: records.map(({ exit_code }, index) => shell(`cat .git-recorded/${index}${exit_code ? "; false" : ""}`)),
+        steps: records.map(({ input, exit_code }, index) => ({
+          ...shell(`cat .git-recorded/${index}${exit_code ? "; false" : ""}`),
+          pause: RUNS_TESTS.test(input.command ?? ""),
+        })),
         furnish(repo) {
           mkdirSync(join(repo, ".git-recorded"));
           writeFileSync(join(repo, ".git-recorded/.gitignore"), "*\n");

@@ -12,23 +12,27 @@ import { installedAt } from "./install.ts";
 
 const NOBODY = 65_534;
 const [folder] = process.argv.slice(2);
-const { name, steps, path, sampleMemory } = JSON.parse(readFileSync(join(folder, "trial.json"), "utf8"));
+const { name, steps, path, sampleMemory, setup } = JSON.parse(readFileSync(join(folder, "trial.json"), "utf8"));
 const [repo, home, tmp] = ["repo", "home", "tmp"].map((part) => join(folder, part));
 const agent = AGENTS[name];
 
-// A request with no tools is a side errand of the agent's, such as a title, and takes no step.
-const isMain = ({ body }) => body.tools?.length > 0 || body.input?.some?.((item) => item.tools);
+const isRefresh = ({ body }) => body.max_tokens === 0;
+// A request with no tools is a side task of the agent's, such as a title, and takes no step.
+const isMain = ({ body }) =>
+  !isRefresh({ body }) && (body.tools?.length > 0 || body.input?.some?.((item) => item.tools));
 let taken = 0;
 const server = await startModelServer((request) => {
   const step = isMain(request) && steps[taken++];
   if (!step) return { text: "Fix the failing tests" };
-  if (step.shell) return { calls: [agent.shell(step.shell)] };
+  // errand refreshes only a cache that the provider has reported.
+  const usage = setup.cacheLifetime ? { cached: Math.floor(request.raw.length / 4) } : undefined;
+  if (step.shell) return { calls: [agent.shell(step.shell)], usage };
   return {
     calls: [step.read ? agent.read(join(repo, step.read)) : agent.edit(join(repo, step.edit), step.bad, step.good)],
   };
 });
 
-const { argv, env, home: settings = {} } = agent.start(installedAt(name), server.origin);
+const { argv, env, home: settings = {} } = agent.start(installedAt(name), server.origin, setup);
 for (const [file, value] of Object.entries(settings))
   writeFiles(home, { [file]: typeof value === "string" ? value : JSON.stringify(value) });
 sh(`mkdir tmp; chown -hR ${NOBODY}:${NOBODY} .; sync -f .`, folder);
@@ -53,6 +57,7 @@ const requests = server.requests.map((request) => ({
   body: request.body,
   at: request.at - startedAt,
   main: Boolean(isMain(request)),
+  refresh: isRefresh(request),
 }));
 writeFileSync(join(folder, "result.json"), JSON.stringify({ exitCode, printed, requests, megabytes: peak && peak() }));
 process.exit();

@@ -5,13 +5,17 @@ import { WORK, sh } from "../machine.ts";
 import { prepareProject } from "./projects.ts";
 
 /** Runs an agent on a fresh copy of a project. Gives undefined, and says why, when it did not finish the script. */
-export function trial(name, steps, { project = "javascript", sampleMemory = false, furnish = (_repo) => {} } = {}) {
+export function trial(
+  name,
+  steps,
+  { project = "javascript", sampleMemory = false, furnish = (_repo) => {}, setup = {} } = {},
+) {
   const folder = mkdtempSync(join(WORK, "trial-"));
   try {
     sh(`cp -a "${prepareProject(project).folder}"/{repo,home} .; git -C repo update-index -q --refresh`, folder);
     furnish(join(folder, "repo"));
     const path = [dirname(process.execPath), "/usr/bin", "/bin", "/usr/sbin", dirname(sh("command -v go"))].join(":");
-    writeFileSync(join(folder, "trial.json"), JSON.stringify({ name, steps, path, sampleMemory }));
+    writeFileSync(join(folder, "trial.json"), JSON.stringify({ name, steps, path, sampleMemory, setup }));
     // The shell stays as the namespace's first process, to reap orphans.
     const inside = [
       "bash",

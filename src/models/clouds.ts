@@ -74,10 +74,18 @@ export function signInToGoogle(send: typeof fetch, { env, onSecret }: Connection
     const { IdentityPoolClient, JWT, UserRefreshClient } = (await import("google-auth-library")).default;
     const options = {
       scopes: ["https://www.googleapis.com/auth/cloud-platform"],
-      transporterOptions: { fetchImplementation: send },
+      // `send` follows the proxy variables, so the library must not apply them again.
+      transporterOptions: { fetchImplementation: send, noProxy: [/./] },
     };
-    if (isFederated)
-      return new IdentityPoolClient({ ...(file as { audience: string; subject_token_type: string }), ...options });
+    if (isFederated) {
+      const pool = new IdentityPoolClient({
+        ...(file as { audience: string; subject_token_type: string }),
+        ...options,
+      });
+      // The library gives its token exchange a transport of its own, with no option to replace it.
+      Object.assign(pool["stsCredential"], { transporter: pool.transporter });
+      return pool;
+    }
     const client = file.type === "service_account" ? new JWT(options) : new UserRefreshClient(options);
     client.fromJSON(file);
     return client;

@@ -135,7 +135,9 @@ test("Bedrock gets signed requests, whose cache is kept alive, and commands get 
 
 test("Vertex gets the token that the job's credentials file earns, and commands cannot read that file", async () => {
   const asked = [];
-  const google = await serve((response, { url, headers }, body) => {
+  const google = "http://google.invalid";
+  const proxy = await serve((response, { url: address, headers }, body) => {
+    const url = address.replace(google, "");
     asked.push([url, headers.authorization ?? new URLSearchParams(body).get("subject_token")]);
     const answers = { "/oidc": { value: "job-token" }, "/sts": { access_token: API_KEY, expires_in: 3600 } };
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(answers[url]));
@@ -144,14 +146,14 @@ test("Vertex gets the token that the job's credentials file earns, and commands 
     type: "external_account",
     audience: "//example.com/pool",
     subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
-    token_url: `${google.url}/sts`,
+    token_url: `${google}/sts`,
     credential_source: {
-      url: `${google.url}/oidc`,
+      url: `${google}/oidc`,
       headers: { Authorization: "Bearer request-token-1234" },
       format: { type: "json", subject_token_field_name: "value" },
     },
   };
-  const env = { GOOGLE_CLOUD_PROJECT: "widgets" };
+  const env = { GOOGLE_CLOUD_PROJECT: "widgets", http_proxy: proxy.url, no_proxy: "127.0.0.1" };
   const { outputs, requests } = await run(
     "vertex/claude-sonnet-5-6",
     [bash("cat gha-creds-1.json; env"), DONE].map((step) => ({ ...step, usage: { input: 1000, output: 0 } })),

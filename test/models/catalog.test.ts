@@ -14,6 +14,8 @@ test.each([
   ["gemini/gemini-3.8-flash", {}, usage(1e5, 0, 1e5, 0), 0.15],
   ["openai/gpt-5-mini", {}, usage(1e6, 5e5, 0, 1e6), 0.125 + 0.0125 + 2],
   ["anthropic/claude-sonnet-4-5", {}, usage(3e5, 0, 0, 0), 1.8],
+  ["bedrock/global.anthropic.claude-sonnet-5-6", {}, usage(1e5, 0, 0, 0), 0.2],
+  ["bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0", {}, usage(1e5, 0, 0, 0), 0.11],
   ["compatible/coder", { input: 1, cached: 0.1, output: 5 }, usage(2e6, 1e6, 0, 1e6), 6.1],
   ["compatible/coder", { input: 1, output: 5 }, usage(2e6, 1e6, 1e6, 0), 2.25],
   ["ollama/qwen3", { input: 0, output: 0 }, usage(1e6, 0, 0, 1e6), 0],

@@ -1,9 +1,12 @@
+import { createHash, createHmac, generateKeyPairSync } from "node:crypto";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SetupError } from "../../src/errors.ts";
 import { connectModels } from "../../src/models/connect.ts";
 import { resolveEndpoint } from "../../src/models/endpoint.ts";
 import { findSignIn } from "../../src/models/sign-in.ts";
 import { answer, failure } from "../support/model-server.ts";
+import { makeRepo } from "../support/repo.ts";
 import { ask, connect, failureOf, KEY, scripted, serve } from "./client.ts";
 
 const OTHER_KEY = "other-" + "key-1234567890";
@@ -228,5 +231,70 @@ describe("sign-in with the job's OIDC token", () => {
     const { model, requests } = await scripted("anthropic/m", [answer("Done.")], { env: ANTHROPIC, idToken });
     await ask(model);
     expect(requests[0].headers.authorization).toBe(`Bearer ${KEY}`);
+  });
+});
+
+describe("sign-in to a cloud", () => {
+  const naming = (file) => ({
+    GOOGLE_CLOUD_PROJECT: "widgets",
+    GOOGLE_APPLICATION_CREDENTIALS: join(makeRepo({ "google.json": JSON.stringify(file) }), "google.json"),
+  });
+
+  test("a Google service account's key earns one token, and both become secrets", async () => {
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const private_key = privateKey.export({ type: "pkcs8", format: "pem" });
+    const env = naming({ type: "service_account", client_email: "robot@example.com", private_key });
+    const fetch = vi.fn(async () => Response.json({ access_token: KEY, expires_in: 3600 }));
+    const secrets = [];
+    const { authorize } = findSignIn("vertex", { fetch }, { env, onSecret: (secret) => secrets.push(secret) });
+    await authorize();
+    expect(await authorize()).toEqual({ authorization: `Bearer ${KEY}` });
+    expect(fetch).toHaveBeenCalledOnce();
+    expect(secrets).toEqual([private_key, KEY]);
+  });
+
+  test.each([{ environment_id: "aws1", url: "http://127.0.0.1:1" }, { executable: { command: "true" } }])(
+    "a Google file whose source is %j is refused",
+    async (credential_source) => {
+      const env = naming({ type: "external_account", credential_source });
+      await expect(connect("vertex/m", { apiKey: "", env })).rejects.toThrow("must name a file from");
+    },
+  );
+
+  test("Google's refusal of a token is a stop that quotes it", async () => {
+    const { url } = await serve((response, request) => {
+      if (request.url === "/oidc") return response.end("job-token");
+      const body = { error: "unauthorized_client", error_description: "The attribute condition rejects it" };
+      response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify(body));
+    });
+    const env = naming({
+      type: "external_account",
+      audience: "a",
+      subject_token_type: "jwt",
+      token_url: url,
+      credential_source: { url: `${url}/oidc` },
+    });
+    expect(await failureOf(ask(await connect("vertex/m", { apiKey: "", baseUrl: url, env })))).toMatchObject({
+      action: "stop",
+      billable: false,
+      message: expect.stringMatching(/attribute condition.*GOOGLE_APPLICATION_CREDENTIALS/),
+    });
+  });
+
+  test("Bedrock's signature covers the request as it arrives", async () => {
+    const env = { AWS_REGION: "us-east-1", AWS_ACCESS_KEY_ID: "id-12345678", AWS_SECRET_ACCESS_KEY: KEY };
+    const { server, requests } = await scripted("compatible/m", [answer("Done.")]);
+    const model = await connect("bedrock/anthropic.m", { apiKey: "", baseUrl: server.origin, env });
+    await ask(model, { messages: [{ role: "user", text: "Ünïcode ✓" }] });
+    const [{ headers, path, raw }] = requests;
+    const [, scope, names, signature] = /=id-12345678\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(
+      headers.authorization,
+    );
+    const hash = (text) => createHash("sha256").update(text).digest("hex");
+    const signed = names.split(";").map((name) => `${name}:${headers[name]}\n`);
+    const canonical = ["POST", path, "", signed.join(""), names, hash(raw)].join("\n");
+    const text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, hash(canonical)].join("\n");
+    const hmac = (key, part) => createHmac("sha256", key).update(part).digest();
+    expect([...scope.split("/"), text].reduce(hmac, `AWS4${KEY}`).toString("hex")).toBe(signature);
   });
 });
