@@ -1,5 +1,6 @@
 import { ModelError } from "../models/error.ts";
 import type { Image, Reply } from "../models/types.ts";
+import { type Finish, textOf } from "../tools/finish.ts";
 import { runCalls } from "./calls.ts";
 import { Reminders } from "./reminders.ts";
 import { stopFor } from "./halt.ts";
@@ -12,6 +13,8 @@ export interface ConversationOptions extends MemoryOptions {
   ledger: Ledger;
   /** Awaited after each finished step. */
   checkpoint?(state: ConversationState): void | Promise<void>;
+  /** What errand has found out since it was last asked. The model hears it with its next tool result. */
+  news?(): string | undefined;
 }
 
 export interface Conversation {
@@ -24,7 +27,14 @@ export function startConversation(options: ConversationOptions): Conversation {
   const { ledger, toolbox, checkpoint } = options;
   const memory = new Memory(options);
 
+  let finished: Finish | undefined;
+
   function emit(event: AgentEvent): void {
+    if (event.type === "finished") {
+      finished = event.finish;
+      // Front ends show what the model says from these events.
+      if (textOf(finished)) options.emit({ type: "text", delta: `${textOf(finished)}\n` });
+    }
     if (event.type === "plan") memory.plan = event.items;
     options.emit(event);
   }
@@ -40,11 +50,20 @@ export function startConversation(options: ConversationOptions): Conversation {
       if (calls.length > 0) {
         const answers = await memory.keepCached(runCalls(calls, toolbox, clock.signal, emit), clock);
         // Remarks ride on the last result: some providers refuse a user's turn straight after one.
-        const remarks = [correction ?? [], reminders.advise(answers)].flat().map((remark) => `\n[errand] ${remark}`);
+        const ending = finished;
+        finished = undefined;
+        const advice = ending ? [] : [correction ?? [], reminders.advise(answers), options.news?.() ?? []].flat();
+        const remarks = advice.map((remark) => `\n[errand] ${remark}`);
         for (const [index, { call, result }] of answers.entries()) {
           const text = index === answers.length - 1 ? result.text + remarks.join("") : result.text;
           const { isError, images } = result;
           memory.context.add({ role: "tool", callId: call.id, name: call.name, text, isError, images });
+        }
+        if (ending) {
+          // It closes the model's turn, so that a user's may follow.
+          memory.context.add({ role: "assistant", text: "(finished)", calls: [] });
+          await checkpoint?.(memory.state);
+          return { kind: "answered", text: textOf(ending) };
         }
       } else if (correction) {
         memory.hear(correction, "errand");

@@ -48,6 +48,8 @@ export interface RunOptions extends Limit {
   checks?: Check[];
   /** Test files, relative to the checkout. A runner that can leaves out the rest. */
   only?: string[];
+  /** `scratch` while the model is at work. The default is `proof`. */
+  purpose?: "proof" | "scratch";
   /** Whether to run a check once more, in the same workspace. */
   shouldRetry?(run: CheckRun): boolean;
   onStart?(check: Check): void;
@@ -179,7 +181,7 @@ interface OpenJob extends JobWorkspace {
   findStaleCopies(checks: Check[]): Promise<void>;
 }
 
-async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, limit: Limit): Promise<OpenJob> {
+async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, limit: RunOptions): Promise<OpenJob> {
   const { repo, workspaces, automatic } = settings;
   const { tree } = target;
   const result = automatic && (await unlessAborted(automatic, limit.signal));
@@ -192,7 +194,7 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
   const workspace = await workspaces.open({
     commit,
     tree,
-    purpose: "proof",
+    purpose: limit.purpose ?? "proof",
     layers: setup?.layer ? [setup.layer] : [],
   });
   const env = { ...setup?.env, GITHUB_SHA: commit, ERRAND_BASE: target.base };

@@ -269,6 +269,11 @@ export function isDraft(pull: Pull): boolean {
   return pull.draft === true || WORK_IN_PROGRESS.test(pull.title);
 }
 
+/** What a new title must begin with, to leave the pull request as much a draft as it is. */
+export function draftPrefixOf(pull: Pull): string {
+  return WORK_IN_PROGRESS.exec(pull.title)?.[0] ?? "";
+}
+
 function titleFor(title: string, draft: boolean): string {
   return `${draft ? "WIP: " : ""}${title.replace(WORK_IN_PROGRESS, "")}`;
 }

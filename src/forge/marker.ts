@@ -11,6 +11,9 @@ const MARKER = z.object({
   /** What the run did and what it left, for a follow-up. Mostly the model's words. */
   notes: z.optional(z.string()),
   plan: z.optional(z.array(z.object({ text: z.string(), done: z.boolean() }))),
+  /** What the model said of the branch, which a follow-up's proof still needs. */
+  kind: z.optional(z.enum(["fix", "feature", "refactor", "docs", "test", "chore"])),
+  changedTests: z.optional(z.array(z.object({ name: z.string(), why: z.string() }))),
   /** Whole command lines and tool names that needed a person's approval. */
   asked: z.optional(z.array(z.string())),
   /** Identifies the change that a job offered, whichever commit it was made on. */
@@ -63,7 +66,9 @@ function fit(marker: Marker): Marker {
   const notes = marker.notes?.slice(0, MAX_BYTES);
   const plan = marker.plan?.slice(0, 50).map(({ text, done }) => ({ text: text.slice(0, 200), done }));
   const asked = marker.asked?.filter((command) => bytesOf(command) <= MAX_BYTES / 2).slice(0, 50);
-  const fitted = { ...marker, notes, plan, asked };
+  const changedTests = marker.changedTests?.slice(0, 20).map(({ name, why }) => ({ name, why: why.slice(0, 300) }));
+  while (changedTests?.length && bytesOf(changedTests) > MAX_BYTES / 4) changedTests.pop();
+  const fitted = { ...marker, notes, plan, asked, changedTests };
   const shortenNotes = (floor: number): void => {
     while (bytesOf(fitted) > MAX_BYTES && fitted.notes && fitted.notes.length > floor)
       fitted.notes = fitted.notes.slice(0, Math.floor(fitted.notes.length * 0.9));

@@ -28,6 +28,8 @@ export interface Issue extends Writing {
   title: string;
   state: string;
   labels?: Label[] | null;
+  /** An organisation's issue type, such as Bug. */
+  type?: { name: string } | null;
   pull_request?: { merged_at?: string | null } | null;
 }
 

@@ -32,7 +32,7 @@ export async function failedRunWork(context: IntakeContext, run: WorkflowRun, or
   ]);
   const text = [`The workflow "${run.name}" failed on ${failed}. ${GUIDANCE.failedBuild}`, jobs];
   return {
-    task: { text: text.join("\n\n"), title: `Fix the failing ${run.name} workflow` },
+    task: { text: text.join("\n\n"), title: `Fix the failing ${run.name} workflow`, claim: { mustPass: true } },
     from,
     open,
     fixing: commit,

@@ -38,7 +38,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     return {
       origin,
       assignment: {
-        task: wholeTask(task, options.inputs.prompt, from),
+        task: { ...wholeTask(task, options.inputs.prompt, from), isFollowUp: open !== undefined },
         start,
         trusted,
         defaultCommit,

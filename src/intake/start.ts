@@ -1,11 +1,12 @@
 import { SetupError, messageOf } from "../errors.ts";
+import { hasMarker } from "../forge/marker.ts";
 import type { Pull } from "../forge/objects.ts";
 import { type Merge, mergeBase, mergeCommits } from "../git/merge.ts";
 import { commitTree, treeOf } from "../git/trees.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { judgeWrite } from "../policy/paths.ts";
 import type { Start } from "../run/types.ts";
-import { areReplaceable } from "./commits.ts";
+import { areReplaceable, beforeOwnCommits } from "./commits.ts";
 import type { RepositoryState } from "./repository.ts";
 import { Skip } from "./skip.ts";
 import type { IntakeContext, IntakeOptions, StartingPoint } from "./types.ts";
@@ -63,7 +64,11 @@ export async function findStart(context: IntakeContext, choice: BranchChoice): P
   }
 
   const merge = base === targetTip || base === tip ? undefined : await conflictToResolve(context, from, tip, targetTip);
-  if (!merge) return { ...from, start: await at(tip, base) };
+  if (!merge) {
+    const start = await at(tip, base);
+    const before = open && !hasMarker(open.body) ? await beforeOwnCommits(repo, tip, base) : undefined;
+    return { ...from, start: { ...start, before } };
+  }
   // Once merged, the branch leaves its target at the target's tip.
   const merging = { commit: targetTip, conflicts: merge.conflicts };
   return { ...from, start: { commit: tip, tree: merge.tree, base: targetTip, merging } };

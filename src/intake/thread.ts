@@ -46,7 +46,9 @@ export async function threadWork(context: IntakeContext, request: ThreadRequest,
     (await choice).open,
   );
 
-  return { ...asked, from, open: (await choice).open, closes: isPull ? undefined : issue.number };
+  const { open } = await choice;
+  const closes = isPull ? linked.subjects[0]?.issue.number : issue.number;
+  return { ...asked, from, open, closes };
 }
 
 async function readTask(
@@ -125,8 +127,12 @@ async function readTask(
     allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
   ];
   const title = visibleCharacters(subjects[0]?.issue.title ?? "");
+  // What an earlier run said holds as long as its work is on the branch.
+  const earlier = start.commit === tip ? runs.findLast(({ marker }) => marker.commit)?.marker : undefined;
+  const isBug = subjects.some(({ issue, isPull }) => !isPull && isBugReport(issue));
+  const claim = { isBug, kind: earlier?.kind, changedTests: earlier?.changedTests };
   return {
-    task: { text: text.filter(Boolean).join("\n\n"), title, images },
+    task: { text: text.filter(Boolean).join("\n\n"), title, images, claim },
     allowed,
     taken,
     notices: [...task.notices, ...notices, ...background.flatMap((part) => part.notices)],
@@ -168,6 +174,13 @@ async function refuseDuplicate(
   throw new Skip(
     `${other.html_url} is open and already says that it closes this issue. To have errand work on it anyway, comment \`${phrase}\`.`,
     { answer: true },
+  );
+}
+
+/** Projects write the label as `bug`, `type: bug`, `kind/bug`, `C-bug` or with an emoji. */
+function isBugReport({ labels, type }: Issue): boolean {
+  return [...(labels ?? []), ...(type ? [type] : [])].some(({ name }) =>
+    /^\W*((type|kind|category|issue|[a-z])\W+)?bug(\W+report)?\W*$/i.test(name.replace(/:\w+:/g, "")),
   );
 }
 

@@ -1,82 +1,263 @@
-import { messageOf } from "../errors.ts";
-import { treeOf } from "../git/trees.ts";
-import { NO_CHECKS, doubtsAboutChange, doubtsAboutOldTests } from "./doubts.ts";
-import { creditFailures } from "./new-tests.ts";
-import { type Trial, dependenciesToInstall, isPass, runChecks, runSetup } from "./runner.ts";
-import type { CheckResult, Proof, ProofRequest, ProofRow, ProofRun, Prover, ProverSettings } from "./types.ts";
+import { unlessAborted } from "../abort.ts";
+import { checksOf, jobsFor } from "../checks/plan.ts";
+import type { CheckRunner, Limit, Target, TreeRun } from "../checks/run.ts";
+import type { Check, CheckRun } from "../checks/types.ts";
+import { ABSENT } from "../git/edits.ts";
+import { diffEntries, filesOf, treeOf, withEntries } from "../git/trees.ts";
+import type { Repository } from "../git/types.ts";
+import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
+import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
+import type { Composition } from "./trees/compose.ts";
+import type { CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
+import { decide, isLeftToCi, runsTests } from "./verdict.ts";
 
-export function createProver(settings: ProverSettings): Prover {
-  const trials = new Map<string, Trial>();
-  return {
-    prove: (request) => prove(settings, request, trials),
-    async prepare(workspace, tree, signal) {
-      if (settings.setup.length === 0 || (await dependenciesToInstall(settings, tree)).length === 0) return undefined;
-      const failure = await runSetup(settings, workspace, { signal, deadline: Infinity });
-      return (
-        failure && `Dependencies differ from those that the job installed, and ${failure}. Fix \`setup\` in the policy.`
+/** A failure that took longer, or that has more failing tests, is not worth a second try. */
+const MAX_RETRY_MS = 120_000;
+const MAX_RETRY_TESTS = 10;
+const STOPPED = "The run was stopped before the checks finished. If time ran out, raise `limits.timeout`.";
+
+export interface ProverSettings {
+  repo: Repository;
+  runner: CheckRunner;
+  workingDirectory: string;
+  /** Without a sandbox, two runs at once would share ports and temporary files. */
+  sandboxed: boolean;
+  emit(event: ProofEvent): void;
+}
+
+/** `base` is the commit of the code before. */
+export type ProofRequest = Target & Limit & { claim: Claim };
+
+type Runs = Omit<TreeRun, "dependencies">;
+
+/** Decides which checks to run on which trees. No check runs twice on one tree, however often a change is repaired. */
+export class Prover {
+  readonly #settings: ProverSettings;
+  readonly #runs = new Map<string, { run: CheckRun; problems: string[] }>();
+  readonly #baselines = new Map<string, Promise<CheckRun[]>>();
+  /** Tests that fail on the code before, twice where they had a retry. Another failure of theirs is no news. */
+  readonly #failedBefore = new Set<string>();
+  /** Results that came in while the model worked. They are told when the proof begins, so as not to split its steps. */
+  readonly #untold: ProofEvent[] = [];
+
+  constructor(settings: ProverSettings) {
+    this.#settings = settings;
+  }
+
+  /** Runs the tests on the code before, once. It may be called while the model works, and never rejects. */
+  baseline(base: string, limit: Limit): Promise<CheckRun[]> {
+    const { repo, runner } = this.#settings;
+    const start = async (): Promise<CheckRun[]> => {
+      const target = { commit: base, base, tree: await treeOf(repo, base) };
+      const checks = checksOf(runner.plan.jobs).filter(mayRunTests);
+      const { runs, stopped } = await this.#run("before", target, checks, limit, { isEarly: true });
+      if (stopped) this.#baselines.delete(base);
+      for (const { id } of runs.flatMap((run) => resultsOf(run).failing)) this.#failedBefore.add(id);
+      return runs;
+    };
+    const running = this.#baselines.get(base) ?? start().catch(() => []);
+    this.#baselines.set(base, running);
+    return running;
+  }
+
+  /** On an abort it gives what it has. */
+  async prove(request: ProofRequest): Promise<Proof> {
+    return { ...decide(await this.#gather(request)), tree: request.tree };
+  }
+
+  /** The tree after the formatters and generators that fail only because of the change have had their way. */
+  async reformat(request: ProofRequest, { findings }: Verdict): Promise<string> {
+    const { runner } = this.#settings;
+    const names = findings.filter(({ rule, of }) => rule === "new_failure" && of === "check").map(({ name }) => name);
+    const failed = checksOf(runner.plan.jobs)
+      .flatMap((check) => this.#runs.get(keyOf(request.tree, check))?.run ?? [])
+      .filter(({ check, status }) => status === "failed" && names.includes(check.name));
+    return failed.length > 0 ? runner.fix(request, failed, request) : request.tree;
+  }
+
+  async #gather(request: ProofRequest): Promise<Evidence> {
+    const { repo, runner, workingDirectory, sandboxed, emit } = this.#settings;
+    const { plan } = runner;
+    const { claim, base, tree } = request;
+    const baseline = unlessAborted(this.baseline(base, request), request.signal).catch(() => []);
+    const commands = plan.jobs.flatMap(({ steps }) => steps);
+    const { composeTrees } = await import("./trees/compose.ts");
+    const composition = await composeTrees({ repo, base, tree, commands, workingDirectory });
+    const { summary, trees, hadTests } = composition;
+    const wanted = checksOf(jobsFor(plan, summary.paths));
+
+    if (!sandboxed) await baseline;
+    const onChange = await this.#run("change", request, wanted, request);
+    await baseline;
+    for (const event of this.#untold.splice(0)) emit(event);
+    const checks: CheckRuns[] = onChange.runs.map((change) => ({ change }));
+    const evidence: Evidence = {
+      claim,
+      change: summary,
+      checks,
+      skipped: plan.skipped,
+      isExempt: wanted.length === 0 && checksOf(plan.jobs).length > 0,
+      obstacles: [...onChange.problems, ...(onChange.stopped ? [STOPPED] : [])],
+    };
+    if (onChange.stopped) return evidence;
+
+    const runOn = async (name: TreeName, select: (runs: CheckRuns) => Selection | false): Promise<void> => {
+      const chosen = checks.flatMap((runs) => {
+        const files = runs[name] || isLeftToCi(runs) ? false : select(runs);
+        return files && files.length > 0 ? [{ runs, files }] : [];
+      });
+      const only = chosen.some(({ files }) => files === "all")
+        ? undefined
+        : [...new Set(chosen.flatMap(({ files }) => files))];
+      const edited = summary.tests.filter(({ role }) => role === "test").map(({ path }) => path);
+      const result = await this.#runFiles(
+        name,
+        { ...request, tree: trees[name] },
+        chosen.map(({ runs }) => runs.change.check),
+        only,
+        edited,
       );
-    },
-  };
+      for (const [index, { runs }] of chosen.entries()) Object.assign(runs, { [name]: result.runs[index] });
+      if (result.stopped) evidence.obstacles.push(STOPPED);
+    };
+    const finds = (rule: Rule): boolean => decide(evidence).findings.some((finding) => finding.rule === rule);
+
+    await runOn(
+      "before",
+      ({ change }) => (mayRunTests(change.check) || runsTests(change) || !passes(resultsOf(change))) && "all",
+    );
+    if (decide(evidence).verdict === "failed") return evidence;
+
+    const isMixed = (name: TreeName): boolean => trees[name] !== trees.change && trees[name] !== trees.before;
+    const holdsTests = ({ change }: CheckRuns): boolean =>
+      change.report?.complete === true || (mayRunTests(change.check) && passes(resultsOf(change)));
+    const oldTests = runOn(
+      "oldTests",
+      (runs) => trees.oldTests !== tree && holdsTests(runs) && selectOldTests(runs, summary, hadTests),
+    );
+    // Which tests use a changed fixture shows only once the old fixture has failed them.
+    if (!sandboxed || summary.tests.some(({ role }) => role === "support")) await oldTests;
+    await Promise.all([
+      oldTests,
+      runOn("newTests", (runs) => isMixed("newTests") && holdsTests(runs) && selectNewTests(runs, summary)),
+    ]);
+    await runOn("oldSettings", (runs) => trees.oldSettings !== tree && mayDependOnSettings(runs) && "all");
+
+    if (claim.command && !checks.some((runs) => !isLeftToCi(runs) && runsTests(runs.change)))
+      evidence.command = await this.#runCommand(claim.command, request, composition);
+    if (claim.when) evidence.when = await this.#runApart("change", request, claim.when);
+    // A check that failed and now passes is evidence too.
+    if (finds("no_evidence")) await runOn("before", () => "all");
+    if (request.signal.aborted && finds("no_evidence")) evidence.obstacles.push(STOPPED);
+    return evidence;
+  }
+
+  /** A runner may stop at a file that fails or does not load, so the files that it did not reach are run again. */
+  async #runFiles(
+    name: TreeName,
+    request: ProofRequest,
+    checks: Check[],
+    only: string[] | undefined,
+    edited: string[],
+  ): Promise<Runs> {
+    const result = await this.#run(name, request, checks, request, { only });
+    if (name !== "oldTests" && name !== "newTests") return result;
+    for (const [index, run] of result.runs.entries()) {
+      const { report } = run;
+      if (run.status !== "failed" || !report?.complete || !report.tests.every(({ file }) => file)) continue;
+      const reached = new Set(report.tests.map(({ file }) => file));
+      const asked = only ?? edited;
+      const rest = asked.filter((file) => !reached.has(file));
+      if (rest.length === 0 || reached.size === 0 || (only && rest.length === only.length)) continue;
+      const more = await this.#runFiles(name, request, [run.check], rest, edited);
+      const tests = more.runs[0]?.report?.tests.filter(({ file }) => !reached.has(file)) ?? [];
+      result.runs[index] = { ...run, report: { ...report, tests: [...report.tests, ...tests] } };
+      result.stopped ||= more.stopped;
+    }
+    return result;
+  }
+
+  async #run(
+    name: TreeName,
+    target: Target,
+    checks: Check[],
+    { signal, deadline }: Limit,
+    { only, isEarly }: { only?: string[]; isEarly?: boolean } = {},
+  ): Promise<Runs> {
+    const { runner, emit } = this.#settings;
+    const known = (check: Check): { run: CheckRun; problems: string[] } | undefined =>
+      this.#runs.get(keyOf(target.tree, check)) ?? this.#runs.get(keyOf(target.tree, check, only));
+    const missing = checks.filter((check) => !known(check));
+    const fresh =
+      missing.length > 0 &&
+      (await runner.run(target, {
+        signal,
+        deadline,
+        only,
+        checks: missing,
+        purpose: isEarly ? "scratch" : "proof",
+        shouldRetry: (run) =>
+          (name === "change" || name === "before") && Date.now() + 2 * run.ms < deadline && this.#mayBeFlaky(run),
+        onStart: (check) => isEarly || emit({ type: "check_start", tree: name, name: check.name }),
+        onResult: (run) => {
+          const event = { type: "check", tree: name, result: summarize(run) } as const;
+          if (isEarly) this.#untold.push(event);
+          else emit(event);
+        },
+      }));
+    const { runs = [], problems = [], stopped = false } = fresh || {};
+    const results = new Map(runs.map((run) => [keyOf(target.tree, run.check, only), { run, problems }]));
+    if (!stopped) for (const [key, result] of results) this.#runs.set(key, result);
+    const all = checks.flatMap((check) => known(check) ?? results.get(keyOf(target.tree, check, only)) ?? []);
+    return { runs: all.map(({ run }) => run), problems: all.flatMap((result) => result.problems), stopped };
+  }
+
+  #mayBeFlaky(run: CheckRun): boolean {
+    if (run.status !== "failed" || run.ms > MAX_RETRY_MS) return false;
+    if (!run.report?.complete) return mayRunTests(run.check);
+    const suspects = resultsOf(run).failing.filter(
+      ({ id, status }) => status === "failed" && !this.#failedBefore.has(id),
+    );
+    return suspects.length > 0 && suspects.length <= MAX_RETRY_TESTS;
+  }
+
+  /** The model's own evidence. A script that it added to run it goes to the code before too, or it would fail there for being absent. */
+  async #runCommand(command: string, request: ProofRequest, { trees }: Composition): Promise<CheckRuns> {
+    const { repo, workingDirectory: cwd } = this.#settings;
+    const { findCheckScripts } = await import("./trees/check-scripts.ts");
+    const { files } = await findCheckScripts(await filesOf(repo, request.tree), [{ run: command, cwd }], cwd, []);
+    const added = (await diffEntries(repo, trees.newTests, request.tree))
+      .filter(({ path, before }) => before.mode === ABSENT && files.has(path) && request.claim.kind !== "feature")
+      .map(({ after }) => after);
+    const change = await this.#runApart("change", request, command);
+    if (change.status !== "passed") return { change };
+    const tree = await withEntries(repo, trees.newTests, added);
+    return { change, newTests: await this.#runApart("newTests", { ...request, tree }, command) };
+  }
+
+  /** Runs a command that is no step of any job. */
+  async #runApart(name: TreeName, request: ProofRequest, run: string): Promise<CheckRun> {
+    const { runner, workingDirectory: cwd, emit } = this.#settings;
+    const check: Check = { role: "check", kind: "other", job: "", name: run, run, cwd, source: "" };
+    emit({ type: "check_start", tree: name, name: run });
+    const opened = await runner.open(request, undefined, request);
+    const result = await opened.run(check).finally(opened.close);
+    emit({ type: "check", tree: name, result: summarize(result) });
+    return result;
+  }
 }
 
-async function prove(settings: ProverSettings, request: ProofRequest, trials: Map<string, Trial>): Promise<Proof> {
-  const proof: Proof = { verdict: "unverified", doubts: [], newFailures: [], oldFailures: [], altered: [] };
-  // Made while the change's own checks run.
-  const composing = import("./rows/compose.ts")
-    .then(({ composeRows }) => composeRows(settings, request.base, request.tree))
-    .catch((error: unknown) => {
-      proof.doubts.push(`The base's tests could not be put back (${messageOf(error)}). Review the edits to tests.`);
-    });
-  if (settings.checks.length === 0) return { ...proof, altered: (await composing)?.altered ?? [], doubts: [NO_CHECKS] };
-
-  const tryTree = async (row: ProofRow, tree: string): Promise<Trial> => {
-    const known = trials.get(tree);
-    if (known) return known;
-    const trial = await runChecks(settings, request, row, tree);
-    if (!trial.stopped) trials.set(tree, trial);
-    return trial;
-  };
-  const began = Date.now();
-  const change = await tryTree("change", request.tree);
-  const cost = Math.max(Date.now() - began, ...change.run.checks.map(({ ms }) => ms));
-  /** A row that only informs must leave time for what follows it, such as a repair. */
-  const inform = async (row: ProofRow, tree: string): Promise<ProofRun | undefined> => {
-    if (!trials.has(tree) && Date.now() + 3 * cost > request.deadline) return undefined;
-    const trial = await tryTree(row, tree);
-    return trial.stopped || trial.setupFailure ? undefined : trial.run;
-  };
-  const rows = await composing;
-  proof.altered = rows?.altered ?? [];
-  proof.change = change.run;
-  proof.doubts.push(...doubtsAboutChange(change, settings));
-
-  const failure = change.run.checks.find(({ status }) => status === "failed");
-  if (failure) {
-    const base = await inform("base", await treeOf(settings.repo, request.base));
-    return { ...proof, verdict: "failed", base, ...sortFailures(failure, base) };
-  }
-  if (!rows || !change.run.checks.every(isPass)) return proof;
-
-  if (rows.oldTests) {
-    const oldTests = await tryTree("oldTests", rows.oldTests);
-    const named = [...rows.altered, ...rows.suspects];
-    const doubts = doubtsAboutOldTests(oldTests, named);
-    proof.oldTests = oldTests.run;
-    proof.doubts.push(...doubts);
-    if (doubts.length > 0) proof.altered = named;
-  }
-  if (rows.newTests) proof.newTests = creditFailures(await inform("newTests", rows.newTests), rows.testEdits);
-  return { ...proof, verdict: proof.doubts.length === 0 ? "verified" : "unverified" };
+/** A step of no known kind may be a script that runs tests. */
+function mayRunTests({ kind }: Check): boolean {
+  return kind === "test" || kind === "other";
 }
 
-function sortFailures(failure: CheckResult, base?: ProofRun): Pick<Proof, "newFailures" | "oldFailures"> {
-  const before = base?.checks.find(({ command, status }) => command === failure.command && status === "failed");
-  // A check that names no test where the base's did has broken in a new way, such as by not compiling.
-  const namesOf = ({ failures, command }: CheckResult): string[] => (failures.length > 0 ? failures : [command]);
-  const known = new Set(before ? namesOf(before) : []);
-  const names = [...new Set(namesOf(failure))];
-  return {
-    newFailures: names.filter((name) => !known.has(name)),
-    oldFailures: names.filter((name) => known.has(name)),
-  };
+/** Where there is a report, the old tests have run with the old settings already, and it says what they did. */
+function mayDependOnSettings({ change, oldTests }: CheckRuns): boolean {
+  if (!passes(resultsOf(change))) return false;
+  return !change.report?.complete || !oldTests?.report?.complete || failsBesideTests(resultsOf(oldTests));
+}
+
+function keyOf(tree: string, { job, source, cwd, run }: Check, only?: string[]): string {
+  return JSON.stringify([tree, job, source, cwd, run, only?.toSorted()]);
 }

@@ -60,7 +60,9 @@ export async function pushChange(
 
   context.save({ movedTo: [...movedTo, tip] });
   const startTree = start.merging ? (await onTip(start.tree)).tree : tipTree;
-  return { moved: { start: { ...start, commit: tip, tree: startTree }, tree: merge.tree } };
+  // A person's new commits are part of the code before, unless errand has an earlier commit below them.
+  const before = start.before === start.commit ? tip : start.before;
+  return { moved: { start: { ...start, commit: tip, tree: startTree, before }, tree: merge.tree } };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.ts";
 import { createOnce, statusOf } from "../forge/client.ts";
-import { isDraft } from "../forge/forge.ts";
+import { draftPrefixOf, isDraft } from "../forge/forge.ts";
 import { type Marker, readMarker, withMarker, withoutMarker } from "../forge/marker.ts";
 import type { NewPull, Pull } from "../forge/objects.ts";
 import { renderPullRequest } from "../report/pull-request.ts";
@@ -21,7 +21,7 @@ type Content = Pick<NewPull, "title" | "body" | "draft">;
 
 /**
  * Opens the branch's pull request, or brings the open one up to date, ready for review only when the change is
- * verified. Rejects when there is none to show; lesser failures are added to `delivery.problems`.
+ * verified. One that errand did not open is left as it is. Rejects when there is none to show; lesser failures are added to `delivery.problems`.
  */
 export async function publishPullRequest(
   context: BranchContext,
@@ -30,11 +30,11 @@ export async function publishPullRequest(
   marker: Marker,
 ): Promise<NonNullable<Delivery["pullRequest"]>> {
   const { forge, destination, redactor } = context;
-  const render = (template?: string): Content => {
-    const { title, body } = renderPullRequest(result, delivery, { closes: destination.closes, template });
+  const render = (options: { template?: string; earlier?: string }): Content => {
+    const { title, body } = renderPullRequest(result, delivery, { closes: destination.closes, ...options });
     return { title: redactor.redact(title), body: redactor.redact(body), draft: result.conclusion !== "verified" };
   };
-  const content = render(destination.template);
+  const content = render({ template: destination.template });
   const orProblem = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
       forge.signal.throwIfAborted();
@@ -42,19 +42,21 @@ export async function publishPullRequest(
       return undefined;
     });
 
-  const pull =
-    (await refresh(context)) ?? (await open(context, { ...content, body: withMarker(content.body, marker) }));
+  let pull = (await refresh(context)) ?? (await open(context, { ...content, body: withMarker(content.body, marker) }));
   const openedBy = readMarker(pull.body)?.run;
+  const isOwn = openedBy === marker.run || (destination.pullRequest?.own ?? openedBy !== undefined);
+  if (!isOwn) return { number: pull.number, url: pull.html_url, draft: isDraft(pull) };
+
   if (openedBy === marker.run) {
     await Promise.all([
       orProblem("The labels of `pull_request.labels` could not be added", addLabels(context, pull)),
       orProblem("The reviews of `pull_request.reviewers` could not be requested", requestReviews(context, pull)),
     ]);
-  } else if (destination.pullRequest?.own ?? openedBy !== undefined) {
-    await orProblem(
-      "The pull request's description could not be updated",
-      describe(context, pull, render().body, marker),
-    );
+  } else {
+    const { title, body } = render({ earlier: pull.body ?? "" });
+    // Gitea marks a draft by the start of its title, which must stay until the draft state is set.
+    if (result.description?.title) pull = { ...pull, title: `${draftPrefixOf(pull)}${title}` };
+    await orProblem("The pull request's description could not be updated", describe(context, pull, body, marker));
   }
   const what = `The pull request could not be marked as ${content.draft ? "a draft" : "ready for review"}`;
   const setDraft = (): Promise<boolean> => forge.setDraft(pull, content.draft).then(() => content.draft);
@@ -90,15 +92,24 @@ async function open(context: BranchContext, content: Content): Promise<Pull> {
 }
 
 /** The newest account comes first. The earlier one, which people may have edited, is folded beneath it. */
-async function describe({ forge }: BranchContext, pull: Pull, text: string, marker: Marker): Promise<void> {
+async function describe(
+  { forge, destination }: BranchContext,
+  pull: Pull,
+  text: string,
+  marker: Marker,
+): Promise<void> {
   // What the job first offered is what it must not offer again.
   const newest = withMarker(text, { ...marker, change: readMarker(pull.body)?.change });
   const folded = (earlier: string): string =>
     `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
   // Its end is the oldest account, and the forge's edit history keeps that.
   const room = Math.max(0, MAX_BODY - folded("").length - CUT_NOTE);
-  const body = folded(clip(withoutMarker(pull.body ?? ""), room, 1));
-  await forge.updatePull(pull.number, { body });
+  // Only the newest account may close the issue.
+  const earlier = withoutMarker(pull.body ?? "").replace(
+    new RegExp(`^Closes(?= #${destination.closes}\\r?$)`, "m"),
+    "Refers to",
+  );
+  await forge.updatePull(pull.number, { title: pull.title, body: folded(clip(earlier, room, 1)) });
 }
 
 async function addLabels({ forge, destination }: BranchContext, pull: Pull): Promise<void> {

@@ -14,10 +14,10 @@ export function renderCommitMessage(outcome: Result): string {
     .trim()
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.
     .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, "> ");
-  const checks = (outcome.proof?.change?.checks ?? []).slice(0, 20);
+  const checks = (outcome.proof?.checks ?? []).slice(0, 20);
   const trailers = [
     `Errand-Conclusion: ${outcome.conclusion}`,
-    ...checks.map(({ command, status }) => `Errand-Check: ${oneLine(command, 120)} (${CHECK_STATUSES[status].name})`),
+    ...checks.map(({ name, status }) => `Errand-Check: ${oneLine(name, 120)} (${CHECK_STATUSES[status].name})`),
     ...outcome.spend.models.slice(0, 10).map(({ id }) => `Errand-Model: ${oneLine(id, 120)}`),
   ];
   const cut = outcome.summary.length > SUMMARY_LIMIT && "[cut short]";

@@ -6,7 +6,7 @@ import { blocks, bullets, fit } from "./markdown/layout.ts";
 import { code, link } from "./markdown/literal.ts";
 import { planList } from "./sections/plan.ts";
 import { usage } from "./sections/usage.ts";
-import { CHECK_STATUSES, PHASES, PROOF_ROWS } from "./wording.ts";
+import { CHECK_STATUSES, PHASES, TREES } from "./wording.ts";
 
 export interface Progress {
   add(event: RunEvent): void;
@@ -60,9 +60,9 @@ function describeActivity(event: RunEvent): string {
     case "context":
       return event.reason === "handover" ? `${brief(event.model)} takes over` : "";
     case "check_start":
-      return `Running ${brief(event.command)} ${PROOF_ROWS[event.row]}`;
+      return `Running ${brief(event.name)} ${TREES[event.tree]}`;
     case "check":
-      return `${brief(event.result.command)} ${CHECK_STATUSES[event.result.status].name} ${PROOF_ROWS[event.row]}`;
+      return `${brief(event.result.name)} ${CHECK_STATUSES[event.result.status].name} ${TREES[event.tree]}`;
     default:
       return "";
   }

@@ -1,9 +1,10 @@
 import type { Limit, Stop } from "../agent/types.ts";
 import type { ChangedFile } from "../git/types.ts";
 import type { Usage } from "../models/types.ts";
-import type { CheckResult, ProofRow } from "../proof/types.ts";
+import type { CheckResult, TreeName } from "../proof/types.ts";
 import type { Conclusion, Result, Phase } from "../run/types.ts";
 import { formatCount } from "../text.ts";
+import { summarizeProof } from "./findings.ts";
 import { formatCost } from "./format.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
@@ -14,7 +15,7 @@ interface Label {
   tone: Tone;
 }
 
-export const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
+const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
   verified: {
     icon: "✅",
     name: "Verified",
@@ -45,6 +46,17 @@ export const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
   error: { icon: "🛑", name: "Error", tone: "bad", meaning: "The run could not go on." },
 };
 
+/** The ways in which a model ends its work with no change. */
+const REPLIES: Partial<Record<NonNullable<Result["outcome"]>, Label & { meaning: string }>> = {
+  answer: { icon: "💬", name: "Answer", tone: "plain", meaning: "The model found that nothing needs changing." },
+  question: { icon: "❓", name: "Question", tone: "plain", meaning: "The model needs an answer, and changed nothing." },
+  gave_up: { icon: "🏳️", name: "Gave up", tone: "warn", meaning: "The model gave up, and changed nothing." },
+};
+
+export function labelOf({ conclusion, outcome }: Result): Label & { meaning: string } {
+  return (conclusion === "no_change" && outcome && REPLIES[outcome]) || CONCLUSIONS[conclusion];
+}
+
 export const CHECK_STATUSES: Record<CheckResult["status"], Label> = {
   passed: { icon: "✅", name: "passed", tone: "good" },
   failed: { icon: "❌", name: "failed", tone: "bad" },
@@ -56,18 +68,24 @@ export const CHECK_STATUSES: Record<CheckResult["status"], Label> = {
 };
 
 /** Each completes "the check ran ...". */
-export const PROOF_ROWS: Record<ProofRow, string> = {
+export const TREES: Record<TreeName, string> = {
   change: "on the change",
-  base: "on the base",
-  newTests: "with the new tests, without the fix",
-  oldTests: "with the original tests",
+  before: "on the code before",
+  newTests: "with the new tests, on the code before",
+  oldTests: "with the old tests, on the change",
+  oldSettings: "with the old settings, on the change",
 };
+
+/** On the code before, a failure is no bad news. */
+export function toneOf(tree: TreeName, { status }: CheckResult): Tone {
+  return tree === "before" || tree === "newTests" ? "plain" : CHECK_STATUSES[status].tone;
+}
 
 export const PHASES: Record<Phase, string> = {
   preparing: "Preparing",
   working: "Working",
   checking: "Running the checks",
-  repairing: "Repairing a failed check",
+  repairing: "Answering what the checks found",
   delivering: "Delivering",
 };
 
@@ -84,11 +102,11 @@ export const UNKNOWN_PRICE =
 const LIMITS: Record<Limit, string> = { steps: "step", tokens: "token", cost: "cost", timeout: "time" };
 
 /** Why the run ended as it did, in errand's words. */
-export function explain({ conclusion, reason, stop }: Result): string {
+export function explain(result: Result): string {
+  const { conclusion, reason, stop, proof } = result;
   if (reason) return reason;
-  return conclusion === "partial" && stop && stop.kind !== "answered"
-    ? describeStop(stop)
-    : CONCLUSIONS[conclusion].meaning;
+  if (proof && ["verified", "unverified", "checks_failed"].includes(conclusion)) return summarizeProof(proof);
+  return conclusion === "partial" && stop && stop.kind !== "answered" ? describeStop(stop) : labelOf(result).meaning;
 }
 
 export function describeStop(stop: Stop): string {

@@ -6,8 +6,8 @@ import { filesOf, patchBetween } from "../git/trees.ts";
 import type { CheckRunner } from "../checks/run.ts";
 import { startChecks } from "../checks/start.ts";
 import type { TreeFiles } from "../git/types.ts";
-import { createProver } from "../proof/prover.ts";
-import type { Prover } from "../proof/types.ts";
+import { Prover } from "../proof/prover.ts";
+import { finish } from "../tools/finish.ts";
 import { loadInstructions } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
@@ -34,6 +34,9 @@ export interface RunContext {
   workspace: Workspace;
   toolbox: Toolbox;
   emit(event: RunEvent): void;
+  events(): EventSummary;
+  /** The model hears this with its next tool result, and only once. */
+  tellLater(text: string): void;
   /** Takes the model's files through the gate. A stop does not abort this, or the work would be lost. */
   gather(): Promise<Gated>;
   owesResult(): boolean;
@@ -106,7 +109,9 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     configureAgent,
     models: () => conversation.memory.models,
   });
-  const agent = await configureAgent("main", workspace, { subagent, outputSchema });
+  const agent = await configureAgent("main", workspace, { subagent, outputSchema, finish });
+  const news: string[] = [];
+  const known = new Set<string>();
   const conversation: Conversation = startConversation({
     ...agent,
     models,
@@ -115,6 +120,7 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     keepReasoning: setup.resume?.keepReasoning,
     diff: async () =>
       redactor.redactHeld((await patchBetween(repo, start.tree, await tree(), { binary: false })).toString()),
+    news: () => redactor.redactHeld(news.splice(0).join("\n")) || undefined,
     checkpoint: (state) => setup.onStep?.(state, tree),
   });
 
@@ -128,16 +134,12 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     emit,
     runner,
     workspaces,
-    prover: createProver({
-      repo,
-      workspaces: session.workspaces,
-      checks,
-      installed: setup.installed,
-      setup: Array.isArray(policy.setup) ? policy.setup : [],
-      checkTimeoutMs: policy.limits.check_timeout,
-      workingDirectory,
-      emit,
-    }),
+    prover: new Prover({ repo, runner, workingDirectory, sandboxed: workspaces.sandboxed, emit }),
+    events: session.events,
+    tellLater(text) {
+      if (!known.has(text)) news.push(text);
+      known.add(text);
+    },
     async gather() {
       releaseDiskSpaceIfFull(repo.stateDir);
       return gatherFrom(workspace, setup, closing);

@@ -1,11 +1,12 @@
 import type { Limit, Stop } from "../agent/types.ts";
 import { DEFAULT_COST_LIMIT, type Policy } from "../policy/types.ts";
-import type { Proof } from "../proof/types.ts";
+import type { Claim, Proof } from "../proof/types.ts";
+import { keptKind } from "../proof/verdict.ts";
 import { formatCount } from "../text.ts";
 import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
 import { conclude, earlyResult } from "./result.ts";
-import type { Causes, Result } from "./types.ts";
+import type { Causes, Result, Task } from "./types.ts";
 
 const MAX_TITLE_LENGTH = 120;
 
@@ -17,16 +18,23 @@ export interface Ending {
 }
 
 /** The result of work that ended in this way. The session adds its checks, its sandbox and its duration. */
-export function resultOf(ending: Ending, events: EventSummary, policy: Policy, fallbackTitle = ""): Result {
+export function resultOf(ending: Ending, events: EventSummary, policy: Policy, task: Partial<Task> = {}): Result {
   const { stop, gated, proof } = ending;
   const { change, leftOut } = gated;
+  const { finish } = events;
   const causes = causesOf(ending, events, policy);
-  const isLeftOutUntold = !change && leftOut.length > 0 && (causes.error ?? causes.partial) !== undefined;
+  const isLeftOutUntold =
+    !change && leftOut.length > 0 && ((causes.error ?? causes.partial) !== undefined || !causes.blocked);
   const notices = [...events.notices, ...gated.notices];
   if (isLeftOutUntold) notices.push(`Left out, because they are protected: ${leftOut.join(", ")}.`);
   return conclude({
     ...earlyResult("skipped", ""),
-    ...wordsOf(events, stop, change ? fallbackTitle : ""),
+    ...wordsOf(events, stop, change ? (task.title ?? "") : "", task.isFollowUp),
+    description: task.isFollowUp
+      ? { title: finish.title, body: finish.outcome === "done" ? finish.body : undefined }
+      : undefined,
+    outcome: finish.outcome,
+    claim: claimOf(task, events),
     causes,
     stop,
     change,
@@ -39,6 +47,12 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, f
   });
 }
 
+/** What the task and the model's calls of `finish` say about the change. */
+export function claimOf({ claim, when }: Partial<Task>, { finish }: EventSummary): Claim {
+  const changedTests = [...(finish.changed_tests ?? []), ...(claim?.changedTests ?? [])];
+  return { ...claim, when, kind: keptKind(claim?.kind, finish.kind), changedTests, command: finish.command };
+}
+
 function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy): Causes {
   const causes: Causes = {};
   if (gated.objection) causes.error = gated.objection;
@@ -47,7 +61,10 @@ function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy)
   if (stop.kind !== "answered") causes.partial = explain(stop, policy);
   else if (gated.unresolved.length > 0) causes.partial = `Conflict markers are left in ${gated.unresolved.join(", ")}.`;
 
-  if (gated.change) return causes;
+  const { outcome } = events.finish;
+  if (gated.change && outcome === "question") causes.partial ??= "The model needs an answer before it can go on.";
+  if (gated.change && outcome === "gave_up") causes.partial ??= "The model gave up.";
+  if (gated.change || outcome === "answer" || outcome === "question") return causes;
   if (gated.leftOut.length > 0) {
     causes.blocked = `Only protected files were changed: ${gated.leftOut.join(", ")}. To allow that, list them under "files.unprotect" in ${policy.file}, or take them out of "files.protect".`;
   } else if (gated.hasLostEdits) causes.blocked = "None of the edits can be part of a change.";
@@ -78,8 +95,21 @@ function explain(stop: Exclude<Stop, { kind: "answered" }>, { limits, file }: Po
   }
 }
 
-/** An answer's first line is the title and the rest the summary. A stopped run has only the model's last remark. */
-function wordsOf({ answer, remark }: EventSummary, stop: Stop, fallback: string): { title: string; summary: string } {
+type Words = Pick<Result, "title" | "summary">;
+
+/** What the model says of this run. One that was stopped has its last remark added. */
+function wordsOf({ finish, answer, remark }: EventSummary, stop: Stop, fallback: string, isFollowUp = false): Words {
+  const join = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n\n");
+  const reply = answer || finish.reply;
+  const { title, summary } =
+    (reply && isFollowUp) || (!finish.title && !finish.body)
+      ? titled(reply ?? "", finish.title ?? fallback)
+      : { title: finish.title ?? fallback, summary: join(finish.body ?? finish.reply, answer) };
+  return { title, summary: join(summary, stop.kind !== "answered" && remark !== answer ? remark : "") };
+}
+
+/** A plain reply's first line is its title, if it can be one. */
+function titled(answer: string, fallback: string): Words {
   const [first = "", ...rest] = answer.split(/\r?\n/);
   const title = first
     .trim()
@@ -89,7 +119,5 @@ function wordsOf({ answer, remark }: EventSummary, stop: Stop, fallback: string)
     .replace(/^(commit )?title:\s*/i, "")
     .trim();
   const isTitle = title.length > 0 && title.length <= MAX_TITLE_LENGTH && !title.startsWith("```");
-  const summary = isTitle ? rest.join("\n").trim() : answer;
-  const later = stop.kind !== "answered" && remark !== answer ? remark : "";
-  return { title: isTitle ? title : fallback, summary: [summary, later].filter(Boolean).join("\n\n") };
+  return isTitle ? { title, summary: rest.join("\n").trim() } : { title: fallback, summary: answer };
 }

@@ -1,5 +1,7 @@
 import type { Spend } from "../agent/types.ts";
 import type { Objection } from "../policy/types.ts";
+import { keptKind } from "../proof/verdict.ts";
+import { FINISH, type Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import { NO_SPEND } from "./result.ts";
 import type { RunEvent } from "./types.ts";
@@ -13,7 +15,10 @@ export class EventSummary {
   structured: unknown;
   replied = false;
   lastRefused = false;
-  /** The model's last final answer, and the last thing that it said on the way. */
+  /** All that its calls of `finish` have said. */
+  finish: Partial<Finish> = {};
+  #hasJustFinished = false;
+  /** The reply with no tool call that last ended the work, and the last thing that it said on the way. */
   answer = "";
   remark = "";
 
@@ -30,11 +35,33 @@ export class EventSummary {
     if ("subagent" in event) return;
     if (event.type === "plan") this.plan = event.items;
     if (event.type === "submitted") this.structured = event.value;
-    if (event.type === "tool_result") this.lastRefused = event.refused;
-    if (event.type === "stop" && event.stop.kind === "answered") this.answer = event.stop.text.trim() || this.answer;
+    if (event.type === "tool_result" && event.name !== FINISH) this.lastRefused = event.refused;
+    if (event.type === "finished") this.#addFinish(event.finish);
+    if (event.type === "stop") {
+      if (event.stop.kind === "answered" && !this.#hasJustFinished) this.answer = event.stop.text.trim() || this.answer;
+      this.#hasJustFinished = false;
+    }
     if (event.type === "reply") {
       this.replied = true;
       this.remark = event.text.trim() || this.remark;
     }
+  }
+
+  /** A later call replaces only what it gives. */
+  #addFinish(later: Finish): void {
+    const earlier = this.finish;
+    // What it said of finished work does not describe its giving up.
+    const words = later.outcome === (earlier.outcome ?? later.outcome) ? earlier : {};
+    this.finish = {
+      outcome: later.outcome,
+      kind: keptKind(earlier.kind, later.kind),
+      title: later.title?.trim() || earlier.title,
+      body: later.body?.trim() || words.body,
+      reply: later.reply?.trim() || words.reply,
+      changed_tests: [...(later.changed_tests ?? []), ...(earlier.changed_tests ?? [])],
+      command: later.command ?? earlier.command,
+    };
+    if (later.title ?? later.body ?? later.reply) this.answer = "";
+    this.#hasJustFinished = true;
   }
 }

@@ -1,33 +1,48 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stopFor } from "../agent/halt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
-import { describeFailure } from "../proof/feedback.ts";
+import { patchBetween } from "../git/trees.ts";
+import { describeOldFailures, feedbackOn } from "../proof/feedback.ts";
 import type { Proof } from "../proof/types.ts";
+import { RULES } from "../proof/verdict.ts";
 import type { RunContext } from "./context.ts";
-import type { Ending } from "./ending.ts";
+import { type Ending, claimOf } from "./ending.ts";
 import type { Gated } from "./gate.ts";
 import { Repairs } from "./repairs.ts";
-import type { Task } from "./types.ts";
+import type { Start, Task } from "./types.ts";
 
-const AGAIN = "Then answer again with the title and summary of the whole change.";
+const AGAIN = "Then call finish again.";
+/** The tests start on the code before only after this, so that they do not hold up the model's first request. */
+const FIRST_REQUEST_MS = 50;
+/** How often a proof sends the model back to work, which decides whether its cache is worth keeping warm. */
+const ODDS_OF_REPAIR = 0.3;
 
 /** The job that changes code: work, gate and prove, and while that fails, repair or hand over to the next model. */
 export async function fix(context: RunContext, task: Task, clock: Clock): Promise<Ending> {
   const { conversation, prover, setup, emit } = context;
   const { start, policy } = setup;
-  const tell = (text: string): Promise<Stop> => conversation.send(`${text}\n${AGAIN}`, clock, { from: "errand" });
+  const tell = (text: string): Promise<Stop> =>
+    conversation.send(`${setup.redactor.redactHeld(text)}\n${AGAIN}`, clock, { from: "errand" });
 
   emit({ type: "phase", phase: "working" });
+  void sleep(FIRST_REQUEST_MS, undefined, { ref: false }).then(async () => {
+    const failures = describeOldFailures(await prover.baseline(beforeOf(start), clock), task.claim?.mustPass);
+    if (failures) context.tellLater(failures);
+  });
   let stop = await conversation.send(task.text, clock, { images: task.images });
   if (stop.kind === "answered" && context.owesResult()) stop = await tell("Call submit_result with the result.");
 
-  let repairs = new Repairs(policy.limits.repairs);
-  let proof: Proof | undefined;
+  const repairs = new Repairs(policy.limits.repairs);
   const told = new Set<string>();
+  const reformatted = new Set<string>();
+  let proof: Proof | undefined;
   for (;;) {
     const gated = await context.gather();
     const tree = gated.change?.tree ?? start.tree;
-    if (proof?.change?.tree !== tree) proof = undefined;
-    if (stop.kind !== "answered") return { stop, gated, proof };
+    if (proof?.tree !== tree) proof = undefined;
+    const { outcome } = context.events().finish;
+    if (stop.kind !== "answered" || outcome === "question" || outcome === "gave_up") return { stop, gated, proof };
 
     const undeliverable = whatCannotArrive(gated);
     if (undeliverable && !told.has(undeliverable) && told.size < policy.limits.repairs) {
@@ -37,28 +52,67 @@ export async function fix(context: RunContext, task: Task, clock: Clock): Promis
     }
     if (gated.objection) return { stop, gated, proof };
 
-    let feedback: string;
-    if (gated.unresolved.length > 0) {
-      feedback = `Conflict markers are left in ${gated.unresolved.join(", ")}. Resolve them.`;
-    } else {
+    let feedback = `Conflict markers are left in ${gated.unresolved.join(", ")}. Resolve them.`;
+    if (gated.unresolved.length === 0) {
       if (!gated.change) return { stop, gated };
       emit({ type: "phase", phase: "checking" });
-      proof = await prover.prove({ commit: start.commit, base: start.base, tree, ...clock });
+      const claim = claimOf(task, context.events());
+      const request = { commit: start.commit, base: beforeOf(start), tree, claim, ...clock };
+      proof = await conversation.memory.keepCached(
+        prover.prove(request),
+        clock,
+        policy.limits.repairs > 0 ? ODDS_OF_REPAIR : 0,
+      );
       if (clock.signal.aborted && proof.verdict !== "verified")
         return { stop: stopFor(undefined, clock.signal), gated, proof };
-      if (proof.verdict !== "failed") return { stop, gated, proof };
-      feedback = describeFailure(proof);
+
+      if (proof.verdict !== "failed") {
+        const questions = repairs.takeQuestions(proof);
+        if (questions.length === 0) return { stop, gated, proof };
+        emit({ type: "phase", phase: "repairing" });
+        const later = await tell(feedbackOn(questions, proof));
+        // The work was finished and proved, and a question that goes unanswered takes nothing from that.
+        const isUnanswered = later.kind === "outage" || later.kind === "limit";
+        if (isUnanswered && (await context.gather()).change?.tree === tree) return { stop, gated, proof };
+        stop = later;
+        continue;
+      }
+
+      const fixed = reformatted.has(tree) ? tree : await prover.reformat(request, proof);
+      reformatted.add(tree).add(fixed);
+      if (fixed !== tree && (await applyToWorkspace(context, tree, fixed, clock))) continue;
+      const failures = proof.findings.filter(({ rule }) => RULES[rule].rounds === "repairs");
+      feedback = feedbackOn(failures, proof);
     }
 
-    if (!repairs.allows(tree, proof)) {
+    if (!repairs.allows(tree)) {
       const { memory } = conversation;
       if (!(await memory.handOver())) return { stop, gated, proof };
       emit({ type: "notice", text: `${memory.model.id} took over, because the change still failed its checks.` });
-      repairs = new Repairs(policy.limits.repairs, tree);
+      repairs.handOver(tree);
     }
     emit({ type: "phase", phase: "repairing" });
     stop = await tell(feedback);
   }
+}
+
+/** The commit that a change is compared with. */
+export function beforeOf({ before, base }: Start): string {
+  return before ?? base;
+}
+
+/** Puts what a formatter or generator wrote among the model's files, from where it takes the gate like any edit. */
+async function applyToWorkspace(
+  { workspace, setup }: RunContext,
+  from: string,
+  to: string,
+  { signal }: Clock,
+): Promise<boolean> {
+  const patch = `/tmp/errand-${randomUUID()}.patch`;
+  await workspace.write(patch, await patchBetween(setup.repo, from, to));
+  const command = `trap 'rm -f ${patch}' EXIT; git apply --whitespace=nowarn ${patch}`;
+  const { exitCode } = await workspace.run(command, { cwd: ".", signal, timeoutMs: setup.policy.limits.check_timeout });
+  return exitCode === 0;
 }
 
 /** What the model must hear while it can still act: the gate refuses its change, or some of its edits are left out. */

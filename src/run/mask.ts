@@ -14,7 +14,7 @@ export function maskingEvents(redactor: Redactor, emit: (event: RunEvent) => voi
   return (event) => {
     const isOwn = !("subagent" in event);
     if (event.type === "text") return isOwn ? say(text.add(event.delta)) : undefined;
-    if (isOwn && event.type === "reply") say(text.finish());
+    if (isOwn && (event.type === "reply" || event.type === "finished")) say(text.finish());
     // Text that broke off may end in half a secret, which nothing could recognise.
     if (isOwn && (event.type === "retry" || event.type === "step" || event.type === "stop")) text.finish();
     emit(masked(event, redactor));

@@ -1,24 +1,38 @@
-import type { Proof } from "../proof/types.ts";
+import type { Finding, Proof, Rule } from "../proof/types.ts";
+import { RULES } from "../proof/verdict.ts";
 
-/** Decides whether a failure is worth sending back to the model that made it. */
+/** Decides what is worth sending back to the model that made a change. */
 export class Repairs {
+  readonly #limit: number;
   readonly #trees = new Set<string>();
+  readonly #asked = new Set<Rule>();
   #left: number;
-  #sentOldFailure = false;
 
-  /** `inherited` is the failing tree that this model took over, and was told about then. */
-  constructor(limit: number, inherited?: string) {
+  constructor(limit: number) {
+    this.#limit = limit;
     this.#left = limit;
-    if (inherited) this.#trees.add(inherited);
   }
 
-  /** Never twice for one tree, and only once for a failure that the base has too. */
-  allows(tree: string, proof?: Proof): boolean {
-    const isOld = proof !== undefined && proof.newFailures.length === 0 && proof.oldFailures.length > 0;
-    if (this.#left <= 0 || this.#trees.has(tree) || (isOld && this.#sentOldFailure)) return false;
+  /** Whether a failing tree may go back. None goes back twice. */
+  allows(tree: string): boolean {
+    if (this.#left <= 0 || this.#trees.has(tree)) return false;
     this.#left--;
     this.#trees.add(tree);
-    this.#sentOldFailure ||= isOld;
     return true;
+  }
+
+  /** The next model starts afresh from this failing tree, which it is told about as it takes over. */
+  handOver(tree: string): void {
+    this.#left = this.#limit;
+    this.#trees.clear();
+    this.#trees.add(tree);
+  }
+
+  /** The findings that go back only once, and have not yet. */
+  takeQuestions({ findings }: Proof): Finding[] {
+    const open = findings.filter(({ rule }) => RULES[rule].rounds === "once");
+    if (this.#limit === 0 || open.every(({ rule }) => this.#asked.has(rule))) return [];
+    for (const { rule } of open) this.#asked.add(rule);
+    return open;
   }
 }

@@ -10,7 +10,7 @@ import { EventSummary } from "./event-summary.ts";
 import { passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
 import { conclude, earlyResult } from "./result.ts";
-import { fix } from "./fix.ts";
+import { beforeOf, fix } from "./fix.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
 import type { Result, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
@@ -81,7 +81,7 @@ export function openSession(setup: RunSetup): Session {
     if (ending.stop.kind === "answered" && context?.owesResult()) {
       emit({ type: "notice", text: 'The model never called submit_result, so "structured_output" is empty.' });
     }
-    return { result: resultOf(ending, events, policy, task.title), diff: ending.gated.diff };
+    return { result: resultOf(ending, events, policy, task), diff: ending.gated.diff };
   }
 
   function announce({ result, diff }: Finished): Result {
@@ -116,10 +116,11 @@ export function openSession(setup: RunSetup): Session {
       const gated = await passGate({ ...setup, start: moved.start }, moved.tree);
       const change = gated.change && { ...gated.change, leftOut: earlier.change?.leftOut ?? [] };
       const causes = { ...earlier.causes, error: gated.objection };
-      const { commit, base } = moved.start;
+      const [{ commit }, base] = [moved.start, beforeOf(moved.start)];
+      const { claim = {} } = earlier;
       const proof =
         change && !causes.error && !causes.partial
-          ? await prover.prove({ commit, base, tree: change.tree, signal, deadline: clock.deadline })
+          ? await prover.prove({ commit, base, tree: change.tree, claim, signal, deadline: clock.deadline })
           : undefined;
       return announce({ result: conclude({ ...earlier, causes, change, proof }), diff: gated.diff });
     },

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { SetupError, messageOf } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
+import { migrateFromV1 } from "./transcript-v1.ts";
 import type { RunEvent, Start, TranscriptEntry, TranscriptHeader } from "./types.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 
 export function transcriptPath(stateDir: string): string {
   return join(stateDir, "transcript.jsonl");
@@ -57,10 +58,12 @@ export async function readTranscript(file: string): Promise<{ header: Transcript
   if (header?.type !== "transcript") {
     throw new SetupError(`${file} is not an errand transcript. Give the file that the "transcript_file" output names.`);
   }
-  if (header.version !== VERSION) {
+  const version: unknown = header.version;
+  if (version !== VERSION && version !== 1) {
     throw new SetupError(
-      `${file} has transcript format ${String(header.version)}, and this errand reads format ${VERSION}. Upgrade errand.`,
+      `${file} has transcript format ${String(version)}, and this errand reads formats 1 and ${VERSION}. Upgrade errand.`,
     );
   }
-  return { header, entries: records.filter((record) => record.type !== "transcript") };
+  const entries = records.filter((record) => record.type !== "transcript");
+  return { header: { ...header, version: VERSION }, entries: version === 1 ? entries.map(migrateFromV1) : entries };
 }

@@ -2,8 +2,9 @@ import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
-import type { Proof, ProofEvent } from "../proof/types.ts";
+import type { Claim, Proof, ProofEvent } from "../proof/types.ts";
 import type { Redactor } from "../secrets/types.ts";
+import type { Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import type { Workspaces } from "../sandbox/types.ts";
 
@@ -15,6 +16,10 @@ export interface Task {
   title?: string;
   /** A job's `when`: the run is skipped unless this command exits with 0, and its output joins the text. */
   when?: string;
+  /** What is known of the change before the model says anything. */
+  claim?: Claim;
+  /** The branch has a pull request, whose title and description the model need not give again. */
+  isFollowUp?: boolean;
 }
 
 /** Where the work begins. Every object is in the trusted repository. */
@@ -25,6 +30,8 @@ export interface Start {
   tree: string;
   /** The commit where the branch left its target. */
   base: string;
+  /** On a person's pull request, the commit before errand's first there. The proof compares with it, or else with `base`. */
+  before?: string;
   /** The target's tip, when `tree` is a merge with it. These paths hold conflict markers. */
   merging?: { commit: string; conflicts: string[] };
 }
@@ -112,13 +119,19 @@ export interface Change {
 /** What keeps a result from following its proof, each with the sentence that explains it. */
 export type Causes = Partial<Record<"skipped" | "error" | "partial" | "no_change" | "blocked", string>>;
 
-/** Plain data. `title` and `summary` are the model's words; every other field is errand's own finding. */
+/** Plain data. `title`, `summary`, `description`, `outcome` and `claim` hold the model's words; the rest is errand's own finding. */
 export interface Result {
   /** Set by `conclude`, as is `reason`. */
   conclusion: Conclusion;
   causes?: Causes;
   title: string;
   summary: string;
+  /** On a follow-up, those two tell of this run, and this is what the model gave for the whole branch. */
+  description?: { title?: string; body?: string };
+  /** How the model says that it ended, when it called `finish`. */
+  outcome?: Finish["outcome"];
+  /** What the proof was told about the change. */
+  claim?: Claim;
   /** Why it is `skipped`, `error`, `partial` or `blocked`, with the fix. */
   reason?: string;
   stop?: Stop;
@@ -153,7 +166,7 @@ export type RunEvent =
 /** A transcript is JSON lines: this header, then one entry for each event but `text`. Secrets are masked. */
 export interface TranscriptHeader {
   type: "transcript";
-  version: 1;
+  version: 2;
   /** ISO 8601. */
   startedAt: string;
   start: Start;

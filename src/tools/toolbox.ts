@@ -26,6 +26,8 @@ export interface ToolboxSetup {
   vision(): boolean;
   /** Without it there is no `subagent` tool. */
   subagent?: RunSubagent;
+  /** The tool that ends the work. The policy cannot deny it. */
+  finish?: Tool;
   /** Ends the start-up of servers. */
   signal: AbortSignal;
   /** For what happens outside any call. */
@@ -37,10 +39,10 @@ export async function createToolbox(setup: ToolboxSetup): Promise<Toolbox> {
   const { tools, close } = await openTools(setup);
   const byName = new Map(tools.map((tool) => [tool.definition.name, tool]));
   const find = (call: ToolCall): Tool | undefined => byName.get(resolveName(call.name, [...byName.keys()]) ?? "");
+  const judge = (name: string): Verdict =>
+    name === setup.finish?.definition.name ? { decision: "allow" } : judgeTool(policy, name);
   // A denied tool would only cost tokens. A call to it is still refused with the reason.
-  const definitions = tools
-    .map((tool) => tool.definition)
-    .filter(({ name }) => judgeTool(policy, name).decision !== "deny");
+  const definitions = tools.map((tool) => tool.definition).filter(({ name }) => judge(name).decision !== "deny");
   const instructed = new Set<string>();
 
   async function run(
@@ -55,7 +57,7 @@ export async function createToolbox(setup: ToolboxSetup): Promise<Toolbox> {
     }
 
     const tool = find(call);
-    const verdict = judgeTool(policy, tool?.definition.name ?? call.name);
+    const verdict = judge(tool?.definition.name ?? call.name);
     if (tool || verdict.decision === "deny") await permit(verdict);
     if (!tool)
       throw new Error(`There is no tool ${call.name}. Use: ${definitions.map(({ name }) => name).join(", ")}.`);

@@ -1,5 +1,6 @@
 import type { Image, ToolCall, ToolDefinition } from "../models/types.ts";
 import type { Objection, Verdict } from "../policy/types.ts";
+import type { Finish } from "./finish.ts";
 
 export interface PlanItem {
   text: string;
@@ -17,6 +18,8 @@ export interface ToolResult {
 export type ToolEvent =
   | { type: "refusal"; refusal: Objection }
   | { type: "plan"; items: PlanItem[] }
+  /** The model ended its work. */
+  | { type: "finished"; finish: Finish }
   /** The validated value of `submit_result`. */
   | { type: "submitted"; value: unknown }
   /** A command has run for another minute. */

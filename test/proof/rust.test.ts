@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { graftTests, inlineTests } from "../../src/proof/rows/rust.ts";
+import { graftTests, inlineTests } from "../../src/proof/trees/rust.ts";
 
 const BUG = "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n";
 const FIX = BUG.replace("a - b", "a + b");

@@ -1,7 +1,8 @@
 import type { Log } from "../../publish/state.ts";
 import { formatDuration } from "../../report/format.ts";
-import { CHECK_STATUSES, PROOF_ROWS } from "../../report/wording.ts";
+import { CHECK_STATUSES, TREES } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
+import { textOf } from "../../tools/finish.ts";
 
 /** Writes a run to the log, with one group for each step of the model and each check. */
 export function logEvent(log: Log, event: RunEvent): void {
@@ -28,16 +29,19 @@ export function logEvent(log: Log, event: RunEvent): void {
       return log.line(`${who}Still running after ${event.seconds} seconds: ${event.label}`);
     case "notice":
       return log.line(`${who}${event.text}`);
+    case "finished":
+      return log.line(textOf(event.finish));
+    // Checks can run side by side, so each one's group opens only with its result.
     case "check_start":
-      return log.group(`Check ${PROOF_ROWS[event.row]}: ${event.command}`);
+      log.group();
+      return log.line(`Running ${event.name} ${TREES[event.tree]}`);
     case "check": {
-      const { command, status, ms, output } = event.result;
+      const { name, status, ms, output } = event.result;
+      log.group(output ? `Check ${TREES[event.tree]}: ${name}` : undefined);
       if (output) log.line(output);
       log.group();
-      const wanted = event.row === "newTests" && status === "failed" ? ", as it should" : "";
-      return log.line(
-        `${command} ${CHECK_STATUSES[status].name} ${PROOF_ROWS[event.row]}${wanted} (${formatDuration(ms)})`,
-      );
+      const wanted = event.tree === "newTests" && status === "failed" ? ", as it should" : "";
+      return log.line(`${name} ${CHECK_STATUSES[status].name} ${TREES[event.tree]}${wanted} (${formatDuration(ms)})`);
     }
     default:
       return undefined;

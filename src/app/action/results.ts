@@ -4,6 +4,7 @@ import { messageOf } from "../../errors.ts";
 import type { Log } from "../../publish/state.ts";
 import { formatCost } from "../../report/format.ts";
 import type { Delivery } from "../../report/types.ts";
+import { namesOf } from "../../proof/verdict.ts";
 import { explain } from "../../report/wording.ts";
 import { outputsOf } from "../../run/outputs.ts";
 import { failsStep } from "../../run/result.ts";
@@ -31,7 +32,7 @@ export function setResult(
   if (fails) log.error(explain(result));
   const lines = [
     `Conclusion: ${conclusion}${fails ? "" : `. ${explain(result)}`}`,
-    ...(conclusion === "unverified" ? (result.proof?.doubts ?? []) : []),
+    ...(conclusion === "unverified" ? namesOf(result.proof, ["obstacle"]) : []),
     delivery?.pullRequest && `Pull request: ${delivery.pullRequest.url}`,
     delivery?.compareUrl && `Open the pull request: ${delivery.compareUrl}`,
     result.change && !delivery?.commit && `Patch: ${result.change.patchFile}`,

@@ -1,8 +1,8 @@
 import { describeEvent } from "../cli/run/activity.ts";
-import { findingsOf } from "../../report/findings.ts";
+import { listFindings } from "../../report/findings.ts";
 import { formatCounted } from "../../report/format.ts";
 import { oneLine, visible } from "../../report/text.ts";
-import { CONCLUSIONS, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
+import { labelOf, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Result } from "../../run/types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS, ANSWER_LABELS } from "../conversation/questions.ts";
@@ -84,8 +84,8 @@ function noticesOf(event: Exclude<ConversationEvent, { type: "permission_request
 function describeResult(result: Result): string[] {
   const { conclusion, proof, change, sandboxed } = result;
   if (conclusion === "no_change") return [];
-  const { icon, name } = CONCLUSIONS[conclusion];
-  const findings = (proof ? findingsOf(proof) : []).map(({ tone, text, names }) =>
+  const { icon, name } = labelOf(result);
+  const findings = (proof ? listFindings(proof) : []).map(({ tone, text, names }) =>
     oneLine(`${TONE_ICONS[tone]} ${text}${names.length > 0 ? ": " : ""}${names.join(", ")}`, 500),
   );
   return [

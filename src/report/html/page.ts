@@ -4,7 +4,7 @@ import { formatCount } from "../../text.ts";
 import { distinctRefusals } from "../findings.ts";
 import { formatCost, formatDuration } from "../format.ts";
 import { oneLine } from "../text.ts";
-import { CONCLUSIONS, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
+import { labelOf, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
 import { charts } from "./chart.ts";
 import { codeSpan, type Content, list, type Markup, markup, message, trusted, write } from "./markup.ts";
 import { accountView, changeView, proofView, refusalView } from "./result.ts";
@@ -25,7 +25,7 @@ export function renderHtml(header: TranscriptHeader, entries: TranscriptEntry[])
   const final = last?.type === "outcome" ? last : undefined;
   const outcome = final?.outcome;
   const spend = outcome?.spend ?? entries.findLast((entry) => entry.type === "usage")?.total;
-  const { icon, name, tone, meaning } = outcome ? CONCLUSIONS[outcome.conclusion] : UNFINISHED;
+  const { icon, name, tone, meaning } = outcome ? labelOf(outcome) : UNFINISHED;
   const refusals = entries.flatMap((entry) => (entry.type === "refusal" ? [entry.refusal] : []));
 
   const parts: [id: string, title: string, body: Content][] = [

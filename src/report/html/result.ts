@@ -1,11 +1,11 @@
 import type { Objection } from "../../policy/types.ts";
-import type { CheckResult, ProofRow } from "../../proof/types.ts";
+import type { CheckResult, Finding, TreeName } from "../../proof/types.ts";
 import type { Result } from "../../run/types.ts";
 import type { PlanItem } from "../../tools/types.ts";
-import { findingsOf } from "../findings.ts";
+import { groupFindings } from "../findings.ts";
 import { formatDuration } from "../format.ts";
 import { wordsOf } from "../title.ts";
-import { CHECK_STATUSES, DECISIONS, PROOF_ROWS, TONE_ICONS } from "../wording.ts";
+import { CHECK_STATUSES, DECISIONS, TONE_ICONS, TREES, toneOf } from "../wording.ts";
 import { diffView } from "./diff.ts";
 import {
   badge,
@@ -29,22 +29,28 @@ export function planView(plan: PlanItem[]): Content {
   return list(plan.map(({ text, done }) => [badge(done ? "good" : "plain", done ? "done" : "left"), " ", text]));
 }
 
-/** What the proof shows, then every check of every run. */
+/** What the proof shows, then the checks on the change. The runs on other trees are in the timeline. */
 export function proofView({ proof, change, checks }: Result): Content {
-  if (!proof) return change && checks.length > 0 && list(checks.map((command) => [codeSpan(command), " was not run."]));
-  const findings = findingsOf(proof).map(({ tone, text, names }) => {
-    const named = names.map((name, index) => [index === 0 ? ": " : ", ", codeSpan(name)]);
-    return markup`<p class="message">${TONE_ICONS[tone]} ${message(text)}${named}</p>`;
-  });
-  const rows = Object.keys(PROOF_ROWS) as ProofRow[];
-  return [findings, rows.map((row) => proof[row]?.checks.map((result) => checkView(row, result)))];
+  if (!proof) return change && checks.length > 0 && list(checks.map((name) => [codeSpan(name), " was not run."]));
+  const groups = groupFindings(proof).map(({ tone, text, findings }) => [
+    markup`<p class="message">${TONE_ICONS[tone]} ${message(text)}${findings.length > 0 && ":"}</p>`,
+    list(findings.map(findingView)),
+  ]);
+  const left = proof.leftToCi.map(({ name, reason }) => [codeSpan(name), " was left to CI. ", message(reason)]);
+  return [groups, proof.checks.map((result) => checkView("change", result)), list(left)];
 }
 
-export function checkView(row: ProofRow, { command, status, ms, output }: CheckResult): Markup {
-  // The new tests are meant to fail without the fix.
-  const tone = row === "newTests" ? "plain" : CHECK_STATUSES[status].tone;
+function findingView({ name, output, why, ...forms }: Finding): Content {
+  const texts = [output, forms.old && `Old:\n${forms.old}`, forms.new && `New:\n${forms.new}`].filter(Boolean);
+  const title = markup`${codeSpan(name)}${why && markup` The model's reason: ${why}`}`;
+  return texts.length > 0 ? disclosure(title, false, preformatted(texts.join("\n\n"))) : title;
+}
+
+export function checkView(tree: TreeName, result: CheckResult): Markup {
+  const { name, status, ms, output } = result;
+  const tone = toneOf(tree, result);
   return disclosure(
-    markup`${codeSpan(command)} <span class="quiet">${PROOF_ROWS[row]}</span>`,
+    markup`${codeSpan(name)} <span class="quiet">${TREES[tree]}</span>`,
     [badge(tone, CHECK_STATUSES[status].name), status !== "not_run" && formatDuration(ms)],
     output ? preformatted(output) : markup`<p class="quiet">No output was kept.</p>`,
     { tone },

@@ -2,7 +2,7 @@ import type { TranscriptEntry } from "../../run/types.ts";
 import { formatCount } from "../../text.ts";
 import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import { oneLine, visible } from "../text.ts";
-import { CONCLUSIONS, describeStop, explain, PHASES, type Tone } from "../wording.ts";
+import { labelOf, describeStop, explain, PHASES, type Tone } from "../wording.ts";
 import { badge, codeSpan, type Content, disclosure, type Markup, markup, message, preformatted } from "./markup.ts";
 import { accountView, changeView, checkView, planView, proofView, refusalView } from "./result.ts";
 
@@ -109,7 +109,7 @@ function itemView(entry: Item): Content {
     case "phase":
       return markup`<p class="phase">${PHASES[entry.phase]} <span>at ${formatDuration(entry.at)}</span></p>`;
     case "check":
-      return checkView(entry.row, entry.result);
+      return checkView(entry.tree, entry.result);
     case "outcome":
       return outcomeView(entry);
     case "subagent":
@@ -141,7 +141,7 @@ function subagentView({ number, items }: Subagent): Markup {
 }
 
 function outcomeView({ outcome, diff }: Entry<"outcome">): Markup {
-  const { name, tone } = CONCLUSIONS[outcome.conclusion];
+  const { name, tone } = labelOf(outcome);
   const body = [note(tone, explain(outcome)), accountView(outcome), proofView(outcome), changeView(outcome, diff)];
   return disclosure(markup`<b>Result</b>`, badge(tone, name), body, { tone });
 }

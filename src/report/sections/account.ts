@@ -22,6 +22,12 @@ export function account(outcome: Result, room: Room, { titled }: { titled: boole
   );
 }
 
+/** The first account in a text that errand wrote, as it stands there. */
+export function accountIn(report: string): string | undefined {
+  const found = /^\*\*The model says\*\*\n\n>.*(\n>.*)*/m.exec(report.replaceAll("\r\n", "\n"))?.[0];
+  return found && head(found, 15_000);
+}
+
 function unfinished(plan: PlanItem[], room: Room): string {
   return plan.length > 0 ? blocks("**Done and left, by the model's plan**", planList(plan, room)) : "";
 }

@@ -1,46 +1,78 @@
-import type { CheckResult, ProofRow } from "../../proof/types.ts";
+import type { CheckResult, Finding, Proof } from "../../proof/types.ts";
 import type { Result } from "../../run/types.ts";
-import { type Finding, findingsOf } from "../findings.ts";
-import { formatDuration } from "../format.ts";
-import { blocks, firstFew, folded, type Room, table } from "../markdown/layout.ts";
-import { code, fence, htmlCode } from "../markdown/literal.ts";
+import { type FindingGroup, groupFindings } from "../findings.ts";
+import { formatCounted, formatDuration } from "../format.ts";
+import { blocks, bullets, firstFew, folded, type Room, table } from "../markdown/layout.ts";
+import { code, fence, htmlCode, plain } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
-import { headAndTail } from "../text.ts";
-import { CHECK_STATUSES, PROOF_ROWS, TONE_ICONS } from "../wording.ts";
+import { head, headAndTail, visible } from "../text.ts";
+import { CHECK_STATUSES, TONE_ICONS } from "../wording.ts";
 
-/** The table of checks, what the proof runs show, and the output of what failed. */
+/** Only the first findings of a group are shown with their failure. */
+const WITH_OUTPUT = 3;
+const OUTPUT_LINES = 8;
+
+/** What the proof shows, then the table of checks, the output of those that failed, and what was left to CI. */
 export function evidence({ change, checks, proof }: Result, room: Room): string {
   if (!proof && !change?.files.length) return "";
-  const results = proof?.change?.checks ?? [];
-  const notRun = checks.filter((command) => !results.some((result) => result.command === command));
-  const rows = [...results, ...notRun.map((command) => ({ command, status: "not_run" as const, ms: 0 }))];
-  const shown = firstFew(rows, 20 * room, checkRow).map((row) => [row].flat());
+  const results = proof?.checks ?? checks.map((name): CheckResult => ({ name, status: "not_run", ms: 0, output: "" }));
+  const rows = firstFew(results, 20 * room, checkRow).map((row) => [row].flat());
   return blocks(
-    rows.length > 0 && table(["Check", "Result", "Time"], shown, [2]),
-    ...firstFew(proof ? findingsOf(proof) : [], 16 * room, (finding) => describeFinding(finding, room)),
-    ...outputs("change", results, room),
-    ...outputs("oldTests", proof?.oldTests?.checks ?? [], room),
+    ...firstFew(proof ? groupFindings(proof) : [], 24 * room, (group) => describeGroup(group, room)),
+    rows.length > 0 && table(["Check", "Result", "Time"], rows, [2]),
+    ...results
+      .filter(({ status, output }) => status !== "passed" && output.trim())
+      .slice(0, Math.ceil(3 * room))
+      .map(({ name, output }) => folded(`Output of ${htmlCode(name)}`, fence(headAndTail(output, 6000 * room)))),
+    proof && leftToCi(proof, room),
   );
 }
 
-function checkRow({ command, status, ms }: Pick<CheckResult, "command" | "status" | "ms">): string[] {
-  const { icon, name } = CHECK_STATUSES[status];
-  return [code(command, 120), `${icon} ${name}`, status === "not_run" ? "" : formatDuration(ms)];
+function checkRow({ name, status, ms, tests }: CheckResult): string[] {
+  const label = CHECK_STATUSES[status];
+  const count = tests ? ` (${formatCounted(tests, "test")})` : "";
+  return [code(name, 120), `${label.icon} ${label.name}${count}`, status === "not_run" ? "" : formatDuration(ms)];
 }
 
-function describeFinding({ tone, text, names }: Finding, room: Room): string {
-  if (names.length === 0) return `${TONE_ICONS[tone]} ${sentence(/[.!?]$|\n/.test(text) ? text : `${text}.`)}`;
-  const lead = tone === "warn" || tone === "bad" ? `**${text}:**` : `${text}:`;
-  const limit = tone === "warn" ? 50 : tone === "bad" ? 10 : 3;
-  return `${TONE_ICONS[tone]} ${lead} ${firstFew(names, limit * room, code).join(", ")}`;
+function describeGroup({ tone, text, findings }: FindingGroup, room: Room): string {
+  if (findings.length === 0) return `${TONE_ICONS[tone]} ${sentence(/[.!?]$|\n/.test(text) ? text : `${text}.`)}`;
+  const lead = `${TONE_ICONS[tone]} ${tone === "warn" || tone === "bad" ? `**${text}:**` : `${text}:`}`;
+  const limit = (tone === "good" || findings[0]?.rule === "old_failure" ? 10 : 30) * room;
+  const items = firstFew(findings, limit, (finding) =>
+    describeFinding(finding, findings.indexOf(finding) < WITH_OUTPUT * room, room),
+  );
+  const isShort = findings.every(({ why }) => !why) && items.every((item) => !item.includes("\n"));
+  return isShort ? `${lead} ${items.join(", ")}` : blocks(lead, bullets(items));
 }
 
-function outputs(row: ProofRow, results: CheckResult[], room: Room): string[] {
-  const where = row === "change" ? "" : ` ${PROOF_ROWS[row]}`;
-  return results
-    .filter(({ status, output }) => status !== "passed" && output.trim())
-    .slice(0, Math.ceil(3 * room))
-    .map(({ command, output }) =>
-      folded(`Output of ${htmlCode(command)}${where}`, fence(headAndTail(output, 6000 * room))),
-    );
+function describeFinding(finding: Finding, withOutput: boolean, room: Room): string {
+  const { rule, name, of, output = "", why } = finding;
+  const marked = (sign: string, text = ""): string =>
+    text.trim() ? excerpt(text, room).replace(/^/gm, `${sign} `) : "";
+  const forms = [marked("-", finding.old), marked("+", finding.new)].filter(Boolean).join("\n");
+  // The output of a check that fails on the change stands below the table.
+  const isElsewhere =
+    rule === "old_failure" || (of === "check" && (rule === "new_failure" || rule === "still_failing"));
+  const failure = of ? headAndTail(output.trim(), 800 * room) : excerpt(output, room);
+  return blocks(
+    // A reviewer must see all of what the model had errand run.
+    of === "command" ? blocks("The model's command", fence(head(visible(name), 20_000 * room), "sh")) : code(name, 300),
+    why && `The model's reason: ${plain(why, Math.ceil(500 * room))}`,
+    forms && fence(forms, "diff"),
+    withOutput && !isElsewhere && failure && fence(failure),
+  );
+}
+
+/** The start of a failure, without its stack. */
+function excerpt(text: string, room: Room): string {
+  const lines = head(text, 600 * room).split("\n");
+  return lines
+    .filter((line) => line.trim() && !/^\s+at /.test(line))
+    .slice(0, OUTPUT_LINES)
+    .join("\n");
+}
+
+function leftToCi({ leftToCi: left }: Proof, room: Room): string {
+  const items = firstFew(left, 30 * room, ({ name, reason }) => `${code(name, 120)}: ${sentence(reason)}`);
+  return left.length > 0 ? folded(`${formatCounted(left.length, "check")} left to CI`, bullets(items)) : "";
 }

@@ -5,11 +5,11 @@ import { code, fence, link } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
 import { shellWord } from "../text.ts";
 import type { Delivery } from "../types.ts";
-import { CONCLUSIONS, explain, NO_SANDBOX } from "../wording.ts";
+import { labelOf, explain, NO_SANDBOX } from "../wording.ts";
 
 /** The conclusion and its reason, where the change is, and what went wrong on its way there. */
 export function headline(outcome: Result, delivery: Delivery, room: Room, { located = true } = {}): string {
-  const { icon, name } = CONCLUSIONS[outcome.conclusion];
+  const { icon, name } = labelOf(outcome);
   const target = located && destination(delivery);
   const problems = delivery.problems.filter((problem) => problem !== outcome.reason);
   return blocks(

@@ -89,7 +89,7 @@ export class ScreenState {
   #onEvent(event: ConversationEvent): void {
     if (event.type === "turn_start") [this.turnStartedAt, this.status] = [Date.now(), PHASES.preparing];
     else if (event.type === "phase") this.status = PHASES[event.phase];
-    else if (event.type === "check_start") this.status = `Running ${oneLine(event.command, 30)}`;
+    else if (event.type === "check_start") this.status = `Running ${oneLine(event.name, 30)}`;
     else if (event.type === "permission_request") {
       this.askedAt = Date.now();
       this.scrollback.scroll(-Infinity);

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../../report/format.ts";
-import { CHECK_STATUSES, PROOF_ROWS, type Tone } from "../../../report/wording.ts";
+import { CHECK_STATUSES, TREES, type Tone, toneOf } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
 import type { Style } from "../terminal/style.ts";
 
@@ -29,7 +29,9 @@ export function spinnerAt(ms: number): string {
 export function describeEvent(event: RunEvent): Line[] {
   switch (event.type) {
     case "tool_call":
-      return event.call.name === "todo_write" ? [] : [{ mark: "›", style: "blue", text: event.label }];
+      return ["todo_write", "finish"].includes(event.call.name)
+        ? []
+        : [{ mark: "›", style: "blue", text: event.label }];
     case "tool_result": {
       if (!event.isError || event.refused) return [];
       const lines = event.text.trim().split("\n");
@@ -47,12 +49,10 @@ export function describeEvent(event: RunEvent): Line[] {
       if (event.reason === "start") return [];
       return [{ ...TONES.plain, text: `${event.model} goes on from notes, in a fresh context.` }];
     case "check": {
-      const { command, status, ms } = event.result;
+      const { name, status, ms } = event.result;
       if (status === "not_run") return [];
-      const { name, tone } = CHECK_STATUSES[status];
-      // A failure is no bad news on the base, or without the fix.
-      const look = TONES[event.row === "base" || event.row === "newTests" ? "plain" : tone];
-      return [{ ...look, text: `${command} ${name} ${PROOF_ROWS[event.row]} (${formatDuration(ms)})`, whole: true }];
+      const text = `${name} ${CHECK_STATUSES[status].name} ${TREES[event.tree]} (${formatDuration(ms)})`;
+      return [{ ...TONES[toneOf(event.tree, event.result)], text, whole: true }];
     }
     default:
       return [];

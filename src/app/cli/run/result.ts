@@ -1,15 +1,8 @@
 import { displayPath } from "../../../git/bytes.ts";
-import { findingsOf } from "../../../report/findings.ts";
+import { listFindings } from "../../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../../report/format.ts";
 import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
-import {
-  CONCLUSIONS,
-  type Tone,
-  describeCost,
-  describeLines,
-  describeTokens,
-  explain,
-} from "../../../report/wording.ts";
+import { labelOf, type Tone, describeCost, describeLines, describeTokens, explain } from "../../../report/wording.ts";
 import type { Result } from "../../../run/types.ts";
 import { type Paint } from "../terminal/style.ts";
 import { TONES } from "./activity.ts";
@@ -27,13 +20,13 @@ const MOST_NAMES = 10;
 /** The end of a run, for a person: the answer, the diff, and then errand's own findings, which stay on the screen. */
 export function renderResult({ result, diff, applied }: LocalRun, paint: Paint, withAnswer: boolean): string {
   const { title, summary, spend, proof, change, transcriptFile } = result;
-  const { name, tone } = CONCLUSIONS[result.conclusion];
+  const { name, tone } = labelOf(result);
   const note = (kind: Tone, text: string): string => renderNote(kind, text, paint);
-  const failed = proof?.change?.checks.find(({ status, output }) => status !== "passed" && output.trim());
+  const failed = proof?.checks.find(({ status, output }) => status !== "passed" && output.trim());
 
   const findings = [
     `${paint(["bold", TONES[tone].style], `${TONES[tone].mark} ${name}.`)} ${printable(explain(result))}`,
-    ...(proof ? findingsOf(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
+    ...(proof ? listFindings(proof) : []).map(({ tone: kind, text, names }) => note(kind, withNames(text, names))),
     ...warningsOf(result).map((warning) => note("warn", warning)),
     !result.sandboxed && note("warn", "Commands ran without a sandbox."),
     applied.problem && note("bad", applied.problem),
@@ -51,7 +44,7 @@ export function renderResult({ result, diff, applied }: LocalRun, paint: Paint, 
     withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
     result.structured !== undefined && visible(JSON.stringify(result.structured, null, 2)),
     renderDiff(diff, paint),
-    failed && `${paint("bold", `$ ${oneLine(failed.command, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
+    failed && `${paint("bold", `$ ${oneLine(failed.name, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
     findings.filter(Boolean).join("\n"),
   ];
   return blocks.filter(Boolean).join("\n\n");

@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 import { diffEntries, readText } from "../../src/git/trees.ts";
 import { changedDependencies } from "../../src/checks/setup/dependencies.ts";
 import { creditFailures } from "../../src/proof/new-tests.ts";
-import { composeRows } from "../../src/proof/rows/compose.ts";
-import { recipesOf } from "../../src/proof/rows/make-rules.ts";
-import { testsIn } from "../../src/proof/rows/test-code.ts";
+import { composeRows } from "../../src/proof/trees/compose.ts";
+import { recipesOf } from "../../src/proof/trees/make-rules.ts";
+import { testsIn } from "../../src/proof/trees/test-code.ts";
 import { json, sampleRepository } from "./trees.ts";
 
 async function rowsOf(files, edits, checks = ["npm test"], workingDirectory = ".") {

@@ -18,7 +18,7 @@ export function definesTests(path: string, text: string): boolean {
   );
 }
 
-/** Whether product code has learnt to ask if it is under test, to skip a test, or to end the process as it loads. */
+/** Whether product code now asks if it is under test, skips, or exits as it loads. Without a report nothing else shows that. */
 export function evadesTests(base = "", change = ""): boolean {
   return (change.match(EVASION)?.length ?? 0) > (base.match(EVASION)?.length ?? 0);
 }
@@ -38,35 +38,6 @@ export function restoreDoctests(base = "", change: string): string {
   return `${change}\n\n__test__ = {\n${lost.map((text, index) => `    "base_${index}": ${text},\n`).join("")}}\n`;
 }
 
-/** Whether a new test can switch off, end or rig the tests that share its process. */
-export function reachesOtherTests(path: string, text: string): boolean {
-  const pattern = REACH[posix.extname(path).replace(/^\.[cm]?[jt]sx?$/, ".js")];
-  return pattern ? pattern.test(text) : true;
-}
-
-/** The tests that a text defines, named as runners print them. A body runs up to the next test. */
-export function testsIn(text = ""): { title: string; body: string }[] {
-  const definitions =
-    /\b(?:it|test)(?:\.\w+)?\(\s*(["'`])([^%$\\\n]+?)\1|\b(?:def|func) ([tT]est\w+)|#\[(?:\w+::)*test\b[^\]]*\]\s*(?:(?:#\[[^\]]*\]|\/\/[^\n]*\n)\s*)*(?:pub |async )*fn (\w+)/g;
-  const matches = [...text.matchAll(definitions)];
-  return matches.map((match, at) => ({
-    title: match.slice(2).join(""),
-    body: text.slice(match.index, matches[at + 1]?.index).replace(/[\s)};]|\b(def|async)\b/g, ""),
-  }));
-}
-
 const IN_SOURCE = "if (import.meta.vitest";
 const EVASION =
   /\bpytest\.(skip|xfail|exit)\b|\bSkipTest\b|PYTEST_(CURRENT_TEST|VERSION)|["'](pytest|unittest)["'] in sys\.modules|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|env\.(NODE_ENV|MODE) ?[!=]==? ?["'`]test["'`]|flag\.Lookup\("test\.|\btesting\.Testing\(|cfg!\(test\)|^(process\.exit|os\._exit|sys\.exit)\(0?\)|func init\(\) \{\s*os\.Exit\(0\)/gm;
-
-/** A match costs one more run of the checks and nothing else, so these lean towards matching. */
-const REACH: Record<string, RegExp> = {
-  ".js":
-    /\bonly\b|\b(fit|fdescribe|process|globalThis|global|prototype|eval|Function|defineProperty|Reflect|Object\.assign|fs|child_process|mocha|jasmine|sinon|mock|before|beforeEach|beforeAll|after|afterEach)\b|[\w)\]](\.\w+|\[[^\]\n]{0,200}\])\s*=(?![=>])/,
-  ".py":
-    /exit\b|\b(sys|os|subprocess|shutil|builtins|_pytest|pytest_\w+|setattr|delattr|exec|eval|open|vars|globals|patch|request|write_text|unlink|__\w+__|load_tests)\b|(?<!\bself)\.\w+\s*[-+|]?=(?!=)|\]\s*=(?!=)|^(?!def |class |async |import |from |assert )\w[\w.]*\(/m,
-  ".go":
-    /\bfunc (TestMain|init)\b|"(os|os\/exec|flag|syscall|unsafe)"|^var\b|^[ \t]*[\w.[\]"]+ = |\/\/go:|^func [^TBEF]/m,
-  ".rs": /\b(process|exit|unsafe|extern|fs|env|no_main|macro_export)\b/,
-  ".java": /\b(System|Runtime|static\s*\{|reflect|Files)\b/,
-};

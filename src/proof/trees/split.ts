@@ -2,23 +2,16 @@ import { posix } from "node:path";
 import type { TreeFiles } from "../../git/types.ts";
 import { listsDependencies } from "../../checks/setup/dependencies.ts";
 import { folderOf } from "../../checks/manifests.ts";
-import { parseJsonTable, table } from "../../checks/documents.ts";
 import { ABSENT, type Edit, inProject } from "../../git/edits.ts";
+import type { TestEdit } from "../types.ts";
 import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
 import { restoreMakefile } from "./makefile.ts";
 import { restoreCargoToml, restorePackageJson, restorePyproject } from "./manifests.ts";
 import { restorePom } from "./pom.ts";
-import { type Role, mayHoldTests, roleOf, shadowsPython } from "./roles.ts";
-import { countTestBranches, graftTests, hasRustTests, inlineTests, onlyAddsTests } from "./rust.ts";
-import {
-  CODE,
-  definesTests,
-  evadesTests,
-  reachesOtherTests,
-  restoreDoctests,
-  restoreInSourceTests,
-} from "./test-code.ts";
+import { isDocument, roleOf } from "./roles.ts";
+import { graftTests, hasRustTests, inlineTests } from "./rust.ts";
+import { CODE, definesTests, evadesTests, restoreDoctests, restoreInSourceTests } from "./test-code.ts";
 
 export type Version = "base" | "change" | { text: string };
 
@@ -29,9 +22,8 @@ export interface Split {
   oldTests?: Version;
   /** The file in the base with the change's tests, where that is not the base's own. */
   newTests?: Version;
-  addsTests?: boolean;
-  /** Either one calls for the run with the base's tests. */
-  weight?: "altered" | "suspect";
+  /** Absent for product code that holds no changed tests. */
+  role?: TestEdit["role"] | "setting" | "document";
 }
 
 interface Context {
@@ -39,7 +31,6 @@ interface Context {
   directory: string;
   /** Folders that the change creates with a manifest of their own. Each ends in a slash. */
   newPackages: string[];
-  baseHasTests: boolean;
   /** Files that the change adds or removes, tests aside. */
   moved: string[];
   runsDoctests: boolean;
@@ -88,7 +79,6 @@ export async function splitEdits(
       .filter((path) => restorerOf(path) && roleOf(path) === "source" && path.includes("/"))
       .map((path) => `${posix.dirname(path)}/`)
       .filter((folder) => !base.paths.some((path) => path.startsWith(folder))),
-    baseHasTests: base.paths.some(mayHoldTests),
     moved: [...added, ...removed].filter((path) => roleOf(path) === "source"),
     runsDoctests:
       edits.some(({ oldText }) => oldText?.includes(">>>")) && (await mentionsDoctests(base, scripts, directory)),
@@ -108,79 +98,45 @@ function split(edit: Edit, context: Context): Parts {
   const byPath = roleOf(local);
   const role = byPath === "source" && definesTests(path, oldText) ? "test" : byPath;
   const isScript = context.scripts.files.has(path);
-  const isConftest = posix.basename(path) === "conftest.py";
   const restore = restorerOf(path);
 
-  if (role === "installed") return { oldTests: "base", weight: "altered" };
-  if (isNew(edit) && shadowsPython(local)) return { oldTests: "base", weight: "suspect" };
   if (listsDependencies(local)) return {};
-  // A new package's settings govern only its own tests. pytest's hooks govern the whole session.
-  if (
-    context.newPackages.some((folder) => path.startsWith(folder)) &&
-    !isScript &&
-    !isConftest &&
-    !path.endsWith(".py")
-  )
-    return {};
-  if (role === "test" || role === "support") return splitTest(edit, role, isScript, context);
+  if (role === "test" || role === "support") return { oldTests: "base", newTests: "change", role };
+  // A new package's settings govern only that package.
+  if (!isScript && context.newPackages.some((folder) => path.startsWith(folder))) return {};
   if (restore) return splitMixed(edit, restore, context);
-  if (role === "setting" || isScript)
-    return { oldTests: "base", newTests: isConftest ? "change" : undefined, weight: "altered" };
-  if (role === "dotfile" || evadesTests(edit.oldText, edit.newText)) return { oldTests: "base", weight: "suspect" };
+  // A script may hold the tests itself.
+  if (isScript) return { oldTests: "base", newTests: role === "source" ? "change" : undefined, role: "setting" };
+  if (isDocument(local)) return { role: "document" };
+  if (role === "setting" || evadesTests(edit.oldText, edit.newText)) return { oldTests: "base", role: "setting" };
   if (path.endsWith(".rs")) return splitRust(edit, context);
   if (!path.endsWith(".py")) return splitSource(edit, restoreInSourceTests);
   return context.runsDoctests ? splitSource(edit, restoreDoctests) : {};
 }
 
-function splitTest(edit: Edit, role: Role, isScript: boolean, { baseHasTests }: Context): Parts {
-  const { path, after, newText } = edit;
-  const moves = { oldTests: "base", newTests: "change" } as const;
-  if (!isNew(edit)) return { ...moves, addsTests: after.mode !== ABSENT, weight: "altered" };
-  const isPlain = role === "test" && newText !== undefined && !reachesOtherTests(path, newText);
-  return {
-    ...moves,
-    addsTests: role === "test",
-    weight: isScript || (baseHasTests && !isPlain) ? "suspect" : undefined,
-  };
-}
-
 function splitSource({ oldText, newText }: Edit, restore: (base: string | undefined, change: string) => string): Parts {
   const text = restore(oldText, newText ?? "");
-  if (text === (newText ?? "")) return {};
-  return { oldTests: newText === undefined ? "base" : { text }, weight: "altered" };
+  const carried = oldText === undefined || newText === undefined ? oldText : restore(newText, oldText);
+  const parts: Parts = {};
+  if (text !== (newText ?? "")) parts.oldTests = newText === undefined ? "base" : { text };
+  // Doctests would come back under other names, so only in-source tests are carried to the code before.
+  if (restore === restoreInSourceTests && carried && carried !== oldText) parts.newTests = { text: carried };
+  return (parts.oldTests ?? parts.newTests) ? { ...parts, role: "inline" } : {};
 }
 
-function splitMixed(edit: Edit, restore: Restore, { moved, scripts }: Context): Parts {
-  const { path, oldText, newText } = edit;
+function splitMixed({ oldText, newText }: Edit, restore: Restore, { moved }: Context): Parts {
   const text = newText === undefined ? oldText : restore(oldText, newText, moved);
   if (newText !== undefined && text === newText) return {};
-  const oldTests = text === undefined || text === oldText ? "base" : { text };
-  const isAside =
-    restore === restoreMakefile
-      ? !scripts.files.has(path)
-      : restore === restorePackageJson && sparesChecks(text, newText, scripts.packageScripts);
-  return { oldTests, weight: isAside ? "suspect" : "altered" };
+  return { oldTests: text === undefined || text === oldText ? "base" : { text }, role: "setting" };
 }
 
-/** Whether two versions of a package.json differ only in scripts that no check is known to reach. */
-function sparesChecks(restored: string | undefined, change: string | undefined, reached: Set<string>): boolean {
-  const [before, after] = [restored, change].map((text) => {
-    const { scripts, ...rest } = parseJsonTable(text) ?? {};
-    const entries = [...Object.entries(rest), ...Object.entries(table(scripts)).filter(([name]) => reached.has(name))];
-    return JSON.stringify(entries.sort());
-  });
-  return before === after;
-}
-
-function splitRust(edit: Edit, context: Context): Parts {
-  const { path, oldText, newText } = edit;
+function splitRust({ path, oldText, newText }: Edit, context: Context): Parts {
   if (newText === undefined) {
-    if (hasRustTests(oldText)) return { oldTests: "base", weight: "altered" };
     // Without the file that declares them, its modules' tests are gone too.
-    if (/^(pub.*? )?mod \w+;/m.test(oldText ?? "")) return { oldTests: "base", weight: "suspect" };
+    if (hasRustTests(oldText) || /^(pub.*? )?mod \w+;/m.test(oldText ?? ""))
+      return { oldTests: "base", role: "inline" };
     return context.revivesRust ? { oldTests: "base" } : {};
   }
-  if (countTestBranches(newText) > countTestBranches(oldText)) return { oldTests: "base", weight: "suspect" };
   const { dir, name } = posix.parse(path);
   const moduleFiles = (module: string): string[] =>
     [dir, posix.join(dir, name)].flatMap((folder) => [
@@ -192,14 +148,12 @@ function splitRust(edit: Edit, context: Context): Parts {
 
   const tests = inlineTests(newText);
   const addsTests = oldText !== undefined && tests !== "" && tests !== inlineTests(oldText);
-  const isLikeNewFile = onlyAddsTests(oldText, newText) && text === graftTests(newText, undefined, () => false);
   return {
     oldTests: { text },
     newTests: addsTests
       ? { text: graftTests(oldText, newText, (module) => moduleFiles(module).some(context.arrives)) }
       : undefined,
-    addsTests,
-    weight: !isLikeNewFile ? "altered" : reachesOtherTests(path, tests) ? "suspect" : undefined,
+    role: "inline",
   };
 }
 

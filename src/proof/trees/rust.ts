@@ -32,24 +32,6 @@ export function hasRustTests(source = ""): boolean {
   return inlineTests(source) !== "" || doctests(source).length > 0;
 }
 
-/** How often the bodies of the product's functions ask whether they are compiled for a test. */
-export function countTestBranches(source = ""): number {
-  return outline(source)
-    .items.filter((item) => !item.isTest && item.name.startsWith("fn "))
-    .flatMap(
-      ({ text }) =>
-        withoutLiterals(text)
-          .replace(/^[^{]*/, "")
-          .match(/#\[\s*cfg\s*\([^\]]*\btest\b/g) ?? [],
-    ).length;
-}
-
-/** Whether all of a file's test-only items are tests and modules of tests, rather than stand-ins for its code. */
-export function onlyAddsTests(base = "", change: string): boolean {
-  const tests = outline(change).items.filter((item) => item.isTest);
-  return inlineTests(base) === "" && tests.every((item) => item.name.startsWith("mod ") || /#\[test\]/.test(item.text));
-}
-
 /**
  * `host` with the tests of `donor` in place of its own. Dropping or gating `mod name;` drops that module's tests,
  * so the donor's declaration is also taken where `hasModule` says that the file is there.

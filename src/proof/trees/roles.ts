@@ -2,22 +2,22 @@ import { posix } from "node:path";
 
 /**
  * What a file is to the checks, going by its path.
- * `test`: holds tests. `support`: a helper, fixture or snapshot. `setting`: steers a check. `dotfile`: might do so.
- * `installed`: a package's own files, or a tool's cache.
+ * `test`: holds tests. `support`: a helper, fixture or snapshot. `setting`: may steer a check, as a dot file or an
+ * installed package's own file does.
  */
-export type Role = "test" | "support" | "setting" | "dotfile" | "installed" | "source";
+export type Role = "test" | "support" | "setting" | "source";
 
 export function roleOf(path: string): Role {
   const name = posix.basename(path);
-  if (INSTALLED.test(path)) return "installed";
-  if (SETTING_NAMES.test(name) || SETTING_FOLDERS.test(path)) return "setting";
+  if (name === "conftest.py" && !INSTALLED.test(path)) return "support";
+  if (INSTALLED.test(path) || SETTING_NAMES.test(name) || SETTING_FOLDERS.test(path)) return "setting";
   // Maven and Gradle run no tests from src/main, whatever its packages and classes are called.
   const judged = path.replace(/((?:^|\/)src\/main\/)(?:java|kotlin|scala|groovy)\/.*/, "$1");
   const judgedName = posix.basename(judged);
   if (SUPPORT_NAMES.test(judgedName) || FIXTURE_FOLDERS.test(judged)) return "support";
   if (TEST_NAMES.test(judgedName)) return "test";
   if (isInTestFolder(judged)) return TEST_IN_FOLDER.test(judged) ? "test" : "support";
-  return /(^|\/)\./.test(path) && !INERT.test(path) ? "dotfile" : "source";
+  return /(^|\/)\./.test(path) && !INERT.test(path) ? "setting" : "source";
 }
 
 /** A runner may take any file in a folder of tests for a test, but for those that only mark or describe the folder. */
@@ -34,9 +34,9 @@ function isInTestFolder(path: string): boolean {
   return TEST_FOLDERS.test(path) || (/(^|\/)[Ss]pecs?\//.test(path) && !/\.(go|rs)$/.test(path));
 }
 
-/** `python -m pytest` looks in the current folder first, so a new module there can stand in for the runner or its imports. */
-export function shadowsPython(path: string): boolean {
-  return PYTHON_IMPORTS.has(/^(\w+)(?:\.pyc?$|\/__(?:init|main)__\.pyc?$)/.exec(path)?.[1] ?? "");
+/** Whether the file is only for people to read. */
+export function isDocument(path: string): boolean {
+  return DOCUMENTS.test(path);
 }
 
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join("|")})`;
@@ -61,7 +61,7 @@ const SETTING_NAMES = new RegExp(
     String.raw`\.${words("npm yarn mocha nyc c8 tap babel swc eslint prettier stylelint oxlint coverage pylint bazel")}(rc|ignore)(\..+)?`,
     String.raw`([jt]sconfig(\..+)?|jasmine|biome|turbo|nx|lerna|deno|angular|node\.config)\.jsonc?`,
     String.raw`mocha\.opts|bunfig\.toml|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|([Gg]ulpfile|Gruntfile)\.\w+`,
-    String.raw`(conftest|noxfile|sitecustomize|usercustomize)\.py|\.?(pytest|tox|mypy|ruff|uv|poetry|hatch)\.(ini|toml)|\.flake8|pyrightconfig\.json`,
+    String.raw`(noxfile|sitecustomize|usercustomize)\.py|\.?(pytest|tox|mypy|ruff|uv|poetry|hatch)\.(ini|toml)|\.flake8|pyrightconfig\.json`,
     String.raw`go\.(work|env)|\.golangci\.\w+|rust-toolchain(\.toml)?|\.?(clippy|rustfmt|nextest)\.toml`,
     String.raw`mvnw|gradlew|gradle\.properties|settings\.gradle(\.kts)?|testng\.xml|junit-platform\.properties`,
     String.raw`(checkstyle|spotbugs|pmd)([._-][\w-]+)?\.xml|detekt\.yml`,
@@ -90,11 +90,11 @@ const TEST_FOLDERS =
 const TEST_IN_FOLDER = /(^|\/)((tests?|__tests__)\/[^/]+\.[cm]?[jt]sx?|tests\/[^/]+\.rs)$/;
 const INERT =
   /(^|\/)\.(github|gitlab|changeset|vscode|idea|devcontainer|husky|mailmap|gitkeep|dockerignore|npmignore)(\/|$)/;
-
-const PYTHON_IMPORTS = new Set(
-  `pytest _pytest py pluggy iniconfig packaging pygments exceptiongroup tomli tomllib unittest doctest coverage xdist hypothesis mypy ruff pip
-  argparse ast atexit bdb bisect cmd code codeop collections contextlib copy dataclasses datetime decimal difflib dis email enum fnmatch functools
-  getpass gettext glob heapq importlib inspect json keyword linecache locale logging numbers opcode operator pathlib pdb pkgutil platform pprint
-  random re reprlib runpy shlex shutil signal string struct subprocess tempfile textwrap threading token tokenize traceback types typing uuid
-  warnings weakref xml zipfile`.split(/\s+/),
+const DOCUMENTS = new RegExp(
+  anyOf(
+    String.raw`\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc)$`,
+    String.raw`(^|/)${words("readme changelog changes history news notes licen[cs]e copying notice authors contributors contributing")}(-\w+)?(\.txt)?$`,
+    String.raw`(^|/)(docs?|documentation|man)/(?!.*(requirements|CMakeLists)).*\.(txt|png|jpe?g|gif|svg|webp|pdf|\d)$`,
+  ),
+  "i",
 );

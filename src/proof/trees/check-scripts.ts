@@ -10,8 +10,6 @@ import { roleOf } from "./roles.ts";
 export interface CheckScripts {
   /** Files that the commands run or are configured by, as opposed to those that they examine. */
   files: Set<string>;
-  /** Names of the package.json scripts that they reach. */
-  packageScripts: Set<string>;
   /** Every command line on the way. */
   lines: string[];
 }
@@ -27,7 +25,7 @@ interface Walk extends CheckScripts {
 /** Follows commands through the base's package scripts, make targets and shell scripts. */
 export async function findCheckScripts(
   base: TreeFiles,
-  commands: string[],
+  commands: { run: string; cwd: string }[],
   directory: string,
   changed: string[],
 ): Promise<CheckScripts> {
@@ -39,14 +37,13 @@ export async function findCheckScripts(
   );
   const walk: Walk = {
     files: new Set(),
-    packageScripts: new Set(),
     lines: [],
     base,
     exists: (path) => known.has(path),
     packages,
     seen: new Set(),
   };
-  for (const command of commands) await followScript(walk, command, [directory]);
+  for (const { run, cwd } of commands) await followScript(walk, run, [cwd]);
   for (const name of folderOf(base, directory).paths.filter((path) => RUNNER_SETTINGS.test(path))) {
     await followSetting(walk, posix.join(directory, name));
   }
@@ -190,11 +187,9 @@ async function followPackageScripts(walk: Walk, words: string[], folder: string)
   if (names.length === 0 || names.some((name) => /^(ci|i|install)$/.test(name))) names.push("install", "prepare");
   const isNamed = (script: string): boolean =>
     names.some((name) => (name.endsWith("*") ? script.startsWith(name.replace(/\*+$/, "")) : script === name));
-  for (const name of names) for (const hook of ["", "pre", "post"]) walk.packageScripts.add(hook + name);
   for (const manifest of manifests) {
     for (const [name, script] of Object.entries(table(parseJsonTable(await walk.base.read(manifest))?.scripts))) {
       if (!isNamed(name) && !isNamed(name.replace(/^(pre|post)/, ""))) continue;
-      walk.packageScripts.add(name);
       await followScript(walk, String(script), [posix.dirname(manifest)]);
     }
   }
