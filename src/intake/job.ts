@@ -47,7 +47,12 @@ export async function jobWork(context: IntakeContext, name: string): Promise<Wor
     GUIDANCE.job,
   ];
   return {
-    task: { text: text.filter(Boolean).join("\n\n"), when: job.when, title: `Run the ${name} job`, claim: { mustPass: true } },
+    task: {
+      text: text.filter(Boolean).join("\n\n"),
+      when: job.when,
+      title: `Run the ${name} job`,
+      claim: { mustPass: true },
+    },
     notices: references.notices,
     from,
     job: name,
