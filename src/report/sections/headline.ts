@@ -30,7 +30,7 @@ function destination({ pullRequest, compareUrl, artifact }: Delivery): string | 
 
 function whereabouts({ change, conclusion }: Result, delivery: Delivery): string {
   if (!change?.files.length) return "";
-  const { mode, branch, commit, artifact, pullRequest, runUrl } = delivery;
+  const { mode, branch, commit, artifact, patch, pullRequest, runUrl } = delivery;
   if (artifact) {
     const run = /\/runs\/(\d+)/.exec(runUrl ?? "")?.[1];
     const download = `gh run download ${run ? `${run} ` : ""}--name ${shellWord(artifact.name)}`;
@@ -43,6 +43,13 @@ function whereabouts({ change, conclusion }: Result, delivery: Delivery): string
   if (commit) return branch && !pullRequest ? `The change is on the branch ${code(branch)}.` : "";
   if (mode === "workspace" && conclusion !== "error") return "The change is applied to the job's checkout.";
   if (pullRequest && conclusion !== "error") return "";
+  if (patch === "printed") {
+    return 'The change is printed in the step\'s log, under "The change, as a patch". Copy it into a file, without timestamps, and give that to `git apply`.';
+  }
+  if (!change.patchFile) return "The change is lost: its patch could not be written.";
+  if (patch === "lost") {
+    return "The change is lost, unless a later step of this job keeps the file that the `patch_file` output names. It could not be printed in the log.";
+  }
   return blocks(
     "The change is saved as a patch, which the `patch_file` output names. To apply it:",
     fence(`git apply ${shellWord(change.patchFile)}`, "sh"),
