@@ -25,7 +25,7 @@ export class Context {
   needsLongReplies = false;
   readonly #messages: Message[] = [];
   #size: Size;
-  /** The likely size from bytes alone, to hold the provider's counts against. */
+  /** The size estimated from bytes alone, to compare with the provider's counts. */
   #fromBytes: number;
   /** The provider's last count, when it was believable, and the least that was added since. */
   #counted?: { input: number; added: number };
@@ -83,7 +83,7 @@ export class Context {
   windowIfTruncated(usage: Usage): number | undefined {
     const seen = Math.max(this.#counted?.input ?? 0, usage.input);
     const nearest = 2 ** Math.round(Math.log2(seen));
-    // With no earlier count to go by, only a far too small one at a round window size gives it away.
+    // With no earlier count, the only sign is a count that is far too small and close to a power of two.
     const isShort = this.#counted
       ? usage.input < this.#counted.input + this.#counted.added && usage.input !== this.#counted.input
       : usage.input < this.#fromBytes / 4 && Math.abs(seen - nearest) <= 8;

@@ -17,7 +17,7 @@ export interface Charge {
   estimated: boolean;
 }
 
-/** Room under the ceilings for one request at its dearest. */
+/** A reservation under the limits for the most that one request could use. */
 export interface Hold {
   maxOutput: number;
   /** Frees the room, charges what was used (nothing, for a request that was turned away), and gives its cost. */
@@ -36,8 +36,8 @@ export class Ledger {
   readonly #spent: Amount = { tokens: 0, cost: 0 };
   readonly #holds = new Map<Promise<void>, Amount>();
   readonly #tallies = new Map<string, Tally>();
-  /** What providers' own charges have shown: how far above the listed price, and the dearest request. */
-  readonly #observed = new Map<string, { markup: number; dearest: number }>();
+  /** What providers' own charges have shown: how far above the listed price they are, and the largest one. */
+  readonly #observed = new Map<string, { markup: number; largest: number }>();
   /** The latest request: its input, what a closing reply to it could cost uncached, and what it did cost. */
   #last = { input: 0, worst: 0, charged: 0 };
   #stepsTaken = 0;
@@ -109,7 +109,7 @@ export class Ledger {
     return (["steps", "tokens", "cost"] as const).filter((limit) => near[limit]);
   }
 
-  /** Whether much of the budget is left, and yet soon too little to send this input uncached. A shorter history helps. */
+  /** Whether much of the budget is left, but hardly enough to send this input uncached. */
   isOutgrownBy(model: Model, input: number): boolean {
     const left = this.#ceiling.cost - this.#spent.cost;
     return !this.#isMostlySpent && left < 1.1 * this.#worst(model, input, CLOSING_OUTPUT).cost;
@@ -140,10 +140,10 @@ export class Ledger {
 
   /** Assumes that nothing is read from the cache: it may have expired. */
   #worst(model: Model, input: number, output: number): Amount {
-    const { markup = 1, dearest = 0 } = this.#observed.get(model.id) ?? {};
+    const { markup = 1, largest = 0 } = this.#observed.get(model.id) ?? {};
     const plain = model.price({ input, cached: 0, cacheWrite: 0, output });
     const written = model.price({ input, cached: 0, cacheWrite: input, output });
-    return { tokens: input + output, cost: plain === undefined ? 2 * dearest : markup * Math.max(plain, written ?? 0) };
+    return { tokens: input + output, cost: plain === undefined ? 2 * largest : markup * Math.max(plain, written ?? 0) };
   }
 
   #crossedBy(request: Amount): Limit | undefined {
@@ -157,10 +157,10 @@ export class Ledger {
     const listed = model.price(usage);
     const cost = reported ?? listed;
     if (reported !== undefined) {
-      const { markup = 1, dearest = 0 } = this.#observed.get(model.id) ?? {};
+      const { markup = 1, largest = 0 } = this.#observed.get(model.id) ?? {};
       this.#observed.set(model.id, {
         markup: Math.max(markup, listed ? reported / listed : 1),
-        dearest: Math.max(dearest, reported),
+        largest: Math.max(largest, reported),
       });
     }
     if (estimated) this.#estimated++;

@@ -71,11 +71,11 @@ export class Memory {
   }
 
   get needsRoom(): boolean {
-    return this.#overflows > 0 || isFull(this.context, this.#window) || this.#isTooDear;
+    return this.#overflows > 0 || isFull(this.context, this.#window) || this.#isTooCostly;
   }
 
   /** A history that the budget soon cannot cover uncached, and that a fresh context would at least halve. */
-  get #isTooDear(): boolean {
+  get #isTooCostly(): boolean {
     const { size, growth } = this.context;
     return (
       growth > Math.max(size.likely / 2, SMALL_WINDOW / 2) && this.#options.ledger.isOutgrownBy(this.model, size.most)
@@ -115,10 +115,10 @@ export class Memory {
   checkSeenWhole(usage: Usage | undefined): void {
     const { provider, context: loaded = Infinity } = this.model;
     // Ollama tells its window only once the model is loaded, and its counts alone can hide a cut.
-    const isNews = provider === "ollama" && loaded < (this.#window ?? Infinity);
-    if (isNews) this.#window = loaded;
+    const justLearned = provider === "ollama" && loaded < (this.#window ?? Infinity);
+    if (justLearned) this.#window = loaded;
     const overran =
-      provider === "ollama" && Math.max(usage?.input ?? 0, isNews ? this.context.size.likely : 0) >= loaded;
+      provider === "ollama" && Math.max(usage?.input ?? 0, justLearned ? this.context.size.likely : 0) >= loaded;
     const counted =
       usage && ["ollama", "compatible"].includes(provider) ? this.context.windowIfTruncated(usage) : undefined;
     const window = overran ? loaded : counted;
@@ -126,7 +126,7 @@ export class Memory {
     const text =
       `The server of ${this.model.id} silently drops what does not fit in about ${window ?? loaded} tokens. ` +
       "Raise its context length (for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 or more).";
-    if (!this.#toldOfWindow && (window !== undefined || (isNews && loaded < SMALL_WINDOW))) {
+    if (!this.#toldOfWindow && (window !== undefined || (justLearned && loaded < SMALL_WINDOW))) {
       this.#toldOfWindow = true;
       this.#options.emit({ type: "notice", text });
     }
@@ -149,11 +149,11 @@ export class Memory {
   /** Starts a fresh context. `step` is asked for only when there is a history to summarise. */
   async compact(step: () => Step): Promise<void> {
     const log = logOf(this.context.messages.slice(1));
-    // Until a reply has fitted, the window is in doubt, and a request for notes could be cut as well.
+    // After a second overflow the window's size is unknown, so a request for notes might not fit either.
     if (log && this.#overflows < 2) {
       const known = [this.#notes && `Your earlier notes: ${this.#notes}`, log].filter(Boolean).join("\n");
       // The request for notes must fit in the budget that the history has outgrown.
-      const room = this.#isTooDear ? Math.min(this.#window ?? Infinity, this.context.size.likely / 3) : this.#window;
+      const room = this.#isTooCostly ? Math.min(this.#window ?? Infinity, this.context.size.likely / 3) : this.#window;
       this.#notes = (await summarise(step(), this.#asked, known, room)) || this.#notes;
     }
     await this.#restart("compaction", log);

@@ -5,17 +5,17 @@ import { Halt } from "./halt.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Clock, Limit } from "./types.ts";
 
-const SLIPS_IN_A_ROW = 5;
+const MAX_UNUSABLE = 5;
 const REPEATS = 3;
 
-/** Decides what the model is told besides its tools' results: slips, repeats and limits that near. */
+/** Decides what the model is told besides its tools' results: unusable replies, repeated calls and approaching limits. */
 export class Reminders {
   readonly #ledger: Ledger;
   readonly #clock: Clock;
   readonly #lateAt: number;
   readonly #warned = new Set<Limit>();
   readonly #seen = new Map<string, number>();
-  #slips = 0;
+  #unusable = 0;
 
   constructor(ledger: Ledger, clock: Clock) {
     this.#ledger = ledger;
@@ -23,7 +23,7 @@ export class Reminders {
     this.#lateAt = clock.deadline - 0.25 * (clock.deadline - Date.now());
   }
 
-  /** What was wrong with a reply, if anything. Gives up on a model that does nothing but slip. */
+  /** What was wrong with a reply, if anything. Gives up on a model whose replies are all unusable. */
   correct(reply: Reply, model: string): string | undefined {
     const { message, broken, finish } = reply;
     if (finish === "refused" && message.calls.length === 0) {
@@ -35,13 +35,13 @@ export class Reminders {
     }
     const problems = broken.map(({ name, problem }) => `Your ${name || "tool"} call did not run: ${problem}`);
     if (finish === "length") problems.push("Your reply reached the length limit. Go on in smaller steps.");
-    // A second empty reply is taken at its word: there is no more to say.
-    if (finish === "done" && problems.length + message.calls.length + this.#slips === 0 && !message.text.trim()) {
+    // A second empty reply is accepted as the answer.
+    if (finish === "done" && problems.length + message.calls.length + this.#unusable === 0 && !message.text.trim()) {
       problems.push("Your reply was empty. Call a tool, or give your final answer.");
     }
-    this.#slips = problems.length > 0 && message.calls.length === 0 ? this.#slips + 1 : 0;
-    if (this.#slips >= SLIPS_IN_A_ROW) {
-      const message = `${model} gave ${SLIPS_IN_A_ROW} unusable replies in a row. Set "model" to one that can call tools.`;
+    this.#unusable = problems.length > 0 && message.calls.length === 0 ? this.#unusable + 1 : 0;
+    if (this.#unusable >= MAX_UNUSABLE) {
+      const message = `${model} gave ${MAX_UNUSABLE} unusable replies in a row. Set "model" to one that can call tools.`;
       throw new Halt({ kind: "outage", message, permanent: true });
     }
     return problems.join("\n") || undefined;

@@ -62,7 +62,7 @@ async function attempt(step: Step, context: Context, wantedOutput: number): Prom
   } catch (error) {
     const failure = error instanceof ModelError ? error.failure : undefined;
     if (sentAt !== undefined && failure?.billable !== false) {
-      // Reasoning and calls are never streamed as text, yet they are billed, so where there is a bill time stands in.
+      // Reasoning and calls are billed but not streamed as text, so their size is estimated from the time taken.
       const unseen = model.price(estimate(1)) ? (TOKENS_PER_SECOND * (Date.now() - sentAt)) / 1000 : 0;
       charge = { usage: failure?.usage ?? estimate(Math.max(streamed, unseen)), estimated: !failure?.usage };
     }

@@ -143,7 +143,7 @@ function fromTable(listed: Listed, name: string): Facts {
   };
 }
 
-/** The first table holds current models only. This one is slower to load and to learn of new ones, but forgets none. */
+/** The first table holds only current models. This one also has retired ones, but is slower to load. */
 async function fromArchive(providerId: string, name: string): Promise<Facts> {
   const { calcPrice } = await import("@pydantic/genai-prices");
   const found = calcPrice({}, name, { providerId });

@@ -5,7 +5,7 @@ import type { ModelFailure } from "./error.ts";
 import { StreamError } from "./error.ts";
 import type { Target } from "./wires/types.ts";
 
-type Verdict = Omit<ModelFailure, "usage"> & { message: string };
+type Failure = Omit<ModelFailure, "usage"> & { message: string };
 export type Stage = "sign-in" | "request" | "reply";
 
 interface Rule {
@@ -19,7 +19,7 @@ interface Rule {
 
 const MOST_QUOTED = 400;
 
-/** Reasoning is sealed to its history and its account. A fresh context holds none, so the work can go on there. */
+/** Earlier reasoning is valid only with the history and the account that produced it. A fresh context holds none. */
 const STALE_REASONING: Rule = {
   words:
     /bound to a different conversation|thinking.{0,80}cannot be modified|invalid .?signature.? in .?thinking|invalid_encrypted_content|without its required/i,
@@ -137,15 +137,16 @@ const REFUSED: Rule = {
 };
 
 /** Decides whether a failure calls for a retry, a smaller context or a stop, and words it for the maintainer. */
-export function classify(error: unknown, stage: Stage, target: Target, endpoint: Endpoint): Verdict {
+export function classify(error: unknown, stage: Stage, target: Target, endpoint: Endpoint): Failure {
   if (error instanceof SetupError) return { action: "stop", billable: false, message: error.message };
   const { status: given, statusCode, error: body, headers } = error as Record<string, unknown>;
   const status = [given, statusCode, ...codesIn(body)].find(isStatus);
-  if (status === undefined && !(error instanceof StreamError)) return classifyBreak(error, stage, target, endpoint);
+  if (status === undefined && !(error instanceof StreamError))
+    return classifyNetworkError(error, stage, target, endpoint);
 
   const text = body === undefined ? messageOf(error).replace(/^\d{3} /, "") : JSON.stringify(body);
   const rule = stage === "sign-in" ? signInRule(status) : findRule(text, status);
-  const quoted = quote(sayingIn(body ?? parseJson(text)) || text);
+  const quoted = quote(messageIn(body ?? parseJson(text)) || text);
   const fix = rule.fix?.(endpoint.inputs, target);
   return {
     action: rule.action,
@@ -162,9 +163,9 @@ export function classify(error: unknown, stage: Stage, target: Target, endpoint:
 function findRule(text: string, status: number | undefined): Rule {
   const transient = status === undefined ? !/invalid_(request|prompt)/.test(text) : isTransient(status);
   // An error page may hold any words at all, and a rate limit's advice may speak of prompts and keys.
-  const worded = /^\s*</.test(text) ? [] : status === 429 ? RULES.slice(0, 3) : RULES;
+  const byWords = /^\s*</.test(text) ? [] : status === 429 ? RULES.slice(0, 3) : RULES;
   return (
-    worded.find(({ words }) => words?.test(text)) ??
+    byWords.find(({ words }) => words?.test(text)) ??
     RULES.find(({ statuses }) => statuses?.includes(status ?? 0)) ??
     (transient ? UNAVAILABLE : REFUSED)
   );
@@ -179,14 +180,14 @@ function signInRule(status: number | undefined): Rule {
   };
 }
 
-/** No answer, or only part of one. */
-function classifyBreak(error: unknown, stage: Stage, { id }: Target, { url, inputs }: Endpoint): Verdict {
+/** A connection that failed or broke off. */
+function classifyNetworkError(error: unknown, stage: Stage, { id }: Target, { url, inputs }: Endpoint): Failure {
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
   const code = isRecord(root) ? String(root.code ?? "") : "";
   const reason = quote(messageOf(root) || code);
   const unreached = `${id} could not be reached at ${new URL(url).origin} (${reason}).`;
-  const stop = (fix: string): Verdict => ({ action: "stop", billable: false, message: `${unreached} ${fix}` });
+  const stop = (fix: string): Failure => ({ action: "stop", billable: false, message: `${unreached} ${fix}` });
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return stop(`Check ${inputs.url}, or name its authority in NODE_EXTRA_CA_CERTS.`);
   if (/^(ENOTFOUND|EPROTO|ERR_SSL_WRONG)/.test(code) || /non-https/.test(reason)) return stop(`Check ${inputs.url}.`);
@@ -217,13 +218,13 @@ function codesIn(body: unknown): unknown[] {
   return isRecord(body) ? [body.status_code, body.code, ...codesIn(body.error)] : [];
 }
 
-/** The sentence meant for people, wherever this provider keeps it. */
-function sayingIn(body: unknown): string {
+/** The error's message, wherever this provider keeps it. */
+function messageIn(body: unknown): string {
   if (typeof body === "string") return body;
-  if (Array.isArray(body)) return sayingIn(body[0]);
+  if (Array.isArray(body)) return messageIn(body[0]);
   if (!isRecord(body)) return "";
   const upstream = isRecord(body.metadata) ? body.metadata.raw : undefined;
-  return [upstream, body.error_description, body.error, body.message, body.detail].map(sayingIn).find(Boolean) ?? "";
+  return [upstream, body.error_description, body.error, body.message, body.detail].map(messageIn).find(Boolean) ?? "";
 }
 
 function quote(text: string): string {

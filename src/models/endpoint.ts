@@ -77,7 +77,7 @@ export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection
   }
   if (!key && !provider.selfHosted && !Object.keys(headers).some((header) => CREDENTIAL_HEADER.test(header))) {
     const where = isFirst ? `"api_key" (or the variable ${keyVariable})` : `the variable ${keyVariable}`;
-    const step = provider.signInStep ? `, or run ${provider.signInStep} in an earlier step` : "";
+    const step = provider.cloud ? `, or run ${provider.cloud.action} in an earlier step` : "";
     throw new SetupError(
       `There is no key for "${name}". Set ${where}${step}. A secret that does not exist arrives empty.`,
     );

@@ -15,7 +15,7 @@ export interface Client {
   wire: Wire;
 }
 
-/** After the reply, the wait is only for its usage, and then for the end that lets the connection be used again. */
+/** How long to wait after a reply has ended: first for its usage, then for the stream to close so that it can be reused. */
 const LINGER_MS = { finished: 10_000, closed: 100 };
 /** Far more than the longest reply takes, so only a server that never stops reaches it. */
 const MOST_CHARACTERS = 128 * 2 ** 20;
@@ -100,7 +100,7 @@ async function readStream(response: Response, reader: Reader, onProgress: () => 
   if (events === 0 && /^\s*[[{<]/.test(unframed)) readUnframed(unframed, reader);
 }
 
-/** A success that is no stream: an error in disguise, a whole reply, or some other site's page. */
+/** A 200 response that is not a stream holds an error, a whole reply, or some other site's page. */
 function readUnframed(text: string, reader: Reader): void {
   const value = parseJson(text);
   if (value) reader.read(value);

@@ -17,8 +17,8 @@ export interface Provider {
   keepsAlive?: true;
   /** It sells a flex tier at half price. */
   flex?: true;
-  /** The cloud's own way to sign in, for the message about a missing key. */
-  signInStep?: string;
+  /** The cloud's own sign-in action, and a variable that it sets. With that, no key is needed. */
+  cloud?: { action: string; variable: string };
 }
 
 export const PROVIDERS = {
@@ -58,7 +58,7 @@ export const PROVIDERS = {
     path: "/anthropic",
     keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
     urlVariable: "BEDROCK_BASE_URL",
-    signInStep: "aws-actions/configure-aws-credentials",
+    cloud: { action: "aws-actions/configure-aws-credentials", variable: "AWS_ACCESS_KEY_ID" },
   },
   vertex: {
     api: "messages",
@@ -66,7 +66,7 @@ export const PROVIDERS = {
     path: "/v1",
     keyVariables: ["CLOUDSDK_AUTH_ACCESS_TOKEN"],
     urlVariable: "VERTEX_BASE_URL",
-    signInStep: "google-github-actions/auth",
+    cloud: { action: "google-github-actions/auth", variable: "GOOGLE_APPLICATION_CREDENTIALS" },
   },
 } satisfies Record<string, Provider>;
 

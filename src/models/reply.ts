@@ -37,7 +37,7 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
   const finish = ending === "malformed" ? "done" : ending;
   // Servers with no parser for a model's reasoning leave it at the start of the text.
   const said = draft.text.replace(/^\s*<think>.*?(<\/think>\s*|$)/s, "");
-  // A small model may copy the stand-in for an empty turn, and that is no answer.
+  // A small model may copy the placeholder for an empty turn, which is not an answer.
   const text = said.trim() === NOTHING ? "" : said;
   const written = draft.calls.length === 0 && tools.length > 0 ? findWrittenCalls(text, tools) : undefined;
   const whole = new Map<DraftCall, ToolCall>();
@@ -45,7 +45,7 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
   const ids = new Set<string>();
   const calls = written?.calls ?? draft.calls;
   for (const call of calls) {
-    const args = ending === "malformed" ? MALFORMED : judge(call, finish, call === calls.at(-1));
+    const args = ending === "malformed" ? MALFORMED : parseArguments(call, finish, call === calls.at(-1));
     if (typeof args === "string") {
       broken.push({ name: call.name, problem: args });
       continue;
@@ -62,7 +62,7 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
     data === undefined &&
     tools.length > 0 &&
     finish === "done" &&
-    wasSwallowed(draft)
+    wasDropped(draft)
   ) {
     const names = tools.map(({ name }) => name).join(", ");
     broken.push({ name: "", problem: `It named no tool on offer, or was not valid JSON. The tools are: ${names}.` });
@@ -84,13 +84,13 @@ export function assembleReply(draft: Draft, model: string, tools: ToolDefinition
   };
 }
 
-/** Ollama drops a call that it cannot match to a tool. All that is left of it is its count of tokens. */
-function wasSwallowed({ fingerprint, usage }: Draft): boolean {
+/** Ollama drops a call that it cannot match to a tool, so only the token count shows that there was one. */
+function wasDropped({ fingerprint, usage }: Draft): boolean {
   return fingerprint === OLLAMA_FINGERPRINT && (usage?.output ?? 0) >= SHORTEST_CALL_TOKENS;
 }
 
 /** The call's arguments, or why it must not run. */
-function judge(call: DraftCall, finish: Reply["finish"], isLast: boolean): Record<string, unknown> | string {
+function parseArguments(call: DraftCall, finish: Reply["finish"], isLast: boolean): Record<string, unknown> | string {
   if (finish === "refused") return "The provider withheld the reply that held it.";
   const mayBeCut = finish === "length" && isLast;
   if (call.problem) return mayBeCut ? CUT_OFF : call.problem;

@@ -3,7 +3,7 @@ import type { ToolDefinition } from "./types.ts";
 import type { DraftCall } from "./wires/types.ts";
 
 interface Written {
-  /** The reply without the calls that were fixed. */
+  /** The reply without the calls that were recovered. */
   text: string;
   calls: DraftCall[];
 }
@@ -14,7 +14,7 @@ const TAGS = /<\/?(?:tool_calls?|tools)>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool
 const AS_TEXT = "It was written as text that could not be read as one call with JSON arguments.";
 
 /**
- * Finds calls that a small model wrote into its text. They are fixed only when nothing else can be meant: marked
+ * Finds calls that a small model wrote into its text. They are run only when nothing else can be meant: marked
  * calls that end the reply, or a reply that is nothing but a call. Other attempts are explained, and never run.
  */
 export function findWrittenCalls(text: string, tools: ToolDefinition[]): Written | undefined {

@@ -60,7 +60,7 @@ function draftOf(items: ResponseOutputItem[], streamed: string, final: Response 
     }
   }
   const messages = items.filter((item) => item.type === "message");
-  // Commentary is talk along the way, so it must not become the title of a final answer.
+  // Commentary must not become the title of a final answer.
   const answers = messages.filter(({ phase }) => phase === "final_answer");
   const parts = (answers.length > 0 ? answers : messages).map(({ content }) => content ?? []);
   const texts = parts.map((content) =>

@@ -10,7 +10,7 @@ export interface Charge {
 
 const TICKS_PER_DOLLAR = 1e10;
 
-/** Every request has input, so a report of none is a server's placeholder, and the ledger had better estimate. */
+/** Undefined for a report of no input, which is a server's placeholder. The ledger then estimates. */
 export function toUsage(reported: Partial<Record<keyof Usage, unknown>>): Usage | undefined {
   const input = amount(reported.input);
   if (input === 0) return undefined;

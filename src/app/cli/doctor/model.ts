@@ -75,12 +75,13 @@ function missingHere(
   inputs: Subject["inputs"],
 ): string | undefined {
   for (const [index, name] of parseModelNames(model).entries()) {
-    const { keyVariables, urlVariable, url, selfHosted }: Provider = PROVIDERS[name.provider];
+    const { keyVariables, urlVariable, url, selfHosted, cloud }: Provider = PROVIDERS[name.provider];
     const isFirst = index === 0;
     const needsUrl = selfHosted || !url || (isFirst && inputs.base_url);
     if (needsUrl && !env[urlVariable] && !(isFirst && baseUrl)) return `set ${urlVariable}`;
-    if (!selfHosted && !keyVariables.some((variable) => env[variable]) && !(isFirst && apiKey))
-      return `set ${keyVariables[0]}`;
+    const variables = cloud ? [cloud.variable, ...keyVariables] : keyVariables;
+    if (!selfHosted && !variables.some((variable) => env[variable]) && !(isFirst && apiKey))
+      return `set ${variables[0]}`;
   }
   return undefined;
 }
