@@ -22,7 +22,7 @@ export async function uploadLargeFiles(
   signal: AbortSignal,
 ): Promise<string> {
   const { repo } = remote;
-  const files = await keptInLfs(repo, tree, await newFiles(repo, tree, parents));
+  const files = await trackedByLfs(repo, tree, await newFiles(repo, tree, parents));
   if (files.length === 0) return tree;
   const refusal = (why: string): PushError =>
     new PushError(`Git LFS keeps ${files.map((file) => file.path).join(", ")}, and ${why}`, false);
@@ -54,8 +54,8 @@ async function newFiles(repo: Repository, tree: string, parents: string[]): Prom
     .filter(({ mode, id, path }) => mode.startsWith("100") && !old.has(id) && (unlikeMerged?.has(path) ?? true));
 }
 
-async function keptInLfs(repo: Repository, tree: string, files: TreeEntry[]): Promise<TreeEntry[]> {
-  // Most repositories have no LFS rule, and are spared the reading of the whole tree.
+async function trackedByLfs(repo: Repository, tree: string, files: TreeEntry[]): Promise<TreeEntry[]> {
+  // Most repositories have no LFS rule, so the whole tree is read only when there is one.
   const folders = new Set(["."]);
   for (const { path } of files) for (let at = posix.dirname(path); at !== "."; at = posix.dirname(at)) folders.add(at);
   const input = [...folders].map((folder) => `${tree}:${posix.join(folder, ".gitattributes")}\n`).join("");

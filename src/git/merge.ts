@@ -24,11 +24,11 @@ export async function mergeBase(
   await remote.fetch([a, b], signal);
   if (a === b) return a;
   for (const depth of DEPTHS) {
-    const base = await visibleBase(remote.repo, a, b);
-    if (await isUncut(remote.repo, [a, b], base)) return base;
+    const base = await localMergeBase(remote.repo, a, b);
+    if (await isHistoryComplete(remote.repo, [a, b], base)) return base;
     await remote.deepen([a, b], depth, signal);
   }
-  return visibleBase(remote.repo, a, b);
+  return localMergeBase(remote.repo, a, b);
 }
 
 /** Merges two commits whose common history is here. Conflict markers name the sides `this-branch` and `target-branch`. */
@@ -62,15 +62,15 @@ async function mergeTree(repo: Repository, ours: string, theirs: string): Promis
   return { tree, conflicts };
 }
 
-function visibleBase(repo: Repository, a: string, b: string): Promise<string | undefined> {
+function localMergeBase(repo: Repository, a: string, b: string): Promise<string | undefined> {
   return repo.git(["merge-base", a, b]).catch((error: unknown) => {
     if (error instanceof GitError && error.exitCode === 1) return undefined;
     throw error;
   });
 }
 
-/** Where history is cut short between a tip and the base, a nearer base may lie behind the cut. */
-async function isUncut(repo: Repository, tips: string[], base: string | undefined): Promise<boolean> {
+/** If a shallow boundary lies between a tip and the base, the unfetched history may hold a nearer base. */
+async function isHistoryComplete(repo: Repository, tips: string[], base: string | undefined): Promise<boolean> {
   const file = join(repo.gitDir, "shallow");
   if (!existsSync(file) || (base !== undefined && tips.includes(base))) return true;
   const cuts = new Set(readFileSync(file, "utf8").split("\n"));

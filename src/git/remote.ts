@@ -1,8 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { timeLimit } from "../abort.ts";
 import { createQueue } from "../queue.ts";
 import { GitError } from "./command.ts";
+import { missingFiles } from "./trees.ts";
 import type { GitOptions, Repository } from "./types.ts";
 
 /** The forge's copy of the repository. Its token lives in the environment of errand's own git, never on disk. */
@@ -18,6 +20,8 @@ export interface Remote {
   fetch(commits: string[], signal: AbortSignal): Promise<void>;
   /** Brings in that many commits of history behind each; Infinity brings all. */
   deepen(commits: string[], depth: number, signal: AbortSignal): Promise<void>;
+  /** Brings in the files that a sparse checkout left out, unless they are too many or take too long. */
+  fetchMissingFiles(tree: string, signal: AbortSignal): Promise<void>;
   /** Rejects when the token may not push. Changes nothing. */
   checkPush(signal: AbortSignal): Promise<void>;
 }
@@ -25,6 +29,9 @@ export interface Remote {
 const SILENCE_SECONDS = 60;
 const RETRY_WAITS_MS = [500, 2000];
 const TRANSIENT = /error: (5\d\d|429)|HTTP (5\d\d|429)|Connection reset|Empty reply|early EOF|unexpected disconnect/i;
+const MAX_MISSING_FILES = 20_000;
+const MISSING_FILES_MS = 60_000;
+const FETCH_FLAGS = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
 const WHOLE_HISTORY = 2 ** 31 - 1;
 
 export function connectRemote(checkout: Repository, { url, token }: { url: string; token: string }): Remote {
@@ -49,7 +56,7 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
   const inTurn = createQueue();
   const present = new Set([checkout.head]);
   const download = async (commits: string[], depth: number | undefined, signal: AbortSignal): Promise<void> => {
-    const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
+    const flags = [...FETCH_FLAGS];
     if (depth !== undefined) flags.push(`--depth=${Math.min(depth, WHOLE_HISTORY)}`);
     // A ref tells later fetches what is here already.
     await read(["fetch", ...flags, url, ...commits.map((commit) => `${commit}:refs/fetched/${commit}`)], signal);
@@ -79,6 +86,23 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
         }
       }),
     deepen: (commits, depth, signal) => inTurn(() => download([...new Set(commits)], depth, signal)),
+    async fetchMissingFiles(tree, signal) {
+      const files = partial ? await missingFiles(checkout, tree, ".") : [];
+      if (files.length === 0 || files.length > MAX_MISSING_FILES) return;
+      // As git's own lazy fetch does. If it fails, the checks report the files as missing.
+      const args = [
+        "-c",
+        "fetch.negotiationAlgorithm=noop",
+        "fetch",
+        "forge",
+        ...FETCH_FLAGS,
+        "--filter=blob:none",
+        "--stdin",
+      ];
+      const input = files.map(({ id }) => `${id}\n`).join("");
+      const limit = AbortSignal.any([signal, timeLimit(MISSING_FILES_MS)]);
+      await inTurn(() => git(args, { input, signal: limit })).catch(() => {});
+    },
     async checkPush(signal) {
       // A pattern that matches nothing: git asks for leave to push, and then has nothing to send.
       await read(["push", "--dry-run", url, "refs/nothing/*:refs/nothing/*"], signal);

@@ -111,3 +111,14 @@ export function commitTree(repo: Repository, tree: string, parents: string[], me
   const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
   return repo.git(args, { env, input: message });
 }
+
+/** The files of the tree that a partial clone never fetched. `folder` is relative to the root, or ".". */
+export async function missingFiles(repo: Repository, tree: string, folder: string): Promise<TreeEntry[]> {
+  const objects = await repo.git(["rev-list", "--objects", "--no-object-names", "--missing=print", tree]);
+  const missing = new Set(objects.match(/(?<=^\?)\w+/gm));
+  if (missing.size === 0) return [];
+  const listing = await repo.git(["ls-tree", "-r", "-z", tree]);
+  return [...listing.matchAll(/(\d+) blob (\w+)\t([^\0]*)\0/g)]
+    .map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }))
+    .filter(({ id, path }) => missing.has(id) && (folder === "." || path.startsWith(`${folder}/`)));
+}

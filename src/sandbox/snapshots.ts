@@ -1,10 +1,9 @@
 import { unlessAborted } from "../abort.ts";
 import { displayPath } from "../git/bytes.ts";
-import { diffEntries, withEntries } from "../git/trees.ts";
+import { diffEntries, missingFiles, withEntries } from "../git/trees.ts";
 import { createQueue } from "../queue.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
-import { isWithin } from "./paths.ts";
 import type { Layout, Omission } from "./protocol.ts";
 import type { Prepared } from "./supervisor.ts";
 import type { Snapshot } from "./types.ts";
@@ -30,12 +29,12 @@ export function snapshotter(
     known = answer.tree;
     const kept = await withHiddenUnchanged(source, layout, known);
     const omissions = [...answer.omissions, kept.omission].filter(({ paths }) => paths.length > 0);
-    const missingFiles = await (missing ??= findMissingFiles(source, layout));
+    const absent = await (missing ??= findMissingFiles(source, layout));
     return {
       tree: kept.tree,
       warnings: [...warnings, ...omissions.map(describeOmission)],
       ...(omissions.some(({ isLoss }) => isLoss) && { hasLostEdits: true }),
-      ...(missingFiles.length > 0 && { missingFiles }),
+      ...(absent.length > 0 && { missingFiles: absent }),
     };
   };
 
@@ -65,15 +64,5 @@ async function withHiddenUnchanged(
 }
 
 async function findMissingFiles({ repo, workingDirectory }: Source, { isSparse, tree }: Layout): Promise<string[]> {
-  if (!isSparse) return [];
-  const [objects, listing] = await Promise.all([
-    repo.git(["rev-list", "--objects", "--no-object-names", "--missing=print", tree]),
-    repo.git(["ls-tree", "-r", "-z", tree]),
-  ]);
-  const missing = new Set(objects.match(/(?<=^\?)\w+/gm));
-  return [...listing.matchAll(/\d+ \w+ (\w+)\t([^\0]*)\0/g)]
-    .filter(
-      ([, id = "", path = ""]) => missing.has(id) && (workingDirectory === "." || isWithin(path, workingDirectory)),
-    )
-    .map(([, , path = ""]) => displayPath(path));
+  return isSparse ? (await missingFiles(repo, tree, workingDirectory)).map(({ path }) => displayPath(path)) : [];
 }

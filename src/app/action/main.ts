@@ -27,6 +27,8 @@ async function handleEvent(job: Job, options: IntakeOptions): Promise<boolean> {
   const run = `${forge.context.runId}-${randomBytes(3).toString("hex")}`;
   const publisher = createPublisher(job, { run, mode: inputs.deliver, origin, destination }, remote);
 
+  // Checks must see the whole tree, as they do in CI.
+  if (assignment) await remote.fetchMissingFiles(assignment.start.tree, forge.signal);
   let result: Result;
   if (assignment) result = await runner.run(assignment, publisher);
   else result = forge.signal.aborted ? stoppedEarly(job.clock) : request.result;

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { realPathOf, textOf } from "../disk.ts";
 import { copyIndexes } from "../git-dir.ts";
 
-/** All that a workspace takes from a real git directory. Its settings and hooks, and so its credentials, stay behind. */
+/** What a workspace gets from a real git directory. It never gets the settings, which hold credentials, or the hooks. */
 export interface GitData {
   /** Its object folder, and its alternates. */
   objects: string[];

@@ -6,7 +6,7 @@ import type { Repository } from "../../git/types.ts";
 import { ifThere } from "../disk.ts";
 
 /** Without these, files that were merely touched would count as changed. */
-const CARRIED =
+const COPIED_SETTINGS =
   /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|sparsecheckout(cone)?)|filter\..+\.(clean|smudge|process))$/;
 
 /** How the job's git turns files into blobs and back. */
@@ -30,7 +30,9 @@ export function gitSettingsOf(listing: string, repo: Repository): GitSettings {
     .flatMap((key) => (isOn(key) && /^filter\.(.+)\.required$/.exec(key)?.[1]) || [])
     .filter((name) => name !== "lfs");
   const config = [...all]
-    .filter(([key]) => CARRIED.test(key) && !unavailableFilters.some((name) => key.startsWith(`filter.${name}.`)))
+    .filter(
+      ([key]) => COPIED_SETTINGS.test(key) && !unavailableFilters.some((name) => key.startsWith(`filter.${name}.`)),
+    )
     .map(([key, value]) => configLine(key, value))
     .join("");
 

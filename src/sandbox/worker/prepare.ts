@@ -15,7 +15,7 @@ export async function prepare(git: Git, root: string, layout: Layout): Promise<s
     return warnings;
   }
 
-  // First, while every path is still the job's own: the tree may turn a folder into a link, or track a hidden name.
+  // This comes before the checkout, which may turn a folder into a link or add a tracked file with a hidden name.
   for (const path of layout.hidden) remove(root, path);
   for (const { path, git: seed } of layout.nested) {
     if (seed) writeGitDir(join(root, path, ".git"), seed);
@@ -43,11 +43,11 @@ export async function repair(git: Git, layout: Layout): Promise<void> {
 async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
   const { dirty, commit, current, tree } = layout;
   if (current === tree) return [];
-  // With these described as they are, git rewrites only files that differ, and builds stay up to date.
+  // Once the index matches these files, git rewrites only those that differ, so builds stay up to date.
   if (dirty.length > 0) {
     await setSkipWorktree(git, layout.replacedLocalEdits, false);
     const args = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
-    // If one cannot be described, git takes them all to differ, which comes to the same files.
+    // If this fails, git rewrites all of them, with the same result.
     await git(args, { input: joinNul(dirty) }).catch(() => {});
   }
   const warnings = layout.inPlace && dirty.length > 0 ? await backUp(git, root, layout) : [];
