@@ -39,14 +39,6 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v7
-        with: { node-version: 24, package-manager-cache: false }
-      # Restored and never saved, so that no run can leave anything in the cache for another workflow.
-      - uses: actions/cache/restore@v5
-        with:
-          path: ~/.npm
-          key: npm-${{ hashFiles('package-lock.json') }}
-      - run: npm ci
       - uses: OWNER/errand@v1
         with:
           model: anthropic/claude-sonnet-5-6

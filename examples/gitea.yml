@@ -20,7 +20,6 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-      - run: npm ci
       - uses: OWNER/errand@v1
         with:
           model: compatible/${{ vars.MODEL }}

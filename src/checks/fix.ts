@@ -64,12 +64,14 @@ export async function fixTree(
     const scripts = new Map<string, string>();
     const fixable: Check[] = [];
     for (const { check, rewrote } of failed.filter((run) => run.check.job === job.id)) {
-      const switched = [...(await scriptsBehind(files, check))].filter(([, text]) => inFixingMode(text) !== text);
-      for (const [path, text] of switched) scripts.set(path, text);
+      const switched = (await scriptsBehind(files, check)).filter(
+        ({ commands }) => inFixingMode(commands) !== commands,
+      );
+      for (const { path, text } of switched) scripts.set(path, text);
       // What a test writes, such as a snapshot, is for the model to judge.
       const writes =
         check.kind !== "test" && (rewrote.length > 0 || check.kind === "generated" || check.kind === "format");
-      const isSwitched = inFixingMode(check.run) !== check.run || (switched.length > 0 && check.kind !== "test");
+      const isSwitched = inFixingMode(check.run) !== check.run || switched.length > 0;
       if (writes || isSwitched) fixable.push(check);
     }
     if (fixable.length === 0 || isOver(limit)) continue;

@@ -14,29 +14,62 @@ const TASK_FILES: [RegExp, string[]][] = [
   [/\b(hatch|poe|pdm)\b/, ["hatch.toml", "pyproject.toml"]],
 ];
 
-/** The tracked files that hold the commands behind a step, such as a Makefile or a shell script, with their texts. */
-export async function scriptsBehind(
-  files: TreeFiles,
-  { run, cwd }: { run: string; cwd: string },
-): Promise<Map<string, string>> {
-  const scripts = new Map<string, string>();
-  const commands = [run];
-  for (const command of commands) {
-    const tasks = TASK_FILES.flatMap(([pattern, names]) => (pattern.test(command) ? names : []));
-    const named = command.match(/(?<![\w./-])[\w./-]+(?:\.sh|\/[\w-]+)(?![\w./-])/g) ?? [];
+/** A file that holds commands. */
+export interface Script {
+  path: string;
+  text: string;
+  /** The part of it that the step may run. */
+  commands: string;
+}
+
+/** The tracked files that hold the commands behind a step, such as a Makefile or a shell script. */
+export async function scriptsBehind(files: TreeFiles, { run, cwd }: { run: string; cwd: string }): Promise<Script[]> {
+  const scripts = new Map<string, Script>();
+  const callers = [run];
+  for (const caller of callers) {
+    const tasks = TASK_FILES.flatMap(([pattern, names]) => (pattern.test(caller) ? names : []));
+    const named = caller.split(/[^\w./-]+/).filter((word) => /\.sh$|\/[\w-]+$/.test(word));
     for (const path of new Set([...tasks, ...named].map((name) => posix.join(cwd, name)))) {
       const text = scripts.has(path) || scripts.size >= MOST_FILES ? undefined : await files.read(path);
       if (text === undefined) continue;
-      scripts.set(path, text);
-      commands.push(commandsIn(path, text));
+      const commands = commandsIn(posix.basename(path), text.replaceAll("\r", ""), caller);
+      scripts.set(path, { path, text, commands });
+      callers.push(commands);
     }
   }
-  return scripts;
+  return [...scripts.values()];
 }
 
-/** The part of a script's text that may be commands. */
-export function commandsIn(path: string, text: string): string {
-  return posix.basename(path) === "package.json"
-    ? Object.values(table(parseJsonTable(text)?.scripts)).join("\n")
-    : text;
+/** Of a file of named tasks, those that the caller names, and those that they name in turn. */
+function commandsIn(name: string, text: string, caller: string): string {
+  const tasks = new Map<string, string>();
+  let roots = caller;
+  if (name === "package.json") {
+    for (const [task, body] of Object.entries(table(parseJsonTable(text)?.scripts))) tasks.set(task, String(body));
+  } else if (/makefile$|^justfile$/i.test(name)) {
+    const rules = [...text.matchAll(/^(\w[\w.-]*)[^:=\n]*:(?!=)(.*(?:\n[ \t].*)*)/gm)];
+    for (const [, task = "", body = ""] of rules) tasks.set(task, body.replace(/^[ \t]+[@-]*/gm, ""));
+    // A variable may hold a command, and a bare `make` runs the first rule.
+    tasks.set("variables", text.match(/^[\w.-]+ *[:?+]?=.*/gm)?.join("\n") ?? "");
+    roots += ` variables ${/\b(make|just) *($|[\n;&|])/.test(caller) ? (rules[0]?.[1] ?? "") : ""}`;
+  } else if (name === "pyproject.toml") {
+    // Its lists of dependencies name tools that the step does not run.
+    return text
+      .split(/^(?=\[)/m)
+      .filter((section) => /^\[+tool\.(tox|hatch\.envs|poe|pdm\.scripts)\b/.test(section))
+      .join("");
+  } else return text;
+
+  const reached = new Map<string, string>([["", roots]]);
+  for (const body of reached.values()) {
+    for (const word of new Set(body.split(/[^\w:.*-]+/))) {
+      const group =
+        word.includes("*") && word.length > 2
+          ? [...tasks.keys()].filter((task) => task.startsWith(word.replace(/\*.*/, "")))
+          : [];
+      for (const task of [word, `pre${word}`, `post${word}`, ...group])
+        if (task && tasks.has(task)) reached.set(task, tasks.get(task) ?? "");
+    }
+  }
+  return [...reached.values()].slice(1).join("\n");
 }

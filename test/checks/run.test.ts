@@ -66,13 +66,13 @@ test("fixes the format of touched files only, and keeps all that a generator wri
   const files = {
     "old.txt": "messy\n",
     prettier,
-    Makefile: "format:\n\tsh ./prettier --check\n",
+    "format.sh": "sh ./prettier --check\n",
     "in.md": "1",
     "out.md": "1",
   };
   const { repo, runner, target } = await start(
     {
-      format: [check("format", 'sh -c "$(tail -1 Makefile)" # make')],
+      format: [check("format", "sh ./format.sh")],
       generate: [check("generated", "cp in.md out.md"), check("generated", "git diff --exit-code")],
     },
     { files, change: { "new.txt": "messy\n", "in.md": "2" } },

@@ -4,7 +4,7 @@ import { parse as parseToml } from "smol-toml";
 import type { TreeFiles } from "../../git/types.ts";
 import { parentsOf, quoted } from "../../sandbox/paths.ts";
 import { parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
-import { commandsIn, scriptsBehind } from "../scripts.ts";
+import { scriptsBehind } from "../scripts.ts";
 import type { Check, CheckJob, SetupStep } from "../types.ts";
 import { INSTALLS, SELF_INSTALLING, calls, installsIn, packageDownloads, uvEnvironments, without } from "./commands.ts";
 import { NODE_DEPENDENCIES } from "./dependencies.ts";
@@ -62,16 +62,14 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
 
   for (const step of job.steps) {
     const { cwd } = step;
-    const behind = [...(await scriptsBehind(files, step))];
-    const text = [step.run, ...behind.map(([path, script]) => commandsIn(path, script))].join("\n");
+    const text = [step.run, ...(await scriptsBehind(files, step)).map(({ commands }) => commands)].join("\n");
     texts.push(text);
     const present = installedByJob(cwd, context);
     const needless = [...present.map((kind) => INSTALLS[kind]), ...(await emptyInstalls(files, cwd))];
     isPreinstalled ||= present.length > 0;
 
     const declared = step === job.steps[0] ? Object.keys(job.toolchains).filter(canProvide) : [];
-    const scripts = [step.run, ...behind.flatMap(([path, script]) => (path.endsWith("package.json") ? [] : script))];
-    for (const tool of new Set([...declared, ...scripts.flatMap(toolsCalled)])) {
+    for (const tool of new Set([...declared, ...toolsCalled(text)])) {
       const version = (await pinnedVersion(files, cwd, tool)) ?? job.toolchains[tool] ?? "";
       const isAtHand = isInstalled(tool, env) && (!version || present.length > 0);
       if (!isAtHand) add({ name: `Installing ${tool}`, run: provide(tool, version), cwd });
@@ -164,10 +162,8 @@ async function downloadsOf(
     ...(has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
   ];
   const isTest = check.kind === "test";
-  // A package.json names many scripts that the check never runs.
-  const isSelfInstalling = SELF_INSTALLING.test(calls(check.run, NODE_TOOLS) ? check.run : text);
   const whole = { run: check.run, env: isTest ? { ...env, ...WITHOUT_TESTS } : env };
-  return [...commands.map((run) => ({ run, env })), ...(isSelfInstalling ? [whole] : [])];
+  return [...commands.map((run) => ({ run, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
 }
 
 /** pip builds a project in an empty environment, and fills that from the network each time. */

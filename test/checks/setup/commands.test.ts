@@ -10,6 +10,7 @@ import {
   without,
 } from "../../../src/checks/setup/commands.ts";
 import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
+import { scriptsBehind } from "../../../src/checks/scripts.ts";
 import { tempDir } from "../../support/repo.ts";
 
 test.each([
@@ -43,4 +44,20 @@ test("takes the interpreter that CI asks for from the tool cache, unless the job
   expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.10.11")]);
   expect(interpreterFolders({ python: "3.8" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.13.1")]);
   expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache, PATH: folder("3.13.1") })).toEqual([]);
+});
+
+test("follows a step into the tasks that it runs, and no others", async () => {
+  const texts = {
+    Makefile: "docs:\r\n\tnpx serve\r\ncheck: lint\r\n\t@npm run -s ci\r\nlint:\r\n\tuvx ruff\r\n",
+    "package.json": JSON.stringify({
+      scripts: { ci: "run-s unit:*", "unit:a": "npx mocha", preci: "tsc", release: "npx np" },
+    }),
+  };
+  const scripts = await scriptsBehind({ read: async (path) => texts[path] }, { run: "make check", cwd: "." });
+  expect(
+    scripts
+      .map(({ commands }) => commands)
+      .join()
+      .match(/npx \w+|uvx|tsc/g),
+  ).toEqual(["uvx", "tsc", "npx mocha"]);
 });
