@@ -4,11 +4,6 @@ import type { TreeFiles } from "../git/types.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "./documents.ts";
 import type { Project, Tool } from "./types.ts";
 
-/** The commands behind `checks: auto`, to be run in the working directory. */
-export async function detectChecks(files: TreeFiles, workingDirectory: string): Promise<string[]> {
-  return (await detectProjects(files, workingDirectory)).flatMap((project) => project.checks);
-}
-
 /**
  * One entry for each toolchain that the working directory uses. A Makefile counts when nothing else gives a check.
  * Tools that build environments of their own, such as tox, count only where set-up can fetch for them.

@@ -13,7 +13,7 @@ import { setUp } from "./setup/automatic.ts";
 import { reusingEnvironments } from "./setup/commands.ts";
 import type { SetupResult } from "./setup/types.ts";
 import { workspacesAfterSetup } from "./setup/workspaces.ts";
-import type { CheckPlan, PlanOptions } from "./types.ts";
+import type { CheckPlan, Origin, PlanOptions } from "./types.ts";
 
 /** Set-up may take this share of `limits.timeout`, so that a slow registry leaves time for the work. */
 const SETUP_SHARE = 0.5;
@@ -32,8 +32,7 @@ export interface ChecksSettings {
   defaultCommit?: string;
   /** The commit whose dependencies the job installed. The default is the checkout's HEAD. */
   installed?: string;
-  /** What is known of the repository beyond its files. */
-  origin?: Pick<PlanOptions, "branch" | "repository" | "readRemote" | "versions">;
+  origin?: Origin;
   alwaysSetUp?: boolean;
   signal: AbortSignal;
   onNotice(text: string): void;

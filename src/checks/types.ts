@@ -141,3 +141,6 @@ export interface PlanOptions {
   versions?: Record<string, string>;
   readRemote?: ReadRemote;
 }
+
+/** What is known of the repository beyond its files. */
+export type Origin = Pick<PlanOptions, "branch" | "repository" | "readRemote">;

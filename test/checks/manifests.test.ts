@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { detectChecks } from "../../src/checks/manifests.ts";
+import { detectProjects } from "../../src/checks/manifests.ts";
 import { ROOT } from "../support/needs.ts";
 import { json, treeFiles } from "../proof/trees.ts";
 
@@ -9,9 +9,10 @@ const CONTENTS = {
   "package.json": json({ scripts: { build: "tsc", test: "vitest" } }),
   Makefile: "build:\ntest: build\n",
 };
-const detect = (files, directory = ".") => detectChecks(treeFiles(files), directory);
+const detect = async (files, directory = ".") =>
+  (await detectProjects(treeFiles(files), directory)).flatMap(({ checks }) => checks);
 
-const page = readFileSync(join(ROOT, "docs/proof.md"), "utf8");
+const page = readFileSync(join(ROOT, "docs/checks.md"), "utf8");
 const documented = /^\| Files +\| Checks.*\n.*\n((\|.*\n)+)/m
   .exec(page)[1]
   .trim()

@@ -8,6 +8,7 @@ import { visible } from "../../report/text.ts";
 import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
 import { folderInside } from "../../run/settings.ts";
 import { type Checkout, withCheckout } from "./init/checkout.ts";
+import { remoteReader } from "./origin.ts";
 import { inert, inertJson, painter } from "./terminal/style.ts";
 
 export async function checks(options: LocalOptions & { json?: boolean }): Promise<number> {
@@ -17,7 +18,7 @@ export async function checks(options: LocalOptions & { json?: boolean }): Promis
 }
 
 /** The plan for the working tree as it stands. */
-export async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<CheckPlan> {
+async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<CheckPlan> {
   const { cwd } = options;
   const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
   return planChecks(files, {
@@ -27,6 +28,7 @@ export async function planOf({ repo, files }: Checkout, options: LocalOptions): 
     workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
     sandbox: options.sandbox !== "off",
     branch: await defaultBranchOf(repo),
+    readRemote: remoteReader(options.env),
   });
 }
 

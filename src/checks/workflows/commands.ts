@@ -14,10 +14,11 @@ const starts = (words: string): RegExp => new RegExp(`^(${any(words).replaceAll(
 const VALUED =
   any(`group only-group no-group extra with with-requirements with-editable python project directory package from spec
   filter workspace prefix dir cwd env-file resolution manifest-path`);
-const FLAGS = `(?: (?:--(?:${VALUED})|-[pFC]) \\S+| [-+]\\S*)*`;
+const FLAGS = `(?: (?:--(?:${VALUED})|-[pFC]) [^-+ ]\\S*| [-+]\\S*)*`;
 const LAUNCHER = new RegExp(
-  `^(?:(?:env|time|exec|xvfb-run|cross-env|npx|pnpx|bunx|uvx|nice|c8|nyc|corepack(?= (?:pnpm|yarn)))|(?:timeout \\S+)|(?:uv${FLAGS}(?: tool)?|poetry|pdm|pipenv|pipx|rye|pixi|coverage) run|(?:npm|pnpm|yarn|bundle|composer)${FLAGS} (?:exec|dlx)|python[\\d.]*(?: -[^m ]\\S*)* -\\w*m|go tool|xargs(?: -[nPI] \\S+)*)${FLAGS}(?: \\w+=\\S*)* `,
+  `^(?:(?:env|time|exec|xvfb-run|cross-env|npx|pnpx|bunx|uvx|nice|c8|nyc|corepack(?= (?:pnpm|yarn)))|(?:timeout \\S+)|(?:uv${FLAGS}(?: tool)?|poetry|pdm|pipenv|pipx|rye|pixi|coverage) run|(?:npm|pnpm|yarn|bundle|composer)${FLAGS} (?:exec|dlx)|python[\\d.]*(?: -[^m ]\\S*){0,5} -\\w*m|go tool|xargs(?: -[nPI] [^- ]\\S*)*)${FLAGS}(?: \\w+=\\S*)* `,
 );
+const GLOBAL_FLAGS = new RegExp(`^(npm|pnpm|yarn|bun|cargo|uv|git|poetry|go)${FLAGS}(?= [a-z])`);
 const TASK_RUNNER = new RegExp(
   `^(?:npm|pnpm|yarn|bun|node(?= --run)|deno task|composer|make|gmake|just|task|rake|mage|tox|nox|hatch|poe|invoke|turbo|nx|lerna|gradlew?|mvnw?|sbt|mix|mise|cargo (?:xtask|make))(?= |$)`,
 );
@@ -28,9 +29,7 @@ export function lineOf(words: string[]): string {
     text.replace(/^\$(?=[a-z])|^\S*(?:bin|Scripts)\/|^\S*\/(?=(gradlew|mvnw)\b)/, "").replace(/^(@?[^@ ]+)@\S+/, "$1");
   let line = bare(words.join(" ").replace(/\s+/g, " ").slice(0, 500));
   while (LAUNCHER.test(line)) line = bare(line.replace(LAUNCHER, ""));
-  return line
-    .replace(new RegExp(`^(npm|pnpm|yarn|bun|cargo|uv|git|poetry|go)${FLAGS}(?= [a-z])`), "$1")
-    .replace(/^go run \S+\/([\w-]+)@\S+/, "$1");
+  return line.replace(GLOBAL_FLAGS, "$1").replace(/^go run \S+\/([\w-]+)@\S+/, "$1");
 }
 
 const OUTWARD = [

@@ -12,7 +12,7 @@ export type Scope = Table;
 export const MARK = /\uE010([^\uE011]*)\uE011/g;
 /** Stands for the part of a name, such as the branch's, that the event chooses. The rest can be compared. */
 export const FROM_EVENT = "\uE012";
-const EXPRESSION = /\$\{\{((?:'[^']*'|[^'}]|\}(?!\}))*)\}\}/g;
+const EXPRESSION = /\$\{\{((?:'[^']*'|[^'}$]|\}(?!\}))*)\}\}/g;
 const MAX_TEXT = 1_000_000;
 const CONTEXTS = "github env vars job jobs steps runner secrets strategy matrix needs inputs gitea forge".split(" ");
 const STATUS: Record<string, boolean> = { success: true, always: true, failure: false, cancelled: false };

@@ -22,7 +22,7 @@ export function cellsOf(matrix: unknown, versions: Record<string, string>): Tabl
     if (cells.length * list.length > MAX_COMBINATIONS) throw tooMany;
     cells = cells.flatMap((cell) => list.map((value) => ({ ...cell, [key]: value })));
   }
-  if (listOf(include).length + listOf(exclude).length > MAX_COMBINATIONS) throw tooMany;
+  if (listOf(include).length + listOf(exclude).length > 2 * MAX_CELLS) throw tooMany;
   cells = cells.filter((cell) => !listOf(exclude).some((entry) => isRecord(entry) && contains(cell, entry)));
   if (cells.length > MAX_CELLS) throw tooMany;
 

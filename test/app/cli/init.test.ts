@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -10,17 +10,9 @@ import { git, makeRepo, tempDir, writeFiles } from "../../support/repo.ts";
 
 const WORKFLOW = ".github/workflows/errand.yml";
 const POLICY = ".github/errand.yml";
-const ENV = {
-  PATH: process.env.PATH,
-  npm_config_registry: "https://packages.example.com/",
-  PIP_NO_INDEX: "1",
-  GOPROXY: "https://go.example.com,direct",
-};
 
-const init = (cwd, ...flags) => initAtHome(tempDir(), cwd, ...flags);
-
-async function initAtHome(home, cwd, ...flags) {
-  const env = { ...ENV, HOME: home, PATH: `${join(home, "bin")}:${ENV.PATH}` };
+async function init(cwd, ...flags) {
+  const env = { PATH: process.env.PATH, HOME: tempDir() };
   const result = await execa(process.execPath, [join(DIST, "cli.js"), "init", ...flags], {
     cwd,
     env,
@@ -59,85 +51,37 @@ test("writes a workflow and a policy for the project, and prints the two things 
   expect(steps()).toMatchObject([
     { with: { "persist-credentials": false, ref: expect.stringContaining("default_branch") } },
     { with: { "node-version-file": ".nvmrc" } },
-    { run: "npm ci" },
+
     { uses: "acme/errand@v1", with: { model: "openai/gpt-5", api_key: "${{ secrets.OPENAI_API_KEY }}" } },
   ]);
-  expect(policy()).toMatchObject({
-    checks: ["npm test"],
-    setup: ["npm ci"],
-    network: { allow: ["packages.example.com", "scoped.example.com"] },
-  });
+  expect(parse(read(POLICY))).toBeNull();
+  expect(policy()).toMatchObject({ checks: "auto", network: { allow: [] } });
   expect(read(POLICY)).not.toContain("password");
   expect(git(root, "status", "--porcelain")).toBe("?? .github/");
 });
 
-test.each([
-  [
-    { "package.json": json({ ...SCRIPTS, packageManager: "pnpm@9.1.0+sha512.ab" }), "pnpm-lock.yaml": "" },
-    ["npm install --global pnpm@9.1.0", "pnpm install --frozen-lockfile"],
-  ],
-  [
-    { "package.json": json(SCRIPTS), "yarn.lock": "", ".yarnrc.yml": "" },
-    ["npm install --global --force corepack && corepack enable", "yarn install --immutable"],
-  ],
-  [
-    { ...PYTEST, "pyproject.toml": '[project.optional-dependencies]\ndev = ["pytest"]\n', "requirements-dev.txt": "" },
-    ['python3 -m pip install -e ".[dev]" -r requirements-dev.txt pytest'],
-  ],
-  [
-    { ...PYTEST, "pyproject.toml": '[dependency-groups]\ntests = ["pytest"]\n', "uv.lock": "" },
-    ["pipx install uv", "uv sync --locked --group tests"],
-  ],
-  [{ "go.mod": "module a\n", "a.go": "", "Cargo.toml": "" }, ["go mod download", "cargo fetch"]],
-  [{ "pom.xml": "" }, ["mvn -B test || true"]],
-])("installs the dependencies of %j", async (files, commands) => {
-  const { steps, policy } = await init(makeRepo(files));
-  expect(steps().flatMap(({ run }) => run ?? [])).toEqual(commands);
-  expect(policy().checks.length).toBeGreaterThan(0);
-});
-
-test.each([
-  [
-    {
-      "pom.xml":
-        "<!-- <repositories>https://old.example.com</repositories> --><pluginRepositories>https://a.example.com</pluginRepositories>",
-    },
-    ["a.example.com"],
-  ],
-  [
-    {
-      "build.gradle":
-        '// maven { url "https://old.example.com" }\nmaven {\n/* https://b.example.com */ url "https://a.example.com" }',
-    },
-    ["a.example.com"],
-  ],
-  [
-    { "package.json": json(SCRIPTS), ".npmrc": "@a:registry=https://a.example.com # see https://b.example.com\r\n" },
-    ["packages.example.com", "a.example.com"],
-  ],
-  [
-    { "package.json": json(SCRIPTS), "yarn.lock": "__metadata:\r\n  version: 8\r\n" },
-    ["packages.example.com", "yarn.example.com"],
-  ],
-  [{ "go.mod": "module a\n", "a.go": "" }, ["go.example.com", "sum.example.com"]],
-])("allows the hosts that %j fetches from, and none from a comment", async (files, hosts) => {
-  const home = tempDir();
-  writeFiles(home, {
-    ".m2/settings.xml": "<!-- <mirror>http://my.example.com/</mirror> --><mirror><url>http://0.0.0.0/</url></mirror>",
-    "bin/go": '#!/bin/sh\nGOSUMDB=sum.example.com+key printenv "$2"\n',
-    "bin/yarn": '#!/bin/sh\n[ "$*" = "config get npmRegistryServer" ] && echo https://yarn.example.com\n',
+test("takes the interpreters' versions from CI, preferring those of its tests", async () => {
+  const job = (run, ...setUp) => ({
+    "runs-on": "ubuntu-latest",
+    steps: [
+      ...setUp.map(([name, version]) => ({ uses: `actions/setup-${name}@v5`, with: { [`${name}-version`]: version } })),
+      { run },
+    ],
   });
-  for (const program of ["go", "yarn"]) chmodSync(join(home, "bin", program), 0o755);
-  expect((await initAtHome(home, makeRepo(files))).policy().network.allow).toEqual(hosts);
-});
-
-test.each([
-  ["1.8\r\n", "8"],
-  ["temurin64-17.0.2\n", "17"],
-  ["\ufeff11.0", "11"],
-])("takes the Java version from %j", async (text, version) => {
-  const { steps } = await init(makeRepo({ "pom.xml": "", ".java-version": text }));
-  expect(steps()[1].with["java-version"]).toBe(version);
+  const jobs = {
+    lint: job("ruff check", ["python", "3.9"], ["java", "17"]),
+    test: {
+      ...job("pytest", ["python", "${{ matrix.python }}"]),
+      strategy: { matrix: { python: ["3.10", "3.13", "pypy3.11"] } },
+    },
+  };
+  const { steps } = await init(
+    makeRepo({ ".github/workflows/ci.yml": json({ on: "push", jobs }), ".python-version": "3.8" }),
+  );
+  expect(steps().slice(1, -1)).toMatchObject([
+    { with: { "python-version": "3.13" } },
+    { with: { "java-version": "17" } },
+  ]);
 });
 
 test("finds the schema of an action that is kept in a subfolder", async () => {
@@ -181,10 +125,7 @@ test("sets up a project in a subfolder of a repository with no commit yet", asyn
   git(root, "init", "-q");
   writeFiles(root, { "web: app/package.json": json(SCRIPTS) });
   const { steps } = await init(join(root, "web: app"));
-  expect(steps().slice(2)).toMatchObject([
-    { "working-directory": "web: app" },
-    { with: { working_directory: "web: app" } },
-  ]);
+  expect(steps().slice(1)).toMatchObject([{ with: { working_directory: "web: app" } }]);
 });
 
 test.each([
@@ -210,6 +151,8 @@ test.skipIf(lacks("actionlint", "zizmor"))(
       "a.go": "",
       "Cargo.toml": "",
       "build.gradle": "",
+      ".java-version": "21",
+      ".python-version": "3.13",
     });
     await init(cwd, "--model", "compatible/coder");
     expect(await execa("actionlint", [WORKFLOW], { cwd, reject: false })).toMatchObject({ stdout: "", exitCode: 0 });

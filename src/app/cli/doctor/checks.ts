@@ -5,13 +5,14 @@ import { checksOf } from "../../../checks/plan.ts";
 import type { TreeRun } from "../../../checks/run.ts";
 import { type Checks, type ChecksSettings, startChecks } from "../../../checks/start.ts";
 import type { Check, CheckPlan, CheckRun } from "../../../checks/types.ts";
-import { findDefaultCommit } from "../../../git/default-branch.ts";
+import { defaultBranchOf, findDefaultCommit } from "../../../git/default-branch.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";
 import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";
 import type { Checkout } from "../init/checkout.ts";
+import { remoteReader } from "../origin.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {
@@ -34,6 +35,7 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
   const notices: string[] = [];
   const settings: ChecksSettings = {
     ...{ repo, workspaces, policy, workingDirectory, files, defaultCommit, signal },
+    origin: { branch: await defaultBranchOf(repo), readRemote: remoteReader(subject.env) },
     trusted: commit,
     installed: commit,
     onNotice: (text) => notices.push(text),

@@ -1,5 +1,7 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { checksOf, planChecks } from "../../../checks/plan.ts";
+import { defaultBranchOf } from "../../../git/default-branch.ts";
 import { SetupError, messageOf } from "../../../errors.ts";
 import { parseModelNames } from "../../../models/names.ts";
 import { PROVIDERS, type Provider } from "../../../models/providers.ts";
@@ -8,11 +10,10 @@ import { detectProjects, folderOf } from "../../../checks/manifests.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
+import { remoteReader } from "../origin.ts";
 import { inertJson, painter } from "../terminal/style.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
-import { packageHosts } from "./hosts.ts";
-import { policyText } from "./policy-text.ts";
-import { toolchainFor } from "./toolchains.ts";
+import { toolchainSteps } from "./toolchains.ts";
 import { type WorkflowPlan, workflowText } from "./workflow-text.ts";
 import { PLACEHOLDER_ACTION, findErrandSteps, keySecretOf } from "./workflows.ts";
 
@@ -56,22 +57,18 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
     "--working-directory",
   );
   const current = readLocalPolicy(repo.root, cwd, undefined);
-  const folder = folderOf(files, workingDirectory);
-  const projects = await detectProjects(files, workingDirectory);
-  const toolchains = await Promise.all(
-    projects.map(async (project) => ({
-      ...(await toolchainFor(project, folder)),
-      hosts: await packageHosts(project.tool, { folder, cwd: join(repo.root, workingDirectory), env }),
-    })),
-  );
-  const checks = projects.flatMap((project) => project.checks);
-  const policy = policyText({
-    action,
-    checks,
-    hosts: [...new Set(toolchains.flatMap(({ hosts }) => hosts))],
-    // An install with no host to fetch from would only fail.
-    setup: toolchains.flatMap(({ hosts, install }) => (hosts.length > 0 ? install : [])),
+  // With no version at hand, a matrix gives its newest.
+  const plan = await planChecks(files, {
+    checks: current.checks,
+    setup: "auto",
+    policyFile: current.file,
+    workingDirectory,
+    sandbox: true,
+    versions: {},
+    branch: await defaultBranchOf(repo),
+    readRemote: remoteReader(env),
   });
+  const toolchains = toolchainSteps(plan, folderOf(files, workingDirectory));
 
   const [existing] = await findErrandSteps(files);
   const workflow = existing
@@ -92,9 +89,9 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
       `In ${workflow.path}, replace OWNER with the owner of errand's repository.`,
   ];
   return {
-    files: [workflow, create(repo.root, DEFAULT_POLICY_FILE, policy)],
-    tools: projects.map(({ tool }) => tool),
-    checks,
+    files: [workflow, create(repo.root, DEFAULT_POLICY_FILE, policyText(action))],
+    tools: (await detectProjects(files, workingDirectory)).map(({ tool }) => tool),
+    checks: checksOf(plan.jobs).map(({ run }) => run),
     next: next.filter((step) => typeof step === "string"),
   };
 }
@@ -111,6 +108,23 @@ function accessTo(model: string): Pick<WorkflowPlan, "model" | "secret" | "urlVa
   };
 }
 
+/** Only comments, since the defaults follow the repository's CI as it changes. */
+function policyText(action: string): string {
+  const folder = action.replace(/^([^/]+\/[^/@]+)([^@]*)@(.*)$/, "$1/$3$2");
+  const schema = `# yaml-language-server: $schema=https://raw.githubusercontent.com/${folder}/errand.schema.json\n\n`;
+  return `${action === PLACEHOLDER_ACTION ? "" : schema}# What errand may do in this repository. Every key is optional; \`errand doctor\` tries this file out.
+
+# The checks and their set-up come from your workflows; \`errand checks\` lists them. To name your own:
+# checks: [./run-tests.sh]
+
+# The model's commands have no network. To let it change dependencies, name your registry's hosts.
+# network: { allow: [packages.example.com] }
+
+# The ceilings of one run. The cost is in US dollars.
+# limits: { timeout: 30m, cost: 5 }
+`;
+}
+
 function create(root: string, path: string, text: string): Result["files"][number] {
   const file = join(root, path);
   try {
@@ -125,11 +139,11 @@ function create(root: string, path: string, text: string): Result["files"][numbe
   }
 }
 
-function describe({ files, tools, checks, next }: Result): string {
+function describe({ files, checks, next }: Result): string {
   const paint = painter(process.stdout);
   const found =
     checks.length > 0
-      ? `Found ${tools.join(" and ")}. Checks: ${checks.join(", ")}`
+      ? `Found ${checks.length === 1 ? "one check" : `${checks.length} checks`}, which errand will set up and run. To list them: errand checks`
       : `Found no checks. Until ${DEFAULT_POLICY_FILE} names some, every pull request stays a draft. For a project in a subfolder, give --working-directory.`;
   return [
     visible(found),

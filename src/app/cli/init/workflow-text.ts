@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import type { Policy } from "../../../policy/types.ts";
-import type { Step, Toolchain } from "./toolchains.ts";
+import type { Step } from "./toolchains.ts";
 
 export interface WorkflowPlan {
   /** `owner/name@ref`. */
@@ -12,7 +12,7 @@ export interface WorkflowPlan {
   urlVariable?: string;
   policy: Policy;
   workingDirectory: string;
-  toolchains: Toolchain[];
+  toolchains: Step[];
 }
 
 const CHECKOUT_REF = "${{ github.event.pull_request && github.event.repository.default_branch || '' }}";
@@ -24,21 +24,17 @@ export function workflowText(plan: WorkflowPlan): string {
   const [label, phrase] = [policy.trigger.label, policy.trigger.phrase].map(
     (text) => `'${text.replaceAll("'", "''")}'`,
   );
-  const inFolder = workingDirectory === "." ? "" : `\n        working-directory: ${scalar(workingDirectory)}`;
   const inputs = {
     model,
     ...(secret && { api_key: `\${{ secrets.${secret} }}` }),
     ...(urlVariable && { base_url: `\${{ vars.${urlVariable} }}` }),
     prompt: "${{ inputs.prompt }}",
-    ...(inFolder && { working_directory: workingDirectory }),
+    ...(workingDirectory !== "." && { working_directory: workingDirectory }),
   };
   const steps = [
-    "      # Installing runs outside the sandbox, so a review gets the default branch. errand fetches the pull request itself.",
+    "      # A review gets the default branch too, since errand fetches the pull request itself.",
     stepText({ uses: "actions/checkout@v7", with: { ref: CHECKOUT_REF, "persist-credentials": false } }),
-    ...toolchains.flatMap((toolchain) => [
-      ...toolchain.steps.map(stepText),
-      ...toolchain.install.map((run) => stepText({ run }) + inFolder),
-    ]),
+    ...toolchains.map(stepText),
     stepText({ uses: action, with: inputs }),
   ];
   return `# Label an issue ${label}, begin a comment or review with ${phrase}, or run this workflow with a task.
@@ -84,16 +80,17 @@ ${steps.join("\n")}
 }
 
 function stepText(step: Step): string {
-  if ("run" in step) return `      - run: ${scalar(step.run)}`;
   const inputs = Object.entries(step.with).map(
     ([name, value]) =>
       `          ${name}: ${scalar(value)}${name === "api_key" ? " # zizmor: ignore[secrets-outside-env]" : ""}`,
   );
   const note = /@[\da-f]{40}$/.test(step.uses) ? "" : " # zizmor: ignore[unpinned-uses]";
-  return [`      - uses: ${scalar(step.uses)}${note}`, "        with:", ...inputs].join("\n");
+  return [`      - uses: ${scalar(step.uses)}${note}`, ...(inputs.length > 0 ? ["        with:", ...inputs] : [])].join(
+    "\n",
+  );
 }
 
 /** A value as one line of YAML, quoted where it has to be. */
-export function scalar(value: string | boolean): string {
+function scalar(value: string | boolean): string {
   return stringify(value, { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true }).trimEnd();
 }

@@ -1,4 +1,5 @@
 import { parse } from "yaml";
+import { isErrand } from "../../../checks/workflows/actions.ts";
 import type { TreeFiles } from "../../../git/types.ts";
 import { type Table, parseWith, table } from "../../../checks/documents.ts";
 
@@ -28,8 +29,9 @@ function stepsOf(file: string, workflow: Table): ErrandStep[] {
     return (Array.isArray(steps) ? steps.map(table) : []).flatMap((step) => {
       const inputs = inputsOf(step);
       const uses = String(step.uses);
-      const isErrand = /\/errand(@|\/?$)/i.test(uses) || (/\/errand[^/]*\.ya?ml$/.test(file) && "model" in inputs);
-      return isErrand && inputs.mode !== "plan" ? [{ file, uses, inputs, permissions }] : [];
+      return isErrand(file, uses, Object.keys(inputs)) && inputs.mode !== "plan"
+        ? [{ file, uses, inputs, permissions }]
+        : [];
     });
   });
 }
