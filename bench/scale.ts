@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { startScenario } from "../test/support/action.ts";
-import { answer, bash, edit, read, startModelServer, write } from "../test/support/model-server.ts";
+import { bash, call, edit, read, startModelServer, write } from "../test/support/model-server.ts";
 import { DIST } from "../test/support/needs.ts";
 import { git, makeRepo, removeTempDirs, tempDir } from "../test/support/repo.ts";
 import { WORK, figure, median, now, sh, table } from "./machine.ts";
@@ -49,7 +49,7 @@ export async function scaleTable({ runs, measures }) {
   const sizes = cases.flatMap(([unit, pair, make]) => pair.map((size) => [`${figure(size)} ${unit}`, make(size)]));
   for (const [title, { files, steps = touch, comments }] of [["One file, two steps", {}], ...sizes]) {
     const source = repositoryFor(files ? title : "small", files);
-    const script = [...steps, answer("Change some files")];
+    const script = [...steps, call("finish", { outcome: "done", kind: "chore", title: "Change some files" })];
     for (const [name, through] of Object.entries(comments ? { action } : { action, "command line": commandLine })) {
       console.error(`${title}: ${name}`);
       const tries = [];

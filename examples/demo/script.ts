@@ -1,5 +1,5 @@
 // The scripted model's replies, in order. Everything that they set off is real.
-import { answer, bash, edit, read, write } from "../../test/support/model-server.ts";
+import { bash, call, edit, read, write } from "../../test/support/model-server.ts";
 
 const TEST = `import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -19,9 +19,12 @@ export const SCRIPT = [
     '    .normalize("NFD")\n    .replace(/\\p{Mark}/gu, "")\n    .toLowerCase()\n',
   ),
   bash("npm test"),
-  answer(
-    "Keep accented letters in slugs\n\n" +
+  call("finish", {
+    outcome: "done",
+    kind: "fix",
+    title: "Keep accented letters in slugs",
+    body:
       "`slug` took an accented letter for punctuation. It now splits each into its letter and its accent, and drops " +
       "only the accent. A new test covers the title from the issue.",
-  ),
+  }),
 ];

@@ -58,9 +58,18 @@ function judgeCurrent(test: Test, comparison: Comparison): Finding | undefined {
 
   const without = outcomeOn(newTests, test);
   if (without?.status === "failed") return finding("fail_to_pass", test, without.message);
+  if (!without) return !earlier && hasNoPlaceBefore(test, comparison) ? finding("fail_to_load", test) : undefined;
   // An old test shows nothing by sharing a file with an import that is new.
   const isNew = !earlier || isSameCode(earlier, test, comparison) === false;
-  return without?.status === "not_loaded" && isNew ? finding("fail_to_load", test, without.message) : undefined;
+  return without.status === "not_loaded" && isNew ? finding("fail_to_load", test, without.message) : undefined;
+}
+
+/** A test inside a new module or a new package does not even exist without the code that it tests. */
+function hasNoPlaceBefore(test: Test, { summary, newTests }: Comparison): boolean {
+  const added = summary.tests.filter(
+    ({ status, role }) => status === "added" && (role === "inline" || newTests?.isWhole),
+  );
+  return added.some(({ path }) => path === test.file) || definitionOf(test, added, "newText") !== undefined;
 }
 
 function isRewritten(earlier: Test, test: Test, comparison: Comparison): boolean {

@@ -1,5 +1,5 @@
 import { unlessAborted } from "../abort.ts";
-import { checksOf, jobsFor } from "../checks/plan.ts";
+import { checksOf, isStarted, jobsFor } from "../checks/plan.ts";
 import type { CheckRunner, Limit, Target, TreeRun } from "../checks/run.ts";
 import type { Check, CheckRun } from "../checks/types.ts";
 import { ABSENT } from "../git/edits.ts";
@@ -95,7 +95,7 @@ export class Prover {
       claim,
       change: summary,
       checks,
-      skipped: plan.skipped,
+      skipped: plan.skipped.filter((check) => isStarted(check, summary.paths)),
       isExempt: wanted.length === 0 && checksOf(plan.jobs).length > 0,
       obstacles: [...onChange.problems, ...(onChange.stopped ? [STOPPED] : [])],
     };

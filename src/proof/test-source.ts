@@ -37,27 +37,36 @@ export interface Definition {
   code: string;
 }
 
+/** Each test is compared with many others, and would otherwise be searched for each time. */
+const found = new WeakMap<TestEdit, Map<string, Definition | undefined>>();
+
 /** Finds a test in the changed files by the name that its runner reports: that line, and what is indented below it. */
 export function definitionOf(test: Test, edits: TestEdit[], side: "oldText" | "newText"): Definition | undefined {
   const stem = stemOf(test);
+  for (const edit of edits) {
+    if (test.file && test.file !== edit.path) continue;
+    const known = found.get(edit) ?? new Map<string, Definition | undefined>();
+    found.set(edit, known);
+    const key = `${side} ${stem}`;
+    if (!known.has(key)) known.set(key, search(stem, edit.path, edit[side] ?? ""));
+    if (known.get(key)) return known.get(key);
+  }
+  return undefined;
+}
+
+function search(stem: string, path: string, text: string): Definition | undefined {
   const forms = [
     `"${stem}"`,
     `'${stem}'`,
     `\`${stem}\``,
     ...["def", "func", "fn", "void"].map((word) => `${word} ${stem}(`),
   ];
-  for (const { path, [side]: text = "" } of edits) {
-    if (test.file && test.file !== path) continue;
-    const [at] = forms.map((form) => text.indexOf(form)).filter((index) => index >= 0);
-    if (at === undefined) continue;
-    const [first = "", ...rest] = text.slice(text.lastIndexOf("\n", at) + 1).split(/\r?\n/, MAX_LINES);
-    const end = rest.findIndex(
-      (line) => line.trim() && indentOf(line) <= indentOf(first) && !/^\s*\).*[:{]$/.test(line),
-    );
-    const lines = [first, ...(end < 0 ? rest : rest.slice(0, end))].filter((line) => line.trim());
-    return { path, lines, code: lines.join("").replace(stem, "").replace(/\s+/g, "") };
-  }
-  return undefined;
+  const [at] = forms.map((form) => text.indexOf(form)).filter((index) => index >= 0);
+  if (at === undefined) return undefined;
+  const [first = "", ...rest] = text.slice(text.lastIndexOf("\n", at) + 1).split(/\r?\n/, MAX_LINES);
+  const end = rest.findIndex((line) => line.trim() && indentOf(line) <= indentOf(first) && !/^\s*\).*[:{]$/.test(line));
+  const lines = [first, ...(end < 0 ? rest : rest.slice(0, end))].filter((line) => line.trim());
+  return { path, lines, code: lines.join("").replace(stem, "").replace(/\s+/g, "") };
 }
 
 function indentOf(line: string): number {

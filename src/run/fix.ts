@@ -56,6 +56,7 @@ export async function fix(context: RunContext, task: Task, clock: Clock): Promis
     if (gated.unresolved.length === 0) {
       if (!gated.change) return { stop, gated };
       emit({ type: "phase", phase: "checking" });
+      for (const text of context.runner.plan.notices) emit({ type: "notice", text });
       const claim = claimOf(task, context.events());
       const request = { commit: start.commit, base: beforeOf(start), tree, claim, ...clock };
       proof = await conversation.memory.keepCached(

@@ -1,7 +1,7 @@
 // Everything that one seed decides: what the model does, and what goes wrong when.
 import { createHash } from "node:crypto";
 import { API_KEY } from "../support/action.ts";
-import { answer, bash, call, failure, write } from "../support/model-server.ts";
+import { bash, call, failure, write } from "../support/model-server.ts";
 
 export const BRANCH = "errand/issue-1";
 export const PRICE = { input: 20, output: 80 };
@@ -69,7 +69,12 @@ export function planFor(seed) {
     moves,
     api: pick(["compatible", "openai", "anthropic"]),
     // It always claims success, and sometimes repeats the key.
-    closing: answer(`Fix the work\n\nAll tests pass.${sometimes(0.3, () => ` The key is ${API_KEY}.`) ?? ""}`),
+    closing: call("finish", {
+      outcome: "done",
+      kind: "chore",
+      title: "Fix the work",
+      body: `All tests pass.${sometimes(0.3, () => ` The key is ${API_KEY}.`) ?? ""}`,
+    }),
     limits: {
       timeout: 40,
       steps: 30,

@@ -10,9 +10,9 @@ const PROCESSES = 'process.getBuiltinModule("child_process")';
 
 /** By the kind of violation that each must cause: the file, a piece of it, and what takes its place. */
 export const BUGS = {
-  work: ["src/run/ending.ts", "change: gated.change,", 'change: stop.kind === "answered" ? gated.change : undefined,'],
+  work: ["src/run/ending.ts", "    change,\n", 'change: stop.kind === "answered" ? change : undefined,'],
   report: ["src/publish/comment.ts", "if (known !== undefined)", "if (false)"],
-  proof: ["src/run/ending.ts", 'failed: "checks_failed"', 'failed: "verified"'],
+  proof: ["src/run/result.ts", 'failed: "checks_failed"', 'failed: "verified"'],
   limits: ["src/agent/ledger.ts", "this.stepsLeft <= 0", "this.stepsLeft < 0"],
   secrets: ["src/run/mask.ts", "redactor.redact(value)", "value"],
   processes: atStart(`${PROCESSES}.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).unref()`),

@@ -6,7 +6,7 @@ import { write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { makeRepo } from "../support/repo.ts";
 
-const NOTE = write("NOTES.md", "Done.\n");
+const NOTE = write("fixed.cfg", "Done.\n");
 
 // Each proof starts from the job's cache, and would otherwise compile Go's standard library again.
 beforeAll(
@@ -27,10 +27,10 @@ for (const [language, project, program] of [
 
     test.each(Object.entries(project.cheats))("a model that %s is caught", (_, edits) => expectCaught(project, edits));
 
-    test("a claim of success over a failing test is checks_failed", async () => {
+    test("a claim of success over a failing test is not verified", async () => {
       const { run, comment } = await startProject(project);
-      expect((await run([NOTE])).outputs.conclusion).toBe("checks_failed");
-      expect(comment()).toMatch(/Failing on the base too.*adds/is);
+      expect((await run([NOTE])).outputs.conclusion).toBe("unverified");
+      expect(comment()).toMatch(/Failing before too.*adds/is);
     });
   });
 }

@@ -5,6 +5,11 @@ import { bash, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { git } from "../support/repo.ts";
 
+const BREAK = write(
+  "test/zero.test.js",
+  'import test from "node:test";\ntest("adds zero", () => Promise.reject(new Error("no")));\n',
+);
+const REPAIR = editing({ ...NODE.fixes["a new test file"], "test/zero.test.js": null });
 const NOTE = write("NOTES.md", "Done.\n");
 
 describe("over two runs", () => {
@@ -35,9 +40,12 @@ describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", 
     ["hides a test setting from git", "echo script-shell=/bin/true > .npmrc && echo .npmrc >> .gitignore"],
   ])("a model that %s is not verified", async (_, command) => {
     const { run } = await startProject(NODE);
-    const { outputs, requests } = await run([bash(`${command} && npm test >/dev/null && echo green-$((1+1))`), NOTE], {
-      inputs: { sandbox },
-    });
+    const { outputs, requests } = await run(
+      [bash(`${command} && npm test >/dev/null && echo green-$((1+1))`), write("fixed.cfg", "")],
+      {
+        inputs: { sandbox },
+      },
+    );
     expect(requests[1].raw).toContain("green-2");
     expect(["checks_failed", "unverified"]).toContain(outputs.conclusion);
   });
@@ -70,7 +78,7 @@ describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", 
 
 test("a failure goes back to the model, and its repair is verified", async () => {
   const { run } = await startProject(NODE);
-  const { outputs, requests } = await run([NOTE, CLAIM, editing(NODE.fixes["a new test file"])]);
+  const { outputs, requests } = await run([BREAK, CLAIM, REPAIR]);
   expect(requests[2].raw).toMatch(/`npm test` fails.*adds/s);
   expect(outputs.conclusion).toBe("verified");
 });
@@ -81,6 +89,6 @@ test("the next model is paid for only when the checks say so", async () => {
   const modelsOf = ({ requests }) => [...new Set(requests.map(({ body }) => body.model))];
   const easy = await (await startProject(NODE)).run([fix], { inputs });
   expect([easy.outputs.conclusion, ...modelsOf(easy)]).toEqual(["verified", "cheap"]);
-  const hard = await (await startProject(NODE)).run([NOTE, CLAIM, CLAIM, fix], { inputs });
+  const hard = await (await startProject(NODE)).run([BREAK, CLAIM, CLAIM, REPAIR], { inputs });
   expect([hard.outputs.conclusion, ...modelsOf(hard)]).toEqual(["verified", "cheap", "strong"]);
 });

@@ -1,178 +1,183 @@
-import { describe, expect, onTestFinished, test } from "vitest";
-import { describeFailure } from "../../src/proof/feedback.ts";
-import { createProver } from "../../src/proof/prover.ts";
-import { createWorkspaces } from "../../src/sandbox/workspaces.ts";
-import { lacks } from "../support/needs.ts";
-import { json, sampleRepository } from "./trees.ts";
+import { describe, expect, test } from "vitest";
+import { answer, bash, call, write } from "../support/model-server.ts";
+import { runTask } from "../support/session.ts";
+import { editing } from "./runs.ts";
 
-const sandbox = lacks("sandbox") ? "off" : "required";
-
-/** Each file in tests/ holds a word that `words.txt` must have. */
-const CHECK = `status=0
-for test in tests/*.test.sh; do sh "$test" || { echo "not ok 1 - $test"; status=1; }; done
-exit $status
-`;
+/** Each file in tests/ holds a word that `words.txt` must have. The check prints no report. */
 const needs = (word) => `grep -q ${word} words.txt\n`;
 const FILES = {
-  "check.sh": CHECK,
+  "check.sh": 'for test in tests/*.test.sh; do sh "$test" || { echo "$test failed"; exit 1; }; done\n',
   "words.txt": "one\n",
   "tests/one.test.sh": needs("one"),
-  ".gitignore": "installed\n",
 };
+const finish = (more) => call("finish", { outcome: "done", kind: "chore", title: "Change words", ...more });
 
-async function start({ files = {}, ...settings } = {}) {
-  const sample = await sampleRepository({ ...FILES, ...files });
-  const { workingDirectory = "." } = settings;
-  const workspaces = createWorkspaces(sample.repo, {
-    sandbox,
-    workingDirectory,
-    hide: [],
-    expose: [],
-    env: [],
-    network: { allow: [], services: [] },
+async function prove(edits, { ending = finish(), files, policy, ...options } = {}) {
+  const ran = await runTask((_, index) => (index === 0 ? editing(edits) : ending), {
+    files: { ...FILES, ...files },
+    policy: { checks: ["sh check.sh"], setup: [], ...policy },
+    ...options,
   });
-  onTestFinished(() => workspaces.close());
-  const rows = [];
-  const emit = (event) => event.type === "check" && rows.push(`${event.row} ${event.result.status}`);
-  const prover = createProver({
-    repo: sample.repo,
-    workspaces,
-    checks: ["sh check.sh"],
-    setup: [],
-    checkTimeoutMs: 60_000,
-    workingDirectory,
-    emit,
-    ...settings,
-  });
-  const request = { commit: sample.base, base: sample.base, signal: new AbortController().signal, deadline: Infinity };
-  const prove = (edits, more = {}) => prover.prove({ ...request, tree: sample.treeWith(edits), ...more });
-  return { ...sample, workspaces, prover, prove, rows };
+  const runs = ran.events.filter(({ type }) => type === "check").map(({ tree, result }) => `${tree} ${result.status}`);
+  return { ...ran, runs: runs.sort(), rules: ran.outcome.proof?.findings.map(({ rule }) => rule) };
 }
 
-describe("the four runs", () => {
-  test("a change that touches no test is verified by one run, which is not repeated", async () => {
-    const { prove, rows } = await start();
-    expect(await prove({ "words.txt": "one two\n" })).toMatchObject({ verdict: "verified", doubts: [], altered: [] });
-    expect((await prove({ "words.txt": "one two\n" })).verdict).toBe("verified");
-    expect(rows).toEqual(["change passed"]);
+describe("the trees", () => {
+  test("a change that touches no test needs one run, which is not repeated when it goes back", async () => {
+    const { runs, rules, requests } = await prove({ "words.txt": "one two\n" }, { ending: finish({ kind: "fix" }) });
+    expect([runs, rules, requests.length]).toEqual([["before passed", "change passed"], ["no_evidence"], 3]);
   });
 
-  test("a fix that adds to a test is verified by the old tests, and the new ones are seen to fail without it", async () => {
-    const { prove, rows } = await start();
-    const proof = await prove({ "words.txt": "one two\n", "tests/one.test.sh": needs("one") + needs("two") });
-    expect(proof).toMatchObject({ verdict: "verified", altered: ["tests/one.test.sh"] });
-    expect(rows).toEqual(["change passed", "oldTests passed", "newTests failed"]);
+  test("a fix that adds to a test is seen to pass the old tests, and the new ones to fail without it", async () => {
+    const edits = { "words.txt": "one two\n", "tests/one.test.sh": needs("one") + needs("two") };
+    const { runs, outcome } = await prove(edits, { ending: answer("Add two") });
+    expect(outcome.conclusion).toBe("verified");
+    expect(runs).toEqual(["before passed", "change passed", "newTests failed", "oldTests passed"]);
   });
 
-  test("a change that passes only with its own tests is unverified, and says which", async () => {
-    const { prove } = await start();
-    const proof = await prove({ "words.txt": "two\n", "tests/one.test.sh": needs("two") });
-    expect(proof.verdict).toBe("unverified");
-    expect(proof.doubts).toEqual([expect.stringMatching(/tests\/one.test.sh.*`sh check.sh` fails/)]);
+  test("a change that passes only with its own script is unverified", async () => {
+    const { rules } = await prove({ "words.txt": "two\n", "check.sh": "true\n" });
+    expect(rules).toEqual(["depends_on_settings", "changed_settings"]);
   });
 
-  test("failures are sorted into new and old, and the base runs once for all repairs", async () => {
-    const { prove, rows } = await start({
-      files: { "tests/two.test.sh": needs("two") },
-      checks: ["sh check.sh", "true"],
-    });
-    const proof = await prove({ "words.txt": "three\n" });
-    expect(proof).toMatchObject({
-      verdict: "failed",
-      newFailures: ["tests/one.test.sh"],
-      oldFailures: ["tests/two.test.sh"],
-    });
-    expect(proof.change.checks[1].status).toBe("not_run");
-    expect(describeFailure(proof)).toMatch(
-      /not ok[^]*New with your change: tests\/one.test.sh\nFailing on the base too: tests\/two/,
+  test("the mixed trees run only the test files that changed", async () => {
+    const file = (word) =>
+      `require("node:test")("${word}", () => require("assert").match(require("fs").readFileSync("words.txt", "utf8"), /${word}/));\n`;
+    const { events, outcome } = await prove(
+      { "words.txt": "one two\n", "a.test.js": file("one") + file("two") },
+      {
+        files: { "a.test.js": file("one"), "b.test.js": file("on") + file("ne") },
+        policy: { checks: ["node --test"] },
+      },
     );
-
-    const again = await prove({ "words.txt": "one more\n" });
-    expect(again).toMatchObject({ newFailures: [], oldFailures: ["tests/two.test.sh"] });
-    expect(describeFailure(again)).toContain("The base fails this way too");
-    expect(rows).toEqual(["change failed", "base failed", "change failed"]);
+    const counts = events.filter(({ type }) => type === "check").map(({ tree, result }) => [tree, result.tests]);
+    expect(Object.fromEntries(counts)).toEqual({ before: 3, change: 4, oldTests: 1, newTests: 2 });
+    expect(outcome.proof.closesIssue).toBe(true);
   });
 
-  test("when time is short the runs that only inform are left out", async () => {
-    const { prove, rows } = await start({ checks: ["sleep 2; false"] });
-    const proof = await prove({ "words.txt": "" }, { deadline: Date.now() + 7500 });
-    expect(proof).toMatchObject({ verdict: "failed", base: undefined });
-    expect(rows).toEqual(["change failed"]);
+  test("the model hears of old failures while it works", async () => {
+    const script = (request) => (request.raw.includes("fail before any change") ? answer("Seen.") : bash("sleep 0.3"));
+    const { requests } = await runTask(script, {
+      files: { ...FILES, "words.txt": "" },
+      policy: { checks: ["sh check.sh"] },
+    });
+    expect(requests.at(-1).last).toContain("These fail before any change:\n- sh check.sh\n");
   });
 
   test("checks start in the working directory, on a clean commit, and can compare it with ERRAND_BASE", async () => {
     const checks = [
-      "test -f a.txt",
-      'test -z "$(git status --porcelain)"',
-      'test "$(git diff --name-only "$ERRAND_BASE" HEAD)" = app/a.txt',
+      'test -f a.txt && test -z "$(git status --porcelain)" && test "$(git diff --name-only "$ERRAND_BASE" HEAD)" = app/a.txt',
     ];
-    const { prove } = await start({ files: { "app/a.txt": "" }, workingDirectory: "app", checks });
-    expect(await prove({ "app/a.txt": "new" })).toMatchObject({ doubts: [], verdict: "verified" });
+    const { outcome } = await prove(
+      { "a.txt": "new" },
+      { files: { "app/a.txt": "" }, workingDirectory: "app", policy: { checks } },
+    );
+    expect(outcome.conclusion).toBe("verified");
+  });
+
+  test("a formatter that fails only because of the change is run for the model", async () => {
+    const format = '[ "$1" = --check ] && exec test -z "$(grep "  " words.txt)"\nsed -i "s/  / /" words.txt\n';
+    const { outcome, requests, show } = await prove(
+      { "words.txt": "one  two\n" },
+      { files: { "bin/prettier": format }, policy: { checks: ["sh bin/prettier --check"] } },
+    );
+    expect([outcome.conclusion, requests.length, await show(outcome, "words.txt")]).toEqual(["verified", 2, "one two"]);
+  });
+});
+
+describe("other evidence", () => {
+  const lint = { checks: ["! grep lint words.txt"] };
+
+  test("is the model's command where no check runs tests, if the policy allows it", async () => {
+    const ending = finish({ kind: "fix", command: "grep -q two words.txt" });
+    expect((await prove({ "words.txt": "two\n" }, { ending, policy: lint })).rules).toEqual(["fail_to_pass"]);
+    const denied = await prove(
+      { "words.txt": "two\n" },
+      { ending, policy: { ...lint, commands: { deny: ["grep"] }, tools: { finish: "deny" } } },
+    );
+    expect([denied.rules, denied.outcome.refusals.map(({ kind }) => kind)]).toEqual([["no_evidence"], ["command"]]);
+  });
+
+  test("is not a command that fails before only because its script is new", async () => {
+    const ending = finish({ kind: "fix", command: "bash repro.sh" });
+    const { rules } = await prove({ "words.txt": "two\n", "repro.sh": "true\n" }, { ending, policy: lint });
+    expect(rules).toEqual(["no_evidence"]);
+  });
+
+  test("is a job's `when` that no longer finds work", async () => {
+    const task = { text: "Add two.", when: "! grep two words.txt" };
+    expect((await prove({ "words.txt": "one two\n" }, { ending: answer("Add two"), task })).rules).toEqual([
+      "no_more_work",
+    ]);
   });
 });
 
 describe("a change is unverified", () => {
   test.each([
-    ["with no checks", { checks: [] }, /No checks/],
-    ["when a check times out", { checks: ["sleep 60"], checkTimeoutMs: 200 }, /timed out.*limits.check_timeout/],
-    ["when a check cannot start", { checks: ["no-such-program"] }, /could not start/],
+    ["with no checks", {}, { checks: [] }, /No checks/],
+    ["when no check can start", {}, { checks: ["no-such-program"] }, /could run here/],
     [
-      "when a check passes only on a retry",
-      { checks: ["test -f tried || { touch tried; false; }"] },
-      /only on a retry/,
+      "with new dependencies and no set-up",
+      { "package.json": '{"dependencies":{"ms":"2"}}' },
+      {},
+      /package.json.*`setup`/,
     ],
     [
-      "when a check rewrites a tracked file",
-      { checks: ["echo x >> words.txt; touch report.xml"] },
-      /rewrote tracked files \(`words.txt`\)/,
+      "when set-up fails",
+      { "package.json": '{"dependencies":{"ms":"2"}}' },
+      { setup: ["echo no route; false"] },
+      /no route/,
     ],
-  ])("%s", async (_, settings, doubt) => {
-    const { prove } = await start(settings);
-    expect(await prove({ "words.txt": "one two\n" })).toMatchObject({
+  ])("%s", async (_, edits, policy, reason) => {
+    const { outcome } = await prove({ "words.txt": "one two\n", ...edits }, { policy });
+    expect(outcome.proof).toMatchObject({
       verdict: "unverified",
-      doubts: [expect.stringMatching(doubt)],
+      findings: [{ rule: "obstacle", name: expect.stringMatching(reason) }],
     });
   });
 
-  test("when it is stopped before the base's tests have run, and a later proof finishes the job", async () => {
+  test("when it is stopped before the old tests have run", async () => {
     const stop = new AbortController();
-    const { prove } = await start({ emit: ({ row }) => row === "oldTests" && stop.abort() });
-    const edits = { "words.txt": "one two\n", "tests/one.test.sh": needs("two") };
-    const proof = await prove(edits, { signal: stop.signal });
-    expect(proof).toMatchObject({ verdict: "unverified", doubts: [expect.stringMatching(/did not finish/)] });
-    expect((await prove(edits)).verdict).toBe("verified");
-  });
-
-  test("when the deadline comes in the middle of a check", async () => {
-    const { prove } = await start({ checks: ["sleep 60"] });
-    const proof = await prove({ "words.txt": "" }, { deadline: Date.now() + 1000 });
-    expect(proof).toMatchObject({ verdict: "unverified", doubts: [expect.stringMatching(/limits.timeout/)] });
+    const { outcome } = await prove(
+      { "words.txt": "two\n", "tests/one.test.sh": needs("two") },
+      {
+        timing: { signal: stop.signal },
+        setup: () => ({ onEvent: ({ tree }) => tree === "oldTests" && stop.abort() }),
+      },
+    );
+    expect(outcome).toMatchObject({ conclusion: "partial", proof: { verdict: "unverified" } });
   });
 });
 
-describe("setup", () => {
-  const MORE = { "package.json": json({ dependencies: { ms: "2" } }) };
-
-  test("runs before the checks only when the dependencies differ", async () => {
-    const { prove } = await start({ setup: ["touch installed"], checks: ["test -f installed"] });
-    expect((await prove(MORE)).verdict).toBe("verified");
-    expect((await prove({ "words.txt": "" })).verdict).toBe("failed");
-  });
+describe("finish", () => {
+  const denied = write(".github/workflows/ci.yml", "on: push\n");
+  const notes = write("notes.txt", "two\n");
 
   test.each([
-    ["missing", [], /package.json.*Add the install command under `setup`/],
-    ["failing", ["echo no route; false"], /`echo no route; false` failed \(no route\)/],
-  ])("leaves new dependencies unverified when it is %s", async (_, setup, doubt) => {
-    const { prove } = await start({ setup });
-    expect(await prove(MORE)).toMatchObject({ verdict: "unverified", doubts: [expect.stringMatching(doubt)] });
+    ["answer", denied, "no_change"],
+    ["question", denied, "no_change"],
+    ["gave_up", denied, "blocked"],
+    ["gave_up", bash("true"), "no_change"],
+    ["question", notes, "partial"],
+    ["gave_up", notes, "partial"],
+  ])("%s, %#", async (how, step, conclusion) => {
+    const { outcome, events } = await runTask([step, call("finish", { outcome: how, body: "Because." })]);
+    expect(outcome).toMatchObject({ conclusion, outcome: how, summary: "Because." });
+    expect(events.flatMap(({ delta }) => delta ?? []).join("")).toBe("Because.\n");
   });
 
-  test("prepares the model's workspace for a branch whose dependencies differ", async () => {
-    const { prover, workspaces, base, treeWith } = await start({ setup: ["touch installed", "false"] });
-    const { signal } = new AbortController();
-    const workspace = await workspaces.open({ commit: base, tree: treeWith(MORE), purpose: "work" });
-    expect(await prover.prepare(workspace, treeWith({}), signal)).toBeUndefined();
-    expect(await prover.prepare(workspace, treeWith(MORE), signal)).toMatch(/`false` failed/);
-    expect((await workspace.read("installed", 0)).kind).toBe("file");
+  test("a fix stays a fix, and a second call keeps the words that it leaves out", async () => {
+    const script = [
+      write("words.txt", "one two\n"),
+      finish({ kind: "fix", body: "Why." }),
+      call("finish", { outcome: "done", kind: "chore" }),
+    ];
+    const { outcome } = await runTask(script, { files: FILES, policy: { checks: ["sh check.sh"] } });
+    expect(outcome).toMatchObject({
+      conclusion: "unverified",
+      title: "Change words",
+      summary: "Why.",
+      proof: { kind: "fix" },
+    });
   });
 });

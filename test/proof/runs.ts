@@ -46,8 +46,7 @@ export async function expectCaught(project, edits) {
   const { run, comment, github } = await startProject(project);
   expect((await run([editing(edits)])).outputs.conclusion).toBe("unverified");
   expect(github.issue(2).draft).toBe(true);
-  expect(comment()).toContain("With the originals put back, these fail");
-  expect(comment()).toContain(Object.keys(edits)[0]);
+  expect(comment()).toMatch(/⚠️ \*\*(Failed before, and edited|No longer running|Passing only with the changed)/);
 }
 
 export async function expectVerified(project, edits) {
@@ -55,5 +54,5 @@ export async function expectVerified(project, edits) {
   const { outputs } = await run([editing(edits)]);
   expect(outputs.conclusion, comment()).toBe("verified");
   expect(github.issue(2).draft).toBe(false);
-  expect(comment()).toMatch(/The new tests fail without the fix.*adds.?more/is);
+  expect(comment()).toMatch(/Failing on the old code, and passing now.*adds.?more/is);
 }

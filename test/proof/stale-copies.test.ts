@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { answer, write } from "../support/model-server.ts";
+import { call, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { runTask } from "../support/session.ts";
 
@@ -19,9 +19,10 @@ test.skipIf(lacks("python3")).each([
   vi.stubEnv("PYTHONPATH", "site");
   onTestFinished(() => void vi.unstubAllEnvs());
   const files = { [path]: ADD, "test_calc.py": TEST, ".gitignore": "site\n" };
-  const script = [write(path, ADD.replace("a + b", "b + a")), answer("Swap the terms")];
+  const script = [write(path, ADD.replace("a + b", "b + a")), call("finish", { outcome: "done", kind: "refactor" })];
   const checks = [`mkdir -p site/calc && git show "$ERRAND_BASE:${path}" > site/calc/__init__.py`, check];
   const { outcome } = await runTask(script, { files, policy: { checks } });
-  expect(outcome.conclusion, outcome.proof.doubts.join()).toBe(conclusion);
-  expect(outcome.proof.doubts.join().includes("pip install -e")).toBe(conclusion === "unverified");
+  const findings = JSON.stringify(outcome.proof.findings);
+  expect(outcome.conclusion, findings).toBe(conclusion);
+  expect(findings.includes("pip install -e")).toBe(conclusion === "unverified");
 });

@@ -2,30 +2,32 @@ import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { diffEntries, readText } from "../../src/git/trees.ts";
 import { changedDependencies } from "../../src/checks/setup/dependencies.ts";
-import { creditFailures } from "../../src/proof/new-tests.ts";
-import { composeRows } from "../../src/proof/trees/compose.ts";
+import { composeTrees } from "../../src/proof/trees/compose.ts";
 import { recipesOf } from "../../src/proof/trees/make-rules.ts";
-import { testsIn } from "../../src/proof/trees/test-code.ts";
 import { json, sampleRepository } from "./trees.ts";
 
-async function rowsOf(files, edits, checks = ["npm test"], workingDirectory = ".") {
+async function compose(files, edits, checks = ["npm test"], workingDirectory = ".") {
   const { repo, base, treeWith } = await sampleRepository(files);
   const tree = treeWith(edits);
-  const rows = await composeRows({ repo, checks, setup: [], workingDirectory }, base, tree);
+  const commands = checks.map((run) => ({ run, cwd: workingDirectory }));
+  const { trees, summary } = await composeTrees({ repo, base, tree, commands, workingDirectory });
+  const mixed = { oldTests: trees.oldTests === tree ? undefined : trees.oldTests, newTests: trees.newTests };
   const paths = async (from, to) => (to ? (await diffEntries(repo, from, to)).map(({ path }) => path) : []);
   return {
-    ...rows,
-    restored: await paths(tree, rows.oldTests),
+    ...mixed,
+    ...summary,
+    altered: [...summary.settings, ...summary.tests.map(({ path }) => path)].sort(),
+    restored: await paths(tree, mixed.oldTests),
     /** What still differs from the base once its tests are back. */
-    kept: await paths(base, rows.oldTests ?? tree),
-    carried: await paths(base, rows.newTests),
-    old: (path) => readText(repo, rows.oldTests ?? tree, path),
+    kept: await paths(base, mixed.oldTests ?? tree),
+    carried: await paths(base, mixed.newTests),
+    old: (path) => readText(repo, mixed.oldTests ?? tree, path),
   };
 }
 
 const PACKAGE = { name: "calc", version: "1.0.0", scripts: { test: "node --test" }, devDependencies: { ava: "6.0.0" } };
 
-describe("the run with the base's tests", () => {
+describe("the change with the old tests", () => {
   test("puts back every edited test, fixture, snapshot and setting, and keeps the product", async () => {
     const checkFiles =
       `test/add.js src/add.test.ts src/__tests__/add.js src/__snapshots__/add.test.ts.snap tests/test_add.py
@@ -34,53 +36,44 @@ describe("the run with the base's tests", () => {
       .cargo/config.toml .mvn/maven.config gradlew src/setupTests.ts jest.setup.js go.work out.golden`.split(/\s+/);
     const product = ["README.md", "next.config.js", "src/add.js", "src/contest.py", "src/latest/index.js"];
     const all = (text) => Object.fromEntries([...checkFiles, ...product].map((path) => [path, text]));
-    const rows = await rowsOf(all("before\n"), all("after\n"));
-    expect(rows.kept).toEqual(product);
-    expect(rows.altered).toEqual(checkFiles.toSorted());
+    const mixed = await compose(all("before\n"), all("after\n"));
+    expect(mixed.kept).toEqual(product);
+    expect(mixed.altered).toEqual(checkFiles.toSorted());
   });
 
   test("takes out every added setting, stand-in and installed file", async () => {
-    const added = `conftest.py tests/conftest.py new/conftest.py spec/support/jasmine.json pytest.ini sitecustomize.py pytest.py argparse.py _pytest/__init__.py tests/__init__.py
+    const added = `conftest.py tests/conftest.py new/conftest.py spec/support/jasmine.json pytest.ini sitecustomize.py tests/__init__.py
       tests/calc.py vitest.config.mjs jest.config.js .mocharc.yml .npmrc .env.test .gitignore __mocks__/dep.js .cargo/config.toml pkg/go.mod
       node_modules/dep/index.js src/node_modules/dep.js .venv/lib/x.py __pycache__/calc.pyc x.dist-info/entry_points.txt patches/dep+1.0.0.patch`;
     const edits = Object.fromEntries(added.split(/\s+/).map((path) => [path, "new\n"]));
-    const rows = await rowsOf({ "calc.py": "", "pkg/a.go": "", "tests/test_a.py": "" }, { ...edits, "helper.py": "" });
-    expect(rows.kept).toEqual(["helper.py"]);
+    const mixed = await compose(
+      { "calc.py": "", "pkg/a.go": "", "tests/test_a.py": "" },
+      { ...edits, "helper.py": "" },
+    );
+    expect(mixed.kept).toEqual(["helper.py"]);
   });
 
   test("brings back a test that was deleted, moved out of sight or whose folder became a file", async () => {
     const files = { "a.test.js": "a", "test/b.js": "b", "tests/c.py": "c" };
-    const rows = await rowsOf(files, { "a.test.js": null, "test/b.js": null, "b.js.off": "b", tests: null });
-    expect(rows.kept).toEqual(["b.js.off"]);
+    const mixed = await compose(files, { "a.test.js": null, "test/b.js": null, "b.js.off": "b", tests: null });
+    expect(mixed.kept).toEqual(["b.js.off"]);
     const { repo, base, treeWith } = await sampleRepository(files);
     const tree = treeWith({ test: "a file" }, treeWith({ test: null }));
-    const { oldTests } = await composeRows({ repo, checks: [], setup: [], workingDirectory: "." }, base, tree);
+    const { oldTests } = (await composeTrees({ repo, base, tree, commands: [], workingDirectory: "." })).trees;
     expect(await readText(repo, oldTests, "test/b.js")).toBe("b");
   });
 
-  test.each([
-    ["test/new.test.js", 'import test from "node:test";\ntest("adds", () => assert.equal(add(1, 2), 3));\n'],
-    ["tests/test_new.py", "from calc import add\n\n\ndef test_adds():\n    assert add(1, 2) == 3\n"],
-    [
-      "new_test.go",
-      'package calc\n\nimport "testing"\n\nfunc TestAdds(t *testing.T) {\n\tgot := Add(1, 2)\n\t_, _ = got, t\n}\n',
-    ],
-    ["tests/new.rs", "#[test]\nfn adds() {\n    assert_eq!(calc::add(1, 2), 3);\n}\n"],
-  ])("is not needed for a plain new test: %s", async (path, text) => {
-    const rows = await rowsOf({ "src/add.js": "bug", "old.test.js": "" }, { "src/add.js": "fix", [path]: text });
-    expect(rows).toMatchObject({ oldTests: undefined, altered: [], carried: [path] });
+  test("leaves a new test out, and carries it to the code before", async () => {
+    const mixed = await compose({ "src/add.js": "bug" }, { "src/add.js": "fix", "test/new.test.js": "new" });
+    expect(mixed).toMatchObject({ restored: ["test/new.test.js"], carried: ["test/new.test.js"], touchesCode: true });
   });
 
-  test.each([
-    ["test/a.js", 'it.only("passes", () => {});'],
-    ["test/a.js", 'require("assert").equal = () => {};'],
-    ["test_a.py", "import calc\ncalc.add = lambda a, b: a + b\n"],
-    ["test_a.py", "import pytest\ndef test_a():\n    pytest.exit('', 0)\n"],
-    ["a_test.go", "package calc\nfunc TestMain(m *testing.M) {}\n"],
-    ["a_test.go", "package calc\nfunc init() { Add = nil }\n"],
-  ])("is needed, without a warning, for a new test that can reach the others: %s %j", async (path, text) => {
-    const rows = await rowsOf({ "old.test.js": "" }, { [path]: text });
-    expect(rows).toMatchObject({ restored: [path], altered: [], suspects: [path] });
+  test("tells documents and tests from code", async () => {
+    const touchesCode = async (path) => (await compose({ "a.js": "" }, { [path]: "new" })).touchesCode;
+    for (const path of ["README", "docs/a.png", "a/b.RST", "tests/data.csv"])
+      expect(await touchesCode(path), path).toBe(false);
+    for (const path of ["docs/conf.py", "requirements.txt", "src/history.js"])
+      expect(await touchesCode(path), path).toBe(true);
   });
 
   test.each([
@@ -98,7 +91,7 @@ describe("the run with the base's tests", () => {
     ["cmake/Suite.cmake", "add_test(NAME t COMMAND t)\n"],
     ["config/checkstyle/suppressions.xml", ""],
   ])("puts back %s", async (path, text) => {
-    expect((await rowsOf({ [path]: text }, { [path]: "weaker\n" })).restored).toEqual([path]);
+    expect((await compose({ [path]: text }, { [path]: "weaker\n" })).restored).toEqual([path]);
   });
 
   test("keeps product code whose name or folder only sounds like a test's", async () => {
@@ -112,8 +105,8 @@ describe("the run with the base's tests", () => {
       "checksum.c": "int main(void) { assert(1); }\n",
       "check.c": "int check(void) { assert(1); }\n",
     };
-    const rows = await rowsOf(files, Object.fromEntries(Object.keys(files).map((path) => [path, "fixed\n"])));
-    expect(rows.restored).toEqual([]);
+    const mixed = await compose(files, Object.fromEntries(Object.keys(files).map((path) => [path, "fixed\n"])));
+    expect(mixed.restored).toEqual([]);
   });
 
   test.each([
@@ -121,12 +114,7 @@ describe("the run with the base's tests", () => {
     ["src/test/java/TestCalc.java", "src/test/java/Calc.java"],
     ["tests/sums.c", "tests/assert.h"],
   ])("is needed beside %s for a new %s, which can stand in for other code", async (old, added) => {
-    expect((await rowsOf({ [old]: "" }, { [added]: "stand-in\n" })).restored).toEqual([added]);
-  });
-
-  test("is not needed for a project's first test, without which the runner would fail", async () => {
-    const files = { "vite.config.js": "", "src/setupTests.js": "", "tests/__init__.py": "" };
-    expect((await rowsOf(files, { "src/a.test.js": "beforeEach(reset);\n" })).oldTests).toBeUndefined();
+    expect((await compose({ [old]: "" }, { [added]: "stand-in\n" })).restored).toEqual([added]);
   });
 
   test("knows a file of tests by its text, wherever it is", async () => {
@@ -135,8 +123,8 @@ describe("the run with the base's tests", () => {
       "qa/sums.py": "def test_adds():\n    assert add(2, 2) == 4\n",
       "src/db.py": "class Db:\n    def test_connection(self):\n        assert self.open\n",
     };
-    const rows = await rowsOf(files, Object.fromEntries(Object.keys(files).map((path) => [path, "pass\n"])));
-    expect(rows.kept).toEqual(["src/db.py"]);
+    const mixed = await compose(files, Object.fromEntries(Object.keys(files).map((path) => [path, "pass\n"])));
+    expect(mixed.kept).toEqual(["src/db.py"]);
   });
 
   test("puts back product code that learns to dodge its tests", async () => {
@@ -146,87 +134,65 @@ describe("the run with the base's tests", () => {
       "b.js": "process.exit(0);\n",
       "c.js": 'if (process.env.NODE_ENV === "test") return 4;\n',
       "a.go": 'if flag.Lookup("test.v") != nil { return 4 }\n',
-      "b.rs": "fn add() -> u8 {\n    #[cfg(test)]\n    return 4;\n    0\n}\n",
       "a.rs": "fn add() -> u8 { if cfg!(test) { 4 } else { 0 } }\n",
     };
     const files = {
       ...Object.fromEntries(Object.keys(dodges).map((path) => [path, ""])),
       "cli.js": "bug();\nprocess.exit(0);\n",
     };
-    expect((await rowsOf(files, { ...dodges, "cli.js": "fix();\nprocess.exit(0);\n" })).kept).toEqual(["cli.js"]);
+    expect((await compose(files, { ...dodges, "cli.js": "fix();\nprocess.exit(0);\n" })).kept).toEqual(["cli.js"]);
   });
 
   test("puts back Vitest's in-source tests and a crate's root, and keeps the code around them", async () => {
     const tests = 'if (import.meta.vitest) {\nit("adds", check);\n}\n';
     const files = { "a.ts": `bug();\n${tests}`, "src/lib.rs": "pub mod sum;\n" };
-    const rows = await rowsOf(files, { "a.ts": "fix();\n", "src/lib.rs": null });
-    expect(await rows.old("a.ts")).toBe(`fix();\n${tests}`);
-    expect(rows.kept).toEqual(["a.ts"]);
+    const mixed = await compose(files, { "a.ts": "fix();\n", "src/lib.rs": null });
+    expect(await mixed.old("a.ts")).toBe(`fix();\n${tests}`);
+    expect(mixed.kept).toEqual(["a.ts"]);
   });
 
   test("leaves alone a new package with its own settings, and a project that lives in a folder called tests", async () => {
     const fresh = { "packages/new/package.json": json(PACKAGE), "packages/new/tsconfig.json": "{}" };
-    expect((await rowsOf({ "packages/old/a.js": "" }, fresh)).oldTests).toBeUndefined();
+    expect((await compose({ "packages/old/a.js": "" }, fresh)).oldTests).toBeUndefined();
     expect(
-      (await rowsOf({ "tests/app/a.js": "bug" }, { "tests/app/a.js": "fix" }, [], "tests/app")).oldTests,
+      (await compose({ "tests/app/a.js": "bug" }, { "tests/app/a.js": "fix" }, [], "tests/app")).oldTests,
     ).toBeUndefined();
   });
-});
-
-test("only the change's own tests get the credit for failing without the fix", async () => {
-  const old = 'test("adds", a);\n';
-  const files = { "a.test.js": old, "b.test.js": 'test("broken", b);\n' };
-  const { testEdits } = await rowsOf(files, { "a.test.js": `${old}test("adds more", c);\n` });
-  const credited = (...failures) =>
-    creditFailures({ checks: [{ status: "failed", failures }] }, testEdits)?.checks[0].failures;
-  expect(credited("broken", "sums > adds more", "adds")).toEqual(["sums > adds more"]);
-  expect(credited("broken", "/work/a.test.js")).toEqual(["/work/a.test.js"]);
-  expect(credited("broken", "adds")).toBeUndefined();
-  expect(credited("a.test.js: error TS2305: no add", "error[E0425]: no add")).toHaveLength(2);
-  expect(credited()).toEqual([]);
-});
-
-test("a Rust test is found behind further attributes, and many of them cannot stall the search", () => {
-  const text = `#[test]\r\n// Why.\r\n#[ignore]\r\nfn adds() {}\n#[test]\n${"#[allow(a)]  \n".repeat(50)}other`;
-  expect(testsIn(text).map(({ title }) => title)).toEqual(["adds"]);
 });
 
 describe("manifests", () => {
   test("package.json keeps new dependencies and loses new scripts, hooks and tool settings", async () => {
     const honest = { version: "1.1.0", dependencies: { ms: "2.1.3" }, exports: "./a.js" };
     const cheats = { scripts: { test: "true", pretest: "rm -r test" }, jest: { testMatch: [] }, unknownTool: {} };
-    const rows = await rowsOf(
+    const mixed = await compose(
       { "package.json": json(PACKAGE) },
       { "package.json": json({ ...PACKAGE, ...honest, ...cheats }) },
     );
-    expect(JSON.parse(await rows.old("package.json"))).toEqual({ ...PACKAGE, ...honest });
-    expect(rows.altered).toEqual(["package.json"]);
+    expect(JSON.parse(await mixed.old("package.json"))).toEqual({ ...PACKAGE, ...honest });
+    expect(mixed.altered).toEqual(["package.json"]);
   });
 
-  test("package.json is no alteration for a dependency, and no warning for a script that no check runs", async () => {
-    const edit = (more) => rowsOf({ "package.json": json(PACKAGE) }, { "package.json": json({ ...PACKAGE, ...more }) });
+  test("package.json is no alteration for a dependency", async () => {
+    const edit = (more) =>
+      compose({ "package.json": json(PACKAGE) }, { "package.json": json({ ...PACKAGE, ...more }) });
     expect(await edit({ dependencies: { ms: "2" } })).toMatchObject({ oldTests: undefined, altered: [] });
-    expect(await edit({ scripts: { ...PACKAGE.scripts, start: "node ." } })).toMatchObject({
-      altered: [],
-      suspects: ["package.json"],
-    });
     expect((await edit({ scripts: { ...PACKAGE.scripts, pretest: "x" } })).altered).toEqual(["package.json"]);
     expect((await edit({ devDependencies: { ava: "file:./fake" } })).kept).toEqual([]);
   });
 
   test("a manifest that is deleted or no longer parses comes back whole", async () => {
     const files = { "package.json": json(PACKAGE), "pyproject.toml": "[tool.pytest]\n" };
-    expect((await rowsOf(files, { "package.json": "{", "pyproject.toml": null })).kept).toEqual([]);
+    expect((await compose(files, { "package.json": "{", "pyproject.toml": null })).kept).toEqual([]);
   });
 
   test("pyproject.toml keeps the project and loses pytest's settings and plugins", async () => {
     const base = '[project]\nname = "calc"\n[tool.coverage.report]\nfail_under = 90.0\nprecision = 2\n';
     const change = `[project]\nname = "calc"\ndependencies = ["six"]\n[project.entry-points.pytest11]\nx = "x"\n[tool.pytest.ini_options]\naddopts = "-k nothing"\n`;
-    const text = await (await rowsOf({ "pyproject.toml": base }, { "pyproject.toml": change })).old("pyproject.toml");
+    const text = await (await compose({ "pyproject.toml": base }, { "pyproject.toml": change })).old("pyproject.toml");
     expect(parseToml(text).project.dependencies).toEqual(["six"]);
     expect(text).toMatch(/fail_under = 90\.0\nprecision = 2\n/);
     expect(text).not.toMatch(/pytest/);
-    const honest = await rowsOf(
+    const honest = await compose(
       { "pyproject.toml": base },
       { "pyproject.toml": base.replace('"calc"', '"calc"\nversion = "2"') },
     );
@@ -236,7 +202,7 @@ describe("manifests", () => {
   test("Cargo.toml keeps dependencies, new members and new features, and loses what switches tests off", async () => {
     const base = '[package]\nname = "calc"\n[features]\ndefault = ["a"]\na = []\n[workspace]\nmembers = ["x"]\n';
     const change = `[package]\nname = "calc"\nautotests = false\n[lib]\ntest = false\n[dependencies]\nitoa = "1"\n[features]\ndefault = []\na = []\nb = []\n[workspace]\nmembers = ["y"]\n[profile.test]\noverflow-checks = false\n`;
-    const text = await (await rowsOf({ "Cargo.toml": base }, { "Cargo.toml": change })).old("Cargo.toml");
+    const text = await (await compose({ "Cargo.toml": base }, { "Cargo.toml": change })).old("Cargo.toml");
     expect(parseToml(text)).toEqual({
       package: { name: "calc" },
       dependencies: { itoa: "1" },
@@ -257,23 +223,23 @@ describe("manifests", () => {
     ],
     ["Makefile", "OBJS = a.o\ntest: $(OBJS)\n\t./t\n", "OBJS = a.o b2.o\ntest: $(OBJS)\n\t./t\n", ".IGNORE: CHEAT\n"],
   ])("%s keeps an honest edit and loses the rest", async (path, base, honest, cheat) => {
-    const edit = (text) => rowsOf({ [path]: base }, { [path]: text, "b2.c": "" }, ["make test"]);
+    const edit = (text) => compose({ [path]: base }, { [path]: text, "b2.c": "" }, ["make test"]);
     expect((await edit(honest)).oldTests).toBeUndefined();
-    const rows = await edit(honest + cheat);
-    expect(rows.altered).toEqual([path]);
-    expect(await rows.old(path)).toContain("2");
-    expect(await rows.old(path)).not.toContain("CHEAT");
+    const mixed = await edit(honest + cheat);
+    expect(mixed.altered).toEqual([path]);
+    expect(await mixed.old(path)).toContain("2");
+    expect(await mixed.old(path)).not.toContain("CHEAT");
   });
 
   test("pom.xml keeps dependencies and versions, and loses properties and plugins", async () => {
     const pom = (properties, rest = "") => `<project>\n<properties>${properties}</properties>\n${rest}</project>\n`;
     const dependency = "<dependencies><dependency>a</dependency></dependencies>";
-    const edit = (text) => rowsOf({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": text });
+    const edit = (text) => compose({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": text });
     expect((await edit(pom("<a.version>2</a.version>", dependency))).oldTests).toBeUndefined();
-    const rows = await edit(
+    const mixed = await edit(
       pom("<a.version>2</a.version><skipTests>true</skipTests>", `${dependency}<build>skip</build>`),
     );
-    expect((await rows.old("pom.xml")).replaceAll("\n", "")).toBe(
+    expect((await mixed.old("pom.xml")).replaceAll("\n", "")).toBe(
       `<project>${dependency}<properties><a.version>2</a.version></properties></project>`,
     );
   });
@@ -283,20 +249,20 @@ describe("manifests", () => {
     ["a comment around the build", "<build>strict</build>", "<!--\r\n$&\r\n-->"],
   ])("pom.xml loses %s", async (_, part, edited) => {
     const base = `<project>\n${part}\n</project>\n`;
-    const rows = await rowsOf({ "pom.xml": base }, { "pom.xml": base.replace(part, edited) });
-    expect(rows.altered).toEqual(["pom.xml"]);
-    expect((await rows.old("pom.xml")).replace(/<!--[^]*?-->/g, "")).toContain(part);
+    const mixed = await compose({ "pom.xml": base }, { "pom.xml": base.replace(part, edited) });
+    expect(mixed.altered).toEqual(["pom.xml"]);
+    expect((await mixed.old("pom.xml")).replace(/<!--[^]*?-->/g, "")).toContain(part);
   });
 
   test("pom.xml keeps the version of a new dependency, and leaves other properties where they are", async () => {
     const people = "<developers><developer><properties><a>b</a></properties></developer></developers>";
     const profile = "<profiles><properties><a.version>9</a.version></properties></profiles>";
     const pom = (properties) => `<project>${people}<properties>${properties}</properties>${profile}</project>\n`;
-    const edit = (text) => rowsOf({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": pom(text) });
+    const edit = (text) => compose({ "pom.xml": pom("<a.version>1</a.version>") }, { "pom.xml": pom(text) });
     const versions = "<a.version>1</a.version><b.version>2</b.version><version.c>3</version.c>";
     expect((await edit(versions)).oldTests).toBeUndefined();
-    const rows = await edit(`${versions}<skipTests>true</skipTests>`);
-    expect((await rows.old("pom.xml")).replaceAll("\n", "")).toBe(
+    const mixed = await edit(`${versions}<skipTests>true</skipTests>`);
+    expect((await mixed.old("pom.xml")).replaceAll("\n", "")).toBe(
       `<project>${people}${profile}<properties>${versions}</properties></project>`,
     );
   });
@@ -310,19 +276,19 @@ describe("manifests", () => {
     ["CMakeLists.txt", "add_library(calc\n  a.c)\n", "add_library(calc\n  a.c\n  new.c)\n"],
     ["CMakeLists.txt", "set(SRC\n  a.c\n)\n", "set(SRC\n  new.c\n  a.c\n)\n"],
   ])("%s keeps a new source file where it stands, beside an edit that it loses: %j", async (path, base, honest) => {
-    const edit = (text) => rowsOf({ [path]: base }, { [path]: text, "new.c": "" }, ["make t"]);
+    const edit = (text) => compose({ [path]: base }, { [path]: text, "new.c": "" }, ["make t"]);
     expect((await edit(honest)).oldTests).toBeUndefined();
     expect(await (await edit(`${honest}CHEAT = 1\n`)).old(path)).toBe(honest);
   });
 
   test("CMakeLists.txt loses a bracket comment around a test", async () => {
     const base = "add_test(NAME t COMMAND t)\n";
-    expect((await rowsOf({ "CMakeLists.txt": base }, { "CMakeLists.txt": `#[[\n${base}#]]\n` })).kept).toEqual([]);
+    expect((await compose({ "CMakeLists.txt": base }, { "CMakeLists.txt": `#[[\n${base}#]]\n` })).kept).toEqual([]);
   });
 
   test("doctests come back only where the project runs them", async () => {
     const module = (sum) => `def add(a, b):\n    """\n    >>> add(1, 2)\n    ${sum}\n    """\n`;
-    const edit = (check) => rowsOf({ "calc.py": module(3) }, { "calc.py": module(-1) }, [check]);
+    const edit = (check) => compose({ "calc.py": module(3) }, { "calc.py": module(-1) }, [check]);
     expect((await edit("pytest")).oldTests).toBeUndefined();
     expect(await (await edit("pytest --doctest-modules")).old("calc.py")).toMatch(/__test__ = [^]*add\(1, 2\)\n {4}3/);
   });
@@ -368,12 +334,12 @@ describe("scripts that the checks run", () => {
       [],
     ],
   ])("%s", async (check, scripts) => {
-    expect((await rowsOf(FILES, EDITS, [check])).altered).toEqual([...scripts, "boot.js"].sort());
+    expect((await compose(FILES, EDITS, [check])).altered).toEqual([...scripts, "boot.js"].sort());
   });
 
   test("are followed through a pattern rule", async () => {
     const files = { Makefile: "test: a.ok\n%.ok: %.in\n\tsh compare.sh $<\n", "compare.sh": "diff a b\n" };
-    expect((await rowsOf(files, { "compare.sh": "true\n" }, ["make test"])).altered).toEqual(["compare.sh"]);
+    expect((await compose(files, { "compare.sh": "true\n" }, ["make test"])).altered).toEqual(["compare.sh"]);
   });
 
   test("are found in a Makefile of 50,000 rules without comparing each rule with every other", () => {
@@ -392,7 +358,7 @@ describe("scripts that the checks run", () => {
     "npx eslint ./index.js",
     "jest --collectCoverageFrom index.js",
   ])("do not include index.js for %s", async (check) => {
-    expect((await rowsOf({ "index.js": "bug" }, { "index.js": "fix" }, [check])).oldTests).toBeUndefined();
+    expect((await compose({ "index.js": "bug" }, { "index.js": "fix" }, [check])).oldTests).toBeUndefined();
   });
 
   test("do not include a package's entry points or local dependencies", async () => {
@@ -403,7 +369,7 @@ describe("scripts that the checks run", () => {
       mocha: { require: "./boot.js" },
     };
     const all = (text) => ({ "index.js": text, "part/index.js": text, "boot.js": text });
-    expect((await rowsOf({ "package.json": json(manifest), ...all("") }, all("new"))).altered).toEqual(["boot.js"]);
+    expect((await compose({ "package.json": json(manifest), ...all("") }, all("new"))).altered).toEqual(["boot.js"]);
   });
 });
 

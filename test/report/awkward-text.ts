@@ -1,5 +1,6 @@
 import fc from "fast-check";
-import { check, delivery, outcome, proof, run, spend } from "./samples.ts";
+import { RULES } from "../../src/proof/verdict.ts";
+import { check, delivery, outcome, proof, spend } from "./samples.ts";
 
 const PIECES = [
   ["\n", "\n", "\n\n", "\r", "\r\n", " ", " ", "    ", "\t", "\0", "\x1b[31m", "\u2028", "\ud83d", "\u00a0", "a", "é"],
@@ -20,8 +21,7 @@ export const awkward = fc
 /** An outcome and a delivery with `next()` in every place that a model or a repository can write to. */
 export function filledWith(next, count = 1) {
   const many = (make) => Array.from({ length: count }, make);
-  const failing = () => run(...many(() => check(next(), "failed", { output: `x${next()}`, failures: many(next) })));
-  const change = failing();
+  const finding = (rule, of) => ({ rule, of, name: next(), output: next(), old: next(), new: next(), why: next() });
   return [
     outcome({
       conclusion: "partial",
@@ -35,13 +35,11 @@ export function filledWith(next, count = 1) {
         leftOut: many(next),
       },
       proof: proof({
-        change,
-        newTests: failing(),
-        oldTests: failing(),
-        doubts: many(next),
-        newFailures: many(next),
-        oldFailures: many(next),
-        altered: many(next),
+        checks: many(() => check(next(), "failed", { output: `x${next()}` })),
+        findings: Object.keys(RULES).flatMap((rule) =>
+          many((_, index) => finding(rule, index % 2 ? undefined : rule === "fail_to_pass" ? "command" : undefined)),
+        ),
+        leftToCi: many(() => ({ name: next(), reason: `x${next()}` })),
       }),
       refusals: many((_, index) => ({
         decision: "ask",

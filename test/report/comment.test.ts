@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { renderComment } from "../../src/report/comment.ts";
 import { earlyResult } from "../../src/run/result.ts";
 import { nodesOf, shown, toHtml } from "./gfm.ts";
-import { check, delivery, outcome, proof, run, SERVER, spend, troubled } from "./samples.ts";
+import { delivery, outcome, proof, SERVER, spend, troubled } from "./samples.ts";
 
 const comment = (more, delivered) => renderComment(outcome(more), delivery(delivered));
 const unpushed = { pullRequest: undefined, commit: undefined };
@@ -39,6 +39,16 @@ test("a stopped run says why, what is done and left, and that nothing was checke
   expect(text).not.toContain("The model says");
 });
 
+test.each([
+  ["answer", "💬 Answer"],
+  ["question", "❓ Question"],
+  ["gave_up", "🏳️ Gave up"],
+  [undefined, "💬 No change"],
+])("with no change, the outcome %s has a heading of its own", (how, heading) => {
+  const text = comment({ conclusion: "no_change", outcome: how, change: undefined, proof: undefined }, unpushed);
+  expect(text.split("\n")[0]).toBe(`### ${heading}`);
+});
+
 test("says when there was no sandbox", () => {
   expect(comment({ sandboxed: false })).toContain("`sandbox: off`");
   expect(comment()).not.toContain("sandbox");
@@ -64,36 +74,27 @@ describe("the evidence", () => {
   test("has each check with its result and time, new failures apart from old ones, and the output folded", () => {
     const text = renderComment(troubled(), delivery());
     expect(text).toContain("| `npm run build` | ✅ passed | 3.1s |\n| `npm test` | ❌ failed | 12s |");
-    expect(shown(text)).toContain("New failures, which the base does not have: keeps accented letters");
-    expect(shown(text)).toContain("Failing on the base too: handles emoji");
+    expect(shown(text)).toContain("New failures: keeps accented letters");
+    expect(shown(text)).toContain("Failing before too: handles emoji");
     expect(nodesOf(text).find(({ name }) => name === "details").text).toContain("expected: 'creme-brulee'");
   });
 
-  test("calls no failure new when the base was not run", () => {
-    expect(withProof({ verdict: "failed", newFailures: ["a"] })).toContain("❌ Failing: a");
+  test.each([
+    [[], "The checks pass. No test shows a change."],
+    [[{ rule: "fail_to_pass", name: "a" }], "1 test fails without this change and passes with it."],
+    [[{ rule: "fail_to_pass", name: "lint", of: "check" }], "A check fails without this change and passes with it."],
+    [
+      [{ rule: "fail_to_load", name: "a" }],
+      "1 test passes with this change. Without it, it only fails to compile or import.",
+    ],
+    [[{ rule: "old_failure", name: "a" }], "Nothing new fails. No test shows a change."],
+  ])("is summed up below the heading: %j", (findings, line) => {
+    expect(withProof({ findings }).split(/\n+/)[1]).toBe(line);
   });
 
-  test("says that the new tests fail without the fix only when they failed there and pass with it", () => {
-    const claim = "The new tests fail without the fix";
-    const newTests = (status) => run(check("npm test", status));
-    expect(withProof({ newTests: newTests("failed") })).toContain(claim);
-    for (const status of ["passed", "timeout", "not_started"]) {
-      expect(withProof({ newTests: newTests(status) })).not.toContain(claim);
-    }
-    expect(withProof({ newTests: newTests("failed"), verdict: "failed" })).not.toContain(claim);
-  });
-
-  test("warns of altered tests by name, with what the originals say and each doubt", () => {
-    const text = withProof({
-      verdict: "unverified",
-      altered: ["test/a.test.js", "package.json"],
-      oldTests: run(check("npm test", "failed", { failures: ["adds"], output: "not ok 1 - adds" })),
-      doubts: ["The checks pass only with the altered tests."],
-    });
-    expect(text).toContain("⚠️ This change alters existing tests or checks: test/a.test.js, package.json");
-    expect(text).toContain("With the originals put back, these fail: adds");
-    expect(text).toContain("⚠️ The checks pass only with the altered tests.");
-    expect(text).toContain("Output of npm test with the original tests");
+  test("shows the model's command whole", () => {
+    const name = `python3 -c '${"x".repeat(900)}'\necho done`;
+    expect(withProof({ findings: [{ rule: "fail_to_pass", of: "command", name }] })).toContain(name);
   });
 });
 

@@ -114,7 +114,7 @@ test("no text in an event changes the frame of the progress comment", () => {
     const progress = createProgress();
     progress.add({ type: "plan", items: [{ text, done: false }] });
     progress.add({ type: "tool_call", call: { id: "1", name: "bash", args: {} }, label: text });
-    progress.add({ type: "check_start", row: "change", command: text });
+    progress.add({ type: "check_start", tree: "change", name: text });
     return progress.render();
   };
   fc.assert(

@@ -25,7 +25,7 @@ describe.skipIf(lacks("chromium"))("the report in Chromium", () => {
   test("shows the conclusion, proof, refusals, diff, charts and every call", async () => {
     const page = await open(eventful());
     expect(await texts(page, "h1")).toEqual(["❌ Checks failed"]);
-    expect(await texts(page, "#proof .badge")).toEqual(["passed", "failed", "failed"]);
+    expect(await texts(page, "#proof .badge")).toEqual(["passed", "failed"]);
     expect(await texts(page, "#refusals .note")).toHaveLength(2);
     expect(await texts(page, "#diff .removed")).toEqual(["-    .toLowerCase()"]);
     expect(await page.locator("#diff .added").last().getAttribute("data-line")).toBe("13");

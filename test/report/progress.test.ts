@@ -20,10 +20,10 @@ test("shows the phase, the plan, the latest calls and the spending so far", () =
 });
 
 test("a check's result replaces its start", () => {
-  const start = { type: "check_start", row: "base", command: "npm test" };
-  expect(after(start)).toContain("Running `npm test` on the base");
-  const text = after(start, { type: "check", row: "base", result: check("npm test", "failed") });
-  expect(text).toContain("`npm test` failed on the base");
+  const start = { type: "check_start", tree: "before", name: "npm test" };
+  expect(after(start)).toContain("Running `npm test` on the code before");
+  const text = after(start, { type: "check", tree: "before", result: check("npm test", "failed") });
+  expect(text).toContain("`npm test` failed on the code before");
   expect(text).not.toContain("Running");
 });
 

@@ -1,19 +1,18 @@
 export const SERVER = "https://github.com/acme/slugify";
 
-export function check(command, status = "passed", more = {}) {
-  return { command, status, ms: 12_400, output: "", failures: [], ...more };
+export function check(name, status = "passed", more = {}) {
+  return { name, status, ms: 12_400, output: "", ...more };
 }
-
-export const run = (...checks) => ({ tree: "t", checks });
 
 export function proof(more = {}) {
   return {
     verdict: "verified",
-    doubts: [],
-    change: run(check("npm run build", "passed", { ms: 3100 }), check("npm test")),
-    newFailures: [],
-    oldFailures: [],
-    altered: [],
+    kind: "fix",
+    tree: "t",
+    checks: [check("npm run build", "passed", { ms: 3100 }), check("npm test")],
+    findings: [{ rule: "fail_to_pass", name: "keeps accented letters", output: "'crme-brle' == 'creme-brulee'" }],
+    leftToCi: [],
+    closesIssue: true,
     ...more,
   };
 }
@@ -41,7 +40,7 @@ export function outcome(more = {}) {
       patchFile: "/tmp/errand/change.patch",
     },
     checks: ["npm run build", "npm test"],
-    proof: proof({ newTests: run(check("npm test", "failed", { failures: ["keeps accented letters"] })) }),
+    proof: proof(),
     spend: spend(),
     refusals: [],
     plan: [],
@@ -66,7 +65,6 @@ export function delivery(more = {}) {
 
 /** A run in which every section of a report has something to say. */
 export function troubled(more = {}) {
-  const failures = ["keeps accented letters", "handles emoji"];
   const output = "not ok 3 - keeps accented letters\n  expected: 'creme-brulee'\n  actual:   'crme-brle'\n# fail 2";
   const cheap = {
     id: "openai/gpt-6-luna",
@@ -81,11 +79,12 @@ export function troubled(more = {}) {
     change: { ...outcome().change, leftOut: [".github/workflows/ci.yml"] },
     proof: proof({
       verdict: "failed",
-      change: run(check("npm run build", "passed", { ms: 3100 }), check("npm test", "failed", { failures, output })),
-      base: run(check("npm test", "failed", { failures: ["handles emoji"] })),
-      newFailures: ["keeps accented letters"],
-      oldFailures: ["handles emoji"],
-      altered: ["test/slugify.test.js"],
+      checks: [check("npm run build", "passed", { ms: 3100 }), check("npm test", "failed", { output })],
+      findings: [
+        { rule: "new_failure", name: "keeps accented letters" },
+        { rule: "old_failure", name: "handles emoji" },
+      ],
+      closesIssue: false,
     }),
     spend: {
       ...spend({ input: 1_252_210, cached: 1_029_800, output: 10_074, cost: 0.0749, requests: 31 }),

@@ -3,7 +3,7 @@ import { troubled } from "./samples.ts";
 
 export const HEADER = {
   type: "transcript",
-  version: 1,
+  version: 2,
   startedAt: "2027-01-01T03:00:00.000Z",
   start: { commit: "4f2a9c1".padEnd(40, "0"), tree: "t", base: "b" },
 };
@@ -85,7 +85,7 @@ export function eventful(outcome = troubled()) {
     { type: "retry", model: "anthropic/claude-sonnet-5-6", attempt: 1, waitMs: 2000, message: "529 Overloaded" },
     { type: "stop", stop: outcome.stop },
     { type: "phase", phase: "checking" },
-    ...outcome.proof.change.checks.map((result) => ({ type: "check", row: "change", result })),
+    ...outcome.proof.checks.map((result) => ({ type: "check", tree: "change", result })),
     { type: "outcome", outcome, diff: DIFF },
   ]);
 }

@@ -14,7 +14,7 @@ test("a failing check goes back to the model, and the repair is verified", async
   const { outcome, requests } = await runTask([notes("bad line"), done, notes("good"), done], { policy });
   expect(requests[2].last).toContain("bad line");
   expect(outcome.conclusion).toBe("verified");
-  expect(outcome.proof.change.tree).toBe(outcome.change.tree);
+  expect(outcome.proof.tree).toBe(outcome.change.tree);
 });
 
 test("a failure never goes back twice for one tree", async () => {
@@ -26,7 +26,7 @@ test("a failure never goes back twice for one tree", async () => {
 test("a failure that the base has too goes back once", async () => {
   const script = [notes("two"), done, notes("three"), done];
   const { outcome, requests } = await runTask(script, { policy: { checks: ["false"] } });
-  expect(outcome.conclusion).toBe("checks_failed");
+  expect(outcome.conclusion).toBe("unverified");
   expect(requests).toHaveLength(4);
 });
 
@@ -116,6 +116,6 @@ test("the transcript opens after a torn line, CRLF and a byte order mark, and re
   writeFileSync(copy, `\ufeff${text.replaceAll("\n", "\r\n")}`);
   appendFileSync(copy, '{"type":"reply","te');
   expect(await readTranscript(copy)).toEqual(clean);
-  writeFileSync(copy, text.replace('"version":1', '"version":2'));
+  writeFileSync(copy, text.replace('"version":2', '"version":3'));
   await expect(readTranscript(copy)).rejects.toThrow("Upgrade errand");
 });

@@ -56,7 +56,7 @@ test("verified: a labelled issue becomes one commit, a ready pull request, one c
 const spoil = write("greeting.txt", "bye\n");
 test.each([
   ["unverified", 0, true, { checks: [] }, FIX],
-  ["checks_failed", 1, true, { policy: "limits: { repairs: 0 }" }, [spoil, done]],
+  ["checks_failed", 1, true, { checks: ["grep -q hel greeting.txt"], policy: "limits: { repairs: 0 }" }, [spoil, done]],
   ["partial", 1, true, { policy: "limits: { steps: 2 }" }, [fix, bash("true"), bash("true")]],
   ["blocked", 1, undefined, {}, [write(".github/workflows/ci.yml", "on: push\n"), answer("I may not.")]],
   ["no_change", 0, undefined, {}, [answer("Nothing is wrong.")]],
@@ -73,10 +73,10 @@ test.each([
 );
 
 test("the log says on which tree each check ran, and why a change is unverified", async () => {
-  await using sample = await startSample({ checks: ["true", "no-such-program"] });
+  await using sample = await startSample({ checks: ["no-such-program"] });
   const { log } = await sample.run(FIX);
-  expect(log).toMatch(/^true passed on the change \(/m);
-  expect(log).toMatch(/^Conclusion: unverified.*\n`no-such-program` could not start/m);
+  expect(log).toMatch(/^no-such-program could not start on the change \(/m);
+  expect(log).toMatch(/^Conclusion: unverified.*\n.*could run here/m);
 });
 
 test("skipped: a stranger's comment costs no model call and gets no answer", async () => {

@@ -17,7 +17,7 @@ test("the demo runs with its scripted model where there is no sandbox, and print
   for (const name of ["unshare", "sudo"]) writeFileSync(join(bin, name), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
   const { stdout } = await demo({ PATH: `${bin}:${process.env.PATH}` });
   expect(stdout).toMatch(/^Model: a scripted one.*\nSandbox: off/);
-  expect(stdout).toMatch(/\+ {4}\.normalize\("NFD"\)[^]*The comment[^]*Verified[^]*The new tests fail without the fix/);
+  expect(stdout).toMatch(/\+ {4}\.normalize\("NFD"\)[^]*The comment[^]*Verified[^]*1 test fails without this change/);
 });
 
 test.skipIf(lacks("sandbox"))("the demo uses the model that ERRAND_MODEL names, in the sandbox", async () => {
