@@ -7,7 +7,6 @@ import type { CheckRunner } from "../checks/run.ts";
 import { startChecks } from "../checks/start.ts";
 import type { TreeFiles } from "../git/types.ts";
 import { Prover } from "../proof/prover.ts";
-import { finish } from "../tools/finish.ts";
 import { loadInstructions } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
@@ -16,7 +15,8 @@ import type { Workspace, Workspaces } from "../sandbox/types.ts";
 import { releaseDiskSpaceIfFull } from "./disk-reserve.ts";
 import { saveCheckpoint } from "./recover.ts";
 import type { EventSummary } from "./event-summary.ts";
-import { type Gated, gatherFrom } from "./gate.ts";
+import { NOTHING_GATED, type Gated, gatherFrom } from "./gate.ts";
+import { type JobDefinition, changesFiles, loadJob } from "./jobs.ts";
 import { refuseUnpricedModels } from "./settings.ts";
 import { type ConfigureAgent, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
@@ -24,6 +24,7 @@ import type { RunEvent, RunSetup } from "./types.ts";
 /** What a job works with: the model, its workspace and the checks. */
 export interface RunContext {
   setup: RunSetup;
+  job: JobDefinition;
   checks: string[];
   ledger: Ledger;
   conversation: Conversation;
@@ -35,6 +36,7 @@ export interface RunContext {
   toolbox: Toolbox;
   emit(event: RunEvent): void;
   events(): EventSummary;
+  clock(): Clock;
   /** The model hears this with its next tool result, and only once. */
   tellLater(text: string): void;
   /** Takes the model's files through the gate. A stop does not abort this, or the work would be lost. */
@@ -62,11 +64,12 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
   const onNotice = (text: string): void => emit({ type: "notice", text });
   const starting = startChecks({ ...setup, files, workspaces: session.workspaces, signal: closing, onNotice });
   const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" } as const;
-  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths] = await Promise.all([
+  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths, job] = await Promise.all([
     starting,
     starting.then((started) => started.workspaces.open(work)),
     loadInstructions(files, workingDirectory, policy.files.hide),
     startingPaths(setup, files),
+    loadJob(setup.job),
     models[0]?.warm(),
   ]);
   saveCheckpoint(setup, checks);
@@ -78,7 +81,6 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     policy,
     sandboxed: workspaces.sandboxed,
     paths,
-    checks,
     instructions: instructions.prompt,
   };
   const configureAgent: ConfigureAgent = async (role, place, extras) => {
@@ -105,11 +107,18 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     ...session,
     workspaces,
     commit: start.commit,
+    checks,
     tree,
     configureAgent,
     models: () => conversation.memory.models,
   });
-  const agent = await configureAgent("main", workspace, { subagent, outputSchema, finish });
+  const extra = job.tools?.(() => context);
+  const agent = await configureAgent(job.prompt(checks), workspace, {
+    subagent,
+    outputSchema,
+    extra,
+    finish: job.finish,
+  });
   const news: string[] = [];
   const known = new Set<string>();
   const conversation: Conversation = startConversation({
@@ -124,8 +133,9 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     checkpoint: (state) => setup.onStep?.(state, tree),
   });
 
-  return {
+  const context: RunContext = {
     setup,
+    job,
     checks,
     ledger,
     conversation,
@@ -136,16 +146,18 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     workspaces,
     prover: new Prover({ repo, runner, workingDirectory, sandboxed: workspaces.sandboxed, emit }),
     events: session.events,
+    clock: session.clock,
     tellLater(text) {
       if (!known.has(text)) news.push(text);
       known.add(text);
     },
     async gather() {
       releaseDiskSpaceIfFull(repo.stateDir);
-      return gatherFrom(workspace, setup, closing);
+      return changesFiles(setup.job) ? gatherFrom(workspace, setup, closing) : NOTHING_GATED;
     },
     owesResult: () => outputSchema !== undefined && session.events().structured === undefined,
   };
+  return context;
 }
 
 /** The files that the model begins with, relative to the working directory. */

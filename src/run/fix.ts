@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stopFor } from "../agent/halt.ts";
+import { HABITS } from "../agent/prompt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
 import { patchBetween } from "../git/trees.ts";
 import { describeOldFailures, feedbackOn } from "../proof/feedback.ts";
 import type { Proof } from "../proof/types.ts";
 import { RULES } from "../proof/verdict.ts";
+import { finish } from "../tools/finish.ts";
 import type { RunContext } from "./context.ts";
 import { type Ending, claimOf } from "./ending.ts";
 import type { Gated } from "./gate.ts";
+import type { JobDefinition } from "./jobs.ts";
 import { Repairs } from "./repairs.ts";
 import type { Start, Task } from "./types.ts";
 
@@ -18,8 +21,22 @@ const FIRST_REQUEST_MS = 50;
 /** How often a proof sends the model back to work, which decides whether its cache is worth keeping warm. */
 const ODDS_OF_REPAIR = 0.3;
 
+const PROMPT = `You are errand, a coding agent. Nobody can answer while you work, so decide for yourself, and ask only if you cannot go on.
+Read the code before you change it, and fix the cause with a small change in the project's style. Cover a fix or a feature with a test that fails without it. Never weaken or skip a test to make it pass. ${HABITS}
+errand commits your final files for you: do not commit or push, and delete scratch files.
+End by calling finish. Giving up honestly is always open to you.`;
+
+export const fixJob: JobDefinition = {
+  prompt: (checks) =>
+    checks.length > 0
+      ? `${PROMPT}\nWhen you finish, errand runs these and compares each test with the old code: ${checks.join("; ")}`
+      : PROMPT,
+  finish,
+  run: fix,
+};
+
 /** The job that changes code: work, gate and prove, and while that fails, repair or hand over to the next model. */
-export async function fix(context: RunContext, task: Task, clock: Clock): Promise<Ending> {
+async function fix(context: RunContext, task: Task, clock: Clock): Promise<Ending> {
   const { conversation, prover, setup, emit } = context;
   const { start, policy } = setup;
   const tell = (text: string): Promise<Stop> =>

@@ -39,6 +39,8 @@ export interface Gated {
   hasLostEdits?: boolean;
 }
 
+export const NOTHING_GATED: Gated = { leftOut: [], unresolved: [], diff: "", notices: [] };
+
 /** Takes a workspace's files through the gate. */
 export async function gatherFrom(workspace: Workspace, gate: Gate, signal: AbortSignal): Promise<Gated> {
   const { tree, warnings, hasLostEdits } = await workspace.snapshot(signal);

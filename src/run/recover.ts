@@ -7,7 +7,8 @@ import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { releaseDiskSpace } from "./disk-reserve.ts";
 import { resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
-import { gatherFrom } from "./gate.ts";
+import { NOTHING_GATED, gatherFrom } from "./gate.ts";
+import { changesFiles } from "./jobs.ts";
 import { dismissCommitted } from "./leaks.ts";
 import { masked } from "./mask.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
@@ -17,10 +18,20 @@ import { workspaceSettings } from "./settings.ts";
 const CHECKPOINT = "checkpoint.json";
 
 /** What never changes during a run. With the transcript and the workspace's files, it is enough to deliver. */
-type Checkpoint = Pick<RunSetup, "start" | "policy" | "sandbox" | "workingDirectory"> & { checks: string[] };
+type Checkpoint = Pick<RunSetup, "job" | "start" | "policy" | "sandbox" | "workingDirectory"> & { checks: string[] };
 
-export function saveCheckpoint({ repo, start, policy, sandbox, workingDirectory }: RunSetup, checks: string[]): void {
-  saveState(join(repo.stateDir, CHECKPOINT), { start, policy, sandbox, workingDirectory, checks } satisfies Checkpoint);
+export function saveCheckpoint(
+  { repo, job, start, policy, sandbox, workingDirectory }: RunSetup,
+  checks: string[],
+): void {
+  saveState(join(repo.stateDir, CHECKPOINT), {
+    job,
+    start,
+    policy,
+    sandbox,
+    workingDirectory,
+    checks,
+  } satisfies Checkpoint);
 }
 
 /** What a run that was killed had reached: its result, or else its files as they were. Undefined if work never began. */
@@ -44,8 +55,10 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
 
   let keep = true;
   try {
-    const workspace = await workspaces.open({ commit: start.commit, tree: start.tree, purpose: "work" });
-    const gated = await gatherFrom(workspace, { repo, policy, redactor, start }, signal);
+    const work = { commit: start.commit, tree: start.tree, purpose: "work" } as const;
+    const gated = changesFiles(checkpoint.job)
+      ? await gatherFrom(await workspaces.open(work), { repo, policy, redactor, start }, signal)
+      : NOTHING_GATED;
     const events = new EventSummary();
     for (const entry of entries) events.add(entry);
     const stop = finished?.stop ?? { kind: "crashed", message: "the step was killed." };

@@ -7,21 +7,22 @@ import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { startClock } from "./clock.ts";
 import { type Ending, resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
-import { passGate } from "./gate.ts";
+import { NOTHING_GATED, passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
 import { conclude, earlyResult } from "./result.ts";
-import { beforeOf, fix } from "./fix.ts";
+import { beforeOf } from "./fix.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
 import type { Result, RunSetup, Session, Task } from "./types.ts";
 import { askWhen } from "./when.ts";
 import { type RunContext, createRunContext } from "./context.ts";
-import { workspaceSettings } from "./settings.ts";
+import { limitedForStranger, workspaceSettings } from "./settings.ts";
 
 /** A result, with the text of its patch for the transcript. */
 type Finished = { result: Result; diff: string };
 
 /** Starts to prepare at once, so that the caller's own preparations overlap with the sandbox's. */
-export function openSession(setup: RunSetup): Session {
+export function openSession(given: RunSetup): Session {
+  const setup = given.fromStranger ? limitedForStranger(given) : given;
   const { repo, start, policy, redactor } = setup;
   const transcriptFile = transcriptPath(repo.stateDir);
   const openedAt = Date.now();
@@ -58,19 +59,18 @@ export function openSession(setup: RunSetup): Session {
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
     context.ledger.renewSteps();
-    return end(await fix(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
+    return end(await context.job.run(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
   }
 
   /** Whatever went wrong, the files are gathered once more. */
   async function endAfter(error: unknown, task: Task): Promise<Finished> {
     const stop = stopFor(error, clock.signal);
     if (stop.kind === "crashed" && !events.replied) return endEarly("error", messageOf(error));
-    const nothing = { leftOut: [], unresolved: [], diff: "", notices: [] };
     const gated = await context?.gather().catch((cause: unknown) => {
       keepFiles = true;
-      return { ...nothing, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
+      return { ...NOTHING_GATED, objection: `The changed files could not be gathered: ${messageOf(cause)}` };
     });
-    return end({ stop, gated: gated ?? nothing }, task);
+    return end({ stop, gated: gated ?? NOTHING_GATED }, task);
   }
 
   function endEarly(cause: "skipped" | "error", reason: string): Finished {

@@ -55,3 +55,21 @@ export function workspaceSettings(setup: Pick<RunSetup, "policy" | "sandbox" | "
   const { files, env, network } = policy;
   return { sandbox, workingDirectory, hide: files.hide, expose: files.expose, env, network };
 }
+
+/** A stranger's code or text gets the sandbox, and none of what the policy or a writer grants. */
+export function limitedForStranger(setup: RunSetup): RunSetup {
+  const { policy, sandbox } = setup;
+  if (sandbox === "off") {
+    throw new SetupError(
+      `A ${setup.job} of what a stranger wrote needs the sandbox. Remove "sandbox: off", and use a runner that has one.`,
+    );
+  }
+  const network = { allow: [], services: [] };
+  return {
+    ...setup,
+    policy: { ...policy, env: [], network, files: { ...policy.files, expose: [] }, mcp: {} },
+    allowed: [],
+    // Those that were warmed up have the policy's grants.
+    workspaces: undefined,
+  };
+}

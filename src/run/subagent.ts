@@ -1,6 +1,6 @@
 import { type Conversation, startConversation } from "../agent/conversation.ts";
 import type { Ledger } from "../agent/ledger.ts";
-import type { Briefing } from "../agent/prompt.ts";
+import { HABITS } from "../agent/prompt.ts";
 import type { AgentEvent, Clock } from "../agent/types.ts";
 import type { Model } from "../models/types.ts";
 import type { createToolbox } from "../tools/toolbox.ts";
@@ -10,9 +10,17 @@ import type { Workspace, Workspaces } from "../sandbox/types.ts";
 /** Each holds a sandbox of its own. */
 const AT_ONCE = 4;
 
+const ROLE = `You help a coding agent with one job, in a throwaway copy of its files: your edits are discarded.
+${HABITS}
+To finish, reply with no tool call: a short report that stands alone, with exact paths, lines and code.`;
+
+function roleOf(checks: string[]): string {
+  return checks.length > 0 ? `${ROLE}\nThe repository's checks are: ${checks.join("; ")}` : ROLE;
+}
+
 /** Gives a conversation its tools and prompt for one workspace. */
 export type ConfigureAgent = (
-  role: Briefing["role"],
+  role: string,
   workspace: Workspace,
   extras?: Partial<Parameters<typeof createToolbox>[0]>,
 ) => Promise<{ toolbox: Toolbox; system: string; ledger: Ledger }>;
@@ -20,6 +28,7 @@ export type ConfigureAgent = (
 export interface Parent {
   workspaces: Workspaces;
   commit: string;
+  checks: string[];
   tree(): Promise<string>;
   models(): Model[];
   clock(): Clock;
@@ -52,7 +61,7 @@ async function runSubagent(parent: Parent, subagent: number, prompt: string, sig
   let toolbox: Toolbox | undefined;
   try {
     const vision = (): boolean => conversation.memory.model.vision;
-    const agent = await parent.configureAgent("subagent", workspace, { emit, signal, vision });
+    const agent = await parent.configureAgent(roleOf(parent.checks), workspace, { emit, signal, vision });
     toolbox = agent.toolbox;
     const models = parent.models();
     const conversation: Conversation = startConversation({ ...agent, models, emit, diff: async () => "" });

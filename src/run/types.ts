@@ -36,8 +36,14 @@ export interface Start {
   merging?: { commit: string; conflicts: string[] };
 }
 
+export type JobName = "fix";
+
 /** What to do, and from where. Plain data that names no forge. */
 export interface Assignment {
+  /** The default is `fix`. */
+  job?: JobName;
+  /** The code or the text is a non-writer's, and no writer has vouched for it. */
+  fromStranger?: boolean;
   task: Task;
   start: Start;
   /** The commit that the policy, instruction files and checks are read from. */

@@ -23,6 +23,7 @@ export async function openTools(setup: ToolboxSetup): Promise<ToolSet> {
 
   const tools = [bash, readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
   if (setup.subagent) tools.push(subagent(setup.subagent));
+  tools.push(...(setup.extra ?? []));
   if (setup.finish) tools.push(setup.finish);
   if (policy.network.allow.some((host) => !PACKAGE_HOST.test(host)) || "fetch_url" in policy.tools)
     tools.push((await import("./fetch-url.ts")).fetchUrl);

@@ -28,6 +28,8 @@ export interface ToolboxSetup {
   subagent?: RunSubagent;
   /** The tool that ends the work. The policy cannot deny it. */
   finish?: Tool;
+  /** The tools that only this job has. */
+  extra?: Tool[];
   /** Ends the start-up of servers. */
   signal: AbortSignal;
   /** For what happens outside any call. */

@@ -80,6 +80,7 @@ export class Runner {
         progress.add(event);
       };
       const workspaces = this.#workspaces;
+      if (assignment.fromStranger) await workspaces?.close();
       this.#session = openSession({
         ...assignment,
         ...settings,
