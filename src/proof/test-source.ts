@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import { matchesGlob } from "../policy/glob.ts";
-import type { ChangedTest } from "../tools/finish.ts";
 import type { Test } from "./results.ts";
-import type { TestEdit } from "./types.ts";
+import type { ChangedTest, TestEdit } from "./types.ts";
 
 const MAX_LINES = 400;
 const FILLER = new Set(["test", "tests", "should", "it"]);

@@ -1,5 +1,12 @@
 import type { CheckRun, SkippedCheck } from "../checks/types.ts";
-import type { ChangeKind, ChangedTest } from "../tools/finish.ts";
+
+export type ChangeKind = "fix" | "feature" | "refactor" | "docs" | "test" | "chore";
+
+/** The model's reason for changing or removing old tests. The name may be a file or a glob. */
+export interface ChangedTest {
+  name: string;
+  why: string;
+}
 
 /**
  * The trees that checks run on. `newTests` is the code before with the change's tests. `oldTests` is the change with

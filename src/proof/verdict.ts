@@ -1,9 +1,8 @@
 import type { CheckRun } from "../checks/types.ts";
-import type { ChangeKind } from "../tools/finish.ts";
 import { type TreeResults, compareTests } from "./compare-tests.ts";
 import { failsBesideTests, hasNothingNew, passes, resultsOf, summarize } from "./results.ts";
 import { reasonFor } from "./test-source.ts";
-import type { ChangeSummary, CheckRuns, Claim, Evidence, Finding, Rule, Verdict } from "./types.ts";
+import type { ChangeKind, ChangeSummary, CheckRuns, Claim, Evidence, Finding, Rule, Verdict } from "./types.ts";
 
 /** `rounds` is how often a finding goes back to the model: up to `limits.repairs` times, or once. */
 export const RULES: Record<Rule, { verdict: Verdict["verdict"]; rounds?: "repairs" | "once" }> = {

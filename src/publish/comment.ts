@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError, messageOf } from "../errors.ts";
 import { createOnce, isRefusal, statusOf } from "../forge/client.ts";
 import { type Marker, readMarker, withMarker } from "../forge/marker.ts";
-import { namesOf, needsEvidence } from "../proof/verdict.ts";
 import { renderComment } from "../report/comment.ts";
 import { createProgress } from "../report/progress.ts";
 import type { Delivery } from "../report/types.ts";
@@ -128,7 +127,9 @@ function workingMarker({ run, destination }: PublishState): Marker {
 
 /** `result` must be redacted already, since the marker is encoded. */
 export function finalMarker(state: PublishState, result: Result): Marker {
-  const failing = namesOf(result.proof, ["new_failure", "still_failing"]);
+  const failing = (result.proof?.findings ?? []).flatMap(({ rule, name }) =>
+    rule === "new_failure" || rule === "still_failing" ? [name] : [],
+  );
   const notes = [
     result.reason,
     failing.length > 0 && `Still failing: ${failing.slice(0, 10).join("; ")}`,
@@ -145,7 +146,7 @@ export function finalMarker(state: PublishState, result: Result): Marker {
     plan: result.plan,
     asked: [...new Set(asked)],
     change: state.identity,
-    kind: needsEvidence(result.claim?.kind) ? result.claim?.kind : undefined,
+    kind: result.claim?.kind,
     changedTests: result.claim?.changedTests?.length ? result.claim.changedTests : undefined,
   };
 }

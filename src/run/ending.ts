@@ -1,7 +1,7 @@
 import type { Limit, Stop } from "../agent/types.ts";
 import { DEFAULT_COST_LIMIT, type Policy } from "../policy/types.ts";
 import type { Claim, Proof } from "../proof/types.ts";
-import { keptKind } from "../proof/verdict.ts";
+import { keptKind, needsEvidence } from "../proof/verdict.ts";
 import { formatCount } from "../text.ts";
 import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
@@ -50,7 +50,9 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
 /** What the task and the model's calls of `finish` say about the change. */
 export function claimOf({ claim, when }: Partial<Task>, { finish }: EventSummary): Claim {
   const changedTests = [...(finish.changed_tests ?? []), ...(claim?.changedTests ?? [])];
-  return { ...claim, when, kind: keptKind(claim?.kind, finish.kind), changedTests, command: finish.command };
+  // That an earlier run was a chore says nothing about this one.
+  const kind = keptKind(needsEvidence(claim?.kind) ? claim?.kind : undefined, finish.kind);
+  return { ...claim, when, kind, changedTests, command: finish.command };
 }
 
 function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy): Causes {

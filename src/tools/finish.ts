@@ -15,8 +15,6 @@ const args = {
 
 /** What the model says when it ends its work. */
 export type Finish = z.infer<z.ZodMiniObject<typeof args>>;
-export type ChangeKind = NonNullable<Finish["kind"]>;
-export type ChangedTest = NonNullable<Finish["changed_tests"]>[number];
 
 export const FINISH = "finish";
 
