@@ -202,6 +202,13 @@ describe("jobs", () => {
     expect(found.skipped).toEqual([]);
   });
 
+  test("a version that only the matrix names chooses the cell too", async () => {
+    const found = await planOf(["tox -e ${{ matrix.env }}"], {
+      strategy: { matrix: { env: ["pypy3", "py39", "py312", "docs"] } },
+    });
+    expect(outline(found)).toEqual(["test: tox -e py312", "docs: tox -e docs"]);
+  });
+
   test("an axis that another job computes takes the version at hand, and its build is made again", async () => {
     const jobs = {
       test: job(
@@ -345,6 +352,11 @@ describe("bad input", () => {
     const last = workflow({ a: job([]) }, { on: "workflow_call" });
     const found = await plan({ [BAD]: calls("w0"), ...Object.fromEntries(chain), ".github/workflows/w8.yml": last });
     expect(found.notices).toEqual([expect.stringContaining("more than 20000 steps")]);
+  });
+
+  test("a command with very many flags is read at once", async () => {
+    const run = `uv ${"--group -p ".repeat(40)}!`;
+    expect(runs(await planOf([run]))).toEqual([run]);
   });
 
   test("a permission that is newer than the parser does not cost the workflow", async () => {

@@ -127,7 +127,10 @@ export function purposeOfName(name: string): Purpose | undefined {
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
-  if (/^(install|setup|bootstrap|download)$/.test(words[0] ?? "") || /^(set up\b|ensure-|(sync|init)$)/i.test(name))
+  if (
+    (/^(install|setup|bootstrap|download)$/.test(words[0] ?? "") && !/verif|valid/i.test(name)) ||
+    /^(set up\b|ensure-|(sync|init)$)/i.test(name)
+  )
     return "install";
   const purpose = NAMES.find(([, list]) => words.some((word) => new RegExp(`^(${any(list)})$`).test(word)))?.[0];
   return purpose === "install" && /check|verif|valid|ensure|audit|unused/i.test(name) ? undefined : purpose;
@@ -166,7 +169,7 @@ export function purposeOf(line: string): Purpose | undefined {
     );
   }
   const rest = line.slice(runner.length).replace(/^( run(-script)?| --run)? ?/, "");
-  const program = /^(npm|pnpm|yarn|bun|node)$/.test(runner) ? byProgram(rest) : undefined;
+  const program = /^(npm|pnpm|yarn|bun|node|composer)$/.test(runner) ? byProgram(rest) : undefined;
   if (program && isCheck(program)) return program;
   const tasks = rest
     .replace(/ -- .*/, "")
@@ -210,6 +213,15 @@ export function obstacleIn(line: string): string | undefined {
   const online =
     /^(gh|govulncheck|pip-audit|safety|snyk|trivy|osv-scanner|bundler?-audit)( |$)|^(\S+ ){1,2}(audit|outdated)\b|^cargo (deny|semver-checks)|^lychee(?!.*--offline)|link-?check|check-links/;
   return online.test(line) ? NEEDS_NETWORK : undefined;
+}
+
+export function startsService(line: string): boolean {
+  return /^docker(-compose| compose)? (.* )?(up|run .*(-d|--detach)|start)\b/.test(line);
+}
+
+/** Such as a loop that waits for a server, which set-up would wait for in vain. */
+export function callsService(line: string): boolean {
+  return /^(curl|wget) .*\b(localhost|127\.0\.0\.1)\b/.test(line);
 }
 
 /** Whether it installs or links the project itself, or takes packages away, as opposed to fetching dependencies. */

@@ -8,7 +8,7 @@ import type { Check, CheckJob, CheckPlan, PlanOptions } from "../types.ts";
 import { isErrand } from "./actions.ts";
 import { MEASURES_SPEED, NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
 import { FROM_EVENT, type Scope, evaluate, holds, isUnknown, partly, unknown } from "./expressions.ts";
-import { cellsOf, distance, shardOf, versionsAtHand, withoutVersions } from "./matrix.ts";
+import { cellsOf, distance, shardOf, versionsAtHand, versionsIn, withoutVersions } from "./matrix.ts";
 import { type Document, WorkflowError, listOf, readDocument } from "./parse.ts";
 import { type Artifact, type Cell, type Reader, type Step, asSetup, readCell, stringsOf } from "./steps.ts";
 
@@ -281,7 +281,7 @@ async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
     for (const cell of inCell) {
       const far = cell.skipped.some(({ reason }) => reason === OTHER_SYSTEM)
         ? 1e9
-        : distance(cell.toolchains, versions);
+        : distance({ ...versionsIn(matrix), ...cell.toolchains }, versions);
       cells.push({ ...cell, matrix, shard: job.uses ? cell.shard : shardOf(matrix), distance: far });
     }
   }
@@ -353,7 +353,7 @@ function obstacleInName(job: string, workflow: string): string | undefined {
   const isAboutSpeed = (name: string): boolean =>
     /bench|(?<![a-z])perf(ormance)?(?![a-z])|codspeed/i.test(name) && !/test|\bci\b/i.test(name);
   if (isAboutSpeed(job) || isAboutSpeed(workflow)) return MEASURES_SPEED;
-  return /downstream|third.party/i.test(job) ? NEEDS_NETWORK : undefined;
+  return /downstream|third.party|ecosystem/i.test(job) ? NEEDS_NETWORK : undefined;
 }
 
 /** The jobs of a reusable workflow. */

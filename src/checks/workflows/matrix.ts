@@ -66,6 +66,18 @@ export async function versionsAtHand(): Promise<Record<string, string>> {
   return { node, ...(python && { python }), ...(go && { go }) };
 }
 
+/** The versions that a cell's axes name, for jobs that choose an interpreter without a set-up action. */
+export function versionsIn(cell: Table): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(cell).flatMap(([key, value]) => {
+      const name = /^(py|python|node|go|ruby|rust|java|php|toolchain)([-_]?versions?)?$/i.exec(key)?.[1]?.toLowerCase();
+      const python = /^py3\.?(\d+)/.exec(String(value))?.[1];
+      if (python || String(value).startsWith("pypy")) return [["python", python ? `3.${python}` : String(value)]];
+      return name ? [[name === "py" ? "python" : name, String(value)]] : [];
+    }),
+  );
+}
+
 /** How far the toolchains that a job asks for are from those at hand. Where none is at hand, the newest is nearest. */
 export function distance(asked: Record<string, string>, versions: Record<string, string>): number {
   const numberOf = (version: string): number => {

@@ -5,7 +5,17 @@ import { matchesGlob } from "../../policy/glob.ts";
 import { type Table, table } from "../documents.ts";
 import type { Check, CheckKind, SetupStep, SkippedCheck } from "../types.ts";
 import { type Meaning, meaningOf } from "./actions.ts";
-import { NEEDS_DOCKER, installsProject, isCheck, isFixer, obstacleIn, purposeOfName, scriptOf } from "./commands.ts";
+import {
+  NEEDS_DOCKER,
+  callsService,
+  startsService,
+  installsProject,
+  isCheck,
+  isFixer,
+  obstacleIn,
+  purposeOfName,
+  scriptOf,
+} from "./commands.ts";
 import { FROM_EVENT, MARK, type Scope, evaluate, holds, isUnknown, partly, textOf, unknown } from "./expressions.ts";
 import { type Document, WorkflowError, listOf } from "./parse.ts";
 import { type Part, partsOf, withShellOptions } from "./scripts.ts";
@@ -254,9 +264,9 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
       const needs = part.lines.map(obstacleIn).find(Boolean);
       if (part.lines.some((line) => /^cargo install .*\bcross\b/.test(line))) obstacle ??= NEEDS_DOCKER;
       hasCloned ||= part.lines.some((line) => /^git (clone|init)/.test(line));
-      if (part.lines.some((line) => /^docker(-compose| compose)? (.* )?(up|run .*(-d|--detach)|start)\b/.test(line)))
-        testObstacle ??= "It needs a service.";
-      else if (role === "install" || role === "prepare") {
+      if (part.lines.some(startsService) || (role === "install" && part.lines.some(callsService))) {
+        if (!background) testObstacle ??= "It needs a service.";
+      } else if (role === "install" || role === "prepare") {
         if (stepObstacle || needs || obstacle) continue;
         // An install into a folder that a build made belongs to that tree.
         const entered = part.lines
@@ -389,7 +399,7 @@ function resolve(
     /^[\w-]+$/.test(name) && name !== branch ? ref : unknown("$ERRAND_BASE"),
   );
   const variables = Object.entries(step.env).map(([name, value]) => [name, fill(value)] as const);
-  const used = variables.filter(([name]) => run.includes(`$${name}`) || run.includes(`\${${name}`));
+  const used = variables.filter(([name]) => run.includes(`$${name}`) || run.includes(`\${${name}}`));
   return {
     script: run
       .replace(MARK, (_, name: string) => (name.startsWith("$") ? `\${${name.slice(1)}}` : "$UNKNOWN"))
