@@ -32,7 +32,7 @@ export const AGENTS = {
       ],
       env: { ERRAND_API_KEY: KEY, ...(cacheLifetime && { ERRAND_CACHE_LIFETIME: String(cacheLifetime) }) },
       // The command line has no schedule, so the policy asks for the tier that a scheduled run gets by itself.
-      home: { "flex.yml": { models: { [FLEX_MODEL]: { tier: "flex" } } } },
+      home: { "flex.yml": { checks: [], limits: { steps: 1000 }, models: { [FLEX_MODEL]: { tier: "flex" } } } },
     }),
     shell: (command) => tool("bash", { command }),
     read: (path) => tool("read_file", { path }),

@@ -33,7 +33,7 @@ async function startServer(launch, healthPath) {
 }
 
 async function run(model, baseUrl, { key = KEY, task = TASK } = {}) {
-  const cwd = makeRepo({ "package.json": JSON.stringify({ scripts: { test: "echo ran | tee result.txt" } }) });
+  const cwd = makeRepo({ "package.json": JSON.stringify({ scripts: { test: "echo ran | tee result.md" } }) });
   const sandbox = lacks("sandbox") ? "off" : "required";
   const flags = [
     "--json",
@@ -60,7 +60,7 @@ async function run(model, baseUrl, { key = KEY, task = TASK } = {}) {
 
 function expectWholeRun({ cwd, outputs, events }) {
   expect(outputs).toMatchObject({ conclusion: "verified", summary: "All done.", cost: "" });
-  expect(existsSync(join(cwd, "result.txt"))).toBe(true);
+  expect(existsSync(join(cwd, "result.md"))).toBe(true);
   expect(events("tool_result")).toMatchObject([{ name: "bash", isError: false, text: expect.stringContaining("ran") }]);
   expect(events("retry")).toEqual([]);
   expect(events("usage").at(-1).total).toMatchObject({
