@@ -9,13 +9,13 @@ import { commitFiles, git, makeRepo, writeFiles } from "../../support/repo.ts";
 import { GITHUB_TOKEN, eventually, workplace } from "../conversation/running.ts";
 
 test("piped lines are turns: each is checked and applied, and the index is left alone", async () => {
-  const script = [write("notes.txt", "two\n"), answer("Say two"), bash("cat notes.txt >> b.txt"), answer("Add b")];
+  const script = [write("notes.txt", "two\n"), answer("Say two"), bash("cat notes.txt >> b.md"), answer("Add b")];
   const place = await workplace(script, { policy: { checks: ["grep -q two notes.txt"] } });
   const { stdout, stderr, exitCode } = await place.command(["chat"], { input: "\ufeffFirst\r\n\r\nSecond\r\n" });
   expect(exitCode, stdout + stderr).toBe(0);
-  expect(stdout).toMatch(/❯ First[^]*\+two[^]*Verified[^]*tokens in[^]*❯ Second[^]*b\.txt[^]*Verified/);
-  expect(git(place.cwd, "status", "--porcelain")).toBe(" M notes.txt\n?? b.txt");
-  expect(place.read("b.txt")).toBe("two\n");
+  expect(stdout).toMatch(/❯ First[^]*\+two[^]*Verified[^]*tokens in[^]*❯ Second[^]*b\.md[^]*Verified/);
+  expect(git(place.cwd, "status", "--porcelain")).toBe(" M notes.txt\n?? b.md");
+  expect(place.read("b.md")).toBe("two\n");
   expect(place.requests[2].messages.slice(0, 3)).toEqual(place.requests[1].messages);
   expect(place.requests[2].system).toBe(place.requests[0].system);
   expect(readdirSync(place.env.TMPDIR)).toEqual([]);
@@ -144,7 +144,9 @@ test.skipIf(lacks("tmux"))(
       answer("Fix"),
       bash("sleep 600"),
     ];
-    const place = await workplace(script, { policy: { commands: { ask: ["touch"] }, checks: ["true"] } });
+    const place = await workplace(script, {
+      policy: { commands: { ask: ["touch"] }, checks: ["grep -q two notes.txt"] },
+    });
     const { tmux, until, press } = inTerminal([process.execPath, CLI, "chat"], {
       cwd: place.cwd,
       env: { ...place.env, CI: "true" },

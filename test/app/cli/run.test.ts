@@ -107,7 +107,7 @@ test("applies the change even when nobody reads its output any more", async () =
 
 test.each([
   ["no_change", 0, [answer("It is fine.")], {}],
-  ["checks_failed", 1, FIX, { checks: ["exit 1"], limits: { repairs: 0 } }],
+  ["checks_failed", 1, FIX, { checks: ["grep -qx one notes.txt"], limits: { repairs: 0 } }],
   ["partial", 3, FIX, { limits: { steps: 1 } }],
   ["blocked", 4, [bash("make"), answer("I may not.")], { commands: { ask: ["make"] } }],
 ])("%s exits with %i", async (conclusion, code, script, policy) => {

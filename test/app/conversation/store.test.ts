@@ -41,8 +41,8 @@ test("a newer format and a damaged file are refused with the fix", async () => {
   const env = { XDG_STATE_HOME: tempDir() };
   const store = new Store(env);
   const file = join(env.XDG_STATE_HOME, "errand/conversations.db");
-  await transact(file, (db) => db.exec("PRAGMA user_version = 2"));
-  await expect(store.list()).rejects.toThrow(/has format 2.*Upgrade errand/);
+  await transact(file, (db) => db.exec("PRAGMA user_version = 3"));
+  await expect(store.list()).rejects.toThrow(/has format 3.*Upgrade errand/);
   writeFileSync(file, "not a database ".repeat(100));
   await expect(store.list()).rejects.toThrow(/conversations\.db.*move it away/);
 });

@@ -2,9 +2,10 @@ import { appendFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import sqlite, { type Database } from "node-sqlite3-wasm";
 import { SetupError, messageOf } from "../../../errors.ts";
+import { migrateFromV1 } from "../../../run/transcript-v1.ts";
 import { tryLock } from "./lock.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 const LOCK_TIMEOUT_MS = 20_000;
 
 const OWNED = "conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE";
@@ -63,7 +64,17 @@ async function lock(file: string): Promise<() => void> {
 function requireFormat(db: Database, file: string): void {
   const version = Number(db.get("PRAGMA user_version")?.user_version);
   if (version === 0) db.exec(SCHEMA);
+  else if (version === 1) upgradeFromV1(db);
   else if (version !== VERSION) {
     throw new SetupError(`${file} has format ${version}, and this errand reads format ${VERSION}. Upgrade errand.`);
   }
+}
+
+/** Format 1 differs only in its events, which have the shapes of transcript format 1. */
+function upgradeFromV1(db: Database): void {
+  for (const { rowid, json } of db.all("SELECT rowid, json FROM events")) {
+    const event = JSON.stringify(migrateFromV1(JSON.parse(json as string)));
+    if (event !== json) db.run("UPDATE events SET json = ? WHERE rowid = ?", [event, rowid as number]);
+  }
+  db.exec(`PRAGMA user_version = ${VERSION}`);
 }
