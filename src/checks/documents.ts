@@ -24,3 +24,13 @@ export function parseJsonTable(text: string | undefined): Table | undefined {
 export function valueAt(document: unknown, path: string): unknown {
   return path.split(".").reduce((value, key) => table(value)[key], document);
 }
+
+/** Loads each key once. */
+export function once<T>(load: (key: string) => Promise<T>): (key: string) => Promise<T> {
+  const loaded = new Map<string, Promise<T>>();
+  return (key) => {
+    const value = loaded.get(key) ?? load(key);
+    loaded.set(key, value);
+    return value;
+  };
+}

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
+import { once } from "./documents.ts";
 import { passesFilter } from "./filters.ts";
 import { detectProjects } from "./manifests.ts";
 import type { Check, CheckJob, CheckKind, CheckPlan, PlanOptions, Project, SetupStep, Tool } from "./types.ts";
@@ -36,14 +37,17 @@ const TOOL_INSTALL = /^(corepack|rustup|pipx|uv tool|(go|cargo) install|\S+ conf
 const PLAIN_KINDS: CheckKind[] = ["test", "lint", "format", "types", "build"];
 
 /** What proves a change to these files. It runs none of them. */
-export async function planChecks(files: TreeFiles, options: PlanOptions): Promise<CheckPlan> {
+export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise<CheckPlan> {
+  // Every job asks for the same manifests, and each read starts git.
+  const files = { paths: tree.paths, read: once((path) => tree.read(path)) };
+  const plainProjects = once((folder) => detectProjects(files, folder));
   const cwd = posix.join(options.workingDirectory, ".").replace(/\/$/, "");
   const setsUp = options.setup === "auto" && options.sandbox;
-  const projectsIn = (folder: string): Promise<Project[]> => detectProjects(files, folder, setsUp);
+
   const plan: CheckPlan = { jobs: [], skipped: [], notices: [] };
 
   if (options.checks !== "auto") {
-    const projects = setsUp ? await projectsIn(cwd) : [];
+    const projects = setsUp ? await detectProjects(files, cwd, true) : [];
     const { kindOfScript } = await import("./workflows/scripts.ts");
     const checks = await Promise.all(
       options.checks.map(async (run) => ({ run, kind: await kindOfScript(run, files, cwd) })),
@@ -75,13 +79,13 @@ export async function planChecks(files: TreeFiles, options: PlanOptions): Promis
         return false;
       });
       if (steps.some(({ role }) => role === "check"))
-        plan.jobs.push(setsUp ? await withInstall({ ...job, steps }, files) : { ...job, steps });
+        plan.jobs.push(setsUp ? await withInstall({ ...job, steps }, plainProjects) : { ...job, steps });
     }
   }
 
   const found = checksOf(plan.jobs);
   if (found.some(({ kind }) => kind === "test")) return plan;
-  for (const project of await projectsIn(cwd)) {
+  for (const project of await detectProjects(files, cwd, setsUp)) {
     const checks = project.checks
       .map((run) => ({
         run,
@@ -123,13 +127,13 @@ function jobOf(
 }
 
 /** A job that installs nothing, or leaves it to an action that errand does not know, gets the lock file's usual command. */
-async function withInstall(job: CheckJob, files: TreeFiles): Promise<CheckJob> {
+async function withInstall(job: CheckJob, projectsIn: (folder: string) => Promise<Project[]>): Promise<CheckJob> {
   const cwd = checksOf([job])[0]?.cwd ?? ".";
   const scripts = job.steps.map(({ run }) => run).join("\n");
   const installs = job.steps.some(
     (step) => step.role === "setup" && (!step.perTree || /\binstall\b/.test(step.run)) && !TOOL_INSTALL.test(step.run),
   );
-  const used = (await detectProjects(files, cwd)).filter(({ tool, install }) => {
+  const used = (await projectsIn(cwd)).filter(({ tool, install }) => {
     const [toolchain = ""] = TOOLCHAINS[tool];
     // Go and Cargo would fetch as they build, when there is no network.
     if (tool === "go" || tool === "cargo" ? scripts.includes(install.join()) : installs) return false;

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../errors.ts";
 import type { TreeFiles } from "../../git/types.ts";
-import { type Table, table } from "../documents.ts";
+import { type Table, once, table } from "../documents.ts";
 import { passesFilter } from "../filters.ts";
 import type { Check, CheckJob, CheckPlan, PlanOptions } from "../types.ts";
 import { isErrand } from "./actions.ts";
@@ -125,15 +125,6 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
     }
   }
   return plan;
-}
-
-function once<T>(load: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const loaded = new Map<string, Promise<T>>();
-  return (key) => {
-    const value = loaded.get(key) ?? load(key);
-    loaded.set(key, value);
-    return value;
-  };
 }
 
 /** The events by which errand's pull request and the push of its branch start a workflow. */
