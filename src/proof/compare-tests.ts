@@ -29,13 +29,15 @@ export function compareTests(results: TreeResults, { claim, change: summary }: E
   // A failure can stop a runner, so what is missing after one says nothing yet.
   if (current.some(({ rule }) => rule === "new_failure")) return current;
 
-  // Old doctests come back under other names than they had.
-  const renamed = (oldTests?.failing ?? [])
+  // Some old tests are known only from that run: doctests come back under other names, and the code before may give no report.
+  const restored = [...(oldTests?.tests.values() ?? [])]
     .filter(
-      ({ id, status }) => status === "failed" && before?.isWhole && !before.tests.has(id) && !change.tests.has(id),
+      ({ id, status }) =>
+        !before?.tests.has(id) &&
+        (before?.isWhole ? status === "failed" && !change.tests.has(id) : status !== "skipped"),
     )
     .map((test): Test => ({ ...test, status: "passed" }));
-  const old = [...(before?.tests.values() ?? []), ...renamed].flatMap((test) => judgeOld(test, comparison) ?? []);
+  const old = [...(before?.tests.values() ?? []), ...restored].flatMap((test) => judgeOld(test, comparison) ?? []);
   return [...current, ...old];
 }
 

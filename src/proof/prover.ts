@@ -9,7 +9,7 @@ import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
 import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
 import type { Composition } from "./trees/compose.ts";
 import type { CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
-import { decide, isLeftToCi, runsTests } from "./verdict.ts";
+import { compiles, decide, isLeftToCi, runsTests } from "./verdict.ts";
 
 /** A failure that took longer, or that has more failing tests, is not worth a second try. */
 const MAX_RETRY_MS = 120_000;
@@ -148,6 +148,8 @@ export class Prover {
     if (claim.when) evidence.when = await this.#runApart("change", request, claim.when);
     // A check that failed and now passes is evidence too.
     if (finds("no_evidence")) await runOn("before", () => "all");
+    if (finds("no_evidence") && decide(evidence).kind === "feature" && isMixed("newTests"))
+      await runOn("newTests", ({ change }) => compiles(change.check) && "all");
     if (request.signal.aborted && finds("no_evidence")) evidence.obstacles.push(STOPPED);
     return evidence;
   }

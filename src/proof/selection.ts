@@ -11,7 +11,7 @@ export function selectOldTests(runs: CheckRuns, { tests, settings }: ChangeSumma
   const { now, earlier } = testsOf(runs);
   if (!now) return tests.length > 0 && (hadTests || tests.some(({ status }) => status !== "added")) ? "all" : [];
   if (settings.length > 0) return "all";
-  const known = filesOf([...now.values(), ...earlier]);
+  const known = runs.before?.report?.complete ? filesOf([...now.values(), ...earlier]) : undefined;
   // A new test file could be what makes an old failure pass.
   const mended = tests.length > 0 ? earlier.filter((test) => fails(test) && !fails(now.get(test.id))) : [];
   const edited = tests.filter(

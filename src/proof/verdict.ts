@@ -1,4 +1,4 @@
-import type { CheckRun } from "../checks/types.ts";
+import type { Check, CheckRun } from "../checks/types.ts";
 import { type TreeResults, compareTests } from "./compare-tests.ts";
 import { failsBesideTests, hasNothingNew, passes, resultsOf, summarize } from "./results.ts";
 import { reasonFor } from "./test-source.ts";
@@ -102,7 +102,7 @@ export function decide(evidence: Evidence): Verdict {
   };
 }
 
-export function kindOf({ kind, isBug }: Claim, { touchesCode, tests }: ChangeSummary): ChangeKind {
+function kindOf({ kind, isBug }: Claim, { touchesCode, tests }: ChangeSummary): ChangeKind {
   if (touchesCode && (isBug || !kind)) return "fix";
   return kind ?? (tests.length > 0 ? "test" : "docs");
 }
@@ -122,6 +122,11 @@ export function namesOf(verdict: Verdict | undefined, rules: Rule[]): string[] {
 
 export function runsTests({ check, report }: CheckRun): boolean {
   return check.kind === "test" || report !== undefined;
+}
+
+/** Such a check can be the only one that reads a test, as with tests of types. */
+export function compiles({ kind }: Check): boolean {
+  return kind === "types" || kind === "build";
 }
 
 export function isLeftToCi({ change, before }: CheckRuns): boolean {
@@ -158,6 +163,8 @@ function judgeCheck(runs: CheckRuns, evidence: Evidence): Finding[] {
     const mayBeNew = !change.isWhole && runsTests(runs.change) && evidence.change.tests.length > 0;
     findings.push(about(mayBeNew ? "flaky_new" : "flaky"));
   }
+  if (compiles(runs.change.check) && !change.isWhole && results.newTests?.status === "failed")
+    return [...findings, about("fail_to_load", results.newTests.output)];
   if (change.isWhole) return [...findings, ...judgeRecovery(results, about)];
   return [
     ...findings,

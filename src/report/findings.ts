@@ -11,6 +11,8 @@ export interface FindingGroup {
   findings: Finding[];
 }
 
+const MAX_OBSTACLES = 5;
+
 /** In the order in which a reviewer needs them. */
 const HEADINGS: Record<Exclude<Rule, "obstacle" | "no_evidence">, [Tone, string]> = {
   new_failure: ["bad", "New failures"],
@@ -101,6 +103,7 @@ export function groupFindings({ findings }: Proof): FindingGroup[] {
   }));
   const obstacles = findings
     .filter(({ rule }) => rule === "obstacle")
+    .slice(0, MAX_OBSTACLES)
     .map(({ name }): FindingGroup => ({ tone: "warn", text: name, findings: [] }));
   return [...obstacles, ...groups.filter((group) => group.findings.length > 0)];
 }

@@ -49,7 +49,9 @@ function proofOf(old: OldProof): Proof {
     (old[tree]?.checks ?? [])
       .filter(({ status }) => status === "failed")
       .flatMap(({ command, failures, output }) =>
-        failures.length > 0 ? named(rule, failures) : [{ rule, name: command, of: "check", output }],
+        failures.length > 0
+          ? failures.map((name, index): Finding => ({ rule, name, output: index === 0 ? output : undefined }))
+          : [{ rule, name: command, of: "check", output }],
       );
   return {
     verdict: old.verdict,

@@ -117,6 +117,12 @@ describe("tests", () => {
     expect(rulesOf(runs, { tests, claim: { kind: "feature" } })).toEqual(["fail_to_load"]);
   });
 
+  test("a weakened one is found even where the code before could not be set up", () => {
+    expect(rulesOf({ before: plain("not_run"), change: ok, oldTests: run({ a: "failed" }), newTests: ok })).toEqual([
+      "weakened",
+    ]);
+  });
+
   test("a new row of parameters is evidence", () => {
     const rows = (second) => run({ "add[1]": "passed", "add[2]": second });
     const runs = { before: rows(), oldTests: rows(), change: rows("passed"), newTests: rows("failed") };
@@ -192,6 +198,11 @@ describe("checks", () => {
     expect(decide(evidence([{ change: lint("passed") }, stuck(plain)])).verdict).toBe("unverified");
     const skipped = [{ name: "test", kind: "test", reason: "It needs Docker." }];
     expect(decide(evidence({ change: lint("passed") }, { skipped })).verdict).toBe("unverified");
+  });
+
+  test("a type check that fails with the new tests supports only a feature", () => {
+    const types = (status) => plain(status, "", { ...CHECK, kind: "types" });
+    expect(rulesOf({ change: types("passed"), newTests: types("failed") })).toEqual(["fail_to_load"]);
   });
 
   test("the model's command counts only where no check runs tests", () => {

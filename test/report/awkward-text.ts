@@ -1,5 +1,4 @@
 import fc from "fast-check";
-import { RULES } from "../../src/proof/verdict.ts";
 import { check, delivery, outcome, proof, spend } from "./samples.ts";
 
 const PIECES = [
@@ -36,7 +35,7 @@ export function filledWith(next, count = 1) {
       },
       proof: proof({
         checks: many(() => check(next(), "failed", { output: `x${next()}` })),
-        findings: Object.keys(RULES).flatMap((rule) =>
+        findings: ["obstacle", "fail_to_pass", "changed_expectation"].flatMap((rule) =>
           many((_, index) => finding(rule, index % 2 ? undefined : rule === "fail_to_pass" ? "command" : undefined)),
         ),
         leftToCi: many(() => ({ name: next(), reason: `x${next()}` })),

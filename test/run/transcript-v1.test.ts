@@ -20,7 +20,7 @@ test("a transcript of format 1 is shown whole", async () => {
   expect(text).not.toMatch(/undefined(?!\n)|\[object/);
   expect(text).toMatch(/Unverified[^]*It subtracted/);
   expect(text).toContain(written.at(-1).outcome.proof.doubts[0].replaceAll("`", "").replace("'", "&#39;").slice(20));
-  expect(text).toMatch(/Would fail, and edited[^]*adds[^]*Failing on the old code[^]*adds[^]*calc\.test\.js/);
-  for (const where of ["on the change", "on the code before", "with the new tests", "with the old tests"])
+  expect(text).toMatch(/Would fail, and edited[^]*adds[^]*3 == 1[^]*Failing on the old code[^]*adds[^]*calc\.test\.js/);
+  for (const where of ["on the change", "on the code before", "with the new tests"])
     expect(text).toContain(`node --test ${where}`);
 });

@@ -10,6 +10,7 @@ import { masked } from "../../run/mask.ts";
 import { readTranscript } from "../../run/transcript.ts";
 import type { TranscriptEntry } from "../../run/types.ts";
 import { MASK } from "../../secrets/redactor.ts";
+import { textOf } from "../../tools/finish.ts";
 import type { PendingFiles } from "./types.ts";
 import { type Conversation, beginConversation } from "./conversation.ts";
 import { type AppContext, discard } from "./context.ts";
@@ -31,6 +32,7 @@ export async function fromTranscript(app: AppContext, file: string): Promise<Con
   conversation.eventLog.add({ type: "turn_start", turn: 0, text: task });
   for (const entry of own) {
     if (entry.type === "reply" && entry.text) conversation.eventLog.add({ type: "text", delta: entry.text });
+    if (entry.type === "finished") conversation.eventLog.add({ type: "text", delta: `${textOf(entry.finish)}\n` });
     if (entry.type !== "outcome") conversation.eventLog.add(entry);
   }
   const ended = `Picked up a run that ${ending ? `ended as ${ending.outcome.conclusion}` : "never ended"}.`;

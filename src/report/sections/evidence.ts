@@ -5,7 +5,7 @@ import { formatCounted, formatDuration } from "../format.ts";
 import { blocks, bullets, firstFew, folded, type Room, table } from "../markdown/layout.ts";
 import { code, fence, htmlCode, plain } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
-import { head, headAndTail, visible } from "../text.ts";
+import { head, headAndTail, oneLine, visible } from "../text.ts";
 import { CHECK_STATUSES, TONE_ICONS } from "../wording.ts";
 
 /** Only the first findings of a group are shown with their failure. */
@@ -73,6 +73,10 @@ function excerpt(text: string, room: Room): string {
 }
 
 function leftToCi({ leftToCi: left }: Proof, room: Room): string {
-  const items = firstFew(left, 30 * room, ({ name, reason }) => `${code(name, 120)}: ${sentence(reason)}`);
+  const items = firstFew(
+    left,
+    30 * room,
+    ({ name, reason }) => `${code(name, 120)}: ${sentence(oneLine(reason, 300))}`,
+  );
   return left.length > 0 ? folded(`${formatCounted(left.length, "check")} left to CI`, bullets(items)) : "";
 }
