@@ -24,6 +24,7 @@ export function defaultPolicy(file: string): Policy {
       files: 200,
     },
     pull_request: { labels: [], reviewers: [], sign: false },
+    triage: { labels: [], cost: 0.5, per_day: 20 },
     models: {},
     mcp: {},
     lsp: {},

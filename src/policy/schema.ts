@@ -154,6 +154,20 @@ export function policySchema(): z.ZodMiniType<WrittenPolicy> {
       }),
       "How the pull request is opened.",
     ),
+    triage: key(
+      section({
+        labels: key(list(text(), byLine), "The only labels that triage may add. It never adds `trigger.label`."),
+        cost: key(
+          quantity(budget),
+          "US dollars for a run that a non-writer started, which also gets a tenth of `limits.tokens`.",
+        ),
+        per_day: key(
+          quantity(wholeNumber(0)),
+          "A non-writer's issue is skipped if this many were opened in the 24 hours before it, or three by its author.",
+        ),
+      }),
+      "What triage may do and spend.",
+    ),
     models: key(z.record(name(modelFault), model), "Prices and settings, by `provider/name`."),
     mcp: key(z.record(name(identifierFault), server), "MCP servers, by name."),
     lsp: key(z.record(z.string(), argv), "Language servers: a glob, and the command that serves its files."),

@@ -59,6 +59,7 @@ export interface Policy {
   checks: "auto" | string[];
   limits: Limits;
   pull_request: { labels: string[]; reviewers: string[]; sign: boolean };
+  triage: { labels: string[]; cost: number; per_day: number };
   models: Record<string, ModelSettings>;
   mcp: Record<string, McpServer>;
   lsp: Record<string, string[]>;
