@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -385,4 +387,25 @@ test("errand checks prints the plan, as text and as JSON", async () => {
     skipped: [{ job: "windows", name: "Test", reason: "It runs on another system.", source: `${CI}:14` }],
   });
   expect(text.stdout).toMatch(/lint +uv run ruff check[^]*Left to CI\n {2}windows: Test[^]*1 of 2 checks/);
+});
+
+test("errand checks reads another repository's workflow only with a token", async ({ onTestFinished }) => {
+  const requests = [];
+  const content = btoa(workflow({ a: job(["go vet ./..."]) }, { on: "workflow_call" }));
+  const server = createServer((request, response) => {
+    requests.push(decodeURIComponent(request.url));
+    response.writeHead(200, { "content-type": "application/json" }).end(json({ content }));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  const cwd = makeRepo({ [CI]: workflow({ a: { uses: "acme/ci/.github/workflows/go.yml@v1" } }) });
+  const errand = async (more) => {
+    const env = { PATH: process.env.PATH, GITHUB_API_URL: `http://127.0.0.1:${server.address().port}`, ...more };
+    return (await execa(process.execPath, [join(DIST, "cli.js"), "checks"], { cwd, env, extendEnv: false })).stdout;
+  };
+  expect(await Promise.all([errand({}), errand({ GH_TOKEN: "token" })])).toEqual([
+    expect.stringContaining("could not be read"),
+    expect.stringContaining("go vet"),
+  ]);
+  expect(requests).toEqual(["/repos/acme/ci/contents/.github/workflows/go.yml?ref=v1"]);
 });
