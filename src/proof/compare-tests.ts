@@ -56,7 +56,7 @@ function judgeCurrent(test: Test, comparison: Comparison): Finding | undefined {
     return finding(isEdited ? "edited_failure" : "old_failure", test, test.message);
   }
   if (test.status === "flaky") return finding(earlier ? "flaky" : "flaky_new", test);
-  if (test.status !== "passed" || fails(earlier)) return undefined;
+  if (test.status !== "passed" || fails(earlier) || earlier?.status === "flaky") return undefined;
 
   const without = outcomeOn(newTests, test);
   if (without?.status === "failed") return finding("fail_to_pass", test, without.message);

@@ -198,8 +198,7 @@ export class Prover {
         only,
         checks: missing,
         purpose: isEarly ? "scratch" : "proof",
-        shouldRetry: (run) =>
-          (name === "change" || name === "before") && Date.now() + 2 * run.ms < deadline && this.#mayBeFlaky(run),
+        shouldRetry: (run) => name !== "newTests" && Date.now() + 2 * run.ms < deadline && this.#mayBeFlaky(run),
         onStart: (check) => isEarly || emit({ type: "check_start", tree: name, name: check.name }),
         onResult: (run) => {
           const event = { type: "check", tree: name, result: summarize(run) } as const;

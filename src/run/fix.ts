@@ -89,9 +89,13 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
         if (questions.length === 0) return { stop, gated, proof };
         emit({ type: "phase", phase: "repairing" });
         const later = await tell(feedbackOn(questions, proof));
-        // The work was finished and proved, and a question that goes unanswered takes nothing from that.
-        const isUnanswered = later.kind === "outage" || later.kind === "limit";
-        if (isUnanswered && (await context.gather()).change?.tree === tree) return { stop, gated, proof };
+        // The checks passed on finished work, and a model that cannot be asked about it takes nothing from that.
+        const isUnasked = (later.kind === "outage" || later.kind === "limit") && !clock.signal.aborted;
+        const hasPassed = questions.every(({ rule }) => rule !== "fails_on_both");
+        if (isUnasked && hasPassed && (await context.gather()).change?.tree === tree) {
+          emit({ type: "notice", text: "The model was stopped before it could answer what the proof found." });
+          return { stop, gated, proof };
+        }
         stop = later;
         continue;
       }

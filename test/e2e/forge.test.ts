@@ -106,7 +106,7 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
 
     const labelled = await repository.cause("issue_label", "owner", "/issues/1/labels", { labels: ["errand"] });
     const [first] = await run("issues", labelled, [
-      edit("greet.js", "Helo", "Hello"),
+      together(edit("greet.js", "Helo", "Hello"), edit("test.js", "/you/", "/^Hello.* you/")),
       answer("Spell the greeting right"),
     ]);
     expect(first).toContain("It says Helo.");

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startScenario } from "../support/action.ts";
-import { answer, bash, write } from "../support/model-server.ts";
+import { answer, bash, call, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { git } from "../support/repo.ts";
 
@@ -10,6 +10,8 @@ async function scenarioWith(options) {
   return scenario;
 }
 
+const chore = (title, body) => call("finish", { outcome: "done", kind: "chore", title, body });
+
 describe.skipIf(lacks("sandbox"))("the built action", () => {
   test("resumes after /errand allow with the command that it had to ask for, in at most 18 API calls a run", async () => {
     const policy = 'commands: { ask: [touch] }\nchecks: ["true"]';
@@ -17,10 +19,10 @@ describe.skipIf(lacks("sandbox"))("the built action", () => {
     // All edits of the comment but the last show progress.
     const callsSoFar = () => 1 + github.calls.splice(0).filter(({ route }) => !/^PATCH.*comments/.test(route)).length;
 
-    await run([write("a.txt", "a\n"), bash("touch b.txt"), answer("Add a.txt\n\nb.txt needs approval.")]);
+    await run([write("a.txt", "a\n"), bash("touch b.txt"), chore("Add a.txt", "b.txt needs approval.")]);
     expect(callsSoFar()).toBeLessThanOrEqual(18);
     const event = github.events.reviewed(2, "/errand allow", { by: "colleague" });
-    const { outputs, requests } = await run([bash("touch b.txt"), answer("Add b.txt")], { event });
+    const { outputs, requests } = await run([bash("touch b.txt"), chore("Add b.txt")], { event });
 
     expect(outputs.conclusion).toBe("verified");
     expect(requests[0].raw).toContain("b.txt needs approval.");

@@ -11,12 +11,15 @@ import { CHECK_STATUSES, TONE_ICONS } from "../wording.ts";
 /** Only the first findings of a group are shown with their failure. */
 const WITH_OUTPUT = 3;
 const OUTPUT_LINES = 8;
+const OLD_FAILURES = { icon: TONE_ICONS.plain, name: "has only old failures" };
 
 /** What the proof shows, then the table of checks, the output of those that failed, and what was left to CI. */
 export function evidence({ change, checks, proof }: Result, room: Room): string {
   if (!proof && !change?.files.length) return "";
   const results = proof?.checks ?? checks.map((name): CheckResult => ({ name, status: "not_run", ms: 0, output: "" }));
-  const rows = firstFew(results, 20 * room, checkRow).map((row) => [row].flat());
+  const rows = firstFew(results, 20 * room, (result) => checkRow(result, proof?.verdict === "verified")).map((row) =>
+    [row].flat(),
+  );
   return blocks(
     ...firstFew(proof ? groupFindings(proof) : [], 24 * room, (group) => describeGroup(group, room)),
     rows.length > 0 && table(["Check", "Result", "Time"], rows, [2]),
@@ -28,8 +31,8 @@ export function evidence({ change, checks, proof }: Result, room: Room): string 
   );
 }
 
-function checkRow({ name, status, ms, tests }: CheckResult): string[] {
-  const label = CHECK_STATUSES[status];
+function checkRow({ name, status, ms, tests }: CheckResult, isVerified: boolean): string[] {
+  const label = isVerified && status === "failed" ? OLD_FAILURES : CHECK_STATUSES[status];
   const count = tests ? ` (${formatCounted(tests, "test")})` : "";
   return [code(name, 120), `${label.icon} ${label.name}${count}`, status === "not_run" ? "" : formatDuration(ms)];
 }

@@ -79,14 +79,16 @@ async function runOnPull(sample, happen, script = [fix, meanwhile(happen, done)]
 }
 
 test("a commit pushed meanwhile is kept, and the change is proved again on it", async () => {
-  await using sample = await startSample({ checks: ["grep -qx hello greeting.txt", "grep -qx one feature.txt"] });
+  await using sample = await startSample({
+    checks: ["grep -qx hello greeting.txt", "! grep -q hello greeting.txt || grep -qx one feature.txt"],
+  });
   const { github } = sample;
   let theirs;
   const run = await runOnPull(sample, () => (theirs = github.push("feature", { "feature.txt": "two\n" })));
   expect(run.outputs).toMatchObject({ conclusion: "checks_failed", commit_sha: github.tip("feature"), pr_number: "2" });
   expect(git(github.bare, "rev-parse", "feature^")).toBe(theirs);
   expect([github.read("feature", "greeting.txt"), github.read("feature", "feature.txt")]).toEqual(["hello", "two"]);
-  expect(github.pulls).toMatchObject([{ draft: true, body: "My words." }]);
+  expect(github.pulls).toMatchObject([{ draft: false, body: "My words." }]);
 });
 
 test("commits that a person took off the branch meanwhile do not come back", async () => {
@@ -162,9 +164,11 @@ test("a follow-up continues the branch, makes the draft ready, and keeps the ear
   expect(github.pulls[0].body.length).toBeLessThanOrEqual(65_536);
   expect(run.requests[0].raw).toContain("Only the notes so far.");
   expect(git(github.bare, "log", "--format=%s", `main..${BRANCH}`)).toBe("Fix the greeting\nBegin");
-  expect(github.pulls).toMatchObject([{ draft: false, body: expect.stringMatching(/letter missing[^]*notes so far/) }]);
+  expect(github.pulls).toMatchObject([
+    { draft: false, body: expect.stringMatching(/Verified[^]*notes so far[^]*Closes #1[^]*<details>/) },
+  ]);
   expect(readMarker(github.pulls[0].body)).toMatchObject({ conclusion: "verified", commit: github.tip(BRANCH) });
-  expect(sample.comments().map(({ conclusion }) => conclusion)).toEqual(["checks_failed", "verified"]);
+  expect(sample.comments().map(({ conclusion }) => conclusion)).toEqual(["unverified", "verified"]);
   expect(github.reactions.map(({ kind }) => kind)).toEqual(["issue", "comment"]);
 });
 

@@ -32,9 +32,9 @@ const PHASES = {
     script: [fix, bash(`trap '' TERM; (setsid ${nap} &); ${nap}`)],
     reached: () => isRunning(nap),
   }),
-  "in a check": (nap) => ({ checks: [nap], reached: () => isRunning(nap) }),
+  "in a check": (nap) => ({ checks: [nap], reached: (_, job) => () => job.requests.length === 2 && isRunning(nap)() }),
   "in a repair": () => ({
-    checks: ["test -e missing"],
+    checks: ["! grep hello greeting.txt"],
     script: [...FIX, { stall: "headers" }],
     reached: (_, job) => () => job.requests.length === 3,
   }),
