@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Session } from "./types.ts";
+import { CUT_SHORT, type Session } from "./types.ts";
 
 const text = z.string().optional();
 const status = z.enum(["passed", "failed", "skipped", "not_loaded"]);
@@ -19,7 +19,7 @@ export function readEvents(lines: string[]): Session[] {
     if (event?.runner) sessions.set(event.session, { runner: event.runner, tests: [], complete: false });
     const session = event && sessions.get(event.session);
     // What follows damage cannot be trusted, and throwing on each of a million bad lines would be slow.
-    if (!event || !session) return [...sessions.values(), { runner: "", tests: [], complete: false }];
+    if (!event || !session) return [...sessions.values(), CUT_SHORT];
     if (event.test) session.tests.push(event.test);
     if (event.end) session.complete = true;
   }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { TestReport, TestResult } from "../types.ts";
 import type { RawTest, Session } from "./types.ts";
@@ -5,6 +6,7 @@ import type { RawTest, Session } from "./types.ts";
 const MAX_TESTS = 200_000;
 const MAX_NAME = 1000;
 const MAX_MESSAGE = 2000;
+const FOREIGN_FRAME = /^ +at .*(node:|node_modules\/|errand-reports-|<anonymous>\)$)/;
 
 /** Errors that say that a name or a module does not exist, in Python, JavaScript and Ruby. */
 const MISSING_NAME = new RegExp(
@@ -39,11 +41,9 @@ export function mergeSessions(sessions: Session[], root: string): TestReport | u
     if (file && !file.startsWith("/")) test.file = file;
     if (raw.message && (raw.status === "failed" || raw.status === "not_loaded")) {
       const message = stripVTControlCharacters(raw.message.slice(0, 4 * MAX_MESSAGE)).trim();
-      test.message = local(message.replace(/\n +at .*(node:|\/node_modules\/|errand-reports-).*/g, "")).slice(
-        0,
-        MAX_MESSAGE,
-      );
-      if (lacksName(raw, message)) test.missingName = true;
+      const lines = message.split("\n").filter((line) => !FOREIGN_FRAME.test(line));
+      test.message = local(lines.join("\n")).slice(0, MAX_MESSAGE);
+      if (lacksName(raw, lines)) test.missingName = true;
     }
     return test;
   });
@@ -52,6 +52,40 @@ export function mergeSessions(sessions: Session[], root: string): TestReport | u
     tests,
     complete: all.length <= MAX_TESTS && sessions.every(({ complete }) => complete),
   };
+}
+
+/** Leaves out of `others` the TAP and JUnit XML in which a hooked runner tells its results a second time. */
+export function withoutRepeats(hooked: Session[], others: Session[], root: string): Session[] {
+  if (others.length === 0) return others;
+  // Each format joins the parts of a name in its own way.
+  const letters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "");
+  const known = new Set<string>();
+  for (const { name, file = "" } of hooked.flatMap(({ tests }) => tests)) {
+    const path = file.replace(`${root}/`, "");
+    const last = name.split(/ > |::|\.(?=\w+$)/).at(-1) ?? "";
+    for (const form of name ? [name, last, path + name] : [file, path, path.replace(/\.\w+$/, "")])
+      known.add(letters(form));
+  }
+  const runners = new Set(hooked.map(({ runner }) => runner));
+  return others.filter(({ runner, tests }) => {
+    const repeated = tests.filter(({ name }) => known.has(letters(name)));
+    return !runners.has(runner) && (runner === "cargo test" || repeated.length * 2 <= tests.length);
+  });
+}
+
+/** Gives each test the first of its guesses that exactly one of `paths` ends with. */
+export function resolveGuesses(tests: RawTest[], paths: string[]): void {
+  const byEnding = new Map<string, string | undefined>();
+  for (const path of paths) {
+    for (const { index } of path.matchAll(/(?<=^|\/)./g)) {
+      const ending = path.slice(index);
+      byEnding.set(ending, byEnding.has(ending) ? undefined : path);
+    }
+  }
+  for (const test of tests) {
+    const guess = test.guesses?.find((one) => one.startsWith("/") || byEnding.has(one));
+    if (guess) test.file = guess.startsWith("/") ? guess : byEnding.get(guess);
+  }
 }
 
 function withoutTemporaries(name: string): string {
@@ -65,10 +99,8 @@ function withoutTemporaries(name: string): string {
 }
 
 /** The same error from inside the code under test is a fault of that code, so it must come from the test's own file. */
-function lacksName({ file, raisedIn, status }: RawTest, message: string): boolean {
-  if (status !== "failed" || !file || !MISSING_NAME.test(message)) return false;
-  const origin =
-    raisedIn ??
-    message.split("\n").find((line) => /^ +at /.test(line) && !/node:|\/node_modules\/|errand-reports-/.test(line));
-  return origin?.includes(file) ?? false;
+function lacksName({ file, raisedIn, status }: RawTest, lines: string[]): boolean {
+  if (status !== "failed" || !file || !MISSING_NAME.test(lines[0] ?? "")) return false;
+  const origin = raisedIn ?? lines.find((line) => /^ +at /.test(line));
+  return origin?.includes(basename(file)) ?? false;
 }

@@ -7,8 +7,11 @@ import type { Runner } from "./types.ts";
  */
 const hook = String.raw`{
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
-  if (isChild && !isWanted(main)) process.exit(0);
   let report = isChild ? begin("node:test") : undefined;
+  if (report && !isWanted(main)) {
+    report.end();
+    process.exit(0);
+  }
   let hasTests = false, hasFailed = false, isPlanned = false, isDrained = false, crash;
 
   const watch = () => {

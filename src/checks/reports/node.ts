@@ -1,10 +1,11 @@
-import type { Runtime } from "./types.ts";
+import { type Runtime, VARIABLES } from "./types.ts";
 
 /** Loaded into every Node.js process of a check, so it does nothing until a hook recognises a runner. */
 const PRELOAD = String.raw`"use strict";
 const fs = require("fs"), path = require("path"), Module = require("module");
 const { pathToFileURL } = require("url");
-const { only } = JSON.parse(fs.readFileSync(path.join(__dirname, "settings.json"), "utf8"));
+const onlyFile = path.join(__dirname, "only");
+const only = fs.existsSync(onlyFile) && fs.readFileSync(onlyFile, "utf8").split("\0");
 const append = fs.writeSync, open = fs.openSync, stringify = JSON.stringify;
 const wrappers = path.join(__dirname, "bin");
 const real = (file) => { try { return fs.realpathSync(file); } catch { return file; } };
@@ -17,9 +18,7 @@ const describe = (error) => {
 
 // Tests get the variables that they would have had, so a runner that a test starts reports nothing.
 function restoreEnvironment() {
-  const options = (process.env.NODE_OPTIONS || "").split(" ").filter((word) => !word.includes(__dirname)).join(" ");
-  if (options) process.env.NODE_OPTIONS = options; else delete process.env.NODE_OPTIONS;
-  for (const [name, gap] of [["PATH", ":"], ["PYTHONPATH", ":"], ["SPEC_OPTS", " "]]) {
+  for (const [name, gap] of Object.entries(${JSON.stringify(VARIABLES)})) {
     const rest = (process.env[name] || "").split(gap).filter((part) => !part.includes(__dirname)).join(gap);
     if (rest) process.env[name] = rest; else delete process.env[name];
   }
@@ -39,6 +38,8 @@ function begin(runner) {
     end() { isBusy = false; write({ end: true }); },
   };
 }
+
+module.exports = { begin, only, restoreEnvironment };
 
 const patches = [];
 // "patch" gets the exports of each CommonJS file that matches, and may return others.
@@ -63,5 +64,9 @@ if (require("worker_threads").isMainThread) {
 export const node: Runtime = {
   files: (hooks) => ({ "preload.cjs": `${PRELOAD}${hooks}\n}\n` }),
   activate: `case $NODE_OPTIONS in *"$reports"*) ;; *) export NODE_OPTIONS="--require=$reports/preload.cjs\${NODE_OPTIONS:+ $NODE_OPTIONS}" ;; esac`,
-  wrapped: { programs: ["node"] },
+  wrapped: {
+    programs: ["node"],
+    // Under the permission model, Node.js would refuse to read the preload.
+    before: `case " $* " in *" --permission "* | *" --experimental-permission "*) NODE_OPTIONS=\${NODE_OPTIONS%%--require="$reports"*}\${NODE_OPTIONS#*/preload.cjs} ;; esac`,
+  },
 };

@@ -1,11 +1,11 @@
-import type { Runtime } from "./types.ts";
+import { type Runtime, VARIABLES } from "./types.ts";
 
 /** Loaded into every Python process of a check, so it does nothing until a runner's module is imported. */
 const SITE = String.raw`import os, sys
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 HERE = os.path.join(FOLDER, "python")
-VARIABLES = {"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " ", "SPEC_OPTS": " "}
+VARIABLES = ${JSON.stringify(VARIABLES)}
 patches = {}
 
 
@@ -15,8 +15,10 @@ class Report:
     def __init__(self, runner):
         import json, time
         Report.busy = True
-        with open(os.path.join(FOLDER, "settings.json"), encoding="utf-8") as file:
-            self.only = json.load(file).get("only")
+        self.only = None
+        if os.path.exists(os.path.join(FOLDER, "only")):
+            with open(os.path.join(FOLDER, "only"), encoding="utf-8") as file:
+                self.only = set(file.read().split("\0"))
         # Kept, because tests may replace them.
         self.encode, self.append = json.JSONEncoder().encode, os.write
         self.events = os.open(os.path.join(FOLDER, "events"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)

@@ -5,12 +5,13 @@ import { quoted } from "../../sandbox/paths.ts";
 import type { CommandOptions, CommandResult, Workspace } from "../../sandbox/types.ts";
 import type { TestReport } from "../types.ts";
 import { readEvents } from "./events.ts";
-import { mergeSessions } from "./merge.ts";
+import { hookFiles } from "./hooks.ts";
+import { mergeSessions, resolveGuesses, withoutRepeats } from "./merge.ts";
 import { RUNNERS } from "./runners.ts";
-import type { Runtime, Session } from "./types.ts";
+import { CUT_SHORT, type Session } from "./types.ts";
 
+/** For each of the events, the output, and the XML files together. */
 const MAX_BYTES = 64 * 2 ** 20;
-const CUT_SHORT: Session = { runner: "", tests: [], complete: false };
 
 export interface ReportOptions extends CommandOptions {
   /**
@@ -24,73 +25,70 @@ export interface ReportOptions extends CommandOptions {
 export async function runWithReport(
   workspace: Workspace,
   command: string,
-  { only, ...options }: ReportOptions,
+  { only = [], ...options }: ReportOptions,
 ): Promise<{ result: CommandResult; report?: TestReport }> {
   const folder = join((await workspace.read("/tmp", 0)).path, `errand-reports-${randomBytes(8).toString("hex")}`);
-  // With a signal of their own, so that a run that was stopped is still read and cleared away.
-  const shell = (script: string): Promise<CommandResult> =>
-    workspace.run(script, { timeoutMs: 30_000, signal: new AbortController().signal });
-  const read = async (path: string, parse: (text: string) => Session[]): Promise<Session[]> => {
-    const entry = await workspace.read(path, MAX_BYTES);
-    if (entry.kind !== "file") return [];
-    const sessions = parse(entry.bytes.toString());
-    return entry.size > MAX_BYTES && sessions.length > 0 ? [...sessions, CUT_SHORT] : sessions;
-  };
-
   try {
-    const settings = JSON.stringify({ only: only?.map((path) => join(workspace.root, path)) });
-    const files = Object.entries({ ...hookFiles(folder), "settings.json": settings });
-    await Promise.all(files.map(([name, text]) => workspace.write(join(folder, name), Buffer.from(text))));
+    const files = hookFiles(folder);
+    if (only.length > 0) files.only = only.map((path) => join(workspace.root, path)).join("\0");
+    await Promise.all(
+      Object.entries(files).map(([name, text]) => workspace.write(join(folder, name), Buffer.from(text))),
+    );
     // On the command's first line, so that the shell's messages keep their line numbers.
     const result = await workspace.run(`. ${quoted(join(folder, "activate"))}; ${command}`, options);
-
-    const sessions = await read(join(folder, "events"), (text) => readEvents(text.split("\n")));
-    const printed = result.savedTo ? await read(result.savedTo, readOutput) : readOutput(result.output.text);
-    const all = [...sessions, ...printed];
-    if (all.length > 0 && result.ending !== "exited") all.push(CUT_SHORT);
-    return { result, report: mergeSessions(all, workspace.root) };
+    // Nobody waits for the report of a run that was stopped, and its worker may be gone.
+    if (result.ending === "aborted") return { result };
+    const sessions = await collect(workspace, folder, result);
+    if (sessions.length > 0 && result.ending !== "exited") sessions.push(CUT_SHORT);
+    return { result, report: mergeSessions(sessions, workspace.root) };
   } finally {
     // A process that the command left behind may still start Node.js, which fails without its preload.
-    await shell(`cd ${quoted(folder)} && rm -rf events python *.xml && : >preload.cjs`).catch(() => {});
+    const clear = `cd ${quoted(folder)} && rm -rf ./* && : >preload.cjs`;
+    const clearing = workspace.run(clear, ownLimits()).catch(() => {});
+    if (!options.signal.aborted) await clearing;
   }
 }
 
-function readOutput(text: string): Session[] {
-  const lines = stripVTControlCharacters(text).split(/\r?\n/);
-  return RUNNERS.flatMap((runner) => ("readOutput" in runner ? runner.readOutput(lines) : []));
-}
-
-/** The hooks, the wrappers, and the script `activate` that puts them to use. */
-function hookFiles(folder: string): Record<string, string> {
-  const hooks = new Map<Runtime, string>();
-  for (const runner of RUNNERS) {
-    if ("hook" in runner) hooks.set(runner.runtime, `${hooks.get(runner.runtime) ?? ""}${runner.hook}\n`);
-  }
-  const files: Record<string, string> = {};
-  const activate = [`reports=${quoted(folder)}`];
-  for (const [runtime, source] of hooks) {
-    Object.assign(files, runtime.files(source));
-    activate.push(runtime.activate);
-    if (!runtime.wrapped) continue;
-    const { programs, before = "" } = runtime.wrapped;
-    const bin = join(folder, "bin", programs[0] ?? "");
-    // The wrapper leaves PATH first, or a version manager's shim could find it again without end.
-    files[`bin/${programs[0]}/.wrapper`] = `#!/bin/sh
-reports=${quoted(folder)} PATH=:$PATH:
-while case $PATH in *:${quoted(bin)}:*) ;; *) false ;; esac; do PATH=\${PATH%%:${quoted(bin)}:*}:\${PATH#*:${quoted(bin)}:}; done
-PATH=\${PATH#:}; PATH=\${PATH%:}
-${runtime.activate}
-${before}
-exec "\${0##*/}" "$@"
-`;
-    activate.push(
-      `for program in ${programs.join(" ")}; do type -P $program >/dev/null && wrappers+=(${quoted(bin)}/$program); done`,
-      `PATH=${quoted(bin)}:$PATH`,
+async function collect(workspace: Workspace, folder: string, { output, savedTo }: CommandResult): Promise<Session[]> {
+  const textOf = async (path: string): Promise<{ text: string; isCut: boolean }> => {
+    const entry = await workspace.read(path, MAX_BYTES);
+    return entry.kind === "file"
+      ? { text: entry.bytes.toString(), isCut: entry.size > MAX_BYTES }
+      : { text: "", isCut: false };
+  };
+  const printedBy = async (script: string): ReturnType<typeof textOf> => {
+    const file = join(folder, "printed");
+    await workspace.run(
+      `cd ${quoted(workspace.root)} && { ${script}; } | head -c ${MAX_BYTES + 1} >${quoted(file)}`,
+      ownLimits(),
     );
-  }
-  activate.push(
-    `chmod +x "$reports"/bin/*/.wrapper; for program in "\${wrappers[@]}"; do ln -s .wrapper "$program"; done`,
-    "unset reports program wrappers",
-  );
-  return { ...files, activate: activate.join("\n") };
+    return textOf(file);
+  };
+  const marked = (sessions: Session[], isCut: boolean): Session[] =>
+    isCut && sessions.length > 0 ? [...sessions, CUT_SHORT] : sessions;
+
+  const [events, printed, xml] = await Promise.all([
+    textOf(join(folder, "events")),
+    savedTo ? textOf(savedTo) : { text: output.text, isCut: output.cut },
+    printedBy(
+      `find . ${quoted(workspace.temp)} \\( -name node_modules -o -name .git \\) -prune -o -type f -iname '*.xml' -newer ${quoted(join(folder, "activate"))} ` +
+        `-exec grep -l '<testsuite' {} + | sort | while IFS= read -r file; do cat "$file"; printf '\\0'; done`,
+    ),
+  ]);
+  const hooked = marked(readEvents(events.text.split("\n")), events.isCut);
+  const lines = stripVTControlCharacters(printed.text).split(/\r?\n/);
+  const fromOutput = RUNNERS.flatMap((runner) => ("readOutput" in runner ? runner.readOutput(lines) : []));
+  const fromXml = xml.text ? xml.text.split("\0").flatMap((await import("./junit.ts")).readJunit) : [];
+  const others = [
+    ...marked(withoutRepeats(hooked, fromOutput, workspace.root), printed.isCut),
+    ...marked(withoutRepeats([...hooked, ...fromOutput], fromXml, workspace.root), xml.isCut),
+  ];
+  const unplaced = others.flatMap(({ tests }) => tests).filter(({ guesses }) => guesses);
+  if (unplaced.length > 0)
+    resolveGuesses(unplaced, (await printedBy("git ls-files -zco --exclude-standard")).text.split("\0"));
+  return [...hooked, ...others];
+}
+
+function ownLimits(): CommandOptions {
+  return { timeoutMs: 60_000, signal: new AbortController().signal };
 }

@@ -1,11 +1,16 @@
 import type { TestResult } from "../types.ts";
 
+/** The variables that load hooks, each with its separator. A runner that starts takes errand's entries out of them. */
+export const VARIABLES = { PATH: ":", PYTHONPATH: ":", NODE_OPTIONS: " ", SPEC_OPTS: " " };
+
 /** A test as its runner gave it, before it has an id. */
 export interface RawTest {
   name: string;
   status: TestResult["status"];
   /** Absolute, or relative to the checkout. */
   file?: string;
+  /** Where the runner gives no path: how the file's path may end, the likeliest first. */
+  guesses?: string[];
   /** What the name is unique in, when that is not the file: a package, a crate or a class. */
   scope?: string;
   message?: string;
@@ -19,6 +24,9 @@ export interface Session {
   tests: RawTest[];
   complete: boolean;
 }
+
+/** Stands for what could not be read, so that the report is not complete. */
+export const CUT_SHORT: Session = { runner: "", tests: [], complete: false };
 
 /** A language's way to load code into a runner's process. Its files go into a folder outside the checkout. */
 export interface Runtime {

@@ -1,0 +1,83 @@
+import type { RawTest, Runner, Session } from "./types.ts";
+
+const TARGET = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([\w-]+)-[\da-f]{16}\)|Doc-tests (\S+))$/;
+const TEST = /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|FAILED|ignored)?/;
+const SUMMARY = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured/;
+const UNBUILT = /^error: could not compile `([\w-]+)` \((?:lib test|test "([\w-]+)"|bin "([\w-]+)" test)\)/;
+const STATUS: Record<string, RawTest["status"]> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
+const MAX_MESSAGE = 4000;
+
+interface Target {
+  scope: string;
+  /** Its root file, relative to its package. Empty for doc-tests. */
+  source: string;
+}
+
+/** Stable Rust has no report for machines, so this reads what libtest prints. Each test binary is a session. */
+function readOutput(lines: string[]): Session[] {
+  const sessions: Session[] = [];
+  const compiled = new Set<string>();
+  let target: Target | undefined;
+  let errors = "";
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? "";
+    const [isTarget, source = "", binary, documented] = TARGET.exec(line) ?? [];
+    if (isTarget) target = { scope: binary ?? `${documented} (doc)`, source };
+    if (target && /^running \d+ tests?$/.test(line)) {
+      const { session, end } = readBinary(lines, at, target);
+      sessions.push(session);
+      [at, target] = [end, undefined];
+    }
+    // Clippy and `cargo check` fail in the same words, but say "Checking".
+    compiled.add(/^ +Compiling (\S+)/.exec(line)?.[1] ?? "");
+    if ((errors || /^error[:[]/.test(line)) && errors.length < MAX_MESSAGE) errors += `${line}\n`;
+    const [, name, test, bin] = UNBUILT.exec(line) ?? [];
+    if (name && compiled.has(name)) {
+      const scope = (test ?? bin ?? name).replaceAll("-", "_");
+      const guesses = test ? [`tests/${test}.rs`] : [];
+      const tests: RawTest[] = [{ name: "", scope, guesses, status: "not_loaded", message: errors }];
+      sessions.push({ runner: "cargo test", tests, complete: true });
+    }
+  }
+  return sessions;
+}
+
+function readBinary(lines: string[], start: number, target: Target): { session: Session; end: number } {
+  const count = Number(/\d+/.exec(lines[start] ?? "")?.[0]);
+  const tests = new Map<string, RawTest>();
+  const undecided = new Set<string>();
+  let explained: RawTest | undefined;
+  let isExplaining = false;
+  let at = start + 1;
+  let complete = false;
+  for (; at < lines.length && !complete; at++) {
+    const line = lines[at] ?? "";
+    if (!isExplaining && TARGET.test(line)) break;
+    const summary = SUMMARY.exec(line);
+    // A test that starts Cargo itself has another summary in its output.
+    complete = summary?.slice(1).reduce((sum, part) => sum + Number(part), 0) === count;
+    const [, name, word] = (!isExplaining && TEST.exec(line)) || [];
+    if (name) tests.set(name, { ...identify(name, target), status: STATUS[word ?? "ok"] ?? "passed" });
+    if (name && !word) undecided.add(name);
+    const heading = /^---- (.+) stdout ----$/.exec(line)?.[1];
+    if (heading || line === "failures:" || line === "successes:")
+      [isExplaining, explained] = [true, tests.get(heading ?? "")];
+    else if (explained && (explained.message ??= "").length < MAX_MESSAGE) explained.message += `${line}\n`;
+    // Output that was not captured parts a name from its result, which the closing list then gives.
+    else if (isExplaining && undecided.has(line.trim()))
+      Object.assign(tests.get(line.trim()) ?? {}, { status: "failed" });
+  }
+  if (!complete) for (const name of undecided) tests.delete(name);
+  return { session: { runner: "cargo test", tests: [...tests.values()], complete }, end: at - 1 };
+}
+
+/** A unit test's file follows from its module path. */
+function identify(name: string, { scope, source }: Target): Omit<RawTest, "status"> {
+  if (!source) return { scope, name: name.replace(/ ?\(line \d+\)/, ""), guesses: name.split(" - ", 1) };
+  const folder = source.replace(/[^/]*$/, "");
+  const modules = name.split("::", 12).slice(0, -1);
+  const paths = modules.map((_, index) => folder + modules.slice(0, modules.length - index).join("/"));
+  return { scope, name, guesses: [...paths.flatMap((path) => [`${path}.rs`, `${path}/mod.rs`]), source] };
+}
+
+export const cargoTest: Runner = { readOutput };

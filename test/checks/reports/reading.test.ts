@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { readEvents } from "../../../src/checks/reports/events.ts";
+import { readJunit } from "../../../src/checks/reports/junit.ts";
+import { mergeSessions } from "../../../src/checks/reports/merge.ts";
+import { MODES } from "../../sandbox/fixture.ts";
+import { project } from "./fixture.ts";
+
+const XML = `<?xml version="1.0"?><testsuites><testsuite name="all">
+  <testcase classname="com.example.SumTest" name="a &amp; b"/>
+  <testcase classname="com.example.SumTest" name="fails"><failure message="wrong"><![CDATA[a < b]]></failure></testcase>
+  <testcase name="waits"><skipped/></testcase>
+</testsuite></testsuites>`;
+
+test.each(MODES)("with sandbox: %s, several runners count, and one that a test starts does not", async (sandbox) => {
+  const { check } = await project(
+    {
+      "old.xml": XML.replace("waits", "stale"),
+      "report.txt": XML,
+      "src/com/example/SumTest.java": "",
+      "inner.js": `require("node:test")("inner", () => { throw new Error(); });`,
+      "outer.js": `require("node:test")("outer", () => { require("child_process").spawnSync("node", ["inner.js"]); });`,
+    },
+    { sandbox },
+  );
+  const { statuses, tests, report } = await check(
+    `node --test outer.js && cp report.txt new.xml && printf '1..2\\nok 1 one\\nok 2 two # SKIP\\n'`,
+  );
+  expect(statuses).toEqual({
+    "outer.js::outer": "passed",
+    one: "passed",
+    two: "skipped",
+    "com.example.SumTest::a & b": "passed",
+    "com.example.SumTest::fails": "failed",
+    "all::waits": "skipped",
+  });
+  expect(tests["com.example.SumTest::fails"]).toMatchObject({
+    file: "src/com/example/SumTest.java",
+    message: "wrong\na < b",
+  });
+  expect(report.complete).toBe(true);
+  expect((await check("node -e 0")).report).toBeUndefined();
+  expect((await check("printf '1..2\\nok 1\\n'")).report.complete).toBe(false);
+});
+
+test("a report that is cut short or malformed is never complete", () => {
+  const cuts = Array.from(XML, (_, length) => XML.slice(0, length));
+  for (const xml of [...cuts, XML.replace("</testcase>", ""), `<testsuite>${"<a>".repeat(1e5)}`]) {
+    expect(
+      readJunit(xml).some(({ complete }) => complete),
+      xml.slice(0, 400),
+    ).toBe(false);
+  }
+  const events = ['{"session":"1","runner":"jest"}', '{"session":"1","test":{"na', '{"session":"1","end":true}'];
+  expect(mergeSessions(readEvents(events), "/repo").complete).toBe(false);
+});
+
+test("20,000 tests of one name get ids that are unique, and free of temporary paths and line numbers", () => {
+  const xml = `<testsuite>${'<testcase name="reads /tmp/x8Kq/a.js:12"/>'.repeat(20_000)}</testsuite>`;
+  const ids = mergeSessions(readJunit(xml), "/repo").tests.map(({ id }) => id);
+  expect(new Set(ids).size).toBe(20_000);
+  expect(ids.slice(0, 2)).toEqual(["reads <tmp>/a.js", "reads <tmp>/a.js #2"]);
+});

@@ -1,0 +1,61 @@
+import { lacks } from "../../support/needs.ts";
+import { describeSuite, NODE_TEST, PYTHON, pythonResults, testRunner } from "./suites.ts";
+
+testRunner("node:test, which prints TAP too", false, {
+  ...NODE_TEST,
+  command: "NODE_OPTIONS=--no-warnings node --test",
+});
+
+testRunner("unittest", lacks("python3"), {
+  ...PYTHON,
+  ...pythonResults("."),
+  runner: "unittest",
+  command: "PYTHONPATH=. python3 -B -m unittest",
+  sameLines: /^(FAIL|ERROR).*/gm,
+});
+
+testRunner("pytest, which writes JUnit XML too", lacks("pytest"), {
+  ...PYTHON,
+  ...pythonResults("::"),
+  runner: "pytest",
+  command: "pytest --junitxml=out.xml && test -s out.xml",
+  sameLines: /^(FAILED|plugins|collected|- generated).*/gm,
+});
+
+testRunner("Mocha", lacks("mocha"), {
+  ...describeSuite(""),
+  runner: "mocha",
+  command: "mocha --reporter tap --exit",
+  sameLines: /^(not )?ok.*/gm,
+});
+
+const example = (body) => `RSpec.describe("b") { it("other") { ${body} } }\n`;
+testRunner("RSpec", lacks("rspec"), {
+  runner: "rspec",
+  command: "rspec",
+  files: {
+    ".rspec": "--require helper --format documentation\n",
+    "spec/helper.rb": "module Sum; end\n",
+    "spec/a_spec.rb": `RSpec.describe Sum do
+      it("adds \\"é\\"") {}
+      it("fails") { raise "wrong sum" }
+      it("is new") { Sum.product }
+      xit("waits") {}
+      it { expect(1).to eq(1) }
+    end`,
+    "spec/b_spec.rb": example(""),
+  },
+  first: {
+    'spec/a_spec.rb::Sum adds "é"': "passed",
+    "spec/a_spec.rb::Sum fails": "failed",
+    "spec/a_spec.rb::Sum is new": "failed",
+    "spec/a_spec.rb::Sum waits": "skipped",
+    "spec/a_spec.rb::Sum (example)": "passed",
+  },
+  missing: ["spec/a_spec.rb::Sum is new"],
+  second: { "spec/b_spec.rb::b other": "passed" },
+  secondFile: "spec/b_spec.rb",
+  sameLines: /^(rspec|\d+ examples|  [a-z]).*/gm,
+  broken: `require "absent"`,
+  exits: example("exit 0"),
+});
