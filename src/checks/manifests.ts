@@ -56,7 +56,7 @@ export function folderOf(files: TreeFiles, directory: string): Folder {
   };
 }
 
-export const NODE_LOCKS: Record<string, Tool> = {
+const NODE_LOCKS: Record<string, Tool> = {
   "pnpm-lock.yaml": "pnpm",
   "yarn.lock": "yarn",
   "bun.lock": "bun",

@@ -72,6 +72,7 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     loadJob(setup.job),
     models[0]?.warm(),
   ]);
+  runner.plan.notices.forEach(onNotice);
   saveCheckpoint(setup, checks);
 
   const tree = async (): Promise<string> => (await workspace.snapshot(closing)).tree;
