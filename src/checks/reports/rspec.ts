@@ -47,7 +47,7 @@ const hook = String.raw`module ErrandReport
     end
 
     def notify_non_example_exception(error, context)
-      file = context[/while loading (.+?)\.$/, 1]
+      file = context[/while loading (.+?)\.( - |$)/, 1]
       ErrandReport.test(file ? "" : context, file, file ? "not_loaded" : "failed", error) unless error.is_a?(SystemExit)
       super
     end
