@@ -19,6 +19,7 @@ const TOOLS = [
   "fetch_url",
   "lsp",
   "submit_result",
+  "finish",
 ];
 const MCP_TIMEOUT = 60_000;
 

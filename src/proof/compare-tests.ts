@@ -121,13 +121,18 @@ function judgeExpectation(test: Test, successor: Test | undefined, comparison: C
   const asItWas = outcomeOn(oldTests, test);
   const old = definitionOf(test, summary.tests, "oldText");
   const isOwnFileEdited = test.file ? changedPaths.has(test.file) : old !== undefined;
-  const hasSupportEdits = summary.tests.some(({ role }) => role === "support");
-  if (successor && !isOwnFileEdited && !hasSupportEdits && summary.settings.length > 0)
+  const edited = summary.tests.filter(({ status }) => status !== "added");
+  if (successor && asItWas?.status === "not_loaded" && edited.length > 0) {
+    // Only its file or package no longer loads, because of a neighbour. The test itself is as it was, and passes.
+    const hasHelperEdits = edited.some(({ role, oldText }) => role === "support" && oldText !== undefined);
+    if (isSameCode(test, successor, comparison) ?? !(isOwnFileEdited || hasHelperEdits)) return undefined;
+  } else if (
+    successor &&
+    !isOwnFileEdited &&
+    summary.settings.length > 0 &&
+    !summary.tests.some(({ role }) => role === "support")
+  )
     return finding("depends_on_settings", test, asItWas?.message);
-
-  // Only its file or package no longer loads, because of a neighbour. The test itself is as it was, and passes.
-  const isUntouched = successor && (isSameCode(test, successor, comparison) ?? !(isOwnFileEdited || hasSupportEdits));
-  if (asItWas?.status === "not_loaded" && isUntouched) return undefined;
 
   const without = successor && outcomeOn(newTests, successor);
   if (!successor || !fails(without)) return finding("weakened", test, asItWas?.message);

@@ -15,7 +15,7 @@ export function titleOf({ name }: { name: string }): string {
 /** The name that the source defines it by: without parameters, a Go subtest or a dotted module. */
 export function stemOf(test: { name: string }): string {
   const title = titleOf(test).replace(/(?<=\w)\[.*\]$/s, "");
-  return /^(?:[\w./-]+[. ])?((?:[tT]est|Example|Fuzz)\w*)(?:\/\S*)?$/.exec(title)?.[1] ?? title;
+  return /^(?:[\w./-]+\.)?((?:[tT]est|Example|Fuzz)\w*)(?:\/\S*)?$/.exec(title)?.[1] ?? title;
 }
 
 export function haveSimilarTitles(a: Test, b: Test): boolean {
@@ -88,7 +88,7 @@ export function reasonFor(reasons: ChangedTest[], tests: Test[], files: string[]
       why.trim() !== "" &&
       ([...names, ...paths].some((text) => matchesGlob(pattern, text, "text")) ||
         paths.some((path) => matchesGlob(`**/${pattern}`, path)) ||
-        tests.some((test) => titleOf(test) === titleOf({ name: pattern })))
+        tests.some((test) => [titleOf({ name: pattern }), stemOf({ name: pattern })].includes(titleOf(test))))
     );
   };
   return reasons.find(fits)?.why.trim();

@@ -93,7 +93,7 @@ describe("other evidence", () => {
     expect((await prove({ "words.txt": "two\n" }, { ending, policy: lint })).rules).toEqual(["fail_to_pass"]);
     const denied = await prove(
       { "words.txt": "two\n" },
-      { ending, policy: { ...lint, commands: { deny: ["grep"] }, tools: { "f*": "deny" } } },
+      { ending, policy: { ...lint, commands: { deny: ["grep"] }, tools: { finish: "deny" } } },
     );
     expect([denied.rules, denied.outcome.refusals.map(({ kind }) => kind)]).toEqual([["no_evidence"], ["command"]]);
   });

@@ -143,6 +143,18 @@ describe("tests", () => {
     expect(rulesOf(runs, { tests, claim: WHY })).toEqual(["fail_to_load", "changed_expectation"]);
   });
 
+  test("a package that no longer compiles with its old tests does not implicate the files that are unchanged", () => {
+    const both = run({ "a_test.go::TestA": "passed", "b_test.go::TestB": "passed" });
+    const unloaded = run({ "a_test.go": "not_loaded", "b_test.go": "not_loaded" });
+    const tests = [edit("a_test.go"), edit("testdata/a.json", { role: "support" })];
+    const claim = { changedTests: [{ name: "TestA/sub", why: "It takes an option now." }] };
+    const runs = { before: both, change: both, oldTests: unloaded, newTests: unloaded };
+    expect(rulesOf(runs, { tests, claim, settings: [".golangci.yml"] })).toEqual([
+      "changed_expectation",
+      "changed_settings",
+    ]);
+  });
+
   test("an expectation may change together with the test's name", () => {
     const named = (name, status) => run({ [`rounds halves ${name}`]: status });
     const runs = {
