@@ -3,8 +3,8 @@ import { type Connection, createOctokit, ignoreWithheld, isWithheld, statusOf } 
 import type { JobContext } from "./context.ts";
 import {
   type CommitContent,
+  type CommitSummary,
   type FailedCheck,
-  type WorkflowRun,
   type Issue,
   type IssueHistory,
   type Label,
@@ -13,7 +13,9 @@ import {
   type Pull,
   type Review,
   type ReviewComment,
+  type ReviewThread,
   type WorkflowJob,
+  type WorkflowRun,
   type Writing,
   asPost,
   isFromFork,
@@ -41,8 +43,12 @@ export abstract class Forge {
   abstract readonly actionsBot: string;
   /** Whether tags such as `<script>` and `<title>` are shown as text. If not, they are dropped with their content. */
   abstract readonly showsUnsafeTags: boolean;
+  /** Whether a pull request from the job's own token starts runs that wait for approval. If not, it starts none. */
+  abstract readonly holdsOwnRuns: boolean;
   /** The page of this workflow run. */
   abstract get runUrl(): string;
+  /** The parameters that keep a list of commits cheap. */
+  protected readonly briefCommits: Record<string, boolean> = {};
   protected abstract readonly pageSize: Record<string, number>;
 
   constructor(connection: Connection) {
@@ -60,6 +66,16 @@ export abstract class Forge {
 
   async defaultBranch(): Promise<string> {
     return (await this.octokit.rest.repos.get(this.repo)).data.default_branch;
+  }
+
+  /** The newest thirty commits up to this one. */
+  async commits(sha: string): Promise<CommitSummary[]> {
+    const { data } = await this.octokit.rest.repos.listCommits({ ...this.repo, sha, ...this.briefCommits });
+    return data.map(({ commit, parents }) => ({
+      message: commit.message,
+      author: commit.author?.name ?? "",
+      isMerge: parents.length > 1,
+    }));
   }
 
   /** A text file of any repository on this forge, or undefined when the token cannot read it. */
@@ -192,6 +208,8 @@ export abstract class Forge {
   }
 
   protected abstract inlineComments(pull: number, reviews: Promise<Review[]>): Promise<ReviewComment[]>;
+
+  abstract replyInThread(thread: ReviewThread, body: string): Promise<unknown>;
 
   /** Here a draft is marked by its title, which works on every forge. */
   async createPull({ draft, title, ...pull }: NewPull): Promise<Pull> {

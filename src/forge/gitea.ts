@@ -9,6 +9,7 @@ import {
   type Pull,
   type Review,
   type ReviewComment,
+  type ReviewThread,
   UPLOAD_ID,
 } from "./objects.ts";
 
@@ -26,6 +27,8 @@ const UPLOAD = new RegExp(`^/(?:[^/]+/[^/]+/)?attachments/${UPLOAD_ID.source}$`)
 /** Gitea and Forgejo. */
 export class Gitea extends Forge {
   readonly actionsBot = "gitea-actions";
+  readonly holdsOwnRuns = false;
+  protected override readonly briefCommits = { stat: false, verification: false, files: false };
   readonly showsUnsafeTags = false;
   protected readonly pageSize = { limit: 50 };
 
@@ -73,6 +76,12 @@ export class Gitea extends Forge {
   /** Once the branch is deleted, Gitea keeps its name only in `label`. */
   override branchOf({ head }: Pull): string {
     return head.ref.startsWith("refs/pull/") ? (head.label ?? head.ref) : head.ref;
+  }
+
+  /** Gitea makes one thread of all the comments on a line. */
+  replyInThread({ pull, path, line }: ReviewThread, body: string): Promise<unknown> {
+    const review = { event: "COMMENT", comments: [{ path, new_position: line, body }] };
+    return this.octokit.request(`POST ${PULLS}/${pull}/reviews`, { ...this.repo, ...review });
   }
 
   /** Gitea lists them for one review at a time. */

@@ -12,6 +12,7 @@ import {
   type Post,
   type Pull,
   type ReviewComment,
+  type ReviewThread,
   UPLOAD_ID,
 } from "./objects.ts";
 
@@ -51,6 +52,7 @@ const POST_PATHS = {
 /** github.com and Enterprise Server. */
 export class GitHub extends Forge {
   readonly actionsBot = "github-actions[bot]";
+  readonly holdsOwnRuns = true;
   readonly showsUnsafeTags = true;
   protected readonly pageSize = { per_page: 100 };
   readonly #rendered = new Map<Post, Promise<string>>();
@@ -163,6 +165,15 @@ export class GitHub extends Forge {
 
   protected inlineComments(pull_number: number): Promise<ReviewComment[]> {
     return this.list(`${PULLS}/{pull_number}/comments`, { pull_number });
+  }
+
+  replyInThread({ pull, id }: ReviewThread, body: string): Promise<unknown> {
+    return this.octokit.rest.pulls.createReplyForReviewComment({
+      ...this.repo,
+      pull_number: pull,
+      comment_id: id,
+      body,
+    });
   }
 
   override async createPull(pull: NewPull): Promise<Pull> {

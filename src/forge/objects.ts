@@ -115,6 +115,20 @@ export interface FailedCheck {
   output: string;
 }
 
+export interface CommitSummary {
+  message: string;
+  author: string;
+  isMerge: boolean;
+}
+
+/** A thread of inline comments on a pull request. `id` is that of its first comment. */
+export interface ReviewThread {
+  id: number;
+  pull: number;
+  path: string;
+  line?: number;
+}
+
 export interface NewPull {
   title: string;
   body: string;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { splitNul } from "./bytes.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
-const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
+export const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
 export async function treeOf(repo: Repository, commit: string): Promise<string> {
   if (commit === repo.head && repo.headTree) return repo.headTree;

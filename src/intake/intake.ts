@@ -1,6 +1,9 @@
 import { hasMarker } from "../forge/marker.ts";
 import { type Pull, isFromFork } from "../forge/objects.ts";
+import type { CommitStyle } from "../report/types.ts";
 import type { Task } from "../run/types.ts";
+import { clip } from "../text.ts";
+import { describeCommitStyle, readCommitStyle } from "./commit-style.ts";
 import { areOwnCommits } from "./commits.ts";
 import { failedRunWork } from "./failed-run.ts";
 import { jobWork, promptWork } from "./job.ts";
@@ -8,9 +11,13 @@ import { lookUpPeople } from "./people.ts";
 import { readRepository } from "./repository.ts";
 import { Skip, resultFor } from "./skip.ts";
 import { requirePushRight } from "./start.ts";
+import { fenced } from "./task-text.ts";
 import { threadWork } from "./thread.ts";
 import { type Request, originOf, readRequest, watchedRun } from "./trigger.ts";
 import type { Destination, Intake, IntakeContext, IntakeOptions, Origin, StartingPoint, Work } from "./types.ts";
+import { visibleCharacters } from "./visible.ts";
+
+const TEMPLATE_CHARACTERS = 4000;
 
 /** Turns the event into an assignment, or says why there is none. It only reads, and never rejects. */
 export async function intake(options: IntakeOptions): Promise<Intake> {
@@ -25,7 +32,9 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
 
     // Awaited last, because a reason to skip outranks a missing permission: a fork's token may never push.
     const pushes = options.inputs.deliver === "pr";
-    const extras = Promise.all([pushes ? repository.readTemplate() : undefined, pushes && requirePushRight(options)]);
+    const extras = Promise.all(
+      pushes ? [repository.readTemplate(), readCommitStyle(context), requirePushRight(options)] : [],
+    );
     extras.catch(() => {});
     await context.people.requireStarter();
     await refuseUnsafeEvent(context, request);
@@ -34,11 +43,14 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
 
     const { task, from, open, allowed = [], notices = [], ...details } = await workFor(context, request, origin);
     const { start, branch, target, tip } = from;
-    const [template] = await extras;
+    const [template, style] = await extras;
     return {
       origin,
       assignment: {
-        task: { ...wholeTask(task, options.inputs.prompt, from), isFollowUp: open !== undefined },
+        task: {
+          ...wholeTask(task, options.inputs.prompt, from, howToWrite(template, style, open)),
+          isFollowUp: open !== undefined,
+        },
         start,
         trusted,
         defaultCommit,
@@ -53,6 +65,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
         tip,
         pullRequest: open && summarise(open),
         template,
+        style,
         settings: policy.pull_request,
         phrase: policy.trigger.phrase,
       },
@@ -106,7 +119,12 @@ async function workFor(context: IntakeContext, request: Request, origin: Origin)
   }
 }
 
-function wholeTask(task: Task, prompt: string | undefined, { start, target, tip }: StartingPoint): Task {
+function wholeTask(
+  task: Task,
+  prompt: string | undefined,
+  { start, target, tip }: StartingPoint,
+  writing: string,
+): Task {
   const conflicts = start.merging?.conflicts ?? [];
   const parts = [
     task.text,
@@ -116,8 +134,25 @@ function wholeTask(task: Task, prompt: string | undefined, { start, target, tip 
       `This branch already holds work: \`git diff ${start.base.slice(0, 12)}\` shows it.`,
     conflicts.length > 0 &&
       `${target} conflicts with this branch, so it has been merged in. Resolve the conflicts, keeping the intent of both sides. A file without markers was deleted, renamed or is binary on one side.\n${conflicts.slice(0, 200).join("\n")}`,
+    writing,
   ];
   return { ...task, text: parts.filter(Boolean).join("\n\n") };
+}
+
+/** What the model needs in order to write the title and the description as a contributor would. */
+function howToWrite(template: string | undefined, style: CommitStyle | undefined, open: Pull | undefined): string {
+  const form = !open && template?.trim() && fenced(clip(visibleCharacters(template).trim(), TEMPLATE_CHARACTERS, 1));
+  return [
+    style && describeCommitStyle(style),
+    form &&
+      `If you change anything, write finish's body in this template, with its headings. Leave out what does not apply, and tick no box that speaks for a person.\n${form}`,
+    open &&
+      (hasMarker(open.body)
+        ? "In finish, reply says what this run did, and its first line titles this run's commit. Give title and body only if the pull request's no longer describe the whole branch."
+        : "In finish, reply says what this run did, and its first line titles your commit."),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function summarise({ number, html_url, title, body, draft = false }: Pull): Destination["pullRequest"] {

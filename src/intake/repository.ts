@@ -17,6 +17,8 @@ export interface RepositoryState {
   /** The defaults, when the file is at fault: they still tell whether somebody is waiting to hear of it. */
   policy: Policy;
   policyFault?: SetupError;
+  /** The trusted commit's files in the folders that hold settings. */
+  paths: string[];
   readTemplate(): Promise<string | undefined>;
 }
 
@@ -53,7 +55,7 @@ export async function readRepository(options: IntakeOptions): Promise<Repository
     const path = templateAmong(settings.paths);
     return path === undefined ? undefined : readText(repo, trusted, path);
   };
-  const repository = { branches, defaultBranch, trusted, defaultCommit, readTemplate };
+  const repository = { branches, defaultBranch, trusted, defaultCommit, paths: settings.paths, readTemplate };
   try {
     refuseMisplacedPolicy(settings, file, isDispatched ? "the dispatched commit" : defaultBranch);
     return { ...repository, policy: parsePolicy(settings.policyText, file) };
@@ -75,7 +77,7 @@ async function listBranches({ forge, remote }: IntakeOptions): Promise<Map<strin
 }
 
 async function readSettings(repo: Repository, commit: string, file: string): Promise<Settings> {
-  const folders = [...TEMPLATE_FOLDERS, `${posix.dirname(file)}/`].map((folder) => folder || ".");
+  const folders = [...TEMPLATE_FOLDERS, ".github/workflows/", `${posix.dirname(file)}/`].map((folder) => folder || ".");
   const [listing, policyText] = await Promise.all([
     repo.git(["ls-tree", "-z", "--name-only", commit, "--", ...folders]),
     readText(repo, commit, file),

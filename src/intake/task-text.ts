@@ -40,7 +40,7 @@ export const GUIDANCE = {
     "First see whether this still happens in the code as it is. If it does not, change nothing and say what you tried. If it does, resolve it in the repository's files.",
   question: "If this only asks a question, answer it from the code, name the files that show it, and change nothing.",
   review:
-    "Deal with every review comment: make the change, or say why not. A suggestion block replaces exactly the lines that its comment names. Change nothing that was not asked for.",
+    "Deal with every review comment: make the change, or say why not, and answer each thread under `threads` in finish. A suggestion block replaces exactly the lines that its comment names. Change nothing that was not asked for.",
   failedBuild:
     "Make it fail here first, then fix the cause. Do not loosen the check. If the cause is not in this repository's files, such as an outage or a missing secret, change nothing and say so.",
   job: "This is a recurring job. Keep to one small change that is easy to review. If there is nothing worth a maintainer's time, change nothing and say so.",
@@ -114,7 +114,7 @@ export function section(heading: string, parts: string[]): string {
 function signed({ user, place }: Post, text: string, withCode: boolean): string {
   if (!place) return `${user?.login}: ${text}`;
   const range = [...new Set([place.startLine, place.line])].filter(Boolean).join("-");
-  const where = `${user?.login} on ${visibleCharacters(place.path)}${range && `:${range}`}`;
+  const where = `${user?.login} on ${visibleCharacters(place.path)}${range && `:${range}`}${withCode ? ` (thread ${place.first})` : ""}`;
   // A hunk ends at the line that the comment is about.
   const lines = withCode ? place.hunk.split("\n").filter((line) => line && !line.startsWith("@@")) : [];
   // Removed lines have no number in the new file.

@@ -1,8 +1,9 @@
 import { SetupError } from "../errors.ts";
 import { ignoreWithheld } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
-import { hasMarker } from "../forge/marker.ts";
+import { hasMarker, withoutMarker } from "../forge/marker.ts";
 import { type Issue, type Post, type Pull, isFromFork, openingOf } from "../forge/objects.ts";
+import { readDescription } from "../report/pull-request.ts";
 import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
 import { describeFiles, fetchImages } from "./attachments.ts";
 import { earlierRuns, grantedBy, inOrder, readPosts, sortOutsiders, trustedPosts } from "./discussion.ts";
@@ -57,7 +58,7 @@ async function readTask(
   { subjects, posts }: Thread,
   { start, tip, target }: StartingPoint,
   open: Pull | undefined,
-): Promise<Pick<Work, "task" | "allowed" | "notices" | "taken">> {
+): Promise<Pick<Work, "task" | "allowed" | "notices" | "taken" | "threads">> {
   const { forge, inputs, people, repository } = context;
   const { command, approvedAt } = asked;
   const { phrase } = repository.policy.trigger;
@@ -85,9 +86,12 @@ async function readTask(
     allowed = grantedBy(runs, [...earlier.map(({ updatedAt }) => updatedAt), approval]);
   }
 
-  // errand's own description of its pull request is a report, and its notes say the same in fewer words.
+  // Of errand's own description, the model needs the text and not the report.
+  const textOf = (body: string): string => readDescription(withoutMarker(body)).text.join("\n\n");
   const shown = subjects.map((subject) =>
-    hasMarker(subject.opening.body) ? { ...subject, opening: { ...subject.opening, body: "" } } : subject,
+    hasMarker(subject.opening.body)
+      ? { ...subject, opening: { ...subject.opening, body: textOf(subject.opening.body) } }
+      : subject,
   );
   const writers = [...request, ...discussion];
   const { admitted, withheld } = await sortOutsiders(
@@ -118,6 +122,9 @@ async function readTask(
     describeWithheld(withheld),
   ]);
 
+  const threads = request.flatMap(({ thread, place }) =>
+    place ? { id: place.first, pull: thread, path: place.path, line: place.line } : [],
+  );
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
   const text = [
     task.text,
@@ -135,6 +142,7 @@ async function readTask(
     task: { text: text.filter(Boolean).join("\n\n"), title, images, claim },
     allowed,
     taken,
+    threads: [...new Map(threads.map((thread) => [thread.id, thread])).values()],
     notices: [...task.notices, ...notices, ...background.flatMap((part) => part.notices)],
   };
 }

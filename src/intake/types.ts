@@ -1,8 +1,9 @@
 import type { Forge } from "../forge/forge.ts";
 import type { Marker } from "../forge/marker.ts";
-import type { Label, Pull } from "../forge/objects.ts";
+import type { Label, Pull, ReviewThread } from "../forge/objects.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Policy } from "../policy/types.ts";
+import type { CommitStyle } from "../report/types.ts";
 import type { Assignment, Result, Start, Task } from "../run/types.ts";
 import type { People } from "./people.ts";
 import type { RepositoryState } from "./repository.ts";
@@ -69,6 +70,9 @@ export interface Destination {
   taken?: Marker["taken"];
   /** The repository's pull request template. */
   template?: string;
+  style?: CommitStyle;
+  /** The review threads that the run was asked about, each of which gets an answer. */
+  threads?: ReviewThread[];
   settings: Policy["pull_request"];
   /** The policy's `trigger.phrase`. */
   phrase: string;
@@ -83,7 +87,7 @@ export interface StartingPoint extends Pick<Destination, "branch" | "target" | "
 /** What each kind of request comes to. */
 export interface Work
   extends
-    Pick<Destination, "closes" | "job" | "declined" | "fixing" | "taken">,
+    Pick<Destination, "closes" | "job" | "declined" | "fixing" | "taken" | "threads">,
     Pick<Assignment, "allowed" | "notices"> {
   task: Task;
   from: StartingPoint;

@@ -6,7 +6,9 @@ import { renderComment } from "../report/comment.ts";
 import { createProgress } from "../report/progress.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result, RunEvent } from "../run/types.ts";
-import type { Log, PublishContext, PublishState } from "./state.ts";
+import { attempt } from "./failures.ts";
+import type { PublishContext, PublishState } from "./state.ts";
+import { answerThreads } from "./threads.ts";
 
 const EDIT_EVERY_MS = 10_000;
 
@@ -16,20 +18,10 @@ export async function publishComment(context: PublishContext, result: Result, de
   const comment = writeComment(context, renderComment(result, delivery), finalMarker(state, result));
   const done = await Promise.all([
     attempt(log, "The comment could not be finished", comment),
+    answerThreads(context, result, delivery),
     attempt(log, "The label could not be removed", removeLabel(context)),
   ]);
   return done.every(Boolean);
-}
-
-/** Warns of a failure, and gives false when it is worth another try. */
-export async function attempt(log: Log, failure: string, work: Promise<unknown> | undefined): Promise<boolean> {
-  try {
-    await work;
-    return true;
-  } catch (error) {
-    log.warning(`${failure}: ${messageOf(error)}`);
-    return isRefusal(error);
-  }
 }
 
 /** Makes the run's one comment say this, whether or not it exists yet. A run with no thread has none. */

@@ -2,7 +2,7 @@ import { messageOf } from "../errors.ts";
 import type { CommitContent } from "../forge/objects.ts";
 import { uploadLargeFiles } from "../git/lfs.ts";
 import { pushRefspec } from "../git/push.ts";
-import { commitTree } from "../git/trees.ts";
+import { BOT, commitTree } from "../git/trees.ts";
 import { renderCommitMessage } from "../report/commit-message.ts";
 import type { Change, Result } from "../run/types.ts";
 import type { BranchContext, BuiltCommit } from "./state.ts";
@@ -13,7 +13,7 @@ export async function buildCommit(context: BranchContext, result: Result & { cha
   const { commit, merging } = result.change.start;
   const parents = merging ? [commit, merging.commit] : [commit];
   const tree = await uploadLargeFiles(remote, { tree: result.change.tree, parents }, forge.signal);
-  const message = context.redactor.redact(renderCommitMessage(result));
+  const message = context.redactor.redact(renderCommitMessage(result, destination.style, `${BOT.name} <${BOT.email}>`));
   const id = await commitTree(remote.repo, tree, parents, message);
   if (!destination.settings.sign) return { id, problems: [] };
   try {

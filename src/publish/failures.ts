@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
-import { statusOf } from "../forge/client.ts";
+import { isRefusal, statusOf } from "../forge/client.ts";
+import type { Log } from "./state.ts";
 
 export const WORKFLOW_REFUSAL = /create or update workflow/i;
 
@@ -33,4 +34,15 @@ export function whyNoPullRequest(error: unknown, verb: "opened" | "updated"): st
 
 function sentence(text: string): string {
   return text.replace(/\.?\s*$/, ".");
+}
+
+/** Warns of a failure, and gives false when it is worth another try. */
+export async function attempt(log: Log, failure: string, work: Promise<unknown> | undefined): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    log.warning(`${failure}: ${messageOf(error)}`);
+    return isRefusal(error);
+  }
 }

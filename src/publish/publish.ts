@@ -11,6 +11,7 @@ import { isDeliverable, withCause } from "../run/result.ts";
 import type { Change, MovedChange, Result } from "../run/types.ts";
 import { pushChange } from "./branch.ts";
 import { identityOf } from "./change-identity.ts";
+import { ciNotice } from "./ci-notice.ts";
 import { finalMarker } from "./comment.ts";
 import { whyNoPullRequest, whyNotPushed } from "./failures.ts";
 import { savePatch } from "./patch.ts";
@@ -102,13 +103,15 @@ async function toPullRequest(
   context: BranchContext,
   result: Result,
   delivery: Delivery,
-  { branch, beside }: Pushed,
+  { branch, beside, commit }: Pushed,
 ): Promise<Published> {
   const { state, forge, destination } = context;
   const compare = { compareUrl: forge.compareUrl(beside ?? destination.target, branch) };
   // One issue or job has one pull request, so a branch beside its own gets none.
   if (beside) return { result, delivery: { ...delivery, ...compare }, isFinal: true };
   try {
+    // It only informs, so a failure to find out must not cost the pull request.
+    delivery.ciNotice = await ciNotice(context, commit).catch(() => undefined);
     const pullRequest =
       state.pullRequest ?? (await publishPullRequest(context, result, delivery, finalMarker(state, result)));
     context.save({ pullRequest });

@@ -6,12 +6,7 @@ import type { NewPull, Pull } from "../forge/objects.ts";
 import { renderPullRequest } from "../report/pull-request.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result } from "../run/types.ts";
-import { clip } from "../text.ts";
 import type { BranchContext } from "./state.ts";
-
-const MAX_BODY = 65_536;
-/** Room for the note that stands for what was cut. */
-const CUT_NOTE = 40;
 
 export class PullRequestClosed extends Error {
   override name = "PullRequestClosed";
@@ -21,7 +16,8 @@ type Content = Pick<NewPull, "title" | "body" | "draft">;
 
 /**
  * Opens the branch's pull request, or brings the open one up to date, ready for review only when the change is
- * verified. One that errand did not open is left as it is. Rejects when there is none to show; lesser failures are added to `delivery.problems`.
+ * verified. One that errand did not open is left as it is. Rejects when there is none to show; lesser
+ * failures are added to `delivery.problems`.
  */
 export async function publishPullRequest(
   context: BranchContext,
@@ -30,11 +26,11 @@ export async function publishPullRequest(
   marker: Marker,
 ): Promise<NonNullable<Delivery["pullRequest"]>> {
   const { forge, destination, redactor } = context;
-  const render = (options: { template?: string; earlier?: string }): Content => {
-    const { title, body } = renderPullRequest(result, delivery, { closes: destination.closes, ...options });
+  const render = (earlier?: string): Content => {
+    const { title, body } = renderPullRequest(result, delivery, { ...destination, earlier });
     return { title: redactor.redact(title), body: redactor.redact(body), draft: result.conclusion !== "verified" };
   };
-  const content = render({ template: destination.template });
+  const content = render();
   const orProblem = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
       forge.signal.throwIfAborted();
@@ -53,10 +49,12 @@ export async function publishPullRequest(
       orProblem("The reviews of `pull_request.reviewers` could not be requested", requestReviews(context, pull)),
     ]);
   } else {
-    const { title, body } = render({ earlier: pull.body ?? "" });
+    const { title, body } = render(withoutMarker(pull.body ?? ""));
     // Gitea marks a draft by the start of its title, which must stay until the draft state is set.
     if (result.description?.title) pull = { ...pull, title: `${draftPrefixOf(pull)}${title}` };
-    await orProblem("The pull request's description could not be updated", describe(context, pull, body, marker));
+    // What a job first offered is what it must not offer again.
+    const fields = { title: pull.title, body: withMarker(body, { ...marker, change: readMarker(pull.body)?.change }) };
+    await orProblem("The pull request's description could not be updated", forge.updatePull(pull.number, fields));
   }
   const what = `The pull request could not be marked as ${content.draft ? "a draft" : "ready for review"}`;
   const setDraft = (): Promise<boolean> => forge.setDraft(pull, content.draft).then(() => content.draft);
@@ -89,27 +87,6 @@ async function open(context: BranchContext, content: Content): Promise<Pull> {
     if (!existing) throw error;
     return existing;
   }
-}
-
-/** The newest account comes first. The earlier one, which people may have edited, is folded beneath it. */
-async function describe(
-  { forge, destination }: BranchContext,
-  pull: Pull,
-  text: string,
-  marker: Marker,
-): Promise<void> {
-  // What the job first offered is what it must not offer again.
-  const newest = withMarker(text, { ...marker, change: readMarker(pull.body)?.change });
-  const folded = (earlier: string): string =>
-    `${newest}\n\n<details><summary>The description before this run</summary>\n\n${earlier}\n\n</details>`;
-  // Its end is the oldest account, and the forge's edit history keeps that.
-  const room = Math.max(0, MAX_BODY - folded("").length - CUT_NOTE);
-  // Only the newest account may close the issue.
-  const earlier = withoutMarker(pull.body ?? "").replace(
-    new RegExp(`^Closes(?= #${destination.closes}\\r?$)`, "m"),
-    "Refers to",
-  );
-  await forge.updatePull(pull.number, { title: pull.title, body: folded(clip(earlier, room, 1)) });
 }
 
 async function addLabels({ forge, destination }: BranchContext, pull: Pull): Promise<void> {

@@ -28,6 +28,8 @@ export interface PublishState {
   pushed?: Pushed;
   pullRequest?: Delivery["pullRequest"];
   artifact?: Delivery["artifact"];
+  /** The ids of the review threads that have their answer. */
+  answered?: number[];
   /** Whether the change was put in the checkout. */
   applied?: boolean;
   /** Set in the post step, after which nothing tries again. */

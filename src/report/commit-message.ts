@@ -1,25 +1,63 @@
 import type { Result } from "../run/types.ts";
-import { defuse, unmention } from "./defuse.ts";
+import { defuseVisibly } from "./defuse.ts";
 import { blocks } from "./markdown/layout.ts";
 import { head, oneLine } from "./text.ts";
 import { titleOf } from "./title.ts";
+import type { CommitStyle } from "./types.ts";
 import { CHECK_STATUSES } from "./wording.ts";
 
-const SUBJECT_LIMIT = 72;
+const LINE_LIMIT = 72;
 const SUMMARY_LIMIT = 4000;
+/** Sentences that speak to a reader of the pull request, and would be noise in the history. */
+const CHAT =
+  /(?<=^|[.!?] )(?:(?:done|sure|great|okay|ok|perfect|all set|all done)[.!]|(?:let me know|feel free|hope (?:this|that) helps|please (?:review|let me)|happy to|would you like|thanks|thank you|here(?:'s| is) (?:a summary|what))\b.*?(?:[.!?:](?= |$)|$))(?: |$)/gi;
+const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) +/;
 
-/** The model's title and summary, then errand's findings. Those come last, where git looks for trailers. */
-export function renderCommitMessage(outcome: Result): string {
-  const summary = head(outcome.summary, SUMMARY_LIMIT)
-    .trim()
+/** The model's title and summary, then errand's findings as trailers. `signer` is the commit's author. */
+export function renderCommitMessage(result: Result, style?: CommitStyle, signer?: string): string {
+  const width = style?.lineLimit ?? LINE_LIMIT;
+  const body = paragraphsOf(head(result.summary, SUMMARY_LIMIT), width)
+    .join("\n\n")
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.
-    .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, "> ");
-  const checks = (outcome.proof?.checks ?? []).slice(0, 20);
+    .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, " ");
+  const checks = (result.proof?.checks ?? []).slice(0, 20);
   const trailers = [
-    `Errand-Conclusion: ${outcome.conclusion}`,
-    ...checks.map(({ name, status }) => `Errand-Check: ${oneLine(name, 120)} (${CHECK_STATUSES[status].name})`),
-    ...outcome.spend.models.slice(0, 10).map(({ id }) => `Errand-Model: ${oneLine(id, 120)}`),
+    `Errand-Conclusion: ${result.conclusion}`,
+    ...checks.map(({ name, status }) => `Errand-Check: ${oneLine(name, 60)} (${CHECK_STATUSES[status].name})`),
+    ...result.spend.models.slice(0, 10).map(({ id }) => `Errand-Model: ${oneLine(id, 80)}`),
   ];
-  const cut = outcome.summary.length > SUMMARY_LIMIT && "[cut short]";
-  return `${defuse(unmention(blocks(titleOf(outcome, SUBJECT_LIMIT), summary, cut, trailers.join("\n"))))}\n`;
+  const cut = result.summary.length > SUMMARY_LIMIT && "[cut short]";
+  const message = blocks(titleOf(result, style?.subjectLimit ?? LINE_LIMIT, style), body, cut, trailers.join("\n"));
+  return `${defuseVisibly(message)}\n${style?.signOff && signer ? `Signed-off-by: ${signer}\n` : ""}`;
+}
+
+/** The summary as wrapped plain text. Headings, checklists, tables and code belong to the pull request alone. */
+function paragraphsOf(markdown: string, width: number): string[] {
+  const prose = markdown
+    .replace(/^ *(`{3,}|~{3,})[^]*?(?:^ *\1.*|(?![^]))|<!--[^]*?(?:-->|$(?![^]))/gm, "")
+    .replace(/^ *(?:#{1,6} .*|\*\*[^*\n]+\*\*:? *|[-*+] \[[ x]\] .*|\|.*|[-=*_]{3,} *)$/gim, "")
+    .replace(/\*\*([^*\n]+)\*\*/g, "$1")
+    .replace(/!?\[([^[\]\n]*)\]\((\S{1,500}?)\)/g, "$1 ($2)");
+  return prose
+    .split(/\n\s*\n/)
+    .map((paragraph) =>
+      paragraph
+        .split(/\n(?=\s*(?:[-*+]|\d+[.)]) )/)
+        .flatMap((item) => wrapItem(item, width))
+        .join("\n"),
+    )
+    .filter(Boolean);
+}
+
+/** Never breaks a word, so that an address stays whole. */
+function wrapItem(item: string, width: number): string[] {
+  const marker = LIST_ITEM.exec(item)?.[0] ?? "";
+  const text = defuseVisibly(item.slice(marker.length).replace(/\s+/g, " ").trim().replace(CHAT, ""));
+  const lines: string[] = [];
+  for (const word of text.split(" ").filter(Boolean)) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push((last === undefined ? marker : " ".repeat(marker.length)) + word);
+  }
+  return lines;
 }

@@ -10,6 +10,7 @@ const REFERENCE = /(?<=[#!])\d|gh-\d|[a-z\d]\S{0,300}?(?:[#!]|\/issues\/|\/pulls
 const CLOSING = new RegExp(`(${KEYWORD.source})([^a-z\\d]+)(?=${REFERENCE.source})`, "gi");
 const SKIP_CI =
   /(?<=\[\s{0,9}(?:(?:ci|actions)[\s_-]{1,9})?s)(?=kip(?!p))|(?<=\[\s{0,9}n)(?=o[\s_-]{1,9}ci)|(?<=N)(?=O_CI\\?\*)/gi;
+const MENTION = /(?<!(?:^|\s)[\w.+-]{0,63}[a-z\d])@(?=[a-z\d_])/gi;
 const TRAILER = /(?<=skip-checks|request-checks|on-behalf-of|co-authored-by|signed-off-by)(?=\s{0,9}:)/gi;
 
 /** Disarms whatever would close an issue, skip CI, credit a commit to somebody or pass for a hidden marker. */
@@ -26,5 +27,20 @@ export function defuse(text: string): string {
 
 /** Keeps `@name` and `@org/team` from notifying anybody. Plain `me@example.com` and `name@1.0` stay as they are. */
 export function unmention(text: string): string {
-  return text.replace(/(?<!(?:^|\s)[\w.+-]{0,63}[a-z\d])@(?=[a-z\d_])/gi, `@${BREAK}`);
+  return text.replace(MENTION, `@${BREAK}`);
+}
+
+/** The same for a commit message or a title, which people search and copy, so that no invisible character is added. */
+export function defuseVisibly(text: string): string {
+  const defused = text
+    .replaceAll(BREAK, "")
+    // A scoped package keeps its name, since only a team of the repository's own organisation can be mentioned.
+    .replace(new RegExp(`${MENTION.source}(?![\\w-]+/[\\w-])`, "gi"), "")
+    .replace(CLOSING, (match: string, keyword: string, gap: string) =>
+      /[\s:#!]/.test(gap) ? `${keyword} issue${/\s/.test(gap) ? "" : " "}${gap}` : match,
+    )
+    .replace(SKIP_CI, "-")
+    .replace(TRAILER, " (quoted)")
+    .replaceAll("<!--", "<! --");
+  return defused === text ? text : defuseVisibly(defused);
 }

@@ -1,41 +1,131 @@
+import { createHash } from "node:crypto";
 import type { Result } from "../run/types.ts";
-import { blocks, BODY_LIMIT, fit } from "./markdown/layout.ts";
-import { account, accountIn } from "./sections/account.ts";
-import { details } from "./sections/details.ts";
+import { defuse } from "./defuse.ts";
+import { blocks, BODY_LIMIT, fit, folded } from "./markdown/layout.ts";
+import { prose } from "./markdown/prose.ts";
+import { unfinished } from "./sections/account.ts";
+import { briefDetails } from "./sections/details.ts";
 import { headline } from "./sections/headline.ts";
 import { usage } from "./sections/usage.ts";
 import { head } from "./text.ts";
 import { titleOf } from "./title.ts";
-import type { Delivery } from "./types.ts";
+import type { CommitStyle, Delivery } from "./types.ts";
 
 const TITLE_LIMIT = 120;
-const TEMPLATE_LIMIT = 20_000;
+const TEXT_LIMIT = 12_000;
+const REPORT_LIMIT = 30_000;
+/** Where the model's text ends and errand's own report begins. */
+const REPORT = "<!-- errand:report -->";
+/** Ends a description, with a short hash of each paragraph that errand wrote. Any other paragraph is a person's. */
+const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs ([\w-]*) -->/;
+const HASH_LENGTH = 6;
+const REFERENCE = /^(Closes|Refers to) #(\d+)$/;
+/** A description from before paragraphs were recorded: from the headline to the link to the run's log. */
+const UNRECORDED_REPORT = /^### \S+ [^]*\[Run log\]\(\S+\)(\s*<\/details>)*/m;
+/** A box that only says what kind of change this is. Any other box is for a person to tick. */
+const KIND_OF_CHANGE =
+  /^\W*(bug ?fix|(new )?feature|enhancement|breaking change|documentation|docs|refactor(ing)?|chore|performance)\b(?!.*\b(I|my|we|updated|added|checked)\b)/i;
 
-/** `closes` is the issue that was asked about, which merging closes only if the proof has earned that.
- * `template` is the repository's own, and is left for people.
- * `earlier` is its description so far, whose account a follow-up keeps unless it gives another. */
+export interface DescriptionOptions {
+  /** The issue that was asked about, which merging closes only if the proof has earned that. */
+  closes?: number;
+  /** The repository's pull request template, which the model was asked to fill in. */
+  template?: string;
+  /** The description so far, without its marker. What people wrote in it stays. */
+  earlier?: string;
+  style?: CommitStyle;
+}
+
+/** The model's account of the whole branch, then what people added, then errand's report. */
 export function renderPullRequest(
-  outcome: Result,
+  result: Result,
   delivery: Delivery,
-  { closes, template = "", earlier }: { closes?: number; template?: string; earlier?: string } = {},
+  { closes, template = "", earlier, style }: DescriptionOptions = {},
 ): { title: string; body: string } {
-  const { title = outcome.title, body } = outcome.description ?? {};
-  const whole = { ...outcome, title, summary: body ?? outcome.summary };
-  const kept = outcome.description && !body ? accountIn(earlier ?? "") : undefined;
-  const form = head(template, TEMPLATE_LIMIT).trim();
-  // The template comes last, so that nothing it leaves open can swallow the report.
-  const verb = outcome.conclusion === "verified" && outcome.proof?.closesIssue ? "Closes" : "Refers to";
-  const ending = blocks(closes !== undefined && `${verb} #${closes}`, form && "---", form);
-  // The reader is already on the pull request, so the headline points nowhere.
+  const { title = result.title, body } = result.description ?? { body: result.summary };
+  const old = readDescription(earlier ?? "");
+  const issue = closes ?? old.issue;
+  const verb = result.conclusion === "verified" && result.proof?.closesIssue ? "Closes" : "Refers to";
+  const reference = issue === undefined ? [] : [`${verb} #${issue}`];
+
+  const written =
+    body || earlier === undefined ? paragraphsOf(describeChange(body ?? result.summary, template)) : undefined;
+  // A checklist that a person has ticked takes the place of the same one unticked.
+  const unticked = (text: string): string => text.replace(/\[x\]/gi, "[ ]");
+  const ticked = new Set(old.people.map(unticked));
+  const text = written ? [...written.filter((paragraph) => !ticked.has(unticked(paragraph))), ...old.people] : old.text;
+
   const report = fit(
     (room) =>
       blocks(
-        headline(outcome, delivery, room, { located: false }),
-        kept ?? account(whole, room, { titled: false }),
-        details(outcome, delivery, room),
-        usage(outcome.spend, outcome.ms, delivery.runUrl, room),
+        headline(result, delivery, room, { located: false }),
+        unfinished(result, room),
+        briefDetails(result, delivery, room, usage(result.spend, result.ms, delivery.runUrl, room)),
       ),
-    BODY_LIMIT - ending.length - 2,
+    Math.min(REPORT_LIMIT, BODY_LIMIT - text.join("\n\n").length),
   );
-  return { title: titleOf(whole, TITLE_LIMIT), body: blocks(report, ending) };
+  const whole = [...text, ...reference, REPORT, "---", ...paragraphsOf(report)];
+  const own = whole.filter((paragraph) => !old.people.includes(paragraph));
+  return {
+    title: titleOf({ ...result, title }, TITLE_LIMIT, style),
+    body: blocks(...whole, `<!-- errand:paragraphs ${[...new Set(own.map(hashOf))].join("")} -->`),
+  };
+}
+
+/** `text` is all but errand's report and its line about the issue. `people` is the part of it that errand did not write. */
+export function readDescription(description: string): { text: string[]; people: string[]; issue?: number } {
+  const recorded = OWN_PARAGRAPHS.exec(description)?.[1];
+  const hashes = new Set(recorded?.match(new RegExp(`.{${HASH_LENGTH}}`, "g")));
+  const all = paragraphsOf(
+    recorded === undefined
+      ? description.replace(UNRECORDED_REPORT, (report) => folded("The report of an earlier run", report))
+      : description.replace(OWN_PARAGRAPHS, "\n\n"),
+  );
+  const isOwn = (paragraph: string): boolean => hashes.has(hashOf(paragraph));
+  const reference = all.findLast(
+    (paragraph) => REFERENCE.test(paragraph) && (recorded === undefined || isOwn(paragraph)),
+  );
+  const reportAt = all.includes(REPORT) ? all.indexOf(REPORT) : all.length;
+  const text = all.filter((paragraph, index) => paragraph !== reference && !(index >= reportAt && isOwn(paragraph)));
+  const issue = REFERENCE.exec(reference ?? "")?.[2];
+  return { text, people: text.filter((paragraph) => !isOwn(paragraph)), issue: issue ? Number(issue) : undefined };
+}
+
+/** The model's text, made inert, and then the template's checkboxes that it left out. */
+function describeChange(body: string, template: string): string {
+  const withoutComments = (text: string): string => text.replace(/<!--[^]*?-->/g, "");
+  const form = withoutComments(head(template, TEXT_LIMIT));
+  const headings = [...form.matchAll(/^#{1,6} +(.+)/gm)].map(([, heading = ""]) => heading.trim());
+  const kept = head(body, TEXT_LIMIT);
+  const text = prose(template ? withoutComments(kept) : kept, headings).replace(
+    /^( *- )\\\[([ x])\\\] (.*)/gim,
+    (_, bullet: string, tick: string, label: string) => {
+      return `${bullet}[${KIND_OF_CHANGE.test(label) ? tick : " "}] ${label}`;
+    },
+  );
+  const words = (line: string): string => line.replace(/\(<?http\S+|[^\p{L}\d]|\[[ x]\]/giu, "").toLowerCase();
+  const said = words(text);
+  const missing = [...form.matchAll(/^ *[-*] \[[ x]\] +(.+)/gim)]
+    .filter(([, label = ""]) => !said.includes(words(label).slice(0, 30)))
+    .map(([, label]) => `- [ ] ${label}`);
+  const cut = body.length > TEXT_LIMIT && "*Cut short: the transcript has the rest.*";
+  return blocks(defuse(text), cut, missing.join("\n"));
+}
+
+/** Splits at blank lines, but not inside a code block. */
+function paragraphsOf(markdown: string): string[] {
+  const paragraphs: string[][] = [[]];
+  let fence: string | undefined;
+  for (const line of markdown.split(/\r?\n/)) {
+    const marks = /^[ >]*(?:[-\d.]+ )*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
+    if (fence === undefined) fence = marks;
+    else if (marks?.startsWith(fence)) fence = undefined;
+    if (line.trim() || fence) paragraphs.at(-1)?.push(line);
+    else paragraphs.push([]);
+  }
+  return paragraphs.map((lines) => lines.join("\n")).filter(Boolean);
+}
+
+function hashOf(paragraph: string): string {
+  return createHash("sha256").update(paragraph.trim()).digest("base64url").slice(0, HASH_LENGTH).replaceAll("-", "_");
 }

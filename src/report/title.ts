@@ -1,11 +1,76 @@
+import { posix } from "node:path";
 import type { Result } from "../run/types.ts";
-import { defuse, unmention } from "./defuse.ts";
+import { defuseVisibly } from "./defuse.ts";
 import { formatCounted } from "./format.ts";
 import { oneLine } from "./text.ts";
+import type { CommitStyle } from "./types.ts";
 
-/** The model's title as one inert line. */
-export function titleOf({ title, change }: Result, limit: number): string {
-  return defuse(unmention(oneLine(title, limit))) || `Change ${formatCounted(change?.files.length ?? 0, "file")}`;
+/** The types to try for each kind of change, best first. */
+const TYPES = {
+  fix: ["fix", "bugfix", "bug"],
+  feature: ["feat", "feature"],
+  refactor: ["refactor", "chore"],
+  docs: ["docs", "doc"],
+  test: ["test", "tests"],
+  chore: ["chore", "build"],
+};
+/** Folders that say nothing about which part of a project changed. */
+const GENERIC_FOLDER = /^(\.|src|lib|packages|apps|crates|pkg|internal|cmd|tests?|__tests__|spec)$/;
+
+/** Splits `type(scope)!: text`. A subject with no such prefix is all text. */
+export function parseSubject(subject: string): { type?: string; scope?: string; mark?: string; text: string } {
+  const [, type, scope, mark, text = subject] = /^([\w./-]+)(?:\(([^()]*)\))?(!)?: +(.*)$/.exec(subject) ?? [];
+  return { type: type?.toLowerCase(), scope, mark, text };
+}
+
+/** The model's title as one inert line, without Markdown's marks, and in the repository's style. */
+export function titleOf(result: Result, limit: number, style?: CommitStyle): string {
+  const given =
+    withoutMarks(oneLine(result.title, 500)) || `Change ${formatCounted(result.change?.files.length ?? 0, "file")}`;
+  const title = defuseVisibly(style ? inStyle(given, result, style) : given);
+  if (title.length <= limit) return title;
+  const space = title.lastIndexOf(" ", limit - 1);
+  return space > limit / 2 ? `${title.slice(0, space)}…` : oneLine(title, limit);
+}
+
+function withoutMarks(title: string): string {
+  const bare = title
+    .replace(/^#+ /, "")
+    .replace(/^(`+|\*{1,3}|_{1,3}|"|')((?:(?!\1).)+)\1\.?$/, "$2")
+    .replace(/^[*_]*(?:(?:commit|pr|pull request) )?(?:title|subject)[*_]*:(?:\*\*|__)? */i, "")
+    .replace(/(?<!\.)\.$/, "")
+    .trim();
+  return bare === title ? title : withoutMarks(bare);
+}
+
+function inStyle(
+  title: string,
+  result: Result,
+  { types, scopes, needsScope, hasAreas, lowerCase }: CommitStyle,
+): string {
+  const given = parseSubject(title);
+  // A name such as `URL` or `GitHub` keeps its capital, unless commitlint would refuse that.
+  const cased = (text: string): string =>
+    lowerCase ? text.replace(/^\p{Lu}(?=\p{Ll}*(?!\p{L}))/u, (first) => first.toLowerCase()) : text;
+  const folders = (result.change?.files ?? []).flatMap(({ path }) => posix.dirname(path).split("/"));
+  const area = folders.find((folder) => (scopes ? scopes.includes(folder) : !GENERIC_FOLDER.test(folder)));
+  if (!types)
+    return given.type || !hasAreas
+      ? given.type
+        ? title
+        : cased(title)
+      : area
+        ? `${area}: ${cased(title)}`
+        : cased(title);
+
+  const kind =
+    result.claim?.kind ??
+    (result.change?.files.every(({ path }) => /\.(md|rst|txt|adoc)$/i.test(path)) ? "docs" : "fix");
+  const type = [given.type, ...TYPES[kind]].find((name) => name && types.includes(name)) ?? types[0];
+  // A prefix that is no type, as in `parser: ...`, is a scope.
+  const named = given.scope ?? (given.type === type || Object.hasOwn(TYPES, given.type ?? "") ? undefined : given.type);
+  const scope = named && (scopes?.includes(named) ?? true) ? named : needsScope ? area : undefined;
+  return `${type}${scope ? `(${scope})` : ""}${given.mark ?? ""}: ${cased(given.text)}`;
 }
 
 /** The title and the summary as one text. A model that was stopped gave no title: that one is the task's. */

@@ -12,8 +12,27 @@ export interface Delivery {
   patch?: "printed" | "lost";
   /** What went wrong or otherwise than planned, one sentence each, with the fix. */
   problems: string[];
+  /** Why CI will not start by itself on the commit, and how to start it. */
+  ciNotice?: string;
   /** The workflow run's page. */
   runUrl?: string;
   /** The policy's `trigger.phrase`, for the replies that a report suggests. The default is `/errand`. */
   phrase?: string;
+}
+
+/** How a repository writes its commits. */
+export interface CommitStyle {
+  /** Present when subjects follow Conventional Commits. */
+  types?: string[];
+  /** Present when only these scopes are allowed. */
+  scopes?: string[];
+  needsScope: boolean;
+  /** Subjects begin with the part of the project that they change, as in `parser: ...`. */
+  hasAreas: boolean;
+  lowerCase: boolean;
+  subjectLimit: number;
+  lineLimit: number;
+  signOff: boolean;
+  /** Recent subjects. */
+  examples: string[];
 }

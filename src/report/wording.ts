@@ -49,11 +49,18 @@ const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
 /** The ways in which a model ends its work with no change. */
 const REPLIES: Partial<Record<NonNullable<Result["outcome"]>, Label & { meaning: string }>> = {
   answer: { icon: "💬", name: "Answer", tone: "plain", meaning: "The model found that nothing needs changing." },
-  question: { icon: "❓", name: "Question", tone: "plain", meaning: "The model needs an answer, and changed nothing." },
+  question: {
+    icon: "❓",
+    name: "An answer is needed",
+    tone: "plain",
+    meaning: "The model has a question, and changed nothing.",
+  },
   gave_up: { icon: "🏳️", name: "Gave up", tone: "warn", meaning: "The model gave up, and changed nothing." },
 };
 
 export function labelOf({ conclusion, outcome }: Result): Label & { meaning: string } {
+  if (conclusion === "partial" && outcome === "question")
+    return { ...CONCLUSIONS.partial, icon: "❓", name: "An answer is needed" };
   return (conclusion === "no_change" && outcome && REPLIES[outcome]) || CONCLUSIONS[conclusion];
 }
 

@@ -34,6 +34,7 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
       ? { title: finish.title, body: finish.outcome === "done" ? finish.body : undefined }
       : undefined,
     outcome: finish.outcome,
+    threads: finish.threads,
     claim: claimOf(task, events),
     causes,
     stop,

@@ -59,6 +59,7 @@ export class EventSummary {
       body: later.body?.trim() || words.body,
       reply: later.reply?.trim() || words.reply,
       changed_tests: [...(later.changed_tests ?? []), ...(earlier.changed_tests ?? [])],
+      threads: [...(later.threads ?? []), ...(earlier.threads ?? [])],
       command: later.command ?? earlier.command,
     };
     if (later.title ?? later.body ?? later.reply) this.answer = "";

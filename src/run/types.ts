@@ -136,6 +136,8 @@ export interface Result {
   description?: { title?: string; body?: string };
   /** How the model says that it ended, when it called `finish`. */
   outcome?: Finish["outcome"];
+  /** Its answers to review threads. */
+  threads?: Finish["threads"];
   /** What the proof was told about the change. */
   claim?: Claim;
   /** Why it is `skipped`, `error`, `partial` or `blocked`, with the fix. */

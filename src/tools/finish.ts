@@ -11,6 +11,7 @@ const args = {
   reply: z.optional(z.string()),
   changed_tests: z.optional(z.array(z.object({ name: z.string(), why: z.string() }))),
   command: z.optional(z.string()),
+  threads: z.optional(z.array(z.object({ id: z.number(), reply: z.string() }))),
 };
 
 /** What the model says when it ends its work. */
@@ -26,7 +27,7 @@ export function textOf({ title, body, reply }: Finish): string {
 export const finish = defineTool({
   name: FINISH,
   description:
-    "End your work. answer: nothing needs changing. question: you need a person. title, body: the commit title and summary of the whole branch, or your answer, question or reason. reply: on a follow-up, what this run did. changed_tests: old tests that you changed or removed (name, file or glob). command: only if no check runs tests, one that fails before your change and passes after.",
+    "End your work. answer: nothing needs changing. question: you need a person. title, body: the commit title and description of the whole branch (the problem, then the change; errand adds the test results), or your answer, question or reason. reply: on a follow-up, what this run did. changed_tests: old tests that you changed or removed (name, file or glob). command: only if no check runs tests, one that fails before your change and passes after.",
   args,
   label: ({ outcome }) => `Finish: ${outcome.replace("_", " ")}`,
 

@@ -129,7 +129,7 @@ test("a review's suggestion comes with its whole range", async () => {
   };
   const { task } = await assigned(github, github.events.reviewed(2, "/errand", { comments: [comment] }));
   expect(task.text).toContain("a.txt:112-118");
-  expect(task.text).toMatch(/:\n>  line 112\n[^]*>  line 118\n```suggestion/);
+  expect(task.text).toMatch(/\):\n>  line 112\n[^]*>  line 118\n```suggestion/);
   expect(task.text).toContain(GUIDANCE.review);
 });
 

@@ -24,7 +24,7 @@ test.each([1, 2])("a command on #%i goes on from the branch's tip, a person's co
     /^Issue #1: Count further\n\nIt stops at three\.[^]*colleague: Five is missing\.[^]*Added four\.[^]*add five/,
   );
   expect(work.task.text.match(/Added four/g)).toHaveLength(1);
-  expect(github.calls.length).toBeLessThanOrEqual(12);
+  expect(github.calls.length).toBeLessThanOrEqual(13);
 });
 
 test("a review is the request, with its inline comments and their code", async () => {

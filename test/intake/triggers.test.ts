@@ -6,7 +6,7 @@ import { BOT } from "../support/fake-github.ts";
 import { git, writeFiles } from "../support/repo.ts";
 import { POLICY, RESOLVE, assigned, forge, pushAsErrand, report } from "./forge.ts";
 
-test("a labelled issue becomes a task on its own branch, for three API calls", async () => {
+test("a labelled issue becomes a task on its own branch, for four API calls", async () => {
   const github = await forge({ ".github/PULL_REQUEST_TEMPLATE.md": "## Why\n" });
   github.addIssue({ title: "Count further", body: "It stops at three.\r\n" });
   const work = await assigned(github, github.events.labeled(1, { label: "Errand" }));
@@ -25,7 +25,7 @@ test("a labelled issue becomes a task on its own branch, for three API calls", a
     template: "## Why\n",
     notices: [],
   });
-  expect(github.calls).toHaveLength(3);
+  expect(github.calls).toHaveLength(4);
   expect(JSON.parse(JSON.stringify(work))).toEqual({ ...work });
 });
 

@@ -13,21 +13,21 @@ async function scenarioWith(options) {
 const chore = (title, body) => call("finish", { outcome: "done", kind: "chore", title, body });
 
 describe.skipIf(lacks("sandbox"))("the built action", () => {
-  test("resumes after /errand allow with the command that it had to ask for, in at most 18 API calls a run", async () => {
+  test("resumes after /errand allow with the command that it had to ask for, in at most 19 API calls a run", async () => {
     const policy = 'commands: { ask: [touch] }\nchecks: ["true"]';
     const { github, run } = await scenarioWith({ policy, issue: { author: "stranger" } });
     // All edits of the comment but the last show progress.
     const callsSoFar = () => 1 + github.calls.splice(0).filter(({ route }) => !/^PATCH.*comments/.test(route)).length;
 
     await run([write("a.txt", "a\n"), bash("touch b.txt"), chore("Add a.txt", "b.txt needs approval.")]);
-    expect(callsSoFar()).toBeLessThanOrEqual(18);
+    expect(callsSoFar()).toBeLessThanOrEqual(19);
     const event = github.events.reviewed(2, "/errand allow", { by: "colleague" });
     const { outputs, requests } = await run([bash("touch b.txt"), chore("Add b.txt")], { event });
 
     expect(outputs.conclusion).toBe("verified");
     expect(requests[0].raw).toContain("b.txt needs approval.");
     expect(git(github.bare, "diff", "--name-only", "main", "errand/issue-1")).toBe("a.txt\nb.txt");
-    expect(callsSoFar()).toBeLessThanOrEqual(18);
+    expect(callsSoFar()).toBeLessThanOrEqual(19);
   });
 
   test("fixes a failed build from a sparse checkout, and leaves its own failing commit alone", async () => {

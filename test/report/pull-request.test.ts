@@ -1,15 +1,125 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { commitStyleOf } from "../../src/intake/commit-style.ts";
 import { renderCommitMessage } from "../../src/report/commit-message.ts";
 import { renderPullRequest } from "../../src/report/pull-request.ts";
 import { delivery, outcome } from "./samples.ts";
 
-test("the pull request has the model's title, the evidence, the issue that it closes and then the template", () => {
-  const template = "\ufeff<!-- Tick what applies -->\r\n- [ ] Docs\r\n";
-  const { title, body } = renderPullRequest(outcome(), delivery(), { closes: 41, template });
+const TEMPLATE = [
+  "\ufeff## What and why",
+  "<!-- Describe it -->",
+  "## Checklist",
+  "- [ ] Bug fix",
+  "- [ ] I have signed the [CLA](https://example.com/cla)",
+  "- [ ] Tests pass locally",
+].join("\r\n");
+const FILLED =
+  "## What and why\n<!-- Describe it -->\nAccents were lost.\n\n## Verified\n\n## Checklist\n- [x] Bug fix\n- [x] I have signed the CLA";
+const inView = (body) => body.replace(/<details>[^]*<\/details>/, "");
+const followUp = (description, earlier, more) =>
+  renderPullRequest(outcome({ description, summary: "This run's reply.", ...more }), delivery(), { earlier }).body;
+
+test("the description leads with the change, fills in the template, and ticks no box that speaks for a person", () => {
+  const { title, body } = renderPullRequest(outcome({ summary: FILLED }), delivery(), {
+    closes: 41,
+    template: TEMPLATE,
+  });
   expect(title).toBe("Keep accented letters in slugs");
-  expect(body).toMatch(/^### ✅ Verified\n[^]*\| `npm test` \| ✅ passed/);
-  expect(body.endsWith("\n\nCloses #41\n\n---\n\n<!-- Tick what applies -->\n- [ ] Docs")).toBe(true);
+  expect(body.split("\n\n<!-- errand:report -->")[0].split("\n\n")).toEqual([
+    "## What and why",
+    "Accents were lost.",
+    "**Verified**",
+    "## Checklist",
+    "- [x] Bug fix\n- [ ] I have signed the CLA",
+    "- [ ] Tests pass locally",
+    "Closes #41",
+  ]);
+  expect(inView(body)).toMatch(/### ✅ Verified\n[^]*keeps accented letters/);
+  expect(inView(body)).not.toContain("tokens");
+  expect(body).toMatch(/\| `npm test` \| ✅ passed/);
+});
+
+test("a follow-up keeps what people wrote or ticked in view, and the link to the issue", () => {
+  const first = renderPullRequest(outcome({ summary: FILLED }), delivery(), { closes: 41, template: TEMPLATE }).body;
+  const note = "Deploy after Friday:\n```\nmake\n\nmake deploy\n```";
+  const edited = `${note}\n\n${first.replace("- [ ] Tests pass", "- [x] Tests pass")}\nP.S. Thanks.`.replaceAll(
+    "\n",
+    "\r\n",
+  );
+
+  const kept = followUp({}, edited, { conclusion: "unverified" });
+  const rewritten = followUp({ body: "The whole branch.\n\n- [ ] Tests pass locally" }, kept);
+  for (const body of [kept, rewritten]) {
+    for (const text of [note, "- [x] Tests pass locally", "P.S. Thanks."]) expect(inView(body)).toContain(text);
+    expect(body).not.toMatch(/This run's reply|\[ \] Tests pass/);
+    expect(body.match(/^### /gm)).toHaveLength(1);
+  }
+  expect(kept).toMatch(/Accents were lost[^]*\nRefers to #41\n/);
+  expect(rewritten).toMatch(/^The whole branch\.[^]*\nCloses #41\n/);
+  expect(rewritten).not.toContain("Accents were lost");
+  expect(followUp({}, rewritten)).toBe(rewritten);
+});
+
+test("a follow-up on a description from the first release folds its report, and keeps the rest in view", () => {
+  const released =
+    "Mine.\n\n### ✅ Verified\n\nOld account.\n\n---\n\n2 steps · [Run log](https://example.com/1)\n\nCloses #7\n\n- [x] Docs";
+  const body = followUp({ body: "New account." }, released);
+  expect(body).toMatch(
+    /^New account\.\n\nMine\.\n\n<details>[^]*Old account[^]*<\/details>\n\n- \[x\] Docs\n\nCloses #7\n/,
+  );
+});
+
+test.each(["`Fix it`", "Title: **Fix it**", "**Title:** Fix it.", '# "Fix it"', "**Commit title: `Fix it`**"])(
+  "the title %j loses its marks",
+  (title) => expect(renderCommitMessage(outcome({ title })).split("\n")[0]).toBe("Fix it"),
+);
+
+test("a commit's body is wrapped plain text, with no chat and no invisible character", () => {
+  const long = `The ${"very ".repeat(30)}long line fixes #7 for @someone and @types/node.`;
+  const summary = `Done! ## no heading\n\n## Summary\n${long} Let me know if you need more!\n\n- **One** ${"item ".repeat(20)}\n- [x] Tick\n\n\`\`\`\ncode\n\`\`\``;
+  const message = renderCommitMessage(outcome({ title: "`a` and `b`", summary }));
+  expect(message).toMatch(/^`a` and `b`\n[ -~\n]+$/);
+  expect(Math.max(...message.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(72);
+  expect(message.replace(/\s+/g, " ")).toContain("long line fixes issue #7 for someone and @types/node. - One item");
+  expect(message).toContain("\n  item");
+  expect(message).not.toMatch(/Done|Summary|Let me|Tick|code/);
+});
+
+const history = (...messages) => messages.map((message) => ({ message, author: "A Person", isMerge: false }));
+const IN_JS = `export default { rules: { // ours
+  'type-enum': [RuleConfigSeverity.Error, 'always', ['bugfix', 'feature']],
+  "scope-enum": [2, "always", ["web", "src"]], 'scope-empty': [2, 'never'], 'subject-case': [0] } };`;
+
+test.each([
+  ["no convention", history("Add a", "Drop b", "Fix c"), undefined, "Keep URLs", "Keep URLs"],
+  ["conventional history", history("feat: add a (#3)", "fix: b", "chore: c"), undefined, "Keep URLs", "fix: keep URLs"],
+  ["a name", history("feat: add a", "fix: b", "chore: c"), undefined, "GitHub links work", "fix: GitHub links work"],
+  ["the model's own type", history("feat: Add a", "fix: Be", "chore: Cut"), undefined, "perf(a)!: Go", "perf(a)!: Go"],
+  ["an area as the scope", [], "extends: ['@commitlint/config-conventional']", "slug: Keep it", "fix(slug): keep it"],
+  ["settings in JavaScript", [], IN_JS, "fix(other): Keep it", "bugfix(src): Keep it"],
+  [
+    "settings in YAML",
+    [],
+    "rules:\r\n  type-enum:\r\n    - 2\r\n    - always\r\n    - [bug]",
+    "Keep it",
+    "bug: Keep it",
+  ],
+])("the subject follows %s", (_, commits, settings, title, subject) => {
+  const message = renderCommitMessage(outcome({ title }), commitStyleOf(commits, settings, false));
+  expect(message.split("\n")[0]).toBe(subject);
+});
+
+test("a commit is signed off where every commit is, or DCO is set up", () => {
+  const signed = "Add a\n\nSigned-off-by: A Person <a@example.com>";
+  const isSigned = (commits, hasDco) =>
+    renderCommitMessage(outcome(), commitStyleOf(commits, undefined, hasDco), "bot <bot@example.com>").endsWith(
+      "\nSigned-off-by: bot <bot@example.com>\n",
+    );
+  expect([
+    isSigned(history(signed, signed), false),
+    isSigned(history(signed, "Add b"), false),
+    isSigned([], true),
+  ]).toEqual([true, false, true]);
 });
 
 test("a pull request that is not open yet does not speak of a patch, and closes nothing unasked", () => {

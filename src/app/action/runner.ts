@@ -8,7 +8,7 @@ import { applyToWorkingTree, snapshotWorkingTree } from "../../git/working-tree.
 import { connectModels } from "../../models/connect.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import type { Policy } from "../../policy/types.ts";
-import { attempt } from "../../publish/comment.ts";
+import { attempt } from "../../publish/failures.ts";
 import { deliveryReserve } from "../../run/clock.ts";
 import { dismissCommitted } from "../../run/leaks.ts";
 import { earlyResult } from "../../run/result.ts";

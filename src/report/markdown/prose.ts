@@ -17,12 +17,19 @@ let sentenceParser: MarkdownIt | undefined;
 /**
  * Reads printable Markdown and writes it afresh from the few constructs that are harmless. Nothing of the source
  * passes through unescaped, so it does not matter whether the forge would have read it as this parser does.
+ * Only the `headings` that are listed stay headings, and any other becomes bold text.
  */
-export function prose(markdown: string): string {
+export function prose(markdown: string, headings: string[] = []): string {
   // Apart from the call, because the library's types lack its documented `maxNesting`.
   const options = { linkify: true, maxNesting: 20 };
   proseParser ??= markdownIt(options).disable(["strikethrough", "reference"]);
-  return writeBlocks(nest(proseParser.parse(markdown, {})));
+  const tokens = proseParser.parse(markdown, {});
+  const allowed = new Set(headings.map((heading) => heading.toLowerCase()));
+  for (const [index, token] of tokens.entries()) {
+    const isTop = token.type === "heading_open" && token.level === 0;
+    if (isTop && allowed.has(tokens[index + 1]?.content.toLowerCase() ?? "")) token.info = "kept";
+  }
+  return writeBlocks(nest(tokens));
 }
 
 /** One of errand's own messages, which may quote anything. Only code spans and addresses are read in its first line. */
@@ -63,7 +70,7 @@ function writeBlock({ token, children }: Block): string {
     // A heading would stand out as errand's own do.
     case "heading_open": {
       const text = writeInline(children[0]?.token);
-      return text && `**${text}**`;
+      return token.info === "kept" ? `${"#".repeat(Number(token.tag[1]))} ${text}` : text && `**${text}**`;
     }
     case "fence":
     case "code_block":

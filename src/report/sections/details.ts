@@ -1,13 +1,16 @@
 import type { Result } from "../../run/types.ts";
-import { blocks, bullets, firstFew, type Room } from "../markdown/layout.ts";
+import { groupFindings } from "../findings.ts";
+import { formatCounted } from "../format.ts";
+import { type Room, blocks, bullets, firstFew, folded } from "../markdown/layout.ts";
 import { code } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
 import type { Delivery } from "../types.ts";
+import { TONE_ICONS } from "../wording.ts";
 import { evidence } from "./evidence.ts";
 import { files } from "./files.ts";
 import { refusals } from "./refusals.ts";
 
-/** errand's own findings, which read the same in the comment and in the pull request. */
+/** errand's own findings. */
 export function details(outcome: Result, delivery: Delivery, room: Room): string {
   const notices = [...new Set(outcome.notices)];
   const phrase = delivery.phrase ?? "/errand";
@@ -17,8 +20,30 @@ export function details(outcome: Result, delivery: Delivery, room: Room): string
     files(outcome.change, room),
     refusals(outcome.refusals, delivery.mode === "pr" ? phrase : undefined, room),
     notices.length > 0 && blocks("**Notices**", bullets(firstFew(notices, 16 * room, sentence))),
+    delivery.ciNotice && sentence(delivery.ciNotice),
     delivery.pullRequest &&
       outcome.conclusion === "partial" &&
       `Comment ${code(`${phrase} continue`)} to go on from here.`,
+  );
+}
+
+/** For the pull request: what a reviewer must see in a few lines, and all the rest folded beneath. */
+export function briefDetails(result: Result, delivery: Delivery, room: Room, footer: string): string {
+  const groups = result.proof ? groupFindings(result.proof) : [];
+  const lines = firstFew(groups, 6 * room, ({ tone, text, findings }) => {
+    const names = firstFew(findings, 3, ({ name }) => code(name, 120)).join(", ");
+    return `${TONE_ICONS[tone]} ${sentence(text.split("\n")[0] ?? "")}${names && `: ${names}`}`;
+  });
+  const leftOut = result.change?.leftOut.length ? ["🔒 Edits to protected files were left out."] : [];
+  const notices = result.notices.length > 0 && formatCounted(new Set(result.notices).size, "notice");
+  const contents = ["Checks", "files", notices, "cost"]
+    .filter(Boolean)
+    .join(", ")
+    .replace(/, (?=cost)/, " and ");
+  return blocks(
+    bullets([...lines, ...leftOut]),
+    delivery.ciNotice && sentence(delivery.ciNotice),
+    folded(contents, blocks(details(result, { ...delivery, ciNotice: undefined }, room), footer)),
+    "<sub>A model wrote the text above the line, and errand measured what is below it.</sub>",
   );
 }

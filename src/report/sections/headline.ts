@@ -15,6 +15,8 @@ export function headline(outcome: Result, delivery: Delivery, room: Room, { loca
   return blocks(
     `### ${icon} ${name}${target ? ` · ${target}` : ""}`,
     sentence(explain(outcome)),
+    outcome.outcome === "question" &&
+      `To go on, comment ${code(delivery.phrase ?? "/errand")} with the answer. If someone without write access answers, quote their reply in that comment.`,
     ...firstFew(problems, 8 * room, (problem) => `⚠️ ${sentence(problem)}`),
     located && whereabouts(outcome, delivery),
     !outcome.sandboxed && `⚠️ ${NO_SANDBOX}`,

@@ -213,6 +213,18 @@ function pullRoutes(github) {
       ({ params }) => [200, on(github.reviewComments, params)],
     ],
     [
+      `POST ${REPO}/pulls/{pull_number}/comments/{comment_id}/replies`,
+      "pull-requests",
+      ({ params, body }) => {
+        const first = github.reviewComments.find(
+          ({ id, in_reply_to_id }) => id === Number(params.comment_id) && !in_reply_to_id,
+        );
+        const reply = { path: found(first).path, line: first.line, in_reply_to_id: first.id, body: bounded(body.body) };
+        github.addReview(first.number, { author: github.login, comments: [reply] });
+        return [201, github.reviewComments.at(-1)];
+      },
+    ],
+    [
       `POST ${REPO}/pulls/{pull_number}/requested_reviewers`,
       "pull-requests",
       ({ params, body: { reviewers = [], team_reviewers = [] } }) => {
@@ -242,6 +254,22 @@ function gitDataRoutes(github) {
   const asRef = (ref) => ({ ref, object: { type: "commit", sha: plumb(["rev-parse", ref]) } });
   const branchOf = ({ ref }) => github.tip(ref.replace(/^heads\//, ""));
   return [
+    [
+      `GET ${REPO}/commits`,
+      "contents",
+      ({ query }) => {
+        const commits = plumb(["log", "-30", "-z", "--format=%H%n%P%n%an%n%B", query.sha]).split("\0").filter(Boolean);
+        const asCommit = ([sha, parents, name, ...message]) => ({
+          sha,
+          parents: parents
+            .split(" ")
+            .filter(Boolean)
+            .map((parent) => ({ sha: parent })),
+          commit: { message: message.join("\n").trim(), author: { name } },
+        });
+        return [200, commits.map((commit) => asCommit(commit.split("\n")))];
+      },
+    ],
     [
       `POST ${REPO}/git/blobs`,
       "contents",
