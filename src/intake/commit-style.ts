@@ -34,7 +34,7 @@ export async function readCommitStyle({ forge, remote, repository }: IntakeConte
       ? JSON.stringify(fieldOf(parseJson(text), "commitlint"))
       : undefined;
   const hasDco = repository.paths.some((path) => /^(\.github\/(workflows\/)?dco\b.*\.ya?ml|DCO(\.\w+)?)$/i.test(path));
-  return commitStyleOf(history ?? [], settings, hasDco);
+  return { ...commitStyleOf(history ?? [], settings, hasDco), owner: forge.context.owner };
 }
 
 export function commitStyleOf(history: CommitSummary[], commitlint: string | undefined, hasDco: boolean): CommitStyle {

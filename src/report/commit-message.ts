@@ -16,7 +16,7 @@ const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) +/;
 /** The model's title and summary, then errand's findings as trailers. `signer` is the commit's author. */
 export function renderCommitMessage(result: Result, style?: CommitStyle, signer?: string): string {
   const width = style?.lineLimit ?? LINE_LIMIT;
-  const body = paragraphsOf(head(result.summary, SUMMARY_LIMIT), width)
+  const body = paragraphsOf(defuseVisibly(head(result.summary, SUMMARY_LIMIT), style?.owner), width)
     .join("\n\n")
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.
     .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, " ");
@@ -28,13 +28,13 @@ export function renderCommitMessage(result: Result, style?: CommitStyle, signer?
   ];
   const cut = result.summary.length > SUMMARY_LIMIT && "[cut short]";
   const message = blocks(titleOf(result, style?.subjectLimit ?? LINE_LIMIT, style), body, cut, trailers.join("\n"));
-  return `${defuseVisibly(message)}\n${style?.signOff && signer ? `Signed-off-by: ${signer}\n` : ""}`;
+  return `${defuseVisibly(message, style?.owner)}\n${style?.signOff && signer ? `Signed-off-by: ${signer}\n` : ""}`;
 }
 
 /** The summary as wrapped plain text. Headings, checklists, tables and code belong to the pull request alone. */
 function paragraphsOf(markdown: string, width: number): string[] {
   const prose = markdown
-    .replace(/^ *(`{3,}|~{3,})[^]*?(?:^ *\1.*|(?![^]))|<!--[^]*?(?:-->|$(?![^]))/gm, "")
+    .replace(/^ *(`{3,}|~{3,})[^]*?(?:^ *\1.*|(?![^]))|<! --[^]*?-->/gm, "")
     .replace(/^ *(?:#{1,6} .*|\*\*[^*\n]+\*\*:? *|[-*+] \[[ x]\] .*|\|.*|[-=*_]{3,} *)$/gim, "")
     .replace(/\*\*([^*\n]+)\*\*/g, "$1")
     .replace(/!?\[([^[\]\n]*)\]\((\S{1,500}?)\)/g, "$1 ($2)");
@@ -52,7 +52,7 @@ function paragraphsOf(markdown: string, width: number): string[] {
 /** Never breaks a word, so that an address stays whole. */
 function wrapItem(item: string, width: number): string[] {
   const marker = LIST_ITEM.exec(item)?.[0] ?? "";
-  const text = defuseVisibly(item.slice(marker.length).replace(/\s+/g, " ").trim().replace(CHAT, ""));
+  const text = item.slice(marker.length).replace(/\s+/g, " ").trim().replace(CHAT, "");
   const lines: string[] = [];
   for (const word of text.split(" ").filter(Boolean)) {
     const last = lines.at(-1);

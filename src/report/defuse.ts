@@ -31,16 +31,19 @@ export function unmention(text: string): string {
 }
 
 /** The same for a commit message or a title, which people search and copy, so that no invisible character is added. */
-export function defuseVisibly(text: string): string {
+export function defuseVisibly(text: string, owner?: string): string {
   const defused = text
     .replaceAll(BREAK, "")
     // A scoped package keeps its name, since only a team of the repository's own organisation can be mentioned.
-    .replace(new RegExp(`${MENTION.source}(?![\\w-]+/[\\w-])`, "gi"), "")
+    .replace(MENTION, (sign: string, at: number, whole: string) => {
+      const scope = /^@([\w-]+)\/\w/.exec(whole.slice(at, at + 100))?.[1];
+      return owner && scope && scope.toLowerCase() !== owner.toLowerCase() ? sign : "";
+    })
     .replace(CLOSING, (match: string, keyword: string, gap: string) =>
       /[\s:#!]/.test(gap) ? `${keyword} issue${/\s/.test(gap) ? "" : " "}${gap}` : match,
     )
     .replace(SKIP_CI, "-")
     .replace(TRAILER, " (quoted)")
     .replaceAll("<!--", "<! --");
-  return defused === text ? text : defuseVisibly(defused);
+  return defused === text ? text : defuseVisibly(defused, owner);
 }

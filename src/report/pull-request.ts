@@ -1,24 +1,28 @@
 import { createHash } from "node:crypto";
 import type { Result } from "../run/types.ts";
-import { defuse } from "./defuse.ts";
-import { blocks, BODY_LIMIT, fit, folded } from "./markdown/layout.ts";
+import { blocks, BODY_LIMIT, fit, folded, type Room } from "./markdown/layout.ts";
 import { prose } from "./markdown/prose.ts";
 import { unfinished } from "./sections/account.ts";
 import { briefDetails } from "./sections/details.ts";
 import { headline } from "./sections/headline.ts";
 import { usage } from "./sections/usage.ts";
+import { clip } from "../text.ts";
 import { head } from "./text.ts";
 import { titleOf } from "./title.ts";
 import type { CommitStyle, Delivery } from "./types.ts";
 
 const TITLE_LIMIT = 120;
 const TEXT_LIMIT = 12_000;
+/** What people wrote is cut only when the report would not fit beside it. The forge's edit history keeps the rest. */
+const KEPT_LIMIT = 38_000;
+const MAX_BOXES = 40;
 const REPORT_LIMIT = 30_000;
 /** Where the model's text ends and errand's own report begins. */
 const REPORT = "<!-- errand:report -->";
 /** Ends a description, with a short hash of each paragraph that errand wrote. Any other paragraph is a person's. */
 const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs ([\w-]*) -->/;
 const HASH_LENGTH = 6;
+const HASHES_LIMIT = 1000 * HASH_LENGTH;
 const REFERENCE = /^(Closes|Refers to) #(\d+)$/;
 /** A description from before paragraphs were recorded: from the headline to the link to the run's log. */
 const UNRECORDED_REPORT = /^### \S+ [^]*\[Run log\]\(\S+\)(\s*<\/details>)*/m;
@@ -49,7 +53,9 @@ export function renderPullRequest(
   const reference = issue === undefined ? [] : [`${verb} #${issue}`];
 
   const written =
-    body || earlier === undefined ? paragraphsOf(describeChange(body ?? result.summary, template)) : undefined;
+    body || earlier === undefined
+      ? paragraphsOf(fit((room) => describeChange(body ?? result.summary, template, room), 1.25 * TEXT_LIMIT))
+      : undefined;
   // A checklist that a person has ticked takes the place of the same one unticked.
   const unticked = (text: string): string => text.replace(/\[x\]/gi, "[ ]");
   const ticked = new Set(old.people.map(unticked));
@@ -62,13 +68,13 @@ export function renderPullRequest(
         unfinished(result, room),
         briefDetails(result, delivery, room, usage(result.spend, result.ms, delivery.runUrl, room)),
       ),
-    Math.min(REPORT_LIMIT, BODY_LIMIT - text.join("\n\n").length),
+    Math.min(REPORT_LIMIT, BODY_LIMIT - text.join("\n\n").length - HASHES_LIMIT),
   );
   const whole = [...text, ...reference, REPORT, "---", ...paragraphsOf(report)];
   const own = whole.filter((paragraph) => !old.people.includes(paragraph));
   return {
     title: titleOf({ ...result, title }, TITLE_LIMIT, style),
-    body: blocks(...whole, `<!-- errand:paragraphs ${[...new Set(own.map(hashOf))].join("")} -->`),
+    body: blocks(...whole, `<!-- errand:paragraphs ${[...new Set(own.map(hashOf))].join("").slice(-HASHES_LIMIT)} -->`),
   };
 }
 
@@ -86,17 +92,18 @@ export function readDescription(description: string): { text: string[]; people: 
     (paragraph) => REFERENCE.test(paragraph) && (recorded === undefined || isOwn(paragraph)),
   );
   const reportAt = all.includes(REPORT) ? all.indexOf(REPORT) : all.length;
-  const text = all.filter((paragraph, index) => paragraph !== reference && !(index >= reportAt && isOwn(paragraph)));
+  const kept = all.filter((paragraph, index) => paragraph !== reference && !(index >= reportAt && isOwn(paragraph)));
+  const text = paragraphsOf(clip(kept.join("\n\n"), KEPT_LIMIT, 1));
   const issue = REFERENCE.exec(reference ?? "")?.[2];
   return { text, people: text.filter((paragraph) => !isOwn(paragraph)), issue: issue ? Number(issue) : undefined };
 }
 
 /** The model's text, made inert, and then the template's checkboxes that it left out. */
-function describeChange(body: string, template: string): string {
+function describeChange(body: string, template: string, room: Room): string {
   const withoutComments = (text: string): string => text.replace(/<!--[^]*?-->/g, "");
   const form = withoutComments(head(template, TEXT_LIMIT));
   const headings = [...form.matchAll(/^#{1,6} +(.+)/gm)].map(([, heading = ""]) => heading.trim());
-  const kept = head(body, TEXT_LIMIT);
+  const kept = head(body, TEXT_LIMIT * room);
   const text = prose(template ? withoutComments(kept) : kept, headings).replace(
     /^( *- )\\\[([ x])\\\] (.*)/gim,
     (_, bullet: string, tick: string, label: string) => {
@@ -108,8 +115,8 @@ function describeChange(body: string, template: string): string {
   const missing = [...form.matchAll(/^ *[-*] \[[ x]\] +(.+)/gim)]
     .filter(([, label = ""]) => !said.includes(words(label).slice(0, 30)))
     .map(([, label]) => `- [ ] ${label}`);
-  const cut = body.length > TEXT_LIMIT && "*Cut short: the transcript has the rest.*";
-  return blocks(defuse(text), cut, missing.join("\n"));
+  const cut = body.length > TEXT_LIMIT * room && "*Cut short: the transcript has the rest.*";
+  return blocks(text, cut, missing.slice(0, MAX_BOXES * room).join("\n"));
 }
 
 /** Splits at blank lines, but not inside a code block. */

@@ -27,7 +27,7 @@ export function parseSubject(subject: string): { type?: string; scope?: string; 
 export function titleOf(result: Result, limit: number, style?: CommitStyle): string {
   const given =
     withoutMarks(oneLine(result.title, 500)) || `Change ${formatCounted(result.change?.files.length ?? 0, "file")}`;
-  const title = defuseVisibly(style ? inStyle(given, result, style) : given);
+  const title = defuseVisibly(style ? inStyle(given, result, style) : given, style?.owner);
   if (title.length <= limit) return title;
   const space = title.lastIndexOf(" ", limit - 1);
   return space > limit / 2 ? `${title.slice(0, space)}…` : oneLine(title, limit);

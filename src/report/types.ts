@@ -33,6 +33,8 @@ export interface CommitStyle {
   subjectLimit: number;
   lineLimit: number;
   signOff: boolean;
+  /** The account that owns the repository. */
+  owner?: string;
   /** Recent subjects. */
   examples: string[];
 }

@@ -88,14 +88,14 @@ test.each([
 ])("%j stays readable, and its keyword is broken", (summary) => {
   const { body } = renderPullRequest(outcome({ summary }), delivery());
   const keyword = /[a-z]+/i.exec(summary)[0];
-  const quotation = nodesOf(body).find(({ name }) => name === "blockquote").text;
+  const quotation = nodesOf(body).find(({ name }) => name === "p").text;
   expect(quotation).not.toContain(keyword);
   expect(quotation.replaceAll("\u200b", "")).toContain(keyword);
 });
 
 test("ordinary uses of the keywords, and addresses that hold them, are left alone", () => {
   const summary = "Fix the parser, as in #7. Bump left-pad@2 (prefix #8). See https://github.com/acme/fix-it/pull/12";
-  expect(renderCommitMessage(outcome({ summary }))).toContain(summary);
+  expect(renderCommitMessage(outcome({ summary })).replaceAll("\n", " ")).toContain(summary);
 });
 
 test("escaped text and code spans read as what they were given", () => {
@@ -132,7 +132,7 @@ test.each(["<", "|", "`", "\x01", "[", "> ", "- ", "*a ", "@a", "fix #1 ", "a\n"
     const { body } = renderPullRequest(result, delivered, { closes: 41, template: "- [ ] Tested\n".repeat(9000) });
     for (const text of [comment, body]) {
       expect(text.length).toBeLessThan(60_000);
-      expect(text).toMatch(/^### ⏸️ Stopped early[^]*48,210 tokens in/);
+      expect(text).toMatch(/^### ⏸️ Stopped early[^]*48,210 tokens in/m);
     }
   },
 );

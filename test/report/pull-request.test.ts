@@ -77,7 +77,7 @@ test.each(["`Fix it`", "Title: **Fix it**", "**Title:** Fix it.", '# "Fix it"', 
 test("a commit's body is wrapped plain text, with no chat and no invisible character", () => {
   const long = `The ${"very ".repeat(30)}long line fixes #7 for @someone and @types/node.`;
   const summary = `Done! ## no heading\n\n## Summary\n${long} Let me know if you need more!\n\n- **One** ${"item ".repeat(20)}\n- [x] Tick\n\n\`\`\`\ncode\n\`\`\``;
-  const message = renderCommitMessage(outcome({ title: "`a` and `b`", summary }));
+  const message = renderCommitMessage(outcome({ title: "`a` and `b`", summary }), { owner: "acme" });
   expect(message).toMatch(/^`a` and `b`\n[ -~\n]+$/);
   expect(Math.max(...message.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(72);
   expect(message.replace(/\s+/g, " ")).toContain("long line fixes issue #7 for someone and @types/node. - One item");
