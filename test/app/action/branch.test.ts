@@ -165,7 +165,7 @@ test("a follow-up continues the branch, makes the draft ready, and keeps the ear
   expect(run.requests[0].raw).toContain("Only the notes so far.");
   expect(git(github.bare, "log", "--format=%s", `main..${BRANCH}`)).toBe("Fix the greeting\nBegin");
   expect(github.pulls).toMatchObject([
-    { draft: false, body: expect.stringMatching(/Verified[^]*notes so far[^]*Closes #1[^]*<details>/) },
+    { draft: false, body: expect.stringMatching(/notes so far[^]*Closes #1[^]*Verified[^]*<details>/) },
   ]);
   expect(readMarker(github.pulls[0].body)).toMatchObject({ conclusion: "verified", commit: github.tip(BRANCH) });
   expect(sample.comments().map(({ conclusion }) => conclusion)).toEqual(["unverified", "verified"]);
