@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 
 const MARKER = z.object({
@@ -22,6 +23,9 @@ const MARKER = z.object({
   tried: z.optional(z.string()),
   /** When its request was made, in epoch milliseconds, and the other requests that it took along. */
   taken: z.optional(z.object({ at: z.number(), also: z.array(z.string()) })),
+  /** The digests of the failing tests that this comment lists, and of earlier ones that pass now. */
+  tests: z.optional(z.array(z.string())),
+  fixed: z.optional(z.array(z.string())),
 });
 
 /** What one run tells later ones, hidden at the top of its comment and its pull request. */
@@ -50,6 +54,12 @@ export function readMarker(body: string | null | undefined): Marker | undefined 
   } catch {
     return undefined;
   }
+}
+
+/** Stands for a test in a marker, so that a listing which was edited, cut or made up is not taken for it. */
+export function digestOf({ command, files }: { command: string; files: { path: string; text: string }[] }): string {
+  const parts = [command, ...files.flatMap(({ path, text }) => [path, text])];
+  return createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 22);
 }
 
 export function withoutMarker(body: string): string {

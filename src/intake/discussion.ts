@@ -79,8 +79,8 @@ export interface EarlierRun {
   at: number;
 }
 
-/** What errand's own comments and pull requests record, oldest first. A marker that anyone else wrote is ignored. */
-export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierRun[]> {
+/** The posts that errand wrote, with their markers. A marker that anyone else wrote is ignored. */
+export async function ownPosts(forge: Forge, posts: Post[]): Promise<{ post: Post; marker: Marker }[]> {
   const marked = posts.flatMap((post) => {
     const marker = readMarker(post.body);
     return marker ? [{ post, marker }] : [];
@@ -88,9 +88,14 @@ export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierR
   // The job's own token needs no look-up, and its notes stay good when the workflow moves to another token.
   const own = new Set<string | undefined>([forge.actionsBot]);
   if (marked.some(({ post }) => !own.has(post.user?.login))) own.add(await forge.self());
+  return marked.filter(({ post }) => own.has(post.user?.login));
+}
+
+/** What errand's own comments and pull requests record, oldest first. Reviews are no runs to follow up. */
+export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierRun[]> {
   const runs = new Map<string, EarlierRun>();
-  for (const { post, marker } of marked) {
-    if (!own.has(post.user?.login)) continue;
+  for (const { post, marker } of await ownPosts(forge, posts)) {
+    if (post.kind === "review" || post.kind === "review_comment") continue;
     // A pull request counts as updated whenever anyone comments, so a run's comment tells its time better.
     if (post.kind !== "issue") runs.set(marker.run, { marker, at: post.updatedAt });
     else if (!runs.has(marker.run)) runs.set(marker.run, { marker, at: post.createdAt });

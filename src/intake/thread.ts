@@ -10,6 +10,7 @@ import { earlierRuns, grantedBy, inOrder, readPosts, sortOutsiders, trustedPosts
 import { describeFailedChecks } from "./failed-jobs.ts";
 import { closedBy, describeReferences } from "./references.ts";
 import { gatherRequests, keyOf } from "./requests.ts";
+import { describeShownTests } from "./shown-tests.ts";
 import { Skip } from "./skip.ts";
 import { type BranchChoice, findStart } from "./start.ts";
 import { GUIDANCE, type Subject, describeTask } from "./task-text.ts";
@@ -112,8 +113,16 @@ async function readTask(
   }));
   const words = [inputs.prompt ?? "", ...request.map(({ body }) => body)].join("\n");
   const known = [...subjects.map(({ issue }) => issue.number), ...(open ? [open.number] : [])];
-  const [{ images, notices }, ...background] = await Promise.all([
+  const beyondPhrase = words.trim().toLowerCase().replaceAll(phrase.toLowerCase(), "").trim();
+  // A request for something else must not end up with failing tests in its change.
+  const asksForFix =
+    beyondPhrase === "" ||
+    /^(please )?(fix|resolve|address)( (it|this|these|them|all|the (bugs?|findings?|issue|review)))?( please)?\W*$/.test(
+      beyondPhrase,
+    );
+  const [{ images, notices }, failing, ...background] = await Promise.all([
     fetchImages(forge, task.imageLinks),
+    describeShownTests(forge, posts, approval, asksForFix),
     describeFiles(forge, task.links),
     describeReferences(context, [...mentions, { text: inputs.prompt ?? "" }], known),
     open
@@ -129,7 +138,8 @@ async function readTask(
   const text = [
     task.text,
     ...background.map((part) => part.text),
-    guidanceFor(subjects, request, words.trim().toLowerCase().replaceAll(phrase.toLowerCase(), "").trim()),
+    failing.text,
+    guidanceFor(subjects, request, beyondPhrase),
     hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
     allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
   ];
@@ -139,7 +149,7 @@ async function readTask(
   const isBug = subjects.some(({ issue, isPull }) => !isPull && isBugReport(issue));
   const claim = { isBug, kind: earlier?.kind, changedTests: earlier?.changedTests };
   return {
-    task: { text: text.filter(Boolean).join("\n\n"), title, images, claim },
+    task: { text: text.filter(Boolean).join("\n\n"), title, images, claim, tests: failing.tests },
     allowed,
     taken,
     threads: [...new Map(threads.map((thread) => [thread.id, thread])).values()],

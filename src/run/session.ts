@@ -58,6 +58,7 @@ export function openSession(given: RunSetup): Session {
       if (output === undefined) return endEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
+    if (task.tests?.length) await (await import("./model-test.ts")).placeTests(context, task.tests);
     context.ledger.renewSteps();
     return end(await context.job.run(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
   }

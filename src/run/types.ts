@@ -8,6 +8,12 @@ import type { Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import type { Workspaces } from "../sandbox/types.ts";
 
+/** A test that a model wrote as evidence. Paths are relative to the checkout, and a text lacks its last line break. */
+export interface ModelTest {
+  command: string;
+  files: { path: string; text: string }[];
+}
+
 export interface Task {
   /** All that the model is told about the work. */
   text: string;
@@ -20,6 +26,8 @@ export interface Task {
   claim?: Claim;
   /** The branch has a pull request, whose title and description the model need not give again. */
   isFollowUp?: boolean;
+  /** Failing tests that a review or a triage showed. The model begins with their files. */
+  tests?: ModelTest[];
 }
 
 /** Where the work begins. Every object is in the trusted repository. */

@@ -1,0 +1,218 @@
+import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
+import { checksOf } from "../checks/plan.ts";
+import type { Limit, Target } from "../checks/run.ts";
+import type { Check, CheckRun, TestResult } from "../checks/types.ts";
+import { readBlobs, sizeOfBlobs, writeBlob } from "../git/blobs.ts";
+import { ABSENT, inProject } from "../git/edits.ts";
+import { diffEntries, filesOf, withEntries } from "../git/trees.ts";
+import { judgeCommand } from "../policy/commands.ts";
+import { readLine } from "../policy/shell/invocations.ts";
+import { roleOf } from "../proof/trees/roles.ts";
+import { quoted } from "../sandbox/paths.ts";
+import type { Workspace } from "../sandbox/types.ts";
+import { clip } from "../text.ts";
+import type { ToolContext } from "../tools/tool.ts";
+import type { RunContext } from "./context.ts";
+import type { ModelTest } from "./types.ts";
+
+/** A comment shows the test whole, and a maintainer has to read it. */
+const MAX_CHARACTERS = 12_000;
+const MAX_FILES = 10;
+const MAX_OUTPUT = 3000;
+/** What a comment would hide or alter. */
+const UNSEEN = /[^\P{Cc}\n\t]|[\p{DI}\u2028\u2029\ufff9-\ufffb]|\p{Surrogate}/u;
+/** With these, a command could tell two trees apart without running their code. */
+const NOT_A_TEST = /^([ef]?grep|rg|ag|sed|awk|diff|cmp|find|git|test|\[|exit|false)$/;
+const LOAD_ERROR =
+  /\b(SyntaxError|ImportError|ModuleNotFoundError|LoadError|ERR_MODULE_NOT_FOUND|Cannot find (module|package)|command not found|No such file or directory)\b|^\S+:\d+(:\d+)?: (fatal )?error\b/m;
+
+/** How a model's test fared on one tree. */
+export interface TestOutcome {
+  /** `failed` means that it loaded and then failed, which is what evidence needs. `unclear` shows nothing either way. */
+  status: "failed" | "passed" | "unclear";
+  /** Why it is `unclear`, in a sentence for both the model and a person. */
+  reason?: string;
+  /** A bare command is one entry, named after the command. */
+  failing: TestResult[];
+  /** The ids of the tests that passed. */
+  passing: string[];
+  output: string;
+}
+
+/**
+ * Takes a tool call's `command` and `files` as a test: of the model's edits, only new files and tests. The command must
+ * obey the policy. What it throws is worded for the model. `leftOut` are the edits to other files among `paths`.
+ */
+export async function collectTest(
+  { setup }: RunContext,
+  { workspace, policy, permit, signal }: ToolContext,
+  given: { command: string; files?: string[] },
+): Promise<{ test: ModelTest; leftOut: string[] }> {
+  const { repo, start, redactor, workingDirectory } = setup;
+  const command = normalized(given.command).trim();
+  await permit(judgeCommand(policy, command));
+  const programs = readLine(command).invocations.map(({ words }) => posix.basename(words[0] ?? ""));
+  const other = programs.find((program) => NOT_A_TEST.test(program));
+  if (other || programs.length === 0) {
+    throw new Error(
+      `The command must only run a test${other ? `, without ${other}` : ""}. Put the assertions in a file.`,
+    );
+  }
+
+  const paths = new Set(given.files?.map((path) => posix.relative(workspace.root, posix.resolve(workspace.cwd, path))));
+  if (paths.size > MAX_FILES) throw new Error(`A test may have at most ${MAX_FILES} files.`);
+  const { tree } = paths.size > 0 ? await workspace.snapshot(signal) : start;
+  const edits = (await diffEntries(repo, start.tree, tree)).filter(({ path }) => paths.has(path));
+  const known = new Set([...edits.map(({ path }) => path), ...(await filesOf(repo, start.tree)).paths]);
+  const missing = [...paths].find((path) => !known.has(path));
+  if (missing !== undefined) throw new Error(`${missing} is not a file in the repository, or git ignores it.`);
+
+  const kept = edits.filter(
+    ({ path, before, after }) =>
+      after.mode.startsWith("100") &&
+      (before.mode === ABSENT || ["test", "support"].includes(roleOf(inProject(path, workingDirectory)))),
+  );
+  const ids = kept.map(({ after }) => after.id);
+  if ((await sizeOfBlobs(repo, ids)) + command.length > MAX_CHARACTERS) {
+    throw new Error(`The test is shown whole, so it may have ${MAX_CHARACTERS} bytes. Write it as a small new file.`);
+  }
+  const blobs = await readBlobs(repo, ids);
+  const files = kept.map(({ path, after }) => {
+    const bytes = blobs.get(after.id) ?? Buffer.alloc(0);
+    if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text. Let the test make such data itself.`);
+    if (/[`\n\t]|^ | $/.test(path)) throw new Error(`Give ${JSON.stringify(path)} a plainer name.`);
+    return { path, text: normalized(bytes.toString()).trimEnd() };
+  });
+  for (const text of [command, ...files.flatMap(({ path, text }) => [path, text])]) {
+    if (UNSEEN.test(text)) throw new Error("The test holds a character that cannot be seen. Write it as an escape.");
+    if (redactor.redact(text) !== text) throw new Error("The test holds what looks like a secret. Take that out.");
+  }
+  return { test: { command, files }, leftOut: edits.filter((edit) => !kept.includes(edit)).map(({ path }) => path) };
+}
+
+function normalized(text: string): string {
+  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+}
+
+/** A file's bytes and mode follow from its text alone, so what runs is exactly what a comment shows. */
+export async function treeWithTest({ setup }: RunContext, tree: string, files: ModelTest["files"]): Promise<string> {
+  const entries = files.map(async ({ path, text }) => ({
+    path,
+    mode: text.startsWith("#!") ? "100755" : "100644",
+    id: await writeBlob(setup.repo, Buffer.from(text && `${text}\n`)),
+  }));
+  return withEntries(setup.repo, tree, await Promise.all(entries));
+}
+
+/** Runs the test in a fresh workspace that holds `target.tree` and the test's files. It rejects only when stopped. */
+export async function runTest(
+  context: RunContext,
+  test: ModelTest,
+  target: Target,
+  limit: Limit,
+): Promise<TestOutcome> {
+  const { runner, setup } = context;
+  const { command } = test;
+  const unclear = (reason: string, output = ""): TestOutcome => ({
+    status: "unclear",
+    reason,
+    failing: [],
+    passing: [],
+    output,
+  });
+  if (judgeCommand(setup.policy, command).decision === "deny") return unclear("The policy denies its command.");
+
+  const tree = await treeWithTest(context, target.tree, test.files);
+  const { paths } = await filesOf(setup.repo, tree);
+  const check: Check = {
+    role: "check",
+    kind: "test",
+    job: "",
+    name: command,
+    run: command,
+    cwd: setup.workingDirectory,
+    source: "",
+  };
+  const opened = await runner.open({ ...target, tree }, undefined, limit);
+  let run: CheckRun;
+  let written: string | undefined;
+  try {
+    const began = new Date();
+    run = await opened.run(check);
+    written = run.rewrote[0] ?? (await writtenSince(opened.workspace, paths, began, limit));
+  } finally {
+    await opened.close();
+  }
+  limit.signal.throwIfAborted();
+
+  const output = clip(run.output, MAX_OUTPUT);
+  if (run.status === "timeout") return unclear("It timed out.", output);
+  if (run.status === "not_started" || run.status === "not_run") return unclear("It could not start.", output);
+  if (written) return unclear(`It writes to ${written}, so it does not test the code as it is.`, output);
+  const { report } = run;
+  if (!report) {
+    if (checksOf(runner.plan.jobs).some(({ kind }) => kind === "test"))
+      return unclear("No test runner reported a named test.", output);
+    if (run.status === "passed") return { status: "passed", failing: [], passing: [command], output };
+    if (LOAD_ERROR.test(run.output)) return unclear("It does not load.", output);
+    return {
+      status: "failed",
+      failing: [{ id: command, name: command, status: "failed", message: output }],
+      passing: [],
+      output,
+    };
+  }
+
+  const inTree = new Set(paths);
+  // A runner that names no files is read from what the command prints, which the command could make up.
+  const isBelieved = report.tests.every(({ file }) => file) || (await usesRunners(context, report.runners, limit));
+  const tests = report.tests.filter(({ file }) => (file ? inTree.has(file) : isBelieved));
+  const failing = tests.filter(({ status, missingName }) => status === "failed" && !missingName);
+  const passing = tests.filter(({ status }) => status === "passed").map(({ id }) => id);
+  if (failing.length > 0) return { status: "failed", failing, passing, output };
+  if (tests.some(({ status }) => status === "not_loaded" || status === "failed"))
+    return { ...unclear("It does not load, or uses a name that does not exist.", output), passing };
+  if (passing.length === 0 || !report.complete) return unclear("No test of this repository ran to its end.", output);
+  return { status: "passed", failing, passing, output };
+}
+
+/** The tests that fail in one outcome and pass in the other. */
+export function failToPass(failed: TestOutcome, other: TestOutcome): TestResult[] {
+  return failed.failing.filter(({ id }) => other.passing.includes(id));
+}
+
+/** The runner's own account of these failures, which is shorter than all that the command printed. */
+export function describeFailures(tests: TestResult[]): string {
+  return clip(tests.map(({ name, message }) => `${name}\n${message ?? ""}`.trim()).join("\n\n"), MAX_OUTPUT);
+}
+
+async function usesRunners({ prover, setup }: RunContext, runners: string[], limit: Limit): Promise<boolean> {
+  const known = (await prover.baseline(setup.start.commit, limit)).flatMap(({ report }) => report?.runners ?? []);
+  // Tests that do not build leave no report to compare with.
+  return known.length === 0 || runners.every((runner) => known.includes(runner));
+}
+
+/** One of these files that was written since then, even if it was put back afterwards. */
+async function writtenSince(
+  workspace: Workspace,
+  paths: string[],
+  time: Date,
+  { signal }: Limit,
+): Promise<string | undefined> {
+  const [list, stamp] = [posix.join(workspace.temp, "tracked"), quoted(posix.join(workspace.temp, "began"))];
+  await workspace.write(list, Buffer.from(paths.map((path) => `./${path}\0`).join("")));
+  const find = `xargs -0 sh -c 'find "$@" -prune -type f -cnewer "$0"' ${stamp} <${quoted(list)} 2>/dev/null`;
+  const script = `touch -d ${time.toISOString()} ${stamp} && ${find} | head -n 1`;
+  const { output } = await workspace.run(script, { cwd: ".", signal, timeoutMs: 60_000 });
+  return /^\.\/(.+)/.exec(output.text)?.[1];
+}
+
+/** Puts tests that a writer was shown among the model's files. A path that is taken by now is left to the model. */
+export async function placeTests({ workspace }: RunContext, tests: ModelTest[]): Promise<void> {
+  for (const { path, text } of tests.flatMap(({ files }) => files)) {
+    const place = posix.join(workspace.root, path);
+    const entry = await workspace.read(place, 0);
+    if (entry.kind === "missing" && !entry.isHidden) await workspace.write(place, Buffer.from(text && `${text}\n`));
+  }
+}
