@@ -54,6 +54,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
         start,
         trusted,
         defaultCommit,
+        defaultBranch: repository.defaultBranch,
         policy,
         allowed,
         notices: [...from.notices, ...notices],

@@ -1,8 +1,9 @@
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import type { ReadRemote } from "../checks/types.ts";
 import { SetupError } from "../errors.ts";
-import { findDefaultCommit } from "../git/default-branch.ts";
+import { defaultBranchOf, findDefaultCommit } from "../git/default-branch.ts";
 import { openRepository } from "../git/repository.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { connectModels } from "../models/connect.ts";
@@ -33,6 +34,7 @@ export interface LocalOptions {
   outputSchema?: string;
   /** Relative to `cwd`, which is the default. */
   workingDirectory?: string;
+  readRemote?: ReadRemote;
 }
 
 export interface Eagerness {
@@ -74,6 +76,7 @@ export async function prepareLocal(
       start: { commit, tree, base: commit },
       trusted: commit,
       defaultCommit,
+      origin: { branch: await defaultBranchOf(repo), readRemote: options.readRemote },
       installed: commit,
       policy,
       models,

@@ -1,4 +1,5 @@
 import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.ts";
+import type { Origin } from "../checks/types.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
@@ -58,6 +59,7 @@ export interface Assignment {
   trusted: string;
   /** A commit of the default branch. Automatic set-up runs on it, and without it there is none. */
   defaultCommit?: string;
+  defaultBranch?: string;
   /** As the trusted commit has it, before the job's and the caller's overrides. */
   policy: Policy;
   /** Command lines and tool names that a writer has already allowed. */
@@ -83,6 +85,7 @@ export interface RunSetup extends Omit<Assignment, "task"> {
   sandbox: "required" | "off";
   outputSchema?: Record<string, unknown>;
   redactor: Redactor;
+  origin?: Origin;
   /** Workspaces that the caller has begun to warm up. The session closes them. */
   workspaces?: Workspaces;
   /** Absent when nobody is attached. */

@@ -84,6 +84,7 @@ export class Runner {
       this.#session = openSession({
         ...assignment,
         ...settings,
+        origin: this.#origin(assignment.defaultBranch),
         repo,
         models,
         outputSchema,
@@ -131,6 +132,16 @@ export class Runner {
     // Opened afresh, because the model may have moved HEAD.
     const repo = await openRepository(this.#repo.root, this.#repo.stateDir);
     await applyToWorkingTree(repo, (await snapshotWorkingTree(repo)).tree, tree);
+  }
+
+  #origin(branch: string | undefined): RunSetup["origin"] {
+    const { clock } = this.#job;
+    const forge = this.#job.connect(clock.cancelled, Date.now());
+    return {
+      branch,
+      repository: `${forge.context.owner}/${forge.context.repo}`,
+      readRemote: forge.readFile.bind(forge),
+    };
   }
 
   #settings(policy: Policy): Pick<RunSetup, "policy" | "sandbox" | "workingDirectory"> {

@@ -3,6 +3,7 @@ import { visible } from "../../report/text.ts";
 import { type Eagerness, type LocalOptions, prepareLocal } from "../../run/local.ts";
 import type { RunSetup } from "../../run/types.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
+import { remoteReader } from "./origin.ts";
 import { Keyboard, isAttended } from "./terminal/keyboard.ts";
 import { painter } from "./terminal/style.ts";
 
@@ -17,7 +18,7 @@ export async function prepareWithConsent(
   if (!flags.model?.trim()) {
     throw new SetupError("No model is named. Give --model or set ERRAND_MODEL, such as anthropic/claude-sonnet-5-6.");
   }
-  const options = { ...flags, cwd: process.cwd(), env: process.env };
+  const options = { ...flags, cwd: process.cwd(), env: process.env, readRemote: remoteReader(process.env) };
   if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options, eagerness);
   const probe = await probeSandbox();
   if (!("problem" in probe)) return prepareLocal(options, eagerness);
