@@ -35,7 +35,7 @@ export class JobShell {
   async environment(): Promise<Environment> {
     const [env, path] = await Promise.all([this.#read("github-env"), this.#read("github-path")]);
     return {
-      env: { ...parseVariables(env), ...this.#given.env },
+      env: { ...this.#given.env, ...parseVariables(env) },
       path: [...path.split(/\r?\n/).filter(Boolean).reverse(), ...this.#given.path],
     };
   }
@@ -74,9 +74,10 @@ export function runsTests({ steps }: CheckJob): boolean {
   return steps.some((step) => step.role === "check" && step.kind === "test");
 }
 
-/** The job whose tools serve commands that belong to no job. */
+/** The job whose tools serve commands that belong to no job: of those that run tests, the one with the least set-up. */
 export function mainJob({ jobs }: CheckPlan): CheckJob | undefined {
-  return jobs.find(runsTests) ?? jobs[0];
+  const setupSteps = ({ steps }: CheckJob): number => steps.filter(({ role }) => role === "setup").length;
+  return jobs.filter(runsTests).sort((a, b) => setupSteps(a) - setupSteps(b))[0] ?? jobs[0];
 }
 
 /** What a step sees in CI, without the secrets. */

@@ -26,6 +26,8 @@ export interface Location {
   /** Holds all that the location keeps on disk. */
   readonly folder: string;
   readonly root: string;
+  /** The git directory that commands use. */
+  readonly gitDir: string;
   readonly temp: string;
   readonly env: Record<string, string>;
   /** Its files are the user's own checkout. */

@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import { receiveFrames, sendFrame } from "./channel.ts";
-import type { Calls, Reply } from "./protocol.ts";
+import { execa } from "execa";
+import { type Calls, type Reply, receiveFrames, sendFrame } from "./protocol.ts";
 
 /** How long a worker is given to end by itself once its pipes are closed. */
 const EXIT_MS = 2000;
@@ -42,28 +41,35 @@ export function workerFile(): string {
 export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknown = () => {}): Connection {
   const [program = "", ...args] = argv;
   // A session of its own keeps the terminal out of reach, and keeps a Ctrl-C from ending it before the work is saved.
-  const child = spawn(program, args, { cwd, env: { PATH: process.env.PATH, LC_ALL: "C" }, detached: true });
+  const child = execa(program, args, {
+    cwd,
+    env: { PATH: process.env.PATH, LC_ALL: "C" },
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
   const waiting = new Map<
     number,
     { settle(reply: Reply | Error, bytes?: Buffer): void; onData?(data: Buffer): void }
   >();
   let nextId = 1;
   let stderr = "";
-  let death: WorkerDied | undefined;
+  let failure: WorkerDied | undefined;
 
-  const hangUp = (): void => {
-    death ??= new WorkerDied(stderr.trim() || "it was killed");
+  const disconnect = (): void => {
+    failure ??= new WorkerDied(stderr.trim() || "it was killed");
     for (const stream of child.stdio) stream?.destroy();
     setTimeout(() => child.kill("SIGKILL"), EXIT_MS).unref();
   };
   child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk).slice(-2000))).on("error", () => {});
   child.stdin.on("error", () => {});
-  child.stdout.on("error", hangUp);
+  child.stdout.on("error", disconnect);
   child.on("error", (error) => (stderr ||= error.message));
-  const gone = new Promise((resolve) => child.on("close", resolve)).then(async () => {
-    death ??= new WorkerDied(stderr.trim() || "it was killed");
+  const closed = new Promise((resolve) => child.on("close", resolve)).then(async () => {
+    failure ??= new WorkerDied(stderr.trim() || "it was killed");
     await cleanUp();
-    for (const { settle } of waiting.values()) settle(death);
+    for (const { settle } of waiting.values()) settle(failure);
   });
   receiveFrames<Reply>(child.stdout, (reply, bytes) => {
     const call = waiting.get(reply.id);
@@ -79,7 +85,7 @@ export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknow
       return waiting.size > 0;
     },
     get isAlive() {
-      return !death;
+      return !failure;
     },
     call: <Name extends keyof Calls>(
       name: Name,
@@ -87,7 +93,7 @@ export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknow
       { bytes, onData }: { bytes?: Buffer; onData?(data: Buffer): void } = {},
     ) =>
       new Promise<Answer<Name>>((resolve, reject) => {
-        if (death) throw death;
+        if (failure) throw failure;
         const id = nextId++;
         const settle = (reply: Reply | Error, data: Buffer = Buffer.alloc(0)): void => {
           waiting.delete(id);
@@ -99,8 +105,8 @@ export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknow
         sendFrame(child.stdin, { id, name, ask }, bytes);
       }),
     close() {
-      hangUp();
-      return gone;
+      disconnect();
+      return closed;
     },
   };
 }

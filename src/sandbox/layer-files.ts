@@ -20,13 +20,13 @@ interface LayerFiles {
 }
 
 /**
- * The source with every file hidden that git does not track. Any of them may be a model's, from an earlier run in the
+ * The source with every file hidden that git does not track, or is told not to look at. Any of them may be a model's, from an earlier run in the
  * same checkout, and a package manager would obey it.
  */
-export function withoutStrays(source: Source): Source {
+export function withOnlyTrackedFiles(source: Source): Source {
   const { checkout } = source;
   const outsideGit = [...checkout.untracked, ...checkout.ignored].map((path) => path.replace(/\/$/, ""));
-  const hidden = new Set([...outsideGit, ...checkout.hidden]);
+  const hidden = new Set([...outsideGit, ...checkout.locallyEdited, ...checkout.hidden]);
   const isInLeftover = (path: string): boolean => parentsOf(path).some((parent) => hidden.has(parent));
   return {
     ...source,

@@ -32,9 +32,9 @@ export function newTagBase(): number {
   return Math.floor((highest * (1 + Math.random())) / 2);
 }
 
-/** The live processes of the commands tagged below `base`. In a sandbox, a process that lowered its tag counts too. */
-export function taggedProcesses(base: number, sandboxed: boolean, shells: Shells = []): TaggedProcess[] {
-  const isOurs = (tag: number): boolean => tag < base && (sandboxed || tag >= base - TAG_SPAN);
+/** The live processes of the commands tagged below `base`. With `ownsAll`, a process that lowered its tag counts too. */
+export function taggedProcesses(base: number, ownsAll: boolean, shells: Shells = []): TaggedProcess[] {
+  const isOurs = (tag: number): boolean => tag < base && (ownsAll || tag >= base - TAG_SPAN);
   return isLinux ? fromProc(isOurs) : fromPs(isOurs, shells);
 }
 

@@ -59,7 +59,7 @@ export class Supervisor {
   }
 
   /** Ends the worker if it has nothing to do and nothing running. */
-  async rest(): Promise<void> {
+  async stopIfIdle(): Promise<void> {
     this.#live = this.#live.then(async (last) => {
       // A worker that hangs must not hold up the queue.
       const reply = await Promise.race([

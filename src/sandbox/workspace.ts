@@ -1,6 +1,6 @@
 import { PassThrough, Writable } from "node:stream";
 import { messageOf } from "../errors.ts";
-import { watchRefusals } from "./network/refusals.ts";
+import { watchRefusals } from "./network/gateway.ts";
 import type { Source } from "./checkout/source.ts";
 import { type Answer, type Connection, WorkerDied } from "./connection.ts";
 import type { Calls } from "./protocol.ts";
@@ -13,9 +13,9 @@ import type { CommandOptions, CommandResult, ServerProcess, Workspace } from "./
 const FILE_MS = 30_000;
 const SNAPSHOT_MS = 600_000;
 /** How long after a timeout or an abort a worker may stay silent, before it is ended with all that it runs. */
-const PATIENCE_MS = { timeout: 6000, aborted: 2000 };
+const REPLY_WAIT_MS = { timeout: 6000, aborted: 2000 };
 const NO_OUTPUT = { text: "", bytes: 0, cut: false, failures: [] };
-const DEATH =
+const WORKER_ENDED =
   "The workspace's processes all ended, background commands too. Its files are kept, and it will be restarted.";
 
 interface Parts {
@@ -31,7 +31,7 @@ export function createWorkspace({ source, supervisor, prepared, cwd, close }: Pa
     await supervisor.location.changeable();
     return supervisor.live();
   };
-  /** These calls can safely be repeated, so they outlive one death of the worker. */
+  /** These calls can safely be repeated, so they are tried again if the worker dies. */
   const call = async <Name extends "read" | "write" | "snapshot">(
     name: Name,
     ask: Calls[Name]["ask"],
@@ -68,16 +68,16 @@ export function createWorkspace({ source, supervisor, prepared, cwd, close }: Pa
  * Gives each server that has secrets a workspace of its own. Beside commands they could read its variables, and on the
  * model's files it could be made to tell them.
  */
-export function withServersApart(workspace: Workspace, openApart: () => Promise<Workspace>): Workspace {
+export function withSeparateServers(workspace: Workspace, openSeparate: () => Promise<Workspace>): Workspace {
   const others: Workspace[] = [];
   return {
     ...workspace,
     async serve(argv, secrets = {}) {
       if (Object.keys(secrets).length === 0) return workspace.serve(argv);
-      const apart = await openApart();
-      others.push(apart);
-      const server = await apart.serve(argv, secrets);
-      return { ...server, exited: server.exited.finally(() => apart.close()) };
+      const separate = await openSeparate();
+      others.push(separate);
+      const server = await separate.serve(argv, secrets);
+      return { ...server, exited: server.exited.finally(() => separate.close()) };
     },
     async close() {
       await Promise.all([workspace, ...others].map((one) => one.close()));
@@ -106,12 +106,12 @@ async function supervise(
 ): Promise<Calls["run"]["answer"]> {
   let ending: CommandResult["ending"] = "killed";
   const timers: NodeJS.Timeout[] = [];
-  const giveUpAfter = (ms: number, why: keyof typeof PATIENCE_MS): void => {
+  const giveUpAfter = (ms: number, why: keyof typeof REPLY_WAIT_MS): void => {
     const giveUp = (): void => {
       ending = why;
       void connection.close();
     };
-    timers.push(setTimeout(giveUp, Math.min(ms + PATIENCE_MS[why], 2 ** 31 - 1)));
+    timers.push(setTimeout(giveUp, Math.min(ms + REPLY_WAIT_MS[why], 2 ** 31 - 1)));
   };
   const call = connection.nextId;
   const abort = (): void => {
@@ -123,7 +123,7 @@ async function supervise(
   try {
     return (await connection.call("run", { ...options, command })).answer;
   } catch (error) {
-    if (error instanceof WorkerDied) return { ending, output: NO_OUTPUT, note: DEATH };
+    if (error instanceof WorkerDied) return { ending, output: NO_OUTPUT, note: WORKER_ENDED };
     throw error;
   } finally {
     timers.forEach(clearTimeout);

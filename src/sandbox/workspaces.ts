@@ -10,10 +10,10 @@ import { layoutOf } from "./checkout/layout.ts";
 import { type Source, readSource } from "./checkout/source.ts";
 import { inPlaceBackend } from "./in-place/backend.ts";
 import { isolatedBackend } from "./isolated/backend.ts";
-import { recordLayer, withLayers, withoutStrays } from "./layer-files.ts";
+import { recordLayer, withLayers, withOnlyTrackedFiles } from "./layer-files.ts";
 import { Supervisor } from "./supervisor.ts";
 import type { OpenOptions, Workspace, WorkspaceSettings, Workspaces } from "./types.ts";
-import { createWorkspace, withServersApart } from "./workspace.ts";
+import { createWorkspace, withSeparateServers } from "./workspace.ts";
 
 type Launch = Promise<{ source: Source; supervisor: Supervisor }>;
 
@@ -61,9 +61,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     try {
       const { source, supervisor } = await launched;
       const { location } = supervisor;
-      const prepared = await supervisor.prepare(() =>
-        layoutOf(source, location, { ...start, mayHaveDrifted: location.mayHaveDrifted }),
-      );
+      const prepared = await supervisor.prepare(() => layoutOf(source, location, start));
       const cwd = resolve(location.root, settings.workingDirectory);
       const workspace = createWorkspace({ source, supervisor, prepared, cwd, close });
       // Work that is reopened may have removed it.
@@ -83,7 +81,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
   const open = ({ commit, tree, purpose, layers = [] }: OpenOptions): Promise<Workspace> => {
     if (purpose !== "work") {
       // The model waits while its work is checked, and an idle worker would only take memory.
-      if (purpose === "proof") work.then(({ supervisor }) => supervisor.rest()).catch(() => {});
+      if (purpose === "proof") work.then(({ supervisor }) => supervisor.stopIfIdle()).catch(() => {});
       const launched = launchIn(`${purpose}-${randomUUID().slice(0, 8)}`, false, layers);
       return prepare(launched, { commit, tree, workTree: workTree ?? tree }, { keep: false });
     }
@@ -100,7 +98,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
     ((name, commit, install) => {
       const build = async (): Promise<{ hosts: string[] }> => {
         const [source, tree] = await Promise.all([reading, treeOf(repo, commit)]);
-        const bare = withoutStrays(source);
+        const bare = withOnlyTrackedFiles(source);
         const location = await makeForSetup(bare);
         const launched = launch(
           () => bare,
@@ -129,7 +127,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
       const workspace = await open(options);
       if (!backend.sandboxed) return workspace;
       const { head = options } = (await reading).checkout;
-      return withServersApart(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
+      return withSeparateServers(workspace, () => open({ ...head, purpose: "scratch", layers: options.layers }));
     },
     buildLayer,
     async close({ keep = false } = {}) {

@@ -114,7 +114,7 @@ function setupVariables({ text, steps }: Recipe, { env, temp }: Workspace): Reco
     ...(/\bpnpm\b/.test(text) && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
     ...(/\bnpm .*(-g|--global)\b/.test(all) && { npm_config_prefix: join(temp, TOOLS, "..") }),
     ...(/\buvx?\b/.test(all) && { UV_LINK_MODE: "copy", UV_TOOL_BIN_DIR: join(temp, TOOLS) }),
-    ...(/\bpip3?\b/.test(all) && { PIP_BREAK_SYSTEM_PACKAGES: "1", PIP_ROOT_USER_ACTION: "ignore" }),
+    ...(/\bpip3?\b/i.test(all) && { PIP_BREAK_SYSTEM_PACKAGES: "1", PIP_ROOT_USER_ACTION: "ignore" }),
     ...(/\bpipx\b/.test(all) && { PIPX_HOME: join(temp, "pipx"), PIPX_BIN_DIR: join(temp, TOOLS) }),
     ...(/\bgo install\b/.test(all) && !/GOPATH|go\/bin/.test(all) && { GOBIN: join(temp, TOOLS) }),
   };
@@ -136,5 +136,6 @@ function offlineVariables({ text }: Recipe, env: Workspace["env"]): Record<strin
 /** What a step contributes to installing other dependencies. One that runs on each tree anyway does so by itself. */
 function reinstallsOf(step: CheckJob["steps"][number], failed: string[]): SetupStep[] {
   if (step.role === "check" || step.perTree || failed.includes(step.run)) return [];
-  return installsIn(step.run).some((command) => !/ (-g|--global)\b/.test(command)) ? [step] : [];
+  const isTask = /^(make |just |\S*\/)(install|bootstrap|deps)\b/.test(step.run);
+  return isTask || installsIn(step.run).some((command) => !/ (-g|--global)\b/.test(command)) ? [step] : [];
 }

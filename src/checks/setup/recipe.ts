@@ -22,6 +22,7 @@ import {
 export const WHEELS = ".cache/errand/wheels";
 /** With these, tox and pytest stop once their environments are made. */
 const WITHOUT_TESTS = { TOX_NO_TEST: "true", PYTEST_ADDOPTS: "--collect-only -q" };
+const NODE_BUILD = /^(npm|pnpm|yarn|bun)( run)? (build|compile)[\w:-]*$/;
 const NODE_TOOLS = "npm|npx|pnpm|yarn|bun|bunx|node";
 
 export interface RecipeStep extends Pick<SetupStep, "run" | "cwd" | "env" | "id"> {
@@ -75,7 +76,10 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
       if (!isAtHand) add({ name: `Installing ${tool}`, run: provide(tool, version), cwd });
     }
 
-    const own = step.role === "setup" ? [step] : await downloadsOf(step, text, present, context);
+    // Each tree is built anyway, so set-up builds only for the sake of a later step of its own.
+    const isLast = job.steps.slice(job.steps.indexOf(step)).every((later) => later.role === "check" || later.perTree);
+    const isDeferred = step.role === "check" || (isLast && NODE_BUILD.test(step.run));
+    const own = isDeferred ? await downloadsOf(step, text, present, context) : [step];
     for (const one of own) {
       const run = without(one.run, needless);
       // Set-up cannot see the job's `node_modules`, and what would use it has no need of the network.
@@ -97,7 +101,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
 
   const text = texts.join("\n");
   const all = steps.map(({ run }) => run).join("\n");
-  if (/\bpip3? install|\btox\b|\bnox\b|\bpipx\b|\bhatch\b/.test(all)) {
+  if (steps.length > 0 && /\bpip3?"? install|\b(tox|nox|pipx|hatch)\b/i.test(`${all}\n${text}`)) {
     const usesUvSystem = /\buv pip .*--system/.test(text) || job.steps.some((step) => step.env?.UV_SYSTEM_PYTHON);
     const upgrade = /pip3? install .*--group\b/.test(all) && "python3 -m pip install -q 'pip>=25.1'";
     if (upgrade) steps.unshift({ run: upgrade, cwd: "." });
@@ -143,7 +147,7 @@ async function emptyInstalls(files: TreeFiles, cwd: string): Promise<RegExp[]> {
 
 /** Commands that download what a check would fetch for itself. `text` is all that it may run. */
 async function downloadsOf(
-  check: Check,
+  check: Check | SetupStep,
   text: string,
   present: string[],
   { files, root }: RecipeContext,
@@ -161,7 +165,7 @@ async function downloadsOf(
     ...(has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
     ...(has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
   ];
-  const isTest = check.kind === "test";
+  const isTest = check.role === "check" && check.kind === "test";
   const whole = { run: check.run, env: isTest ? { ...env, ...WITHOUT_TESTS } : env };
   return [...commands.map((run) => ({ run, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
 }

@@ -22,19 +22,17 @@ interface Wanted {
   tree: string;
   /** What the work began with. Its files are tracked, so one that `tree` lacks was deleted. */
   workTree: string;
-  /** Whether the location shows the checkout as it is now, which may not be as it was scanned. */
-  mayHaveDrifted: boolean;
 }
 
 export async function layoutOf(given: Source, location: Location, wanted: Wanted): Promise<Layout> {
-  const { commit, tree, workTree, mayHaveDrifted } = wanted;
+  const { commit, tree, workTree } = wanted;
   // In the user's own files, a placeholder must never take a hidden file's place.
   const source = location.inPlace ? { ...given, hiding: undefined } : given;
   const { repo, checkout } = source;
   const [censored, changed, laterEdits] = await Promise.all([
     source.hiding?.history.add(commit, tree),
     changedSinceHead(source, [workTree, tree]),
-    mayHaveDrifted ? findLaterEdits(repo, checkout) : [],
+    location.mayHaveDrifted ? findLaterEdits(repo, checkout) : [],
   ]);
   const hidden = new Set(checkout.hidden);
   const nowTracked = checkout.untracked.filter((path) => changed.has(path));
@@ -77,7 +75,7 @@ export async function layoutOf(given: Source, location: Location, wanted: Wanted
     ignored: checkout.ignored,
     locallyEdited: checkout.locallyEdited.filter((path) => !changed.has(path) && !hidden.has(path)),
     replacedLocalEdits,
-    commandIndex: join(location.inPlace ? repo.checkoutGitDir : join(location.root, ".git"), "index"),
+    commandIndex: join(location.gitDir, "index"),
     scannedAt: checkout.at,
     unavailableFilters: checkout.unavailableFilters,
     original: location.original,

@@ -10,8 +10,7 @@ import { killTagged, newTagBase } from "../processes.ts";
 import type { Location, Backend } from "../backend.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { removeFolder } from "../removal.ts";
-import { copyEntries } from "./copy.ts";
-import { releaseOriginal, saveOriginal } from "./original.ts";
+import { copyEntries, releaseOriginal, saveOriginal } from "./original.ts";
 import { relocate } from "./relocate.ts";
 
 /** A copied file keeps its size and time of change, and nothing else that the index knows it by. */
@@ -51,7 +50,14 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
         changeable: () => settled,
       };
       if (isWork)
-        return { ...common, root: repo.root, env, gitConfig: "", start: starter(folder, repo.root, env, settings) };
+        return {
+          ...common,
+          root: repo.root,
+          gitDir: repo.checkoutGitDir,
+          env,
+          gitConfig: "",
+          start: starter(folder, repo.root, env, settings),
+        };
 
       await saving;
       const copy = join(folder, "copy", basename(repo.root));
@@ -59,7 +65,14 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
       await copyEntries(original, names, copy, closing.signal);
       const root = realpathSync(copy);
       const moved = relocate(repo.root, root, checkout.ignored, env);
-      return { ...common, root, env: moved, gitConfig: COPIED_FILES, start: starter(folder, root, moved, settings) };
+      return {
+        ...common,
+        root,
+        gitDir: join(root, ".git"),
+        env: moved,
+        gitConfig: COPIED_FILES,
+        start: starter(folder, root, moved, settings),
+      };
     },
     async close(stopWorkers) {
       closing.abort(new Error("The workspaces are closed."));
@@ -95,7 +108,7 @@ function starter(
     const connection = connectWorker([process.execPath, ...WORKER_FLAGS, workerFile()], folder, () =>
       killTagged(tagBase),
     );
-    await connection.call("start", { ...setup, sandboxed: false, privateDir, outputDir, tagBase });
+    await connection.call("start", { ...setup, ownsAllProcesses: false, privateDir, outputDir, tagBase });
     return { connection };
   };
 }

@@ -81,6 +81,7 @@ function isolatedLocation(
   return {
     folder,
     root,
+    gitDir: join(root, ".git"),
     temp: INSIDE.temp,
     env: view.env,
     inPlace: false,
@@ -110,7 +111,7 @@ export function startSandbox(
         ...worker,
         root: contents.checkout,
         env: contents.view.env,
-        sandboxed: true,
+        ownsAllProcesses: true,
         privateDir: INSIDE.private,
         outputDir: "/tmp/errand",
         tagBase: newTagBase(),

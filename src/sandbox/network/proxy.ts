@@ -2,8 +2,7 @@ import { type IncomingHttpHeaders, type Server, createServer } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../errors.ts";
 import { HostRefused } from "./hosts.ts";
-import { openTunnel, requestAllowed } from "./request.ts";
-import { routeTo } from "./route.ts";
+import { openTunnel, requestAllowed, routeTo } from "./request.ts";
 import { splice } from "./splice.ts";
 
 /** An HTTP proxy that reaches only the hosts in `allow`. It does not listen: it is handed its connections. */

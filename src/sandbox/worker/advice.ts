@@ -9,10 +9,7 @@ const NOT_FOUND = /no such file|ENOENT|not found|not exist|cannot (find|open)/i;
 const MAX_WATCHED = 40;
 
 /** Says, after a command, what went wrong only because it ran in a workspace. */
-export function createAdviser(
-  root: string,
-  { hidden, ignored, inPlace, original }: Layout,
-): (output: string) => string[] {
+export function createAdviser(root: string, { hidden, ignored, original }: Layout): (output: string) => string[] {
   const watched = ignored
     .filter((path) => DEPENDENCIES.test(path))
     .sort((a, b) => a.length - b.length)
@@ -32,7 +29,9 @@ export function createAdviser(
     if (/Invalid cross-device link|EXDEV/.test(output)) {
       advice.push("This sandbox cannot rename a folder that it started with in one step. Use mv, which copies it.");
     }
-    const sought = inPlace || !NOT_FOUND.test(output) ? [] : hidden.filter((path) => output.includes(basename(path)));
+    const sought = (NOT_FOUND.test(output) ? hidden : []).filter(
+      (path) => output.includes(basename(path)) && !existsSync(join(root, path)),
+    );
     if (sought.length > 0) {
       advice.push(`Hidden from commands, because of possible secrets: ${displayPath(sought.slice(0, 5).join(", "))}.`);
     }

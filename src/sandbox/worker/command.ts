@@ -2,7 +2,7 @@ import { quoted } from "../paths.ts";
 import type { Calls, RunRequest } from "../protocol.ts";
 import { Capture } from "./capture.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Shells } from "./shells.ts";
+import { type Shells, exitCodeOf, spawnBash } from "./shells.ts";
 
 /** How long a background command is given to fail, or to print its first lines. */
 const BACKGROUND_MS = 1000;
@@ -50,4 +50,30 @@ async function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined
     timer = setTimeout(() => setImmediate(resolve, undefined), Math.min(ms, 2 ** 31 - 1));
   });
   return Promise.race([promise, late]).finally(() => clearTimeout(timer));
+}
+
+const KEPT_STDERR = 2000;
+
+/** Runs a server that speaks over stdio. When it ends, so does all that it started. */
+export async function runServer(
+  call: number,
+  { argv, env }: Calls["serve"]["ask"],
+  jobs: Jobs,
+  stream: (data: Buffer) => void,
+): Promise<Calls["serve"]["answer"]> {
+  const { tag, prelude } = jobs.next();
+  const child = spawnBash(`${prelude}; exec -- "$@"`, argv, env, "pipe");
+  const job = jobs.add(call, tag, child);
+  const closed = new Promise((resolve) => child.on("close", resolve));
+  let stderr = "";
+  child.stdout?.on("data", stream);
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR)));
+  try {
+    const exitCode = await exitCodeOf(child);
+    await jobs.end(job, "aborted");
+    await closed;
+    return { exitCode, stderr: stderr + (job.ended?.note ?? "") };
+  } finally {
+    job.awaited = false;
+  }
 }

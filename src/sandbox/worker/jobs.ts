@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { quoted } from "../paths.ts";
 import { type TaggedProcess, taggedProcesses, tagging, terminate } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
-import { isRunning } from "./bash.ts";
+import { isRunning } from "./shells.ts";
 import { type CeilingWatch, watchCeilings } from "./ceilings.ts";
 
 const GRACE_MS = { timeout: 2000, aborted: 500, killed: 0 };
@@ -95,7 +95,7 @@ export class Jobs {
 
   #processes(): TaggedProcess[] {
     const shells = [...this.#byCall.values()].map(({ child, tag }) => ({ pid: child.pid, tag }));
-    return taggedProcesses(this.#setup.tagBase, this.#setup.sandboxed, shells);
+    return taggedProcesses(this.#setup.tagBase, this.#setup.ownsAllProcesses, shells);
   }
 
   #enforce(): void {

@@ -1,7 +1,6 @@
 // The one process of errand's that runs inside a sandbox. It holds no secret, and the host trusts nothing it says.
 import { messageOf } from "../../errors.ts";
-import { receiveFrames, sendFrame } from "../channel.ts";
-import type { Reply, Request } from "../protocol.ts";
+import { type Reply, type Request, receiveFrames, sendFrame } from "../protocol.ts";
 import { type Worker, startWorker } from "./worker.ts";
 
 // A stray `pkill node` must miss this process, and SIGUSR1 must not open a debugger in it.

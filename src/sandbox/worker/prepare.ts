@@ -7,21 +7,25 @@ import type { Layout } from "../protocol.ts";
 import type { Git } from "./git.ts";
 
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
-export async function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
+export function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
   writeGitDir(git.dir, layout.git);
-  if (layout.inPlace) {
-    const warnings = await checkOut(git, root, layout);
-    await setSkipWorktree(git, layout.locallyEdited, false);
-    return warnings;
-  }
+  return (layout.inPlace ? prepareOwnCheckout : prepareCopy)(git, root, layout);
+}
 
+async function prepareOwnCheckout(git: Git, root: string, layout: Layout): Promise<string[]> {
+  const warnings = await checkOut(git, layout, () => backUp(git, root, layout));
+  await setSkipWorktree(git, layout.locallyEdited, false);
+  return warnings;
+}
+
+async function prepareCopy(git: Git, root: string, layout: Layout): Promise<string[]> {
   // This comes before the checkout, which may turn a folder into a link or add a tracked file with a hidden name.
   for (const path of layout.hidden) remove(root, path);
   for (const { path, git: seed } of layout.nested) {
     if (seed) writeGitDir(join(root, path, ".git"), seed);
     else remove(root, `${path}/.git`);
   }
-  await checkOut(git, root, layout);
+  await checkOut(git, layout);
   await fillSparseCheckout(git, layout);
   // Otherwise git would take the hidden files for deleted ones.
   await setSkipWorktree(git, layout.hiddenTracked, true);
@@ -37,10 +41,11 @@ export async function repair(git: Git, layout: Layout): Promise<void> {
   writeGitDir(git.dir, layout.git);
   await git(["read-tree", "--reset", layout.tree]);
   await setSkipWorktree(git, layout.locallyEdited, false);
-  if (!layout.inPlace) await setSkipWorktree(git, layout.hiddenTracked, true);
+  await setSkipWorktree(git, layout.hiddenTracked, true);
 }
 
-async function checkOut(git: Git, root: string, layout: Layout): Promise<string[]> {
+/** `keepDirty` is called before dirty files are overwritten, and gives warnings. */
+async function checkOut(git: Git, layout: Layout, keepDirty?: () => Promise<string[]>): Promise<string[]> {
   const { dirty, commit, current, tree } = layout;
   if (current === tree) return [];
   // Once the index matches these files, git rewrites only those that differ, so builds stay up to date.
@@ -50,7 +55,7 @@ async function checkOut(git: Git, root: string, layout: Layout): Promise<string[
     // If this fails, git rewrites all of them, with the same result.
     await git(args, { input: joinNul(dirty) }).catch(() => {});
   }
-  const warnings = layout.inPlace && dirty.length > 0 ? await backUp(git, root, layout) : [];
+  const warnings = keepDirty && dirty.length > 0 ? await keepDirty() : [];
   // Given two trees, git looks only at the files that differ between them.
   await git(["read-tree", "--reset", "-u", ...(current ? [current] : []), tree]);
   if (layout.isSparse) {

@@ -1,5 +1,5 @@
 import type { Layout, Request, WorkerSetup } from "../protocol.ts";
-import { runCommand } from "./command.ts";
+import { runCommand, runServer } from "./command.ts";
 import { EditLog } from "./edits.ts";
 import { readEntry, writeEntry } from "./files.ts";
 import { createGit } from "./git.ts";
@@ -7,7 +7,6 @@ import { createAdviser } from "./advice.ts";
 import { Jobs } from "./jobs.ts";
 import { prepare } from "./prepare.ts";
 import { startRelays } from "./relay.ts";
-import { runServer } from "./server.ts";
 import { Shells } from "./shells.ts";
 import { takeSnapshot } from "./snapshot.ts";
 

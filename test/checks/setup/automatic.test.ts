@@ -112,7 +112,7 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
           }),
       },
     );
-    const { post } = await job.done;
+    await job.done;
     expect(told(job, 1)).toContain("In set-up, `pip install --no-such-flag` failed");
     expect([registry.downloads, registry.calls]).toEqual([[], []]);
     expect(scenario.github.read(scenario.github.pulls[0].head.ref, "README.md")).toBe("edited");

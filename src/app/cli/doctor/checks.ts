@@ -34,7 +34,13 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
   const workspaces = createWorkspaces(repo, workspaceSettings(subject));
   const notices: string[] = [];
   const settings: ChecksSettings = {
-    ...{ repo, workspaces, policy, workingDirectory, files, defaultCommit, signal },
+    repo,
+    workspaces,
+    policy,
+    workingDirectory,
+    files,
+    defaultCommit,
+    signal,
     origin: { branch: await defaultBranchOf(repo), readRemote: remoteReader(subject.env) },
     trusted: commit,
     installed: commit,
