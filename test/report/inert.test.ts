@@ -98,6 +98,11 @@ test("ordinary uses of the keywords, and addresses that hold them, are left alon
   expect(renderCommitMessage(outcome({ summary })).replaceAll("\n", " ")).toContain(summary);
 });
 
+test("a file's name is not made into an address", () => {
+  const comment = renderComment(outcome({ summary: "See README.md.", notices: ["Left out: setup.py."] }), delivery());
+  expect(comment).toMatch(/See README\.md\.[^]*Left out: setup\.py\./);
+});
+
 test("escaped text and code spans read as what they were given", () => {
   fc.assert(
     fc.property(awkward, (text) => {

@@ -22,7 +22,7 @@ let sentenceParser: MarkdownIt | undefined;
 export function prose(markdown: string, headings: string[] = []): string {
   // Apart from the call, because the library's types lack its documented `maxNesting`.
   const options = { linkify: true, maxNesting: 20 };
-  proseParser ??= markdownIt(options).disable(["strikethrough", "reference"]);
+  proseParser ??= withSchemesOnly(markdownIt(options).disable(["strikethrough", "reference"]));
   const tokens = proseParser.parse(markdown, {});
   const allowed = new Set(headings.map((heading) => heading.toLowerCase()));
   for (const [index, token] of tokens.entries()) {
@@ -34,10 +34,16 @@ export function prose(markdown: string, headings: string[] = []): string {
 
 /** One of errand's own messages, which may quote anything. Only code spans and addresses are read in its first line. */
 export function sentence(message: string): string {
-  sentenceParser ??= markdownIt("zero", { linkify: true }).enable(["backticks", "linkify"]);
+  sentenceParser ??= withSchemesOnly(markdownIt("zero", { linkify: true }).enable(["backticks", "linkify"]));
   const [first = "", ...rest] = printable(message).trim().split("\n");
   const [line] = sentenceParser.parseInline(oneLine(first, SENTENCE_LIMIT), {});
   return blocks(writeInline(line), rest.length > 0 && fence(headAndTail(rest.join("\n"), SENTENCE_LIMIT)));
+}
+
+/** By default the library takes names such as `README.md` and `setup.py` for addresses. */
+function withSchemesOnly(parser: MarkdownIt): MarkdownIt {
+  parser.linkify.set({ fuzzyLink: false });
+  return parser;
 }
 
 function nest(tokens: Token[]): Block[] {
