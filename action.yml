@@ -43,7 +43,7 @@ inputs:
   output_schema:
     description: A JSON Schema for `structured_output`.
   mode:
-    description: With `run`, errand does the task. With `plan`, it lists waiting work as `matrix` and calls no model.
+    description: With `run`, errand does the task. With `plan`, it lists waiting work as `matrix` and calls no model. With `review`, it reviews the pull request and pushes nothing.
     default: run
 
 outputs:
@@ -73,6 +73,8 @@ outputs:
     description: The path of the run's transcript, in JSON lines.
   structured_output:
     description: The model's result as JSON, when `output_schema` is set.
+  findings:
+    description: After a review, its findings as a JSON list of `path`, `line`, `title` and `proved`.
   count:
     description: In `plan` mode, the number of entries in `matrix`.
   matrix:

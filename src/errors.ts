@@ -3,6 +3,9 @@ export class SetupError extends Error {
   override name = "SetupError";
 }
 
+/** A model has no key, as in a job that an event started without the repository's secrets. */
+export class MissingKey extends SetupError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

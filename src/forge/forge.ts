@@ -9,6 +9,7 @@ import {
   type IssueHistory,
   type Label,
   type NewPull,
+  type NewReview,
   type Post,
   type Pull,
   type Review,
@@ -206,6 +207,12 @@ export abstract class Forge {
       ...inline.map((comment) => asPost("review_comment", pull_number, comment)),
     ];
   }
+
+  /** Whether a review's comments keep their lines when it is of another commit than the pull request's last. */
+  abstract readonly commentsOnOldCommits: boolean;
+
+  /** Submits a review that neither approves nor asks for changes. When it rejects, nothing of it is shown. */
+  abstract createReview(pull: number, review: NewReview): Promise<void>;
 
   protected abstract inlineComments(pull: number, reviews: Promise<Review[]>): Promise<ReviewComment[]>;
 

@@ -1,10 +1,12 @@
 import { inBatches } from "./client.ts";
 import { Forge, ISSUES, PULLS } from "./forge.ts";
+import { hasMarker } from "./marker.ts";
 import {
   type Account,
   type Issue,
   type IssueHistory,
   type Label,
+  type NewReview,
   type Post,
   type Pull,
   type Review,
@@ -82,6 +84,32 @@ export class Gitea extends Forge {
   replyInThread({ pull, path, line }: ReviewThread, body: string): Promise<unknown> {
     const review = { event: "COMMENT", comments: [{ path, new_position: line, body }] };
     return this.octokit.request(`POST ${PULLS}/${pull}/reviews`, { ...this.repo, ...review });
+  }
+
+  /** Gitea looks a comment's line up in the pull request's last commit. */
+  readonly commentsOnOldCommits = false;
+
+  async createReview(pull_number: number, { commit, body, comments }: NewReview): Promise<void> {
+    await this.#discardPendingReview(pull_number);
+    await this.octokit.request(`POST ${PULLS}/{pull_number}/reviews`, {
+      ...this.repo,
+      pull_number,
+      commit_id: commit,
+      event: "COMMENT",
+      body,
+      comments: comments.map(({ path, endLine, body }) => ({ path, new_position: endLine, body })),
+    });
+  }
+
+  /** A review that failed halfway leaves its first comments pending, and the next one would submit them too. */
+  async #discardPendingReview(pull_number: number): Promise<void> {
+    const reviews = await this.list<Review>(`${PULLS}/{pull_number}/reviews`, { pull_number });
+    for (const review of reviews.filter(({ state }) => state === "PENDING")) {
+      if (review.user?.login !== (await this.self())) continue;
+      const comments = await this.inlineComments(pull_number, Promise.resolve([review]));
+      if (comments.every(({ body }) => hasMarker(body)))
+        await this.octokit.rest.pulls.deletePendingReview({ ...this.repo, pull_number, review_id: review.id });
+    }
   }
 
   /** Gitea lists them for one review at a time. */

@@ -9,6 +9,7 @@ import {
   type IssueHistory,
   type Label,
   type NewPull,
+  type NewReview,
   type Post,
   type Pull,
   type ReviewComment,
@@ -161,6 +162,24 @@ export class GitHub extends Forge {
     const parameters = { ...this.repo, id, ...(kind === "review" && { thread }), mediaType: { format: "full" } };
     const { data } = await this.octokit.request(`GET ${POST_PATHS[kind]}`, parameters);
     return (data as { body_html?: string }).body_html ?? "";
+  }
+
+  readonly commentsOnOldCommits = true;
+
+  async createReview(pull_number: number, { commit, body, comments }: NewReview): Promise<void> {
+    await this.octokit.rest.pulls.createReview({
+      ...this.repo,
+      pull_number,
+      commit_id: commit,
+      event: "COMMENT",
+      body,
+      comments: comments.map(({ line, endLine, ...comment }) => ({
+        ...comment,
+        line: endLine,
+        side: "RIGHT",
+        ...(line < endLine && { start_line: line, start_side: "RIGHT" }),
+      })),
+    });
   }
 
   protected inlineComments(pull_number: number): Promise<ReviewComment[]> {

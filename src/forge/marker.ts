@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 
+const COMMIT = z.string().check(z.regex(/^[\da-f]{40,64}$/));
+
 const MARKER = z.object({
   /** One execution of the step. A rerun, or another step of the same job, has another. */
   run: z.string(),
@@ -26,6 +28,23 @@ const MARKER = z.object({
   /** The digests of the failing tests that this comment lists, and of earlier ones that pass now. */
   tests: z.optional(z.array(z.string())),
   fixed: z.optional(z.array(z.string())),
+  /** What a review read, and what it found. `test` is a digest. */
+  review: z.optional(
+    z.object({
+      commit: COMMIT,
+      base: COMMIT,
+      findings: z.array(
+        z.object({
+          path: z.string(),
+          line: z.number(),
+          title: z.string(),
+          source: z.string(),
+          testId: z.optional(z.string()),
+          test: z.optional(z.string()),
+        }),
+      ),
+    }),
+  ),
 });
 
 /** What one run tells later ones, hidden at the top of its comment and its pull request. */

@@ -137,6 +137,13 @@ export interface NewPull {
   base: string;
 }
 
+export interface NewReview {
+  commit: string;
+  body: string;
+  /** Each is on these lines of the new file. */
+  comments: { path: string; line: number; endLine: number; body: string }[];
+}
+
 export interface CommitContent {
   tree: string;
   parents: string[];

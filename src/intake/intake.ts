@@ -30,6 +30,13 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     const request = await requestIn(context);
     if (!repository.policyFault) options.onRequest?.(policy);
 
+    if (request.kind === "thread" && request.job) {
+      await context.people.requireStarter();
+      await refuseUnsafeEvent(context, request);
+      const work = await (await import("./review.ts")).reviewWork(context, request, origin);
+      return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
+    }
+
     // Awaited last, because a reason to skip outranks a missing permission: a fork's token may never push.
     const pushes = options.inputs.deliver === "pr";
     const extras = Promise.all(
@@ -100,6 +107,8 @@ async function refuseUnsafeEvent({ forge, remote }: IntakeContext, request: Requ
     if (request.kind === "thread" && request.number === pull.number) return;
     throw new Skip(`#${pull.number} comes from a fork.`);
   }
+  // A job that pushes nothing cannot start itself.
+  if (request.kind === "thread" && request.job) return;
   const isPush = ["opened", "synchronize", "synchronized"].includes(payload.action ?? "");
   const pushed = event === "push" ? sha : isPush ? pull?.head.sha : request.kind !== "failed_run" && run?.head_sha;
   if (!pushed) return;

@@ -2,7 +2,7 @@ import type { Marker } from "../forge/marker.ts";
 import { type Post, asPost } from "../forge/objects.ts";
 import { type EarlierRun, inOrder } from "./discussion.ts";
 import { Skip } from "./skip.ts";
-import { type Command, type ThreadRequest, isAllow, wordsAfter } from "./trigger.ts";
+import { type Command, type ThreadRequest, isAllow, jobNamedBy, wordsAfter } from "./trigger.ts";
 
 interface Thread {
   phrase: string;
@@ -31,7 +31,7 @@ export function gatherRequests(
 
   const isRequest = ({ body }: Post): boolean => {
     const words = wordsAfter(phrase, body);
-    return words !== undefined && !isAllow(words);
+    return words !== undefined && !isAllow(words) && !jobNamedBy(words);
   };
   const others = trusted.filter((post) => !own || keyOf(post) !== keyOf(own));
   const last = runs.at(-1);

@@ -43,10 +43,13 @@ export function openTests(own: { post: Post; marker: Marker }[]): Map<string, { 
 export async function describeShownTests(
   forge: Forge,
   posts: Post[],
-  approval: number,
+  { request, approval }: { request: Post[]; approval: number },
   arePlaced: boolean,
 ): Promise<{ text: string; tests: ModelTest[] }> {
-  const shown = [...openTests(await ownPosts(forge, posts)).values()].filter(({ post }) => post.updatedAt <= approval);
+  const open = [...openTests(await ownPosts(forge, posts)).values()].filter(({ post }) => post.updatedAt <= approval);
+  // A request in reply to one finding is about that one.
+  const named = open.filter(({ post }) => post.place && request.some(({ place }) => place?.first === post.id));
+  const shown = named.length > 0 ? named : open;
   const parts: string[] = [];
   for (const { body, place } of new Set(shown.map(({ post }) => post))) {
     const { text } = await visibleMarkdown(body, forge);

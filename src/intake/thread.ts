@@ -122,7 +122,7 @@ async function readTask(
     );
   const [{ images, notices }, failing, ...background] = await Promise.all([
     fetchImages(forge, task.imageLinks),
-    describeShownTests(forge, posts, approval, asksForFix),
+    describeShownTests(forge, posts, { request, approval }, asksForFix),
     describeFiles(forge, task.links),
     describeReferences(context, [...mentions, { text: inputs.prompt ?? "" }], known),
     open

@@ -6,12 +6,17 @@ import type { Policy } from "../policy/types.ts";
 import { Skip } from "./skip.ts";
 import type { Origin, TaskInputs } from "./types.ts";
 
+const REPORTING_JOBS = ["review"] as const;
+type ReportingJob = (typeof REPORTING_JOBS)[number];
+
 /** What a person said after the phrase. */
 export interface Command {
   kind: "comment" | "review" | "review_comment";
   source: Writing | Review | ReviewComment;
   /** Whether it is `/errand allow`. */
   allows: boolean;
+  /** The job that it names, alone on its line. */
+  job?: ReportingJob;
 }
 
 export interface ThreadRequest {
@@ -23,6 +28,8 @@ export interface ThreadRequest {
   /** The event shows only that some label changed. */
   needsLabel?: boolean;
   command?: Command;
+  /** Set for a job that pushes nothing. */
+  job?: ReportingJob;
 }
 
 export type Request =
@@ -40,6 +47,8 @@ export function readRequest(context: JobContext, inputs: TaskInputs, trigger: Po
   const run = watchedRun(context);
   const said = payload.comment ?? payload.review;
   if (hasMarker(said?.body)) throw new Skip("The comment is errand's own.");
+  const mode = REPORTING_JOBS.find((name) => name === inputs.mode);
+  if (mode) return requestInMode(context, inputs, trigger.phrase, mode);
   if (inputs.job && inputs.issue) throw new SetupError('Give the input "job" or the input "issue", not both.');
   if (inputs.job) return { kind: "job", name: inputs.job };
 
@@ -47,13 +56,10 @@ export function readRequest(context: JobContext, inputs: TaskInputs, trigger: Po
   if (number !== undefined && number !== subject?.number) return { kind: "thread", number };
 
   if (subject) {
-    // A review's comment is created as a draft, and updated when the review is submitted.
-    const approvedAt =
-      payload.comment?.updated_at ?? payload.comment?.created_at ?? payload.review?.submitted_at ?? subject.updated_at;
-    const request: ThreadRequest = { kind: "thread", number: subject.number, approved: subject, approvedAt };
+    const request = requestAbout(subject, context);
     if (COMMAND_EVENTS.has(event)) {
       const command = commandOf(context, trigger.phrase);
-      if (command || number !== undefined) return { ...request, command };
+      if (command || number !== undefined) return { ...request, command, job: command?.job };
       throw new Skip(`The event is not a new comment or review with a line that begins with "${trigger.phrase}".`);
     }
     if (payload.action === "labeled" || payload.action === "label_updated") {
@@ -76,6 +82,26 @@ export function readRequest(context: JobContext, inputs: TaskInputs, trigger: Po
     throw new SetupError(`The task is empty. On ${event}, give the input "prompt", "issue" or "job".`);
   }
   throw new Skip(`A ${event} event starts nothing without the input "prompt", "issue" or "job".`);
+}
+
+function requestAbout(subject: Issue, { payload: { comment, review } }: JobContext): ThreadRequest {
+  // A review's comment is created as a draft, and updated when the review is submitted.
+  const approvedAt = comment?.updated_at ?? comment?.created_at ?? review?.submitted_at ?? subject.updated_at;
+  return { kind: "thread", number: subject.number, approved: subject, approvedAt };
+}
+
+/** With such a mode the step does that job or nothing, so no comment can make it push. */
+function requestInMode(context: JobContext, inputs: TaskInputs, phrase: string, job: ReportingJob): ThreadRequest {
+  const { event, payload } = context;
+  if (inputs.job) throw new SetupError(`The input "job" does not go with "mode: ${job}". Remove one of them.`);
+  const subject = payload.pull_request ?? payload.issue;
+  const number = inputs.issue ? issueNumber(inputs.issue) : undefined;
+  if (number !== undefined && number !== subject?.number) return { kind: "thread", number, job };
+  if (!subject) throw new SetupError(`On ${event}, "mode: ${job}" needs the input "issue".`);
+  const command = COMMAND_EVENTS.has(event) ? commandOf(context, phrase) : undefined;
+  if (COMMAND_EVENTS.has(event) && command?.job !== job && number === undefined)
+    throw new Skip(`The event is not a new comment or review with the line "${phrase} ${job}".`);
+  return { ...requestAbout(subject, context), command, job };
 }
 
 /** A deployment's payload names a run too, but is not about it. */
@@ -124,6 +150,11 @@ export function isAllow(words: string | undefined): boolean {
   return /^allow[.!]?$/i.test(words ?? "");
 }
 
+/** So is "/errand review the docs and fix them". */
+export function jobNamedBy(words: string | undefined): ReportingJob | undefined {
+  return REPORTING_JOBS.find((name) => name === words?.toLowerCase().replace(/[.!]$/, ""));
+}
+
 function commandOf({ event, payload }: JobContext, phrase: string): Command | undefined {
   // An edit is no approval: whoever edits a comment need not be its author. Gitea calls a review "reviewed".
   if (![undefined, "created", "submitted", "reviewed"].includes(payload.action)) return undefined;
@@ -132,7 +163,7 @@ function commandOf({ event, payload }: JobContext, phrase: string): Command | un
   const words = wordsAfter(phrase, source?.body);
   if (!source || words === undefined) return undefined;
   const kind = !comment ? "review" : event === "pull_request_review_comment" ? "review_comment" : "comment";
-  return { kind, source, allows: isAllow(words) };
+  return { kind, source, allows: isAllow(words), job: jobNamedBy(words) };
 }
 
 function issueNumber(text: string): number {

@@ -4,7 +4,7 @@ import type { Label, Pull, ReviewThread } from "../forge/objects.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Policy } from "../policy/types.ts";
 import type { CommitStyle } from "../report/types.ts";
-import type { Assignment, Result, Start, Task } from "../run/types.ts";
+import type { Assignment, JobName, Result, Start, Task } from "../run/types.ts";
 import type { People } from "./people.ts";
 import type { RepositoryState } from "./repository.ts";
 
@@ -16,6 +16,7 @@ export interface TaskInputs {
   policyFile: string;
   baseBranch?: string;
   deliver: "pr" | "workspace" | "none";
+  mode?: "run" | "plan" | Exclude<JobName, "fix">;
 }
 
 export interface IntakeOptions {
@@ -33,7 +34,7 @@ export interface IntakeContext extends IntakeOptions {
 
 /** What intake gives: work and where it goes, or the result of a run that has none. Plain data. */
 export type Intake = { origin: Origin } & (
-  | { assignment: Assignment; destination: Destination; result?: undefined }
+  | { assignment: Assignment; destination?: Destination; result?: undefined }
   | { assignment?: undefined; destination?: undefined; result: Result }
 );
 
@@ -45,6 +46,8 @@ export interface Origin {
   trigger?: { kind: "issue" | "comment" | "review_comment"; id: number };
   /** The label that comes off `thread` at the end. */
   label?: Label;
+  /** The pull request that gets a review in place of a comment. */
+  review?: { pull: number; isRequested: boolean; phrase: string };
 }
 
 /** Where a change goes. */

@@ -1,5 +1,5 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import { SetupError } from "../errors.ts";
+import { MissingKey, SetupError } from "../errors.ts";
 import { createFetch } from "../proxy.ts";
 import { vertexProject, vertexRegion } from "./clouds.ts";
 import { type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
@@ -78,7 +78,7 @@ export function resolveEndpoint(name: ProviderName, isFirst: boolean, connection
   if (!key && !provider.selfHosted && !Object.keys(headers).some((header) => CREDENTIAL_HEADER.test(header))) {
     const where = isFirst ? `"api_key" (or the variable ${keyVariable})` : `the variable ${keyVariable}`;
     const step = provider.cloud ? `, or run ${provider.cloud.action} in an earlier step` : "";
-    throw new SetupError(
+    throw new MissingKey(
       `There is no key for "${name}". Set ${where}${step}. A secret that does not exist arrives empty.`,
     );
   }

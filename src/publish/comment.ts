@@ -7,6 +7,7 @@ import { createProgress } from "../report/progress.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result, RunEvent } from "../run/types.ts";
 import { attempt } from "./failures.ts";
+import { publishReview } from "./review.ts";
 import type { PublishContext, PublishState } from "./state.ts";
 import { answerThreads } from "./threads.ts";
 
@@ -15,7 +16,12 @@ const EDIT_EVERY_MS = 10_000;
 /** Puts the result in the run's comment, and takes the trigger label off. False means that another try may help. */
 export async function publishComment(context: PublishContext, result: Result, delivery: Delivery): Promise<boolean> {
   const { log, state } = context;
-  const comment = writeComment(context, renderComment(result, delivery), finalMarker(state, result));
+  const { review } = result;
+  const write = (text: string, marker: Marker): Promise<void> => writeComment(context, text, marker);
+  const comment =
+    state.origin.review && review && result.conclusion !== "error"
+      ? publishReview(context, state.origin.review, { result, review, delivery }, write)
+      : write(renderComment(result, delivery), finalMarker(state, result));
   const done = await Promise.all([
     attempt(log, "The comment could not be finished", comment),
     answerThreads(context, result, delivery),
@@ -92,6 +98,8 @@ export function createProgressComment(contextUntil: (signal: AbortSignal) => Pub
     async open() {
       const { thread, trigger } = state.origin;
       if (trigger) forge.react(trigger.kind, trigger.id).catch(() => {});
+      // A review is all that such a run posts.
+      if (state.origin.review) return;
       const text = progress.render(forge.runUrl);
       const posted = writeComment(context, text, workingMarker(state));
       editing = posted.then(() => keepUpToDate(text)).catch(() => {});

@@ -19,6 +19,8 @@ export interface PublishState {
   /** Set before the comment is created, since the answer to that may be lost. */
   commented?: boolean;
   commentId?: number;
+  /** `sent` is set before the review is created, since the answer to that may be lost. */
+  review?: "sent" | "posted";
   /** The commit that is being pushed, and the change that it was made from. */
   commit?: BuiltCommit & { parent: string; tree: string };
   /** The tips that the branch was found at, each time that it had moved. */

@@ -5,6 +5,7 @@ import { defuse } from "./defuse.ts";
 import { formatDuration } from "./format.ts";
 import { blocks, table } from "./markdown/layout.ts";
 import { code } from "./markdown/literal.ts";
+import { renderReview } from "./review.ts";
 import { type Bar, isPriced, spendingByStep, tokensOf } from "./spending.ts";
 import type { Delivery } from "./types.ts";
 
@@ -15,7 +16,7 @@ const TOOLS = 15;
 export function renderStepSummary(outcome: Result, delivery: Delivery, entries: TranscriptEntry[]): string {
   const bars = spendingByStep(entries, BARS);
   return `${blocks(
-    renderComment(outcome, delivery),
+    outcome.review ? renderReview(outcome, outcome.review, delivery) : renderComment(outcome, delivery),
     bars.some((bar) => tokensOf(bar) > 0) && charts(bars),
     toolTable(entries),
     entries.length > 0 && "For every call and result, run `errand report` on the file in the `transcript_file` output.",

@@ -34,6 +34,7 @@ const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
     tone: "bad",
     meaning: "errand ran the checks on this change, and they do not pass.",
   },
+  reviewed: { icon: "🔍", name: "Reviewed", tone: "plain", meaning: "errand read the change, and pushed nothing." },
   partial: { icon: "⏸️", name: "Stopped early", tone: "warn", meaning: "The work is unfinished." },
   blocked: {
     icon: "⛔",

@@ -40,6 +40,7 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
     stop,
     change,
     proof: change && proof,
+    review: events.review,
     spend: events.spend,
     refusals: [...events.refusals.values()],
     plan: events.plan,

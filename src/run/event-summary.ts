@@ -4,7 +4,20 @@ import { keptKind } from "../proof/verdict.ts";
 import { FINISH, type Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import { NO_SPEND } from "./result.ts";
+import type { Review } from "./review/types.ts";
 import type { RunEvent } from "./types.ts";
+
+const NO_REVIEW: Review = {
+  commit: "",
+  base: "",
+  checks: [],
+  leftToCi: 0,
+  findings: [],
+  earlier: [],
+  files: 0,
+  unread: [],
+  skipped: [],
+};
 
 /** What a result needs from a run's events. The post step rebuilds it by replaying the transcript. */
 export class EventSummary {
@@ -13,6 +26,7 @@ export class EventSummary {
   readonly refusals = new Map<string, Objection>();
   readonly notices = new Set<string>();
   structured: unknown;
+  review: Review | undefined;
   replied = false;
   lastRefused = false;
   /** All that its calls of `finish` have said. */
@@ -33,6 +47,7 @@ export class EventSummary {
     if (event.type === "refusal") this.refusals.set(`${event.refusal.kind} ${event.refusal.subject}`, event.refusal);
     if (event.type === "notice") this.notices.add(event.text);
     if ("subagent" in event) return;
+    if (event.type === "review") this.review = { ...(this.review ?? NO_REVIEW), ...event.review };
     if (event.type === "plan") this.plan = event.items;
     if (event.type === "submitted") this.structured = event.value;
     if (event.type === "tool_result" && event.name !== FINISH) this.lastRefused = event.refused;

@@ -19,6 +19,7 @@ export interface JobDefinition {
 /** Most runs are fixes, so the other jobs are loaded only when they are needed. */
 const JOBS: Record<JobName, () => Promise<JobDefinition>> = {
   fix: async () => fixJob,
+  review: async () => (await import("./review/review.ts")).reviewJob,
 };
 
 export function loadJob(name: JobName = "fix"): Promise<JobDefinition> {

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { checksOf } from "../checks/plan.ts";
 import type { Limit, Target } from "../checks/run.ts";
@@ -9,7 +10,6 @@ import { diffEntries, filesOf, withEntries } from "../git/trees.ts";
 import { judgeCommand } from "../policy/commands.ts";
 import { readLine } from "../policy/shell/invocations.ts";
 import { roleOf } from "../proof/trees/roles.ts";
-import { quoted } from "../sandbox/paths.ts";
 import type { Workspace } from "../sandbox/types.ts";
 import { clip } from "../text.ts";
 import type { ToolContext } from "../tools/tool.ts";
@@ -200,10 +200,10 @@ async function writtenSince(
   time: Date,
   { signal }: Limit,
 ): Promise<string | undefined> {
-  const [list, stamp] = [posix.join(workspace.temp, "tracked"), quoted(posix.join(workspace.temp, "began"))];
+  const list = `/tmp/errand-${randomUUID()}`;
   await workspace.write(list, Buffer.from(paths.map((path) => `./${path}\0`).join("")));
-  const find = `xargs -0 sh -c 'find "$@" -prune -type f -cnewer "$0"' ${stamp} <${quoted(list)} 2>/dev/null`;
-  const script = `touch -d ${time.toISOString()} ${stamp} && ${find} | head -n 1`;
+  const find = `xargs -0 sh -c 'find "$@" -prune -type f -cnewer "$0"' ${list} <${list} 2>/dev/null`;
+  const script = `touch -d ${time.toISOString()} ${list} && ${find} | head -n 1; rm ${list}`;
   const { output } = await workspace.run(script, { cwd: ".", signal, timeoutMs: 60_000 });
   return /^\.\/(.+)/.exec(output.text)?.[1];
 }

@@ -12,7 +12,7 @@ export interface Delivered {
 
 /** The action's outputs, which `errand run --json` prints too. */
 export function outputsOf(result: Result, { branch, commit, pullRequest }: Delivered = {}): Record<string, string> {
-  const { spend, structured } = result;
+  const { spend, structured, review } = result;
   return {
     conclusion: result.conclusion,
     summary: clip([result.reason, result.title, result.summary].filter(Boolean).join("\n\n"), MOST_SUMMARY, 1),
@@ -27,5 +27,8 @@ export function outputsOf(result: Result, { branch, commit, pullRequest }: Deliv
     patch_file: result.change?.patchFile ?? "",
     transcript_file: result.transcriptFile ?? "",
     structured_output: structured === undefined ? "" : JSON.stringify(structured),
+    findings: review
+      ? JSON.stringify(review.findings.map(({ path, line, title, proof }) => ({ path, line, title, proved: !!proof })))
+      : "",
   };
 }

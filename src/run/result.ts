@@ -20,6 +20,7 @@ export function conclude(facts: Omit<Result, "conclusion" | "reason">): Result {
   const { causes = {}, change, proof } = facts;
   const cause = (["skipped", "error", "partial", "no_change"] as const).find((name) => causes[name] !== undefined);
   if (cause) return { ...facts, conclusion: cause, reason: causes[cause] };
+  if (facts.review) return { ...facts, conclusion: "reviewed", reason: undefined };
   if (change) return { ...facts, conclusion: BY_VERDICT[proof?.verdict ?? "unverified"], reason: undefined };
   return { ...facts, conclusion: causes.blocked ? "blocked" : "no_change", reason: causes.blocked };
 }

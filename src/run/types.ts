@@ -8,6 +8,7 @@ import type { Redactor } from "../secrets/types.ts";
 import type { Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import type { Workspaces } from "../sandbox/types.ts";
+import type { Review, ReviewInput } from "./review/types.ts";
 
 /** A test that a model wrote as evidence. Paths are relative to the checkout, and a text lacks its last line break. */
 export interface ModelTest {
@@ -45,7 +46,7 @@ export interface Start {
   merging?: { commit: string; conflicts: string[] };
 }
 
-export type JobName = "fix";
+export type JobName = "fix" | "review";
 
 /** What to do, and from where. Plain data that names no forge. */
 export interface Assignment {
@@ -53,6 +54,9 @@ export interface Assignment {
   job?: JobName;
   /** The code or the text is a non-writer's, and no writer has vouched for it. */
   fromStranger?: boolean;
+  /** Nobody asked for this run, so it is skipped where the model has no key. */
+  isOptional?: boolean;
+  review?: ReviewInput;
   task: Task;
   start: Start;
   /** The commit that the policy, instruction files and checks are read from. */
@@ -118,6 +122,7 @@ export type Conclusion =
   | "checks_failed"
   | "unverified"
   | "verified"
+  | "reviewed"
   | "blocked"
   | "no_change";
 
@@ -161,6 +166,7 @@ export interface Result {
   /** The commands that prove a change. */
   checks: string[];
   proof?: Proof;
+  review?: Review;
   spend: Spend;
   refusals: Objection[];
   plan: PlanItem[];
@@ -179,6 +185,7 @@ export type RunEvent =
   | AgentEvent
   | ProofEvent
   | { type: "phase"; phase: Phase }
+  | { type: "review"; review: Partial<Review> }
   /** `diff` is the text of the patch, cut when it is very long. */
   | { type: "outcome"; outcome: Result; diff: string };
 

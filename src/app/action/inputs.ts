@@ -15,7 +15,6 @@ export interface Inputs extends TaskInputs {
   maxCost?: string;
   sandbox: "required" | "off";
   outputSchema?: string;
-  mode: "run" | "plan";
 }
 
 export function readInputs(): Inputs {
@@ -36,7 +35,7 @@ export function readInputs(): Inputs {
     maxCost: optional("max_cost"),
     sandbox: choice("sandbox", ["required", "off"]),
     outputSchema: optional("output_schema"),
-    mode: choice("mode", ["run", "plan"]),
+    mode: choice("mode", ["run", "plan", "review"]),
   };
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getIDToken } from "@actions/core";
 import { timeLimit } from "../../abort.ts";
-import { messageOf } from "../../errors.ts";
+import { MissingKey, messageOf } from "../../errors.ts";
 import { openRepository } from "../../git/repository.ts";
 import type { Repository } from "../../git/types.ts";
 import { applyToWorkingTree, snapshotWorkingTree } from "../../git/working-tree.ts";
@@ -97,7 +97,8 @@ export class Runner {
       if (result.ungathered) this.#originalTree = undefined;
       return result;
     } catch (error) {
-      return clock.cancelled.aborted ? stoppedEarly(clock) : earlyResult("error", messageOf(error));
+      if (clock.cancelled.aborted) return stoppedEarly(clock);
+      return earlyResult(assignment.isOptional && error instanceof MissingKey ? "skipped" : "error", messageOf(error));
     }
   }
 

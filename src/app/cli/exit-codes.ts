@@ -6,12 +6,14 @@ export const EXIT = {
   unverified: 0,
   no_change: 0,
   skipped: 0,
+  reviewed: 0,
   checks_failed: 1,
+  proved: 1,
   error: 2,
   partial: 3,
   blocked: 4,
   not_applied: 5,
   interrupted: 130,
-} satisfies Record<Conclusion | "not_applied" | "interrupted", number>;
+} satisfies Record<Conclusion | "proved" | "not_applied" | "interrupted", number>;
 
 export const DECISION_EXIT: Record<Decision, number> = { allow: 0, deny: 1, ask: 3 };

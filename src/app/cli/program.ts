@@ -57,6 +57,14 @@ export function createProgram(): Command {
     .addHelpText("after", '\nExample:\n  errand run "Fix the failing date test" --model anthropic/claude-sonnet-5-6')
     .action(async (words, flags) => exitWith((await import("./run/run.ts")).run(words, flags)));
 
+  addRunFlags(program.command("review"))
+    .description("look for bugs that this branch brings, and prove each with a test; changes nothing")
+    .argument("[base]", "the branch or commit to compare with, if not the default branch")
+    .option("--prompt <words>", "what to look at most")
+    .option("--json", "print the outputs and the review as one JSON object")
+    .option("-q, --quiet", "show no progress")
+    .action(async (base, flags) => exitWith((await import("./review.ts")).review(base, flags)));
+
   program
     .command("policy")
     .description("try the policy")

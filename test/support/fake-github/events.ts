@@ -42,6 +42,9 @@ export function createEvents(github) {
         pull_request: pullOf(number),
       });
     },
+    /** What a push to the pull request's branch causes. */
+    synchronized: (number, { by = "maintainer" } = {}) =>
+      event("pull_request", by, { action: "synchronize", pull_request: pullOf(number) }),
     /** Takes what `addRun` takes. */
     runCompleted(options) {
       const { jobs: _jobs, ...run } = github.addRun(options);

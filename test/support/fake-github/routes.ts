@@ -208,6 +208,24 @@ function pullRoutes(github) {
     ],
     [`GET ${REPO}/pulls/{pull_number}/reviews`, "pull-requests", ({ params }) => [200, on(github.reviews, params)]],
     [
+      `POST ${REPO}/pulls/{pull_number}/reviews`,
+      "pull-requests",
+      ({ params, body: { body, comments = [], commit_id, event } }) => {
+        const { number, base } = pullOf(params);
+        for (const { path, line, start_line = line, body: text } of comments) {
+          const hunks = git(github.bare, "diff", `${github.tip(base.ref)}...${commit_id}`, "--", path).matchAll(
+            /^@@ \S+ \+(\d+)(?:,(\d+))?/gm,
+          );
+          if (![...hunks].some(([, from, count = 1]) => from <= start_line && line < Number(from) + Number(count)))
+            refuse(422, "Line could not be resolved");
+          bounded(text);
+        }
+        const verdict = { COMMENT: "COMMENTED", APPROVE: "APPROVED" }[event];
+        const review = github.addReview(number, { body: bounded(body), author: github.login, comments, verdict });
+        return [200, Object.assign(review, { commit_id })];
+      },
+    ],
+    [
       `GET ${REPO}/pulls/{pull_number}/comments`,
       "pull-requests",
       ({ params }) => [200, on(github.reviewComments, params)],

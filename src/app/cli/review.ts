@@ -1,0 +1,129 @@
+import { SetupError } from "../../errors.ts";
+import { displayPath } from "../../git/bytes.ts";
+import { runGit } from "../../git/command.ts";
+import { discardRepository } from "../../git/repository.ts";
+import { treeOf } from "../../git/trees.ts";
+import { firstFew } from "../../report/markdown/layout.ts";
+import { describeChecks, describeEvidence, describeUnread, linesOf, summarizeReview } from "../../report/review.ts";
+import { printable, shellWord, visible } from "../../report/text.ts";
+import { describeCost, describeTokens } from "../../report/wording.ts";
+import { outputsOf } from "../../run/outputs.ts";
+import { earlyResult } from "../../run/result.ts";
+import type { ReviewFinding } from "../../run/review/types.ts";
+import { openSession } from "../../run/session.ts";
+import type { Result, RunSetup } from "../../run/types.ts";
+import { clip } from "../../text.ts";
+import { prepareWithConsent } from "./consent.ts";
+import { EXIT } from "./exit-codes.ts";
+import type { RunFlags } from "./run-flags.ts";
+import { terminalApprover } from "./run/approve.ts";
+import { catchInterrupts } from "./run/interrupts.ts";
+import { Progress } from "./run/progress.ts";
+import { renderWarnings } from "./run/result.ts";
+import { Keyboard, isAttended } from "./terminal/keyboard.ts";
+import { type Paint, inert, inertJson, painter, printError } from "./terminal/style.ts";
+
+interface Flags extends RunFlags {
+  prompt?: string;
+  json?: boolean;
+  quiet?: boolean;
+}
+
+type Setup = Omit<RunSetup, "onEvent">;
+
+/** Reviews the working tree against the commit where it left `target`, and changes nothing. */
+export async function review(target: string | undefined, flags: Flags): Promise<number> {
+  let setup: Setup | undefined;
+  let result: Result;
+  let wasInterrupted = false;
+  try {
+    setup = await prepareWithConsent(flags);
+    ({ result, wasInterrupted } = await work(setup, await findBase(setup, target), flags));
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    result = earlyResult("error", error.message);
+  } finally {
+    if (setup) discardRepository(setup.repo);
+  }
+
+  for (const warning of renderWarnings(result, painter(process.stderr))) console.error(inert(warning));
+  if (result.conclusion === "error") printError(result.reason ?? "");
+  if (flags.json) console.log(inertJson({ ...outputsOf(result), review: result.review }));
+  else if (result.conclusion !== "error") console.log(inert(render(result, painter(process.stdout))));
+  if (result.review?.findings.some(({ proof }) => proof)) return EXIT.proved;
+  return wasInterrupted && result.conclusion === "partial" ? EXIT.interrupted : EXIT[result.conclusion];
+}
+
+async function findBase({ repo, defaultCommit }: Setup, target: string | undefined): Promise<string> {
+  const named = target ?? defaultCommit;
+  if (!named) throw new SetupError("The default branch was not found. Name the base: errand review BRANCH");
+  const args = ["-c", "safe.directory=*", "merge-base", "--end-of-options", named, "HEAD"];
+  const base = await runGit(args, { cwd: repo.root }).catch(() => {
+    throw new SetupError(`${JSON.stringify(named)} is not a branch or a commit that shares history with HEAD.`);
+  });
+  return base.toString().trim();
+}
+
+async function work(setup: Setup, base: string, flags: Flags): Promise<{ result: Result; wasInterrupted: boolean }> {
+  const { repo, redactor, start } = setup;
+  if ((await treeOf(repo, base)) === start.tree) {
+    const reason = `Nothing differs from ${base.slice(0, 7)}. To review commits, name their base, as in: errand review HEAD~1`;
+    return { result: earlyResult("skipped", reason), wasInterrupted: false };
+  }
+  const messages = await repo.git(["log", "--reverse", "--max-count=50", "--format=%B", `${base}..${repo.head}`]);
+  const text = [
+    messages.trim()
+      ? `The commits of the change:\n\n${clip(messages.trim(), 10_000)}`
+      : "The change is not committed yet.",
+    flags.prompt && `## Extra instructions\n\n${flags.prompt}`,
+  ];
+  const progress = new Progress(redactor, flags.quiet === true);
+  const { signal, interrupt, close } = catchInterrupts((words) => progress.say(words));
+  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
+  try {
+    const session = openSession({
+      ...setup,
+      job: "review",
+      start: { ...start, base },
+      approve: keyboard && terminalApprover(keyboard, progress, redactor),
+      onEvent: (event) => progress.add(event),
+    });
+    const result = await session.perform({ text: text.filter(Boolean).join("\n\n") }, { signal });
+    await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
+    return { result, wasInterrupted: signal.aborted };
+  } finally {
+    progress.close();
+    keyboard?.close();
+    close();
+  }
+}
+
+function render({ review: found, reason, spend, transcriptFile }: Result, paint: Paint): string {
+  if (!found) return printable(reason ?? "");
+  const list = (paths: string[]): string => firstFew(paths, 20, (path) => visible(displayPath(path))).join(", ");
+  const summary = [
+    [paint("bold", summarizeReview(found)), describeChecks(found, visible), ...describeUnread(found, list)].join(" "),
+    reason && printable(reason),
+    paint(
+      "dim",
+      `${describeCost(spend.cost)} · ${describeTokens(spend)} · errand report ${shellWord(transcriptFile ?? "")}`,
+    ),
+  ];
+  const findings = found.findings.toSorted((a, b) => Number(!a.proof) - Number(!b.proof));
+  return [...findings.map((finding) => renderFinding(finding, paint)), summary.filter(Boolean).join("\n")].join("\n\n");
+}
+
+function renderFinding(finding: ReviewFinding, paint: Paint): string {
+  const { path, title, body, proof, doubt } = finding;
+  const part = (label: string, text: string): string =>
+    `${paint("dim", printable(label))}\n${visible(text).replace(/^(?=.)/gm, "    ")}`;
+  const parts = [
+    `${paint(["bold", proof ? "red" : "yellow"], proof ? "Proved" : "Unproved")} ${paint("bold", visible(`${path}:${linesOf(finding)}: ${title}`))}`,
+    printable(body),
+    doubt && paint("dim", printable(doubt)),
+    proof?.suggestion !== undefined && part("Suggestion:", proof.suggestion),
+    ...(proof?.test.files.map((file) => part(`${file.path}:`, file.text)) ?? []),
+    proof && part(`${describeEvidence(proof)}:`, `$ ${proof.test.command}\n${printable(proof.output)}`),
+  ];
+  return parts.filter(Boolean).join("\n");
+}
