@@ -1,8 +1,15 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+
+/** Where the command line keeps what outlasts a run. */
+export function userStateFolder({ XDG_STATE_HOME: base = "" }: NodeJS.ProcessEnv = process.env): string {
+  return join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "errand");
+}
 
 /**
- * Saves data for the post step. A kill leaves the old file or the new one, never part of one. Only the same build of
- * errand reads it, within the same job, so it carries no version.
+ * Saves data for a later process, such as the post step. A kill leaves the old file or the new one, never part of one.
+ * Only the same version of errand reads it, so it names none.
  */
 export function saveState(file: string, state: unknown): void {
   writeFileSync(`${file}.new`, JSON.stringify(state), { mode: 0o600 });

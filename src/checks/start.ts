@@ -6,7 +6,7 @@ import type { Policy } from "../policy/types.ts";
 import { localHostNotices } from "../sandbox/network/hosts.ts";
 import { quoted } from "../sandbox/paths.ts";
 import type { Workspaces } from "../sandbox/types.ts";
-import { mainJob } from "./job.ts";
+import { mainJob, runsTests } from "./job.ts";
 import { planChecks } from "./plan.ts";
 import { type CheckRunner, type RunnerSettings, createCheckRunner } from "./run.ts";
 import { setUp } from "./setup/automatic.ts";
@@ -34,6 +34,8 @@ export interface ChecksSettings {
   installed?: string;
   origin?: Origin;
   alwaysSetUp?: boolean;
+  /** Leaves out the jobs that run no tests, if any job does, and so their set-up. */
+  testsOnly?: boolean;
   signal: AbortSignal;
   onNotice(text: string): void;
   onSetupStep?(name: string): void;
@@ -62,6 +64,7 @@ export async function startChecks(given: ChecksSettings): Promise<Checks> {
     sandbox: workspaces.sandboxed,
   };
   const plan = await planChecks(given.files, options);
+  if (given.testsOnly && plan.jobs.some(runsTests)) plan.jobs = plan.jobs.filter(runsTests);
   if (workspaces.sandboxed) localHostNotices(policy.network).forEach(onNotice);
   const isAutomatic = setup === "auto" && workspaces.sandboxed && plan.jobs.length > 0;
   const settings: RunnerSettings = {

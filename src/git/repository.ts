@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError, messageOf } from "../errors.ts";
 import { decodePath } from "./bytes.ts";
@@ -67,6 +67,12 @@ function createBare(gitDir: string, commonDir: string, format: string): void {
   );
   writeFileSync(join(gitDir, "objects/info/alternates"), `${join(commonDir, "objects")}\n`);
   if (existsSync(join(commonDir, "shallow"))) copyFileSync(join(commonDir, "shallow"), join(gitDir, "shallow"));
+}
+
+/** Whether the checkout was cloned with a filter, so that files of other commits may be missing. */
+export function isPartialClone({ checkoutCommonDir }: Repository): boolean {
+  const packs = join(checkoutCommonDir, "objects/pack");
+  return existsSync(packs) && readdirSync(packs).some((name) => name.endsWith(".promisor"));
 }
 
 /** Removes errand's own objects, once nothing is left to deliver. The transcript and the patch stay. */

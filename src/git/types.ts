@@ -39,6 +39,8 @@ export interface Repository {
   /** The run's private folder. It holds `gitDir`, and is hidden from commands. */
   readonly stateDir: string;
   readonly gitDir: string;
+  /** More folders that are hidden from commands, whatever asks for them. */
+  readonly concealed?: string[];
   /** Gives stdout without its final newline, or rejects with git's own message. */
   git(args: string[], options?: GitOptions): Promise<string>;
   gitBytes(args: string[], options?: GitOptions): Promise<Buffer>;

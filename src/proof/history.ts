@@ -1,4 +1,5 @@
 import { inProject } from "../git/edits.ts";
+import { isPartialClone } from "../git/repository.ts";
 import { changedFiles } from "../git/trees.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import { composeTrees } from "./trees/compose.ts";
@@ -25,7 +26,7 @@ const MERGE_SUBJECT = /^Merge (pull request|(remote-tracking )?branch|commit|tag
 
 /**
  * The changes to both code and tests in a folder, newest first. Only first parents are followed, so both sides of each
- * change were once the branch's tip.
+ * change were once the branch's tip. In a partial clone, changes to files that were never fetched are passed over.
  */
 export async function* changesWithTests(repo: Repository, tip: string, folder = "."): AsyncGenerator<PastChange> {
   const isInFolder = ({ path }: ChangedFile): boolean => folder === "." || path.startsWith(`${folder}/`);
@@ -33,7 +34,10 @@ export async function* changesWithTests(repo: Repository, tip: string, folder = 
   for await (const { commit, parents, message } of firstParents(repo, tip)) {
     const [parent, merged] = parents;
     if (!parent) return;
-    const files = await changedFiles(repo, parent, commit);
+    const files = await changedFiles(repo, parent, commit).catch((error: unknown) => {
+      if (!isPartialClone(repo)) throw error;
+      return [];
+    });
     const own = files.filter(isInFolder);
     const code = own.filter((file) => role(file) === "source");
     if (code.length === 0) continue;

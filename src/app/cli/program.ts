@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addFrontendCommands } from "./conversation-commands.ts";
 import { EXIT } from "./exit-codes.ts";
-import { addRunFlags, policyFileFlag, sandboxFlag, workingDirectoryFlag } from "./run-flags.ts";
+import { DEFAULT_EVAL_CEILING, addRunFlags, policyFileFlag, sandboxFlag, workingDirectoryFlag } from "./run-flags.ts";
 
 export function createProgram(): Command {
   const program = new Command("errand")
@@ -64,6 +64,20 @@ export function createProgram(): Command {
     .option("--json", "print the outputs and the review as one JSON object")
     .option("-q, --quiet", "show no progress")
     .action(async (base, flags) => exitWith((await import("./review.ts")).review(base, flags)));
+
+  addRunFlags(program.command("eval"), {
+    model: "a model to try; repeat it to compare several",
+    maxCost: `the ceiling for all attempts together (default: ${DEFAULT_EVAL_CEILING})`,
+  })
+    .description("try models on this repository's own past commits, and compare what they solve and cost")
+    .option("--tasks <count>", "how many commits to take", "10")
+    .option("--list", "only find the tasks, and call no model")
+    .option("--fresh", "discard what earlier runs saved")
+    .option("-o, --output <file>", "where to write the HTML page")
+    .option("--json", "print the tasks and the scores as one JSON object")
+    .option("-q, --quiet", "show no progress")
+    .addHelpText("after", "\nExample:\n  errand eval -m anthropic/claude-haiku-5-5 -m anthropic/claude-sonnet-5-6")
+    .action(async (flags) => exitWith((await import("./eval/eval.ts")).evaluate(flags, process.cwd(), process.env)));
 
   program
     .command("policy")

@@ -3,20 +3,23 @@ import type { LocalOptions } from "../../run/local.ts";
 
 export type RunFlags = Omit<LocalOptions, "cwd" | "env">;
 
+/** US dollars, for all the attempts of `errand eval`. */
+export const DEFAULT_EVAL_CEILING = 25;
+
+const MEANINGS = { model: "the model; repeat it to name one that takes over", maxCost: "overrides limits.cost" };
+
 /** The action's inputs that every command which talks to a model takes. */
-export function addRunFlags(command: Command): Command {
+export function addRunFlags(command: Command, meanings = MEANINGS): Command {
   const lines = (value: string, earlier?: string): string => (earlier ? `${earlier}\n${value}` : value);
   return command
-    .addOption(
-      input("-m, --model <provider/name>", "the model; repeat it to name one that takes over").argParser(lines),
-    )
+    .addOption(input("-m, --model <provider/name>", meanings.model).argParser(lines))
     .addOption(input("--api-key <key>", "the first model's key, if not in its provider's usual variable"))
     .addOption(input("--base-url <url>", "where the first model's provider is served"))
     .addOption(input("--headers <lines>", 'more headers for that provider, as "Name: value"').argParser(lines))
     .addOption(policyFileFlag())
     .addOption(workingDirectoryFlag())
     .addOption(input("--timeout <duration>", "overrides limits.timeout, such as 10m"))
-    .addOption(input("--max-cost <dollars>", "overrides limits.cost"))
+    .addOption(input("--max-cost <dollars>", meanings.maxCost))
     .addOption(sandboxFlag());
 }
 

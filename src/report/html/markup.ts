@@ -25,6 +25,24 @@ export function trusted(source: string): Markup {
   return { [SOURCE]: source };
 }
 
+/** A whole page, which may run no script and load nothing. */
+export function htmlPage(title: Content, style: string, body: Content): string {
+  return write(markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<title>${title}</title>
+<style>${trusted(style)}</style>
+</head>
+<body>
+${body}
+</body>
+</html>
+`);
+}
+
 /** Output or a prompt, with its line breaks. */
 export function preformatted(text: string): Markup {
   return markup`<pre>\n${headAndTail(text, TEXT_LIMIT)}</pre>`;

@@ -6,7 +6,7 @@ import { formatCost, formatDuration } from "../format.ts";
 import { oneLine } from "../text.ts";
 import { labelOf, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
 import { charts } from "./chart.ts";
-import { codeSpan, type Content, list, type Markup, markup, message, trusted, write } from "./markup.ts";
+import { codeSpan, type Content, htmlPage, list, type Markup, markup, message, trusted, write } from "./markup.ts";
 import { accountView, changeView, proofView, refusalView } from "./result.ts";
 import { STYLE } from "./style.ts";
 import { timeline } from "./timeline.ts";
@@ -38,17 +38,11 @@ export function renderHtml(header: TranscriptHeader, entries: TranscriptEntry[])
   ];
   const sections = parts.map(([id, title, body]) => ({ id, title, body: write(body) })).filter(({ body }) => body);
 
-  return write(markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
-<title>errand: ${name}${outcome?.title && ` · ${oneLine(outcome.title, 100)}`}</title>
-<style>${trusted(STYLE)}</style>
-</head>
-<body>
-<header class="${tone}">
+  const title = markup`errand: ${name}${outcome?.title && ` · ${oneLine(outcome.title, 100)}`}`;
+  return htmlPage(
+    title,
+    STYLE,
+    markup`<header class="${tone}">
 <p class="quiet">errand · ${header.startedAt.slice(0, 16).replace("T", " ")} UTC · from ${codeSpan(header.start.commit.slice(0, 7))}</p>
 <h1>${icon} ${name}</h1>
 <p class="message">${message(outcome ? explain(outcome) : meaning)}</p>
@@ -56,10 +50,8 @@ ${warnings(outcome)}${spend && figures(spend, entries.at(-1)?.at ?? 0)}
 </header>
 <nav>${sections.map(({ id, title }) => id !== "summary" && markup`<a href="#${id}">${title}</a>`)}</nav>
 <main>
-${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>${trusted(body)}</section>\n`)}</main>
-</body>
-</html>
-`);
+${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>${trusted(body)}</section>\n`)}</main>`,
+  );
 }
 
 const FILTER = markup`<label class="filter"><input type="checkbox" id="problems"> Only failures and refusals</label>`;

@@ -22,7 +22,7 @@ import { type Way, askSudo, byAnyWay, sandboxCommand } from "./ways.ts";
 /** Each location is a copy-on-write view of the checkout, at the same path, inside namespaces. */
 export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
   const { root } = repo;
-  const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir];
+  const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir, ...(repo.concealed ?? [])];
   const projects = [root, resolve(root, settings.workingDirectory)];
   const look = async ({ expose, env }: Pick<WorkspaceSettings, "expose" | "env">): Promise<View> =>
     viewOfHost(root, secret, expose, commandEnvironment(env, projects));

@@ -3,11 +3,11 @@ import { messageOf } from "../../../errors.ts";
 import { connectForge } from "../../../forge/connect.ts";
 import { readContext } from "../../../forge/context.ts";
 import type { Forge } from "../../../forge/forge.ts";
-import { runGit } from "../../../git/command.ts";
 import { connectRemote } from "../../../git/remote.ts";
 import type { Repository } from "../../../git/types.ts";
 import { PULL_REQUEST_SETTING } from "../init/init.ts";
 import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
+import { nameOnForge, serverIn, tokenIn } from "../origin.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {
@@ -21,7 +21,7 @@ const ANSWER_MS = 30_000;
 
 /** Asks the forge what it can tell without changing anything. */
 export async function* examineToken({ repo, env, step, signal: interrupt }: Subject): AsyncGenerator<Diagnosis> {
-  const token = env.GITHUB_TOKEN || env.GH_TOKEN;
+  const token = tokenIn(env);
   if (!token) {
     return yield {
       subject: "token",
@@ -30,13 +30,12 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
       fix: "To try them from here, set GH_TOKEN (gh auth token prints one).",
     };
   }
-  const server = env.GITHUB_SERVER_URL || "https://github.com";
-  const name = env.GITHUB_REPOSITORY || (await originOn(server, repo));
+  const name = await nameOnForge(repo, env);
   if (!name) {
     return yield {
       subject: "token",
       status: "skipped",
-      message: `The remote "origin" is not on ${server}.`,
+      message: `The remote "origin" is not on ${serverIn(env)}.`,
       fix: "Set GITHUB_REPOSITORY, and for another forge GITHUB_SERVER_URL and GITHUB_API_URL.",
     };
   }
@@ -69,16 +68,6 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
   if (!step?.inputs.github_token) yield* await examineSetting(forge);
   const secret = step && keySecretOf(step);
   if (secret) yield* await examineSecret(forge, secret);
-}
-
-/** The token goes to no host but the forge's, whatever the remote says. */
-async function originOn(server: string, repo: Repository): Promise<string | undefined> {
-  const url = await runGit(["-C", repo.root, "config", "--get", "remote.origin.url"]).catch(() => "");
-  const [, host, name] =
-    /^(?:[\w+]+:\/\/)?(?:[^@/]*@)?([^:/]+)(?::\d+(?=\/.+\/))?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(
-      url.toString().trim(),
-    ) ?? [];
-  return URL.canParse(server) && host?.toLowerCase() === new URL(server).hostname ? name : undefined;
 }
 
 async function examineSetting(forge: Forge): Promise<Diagnosis[]> {

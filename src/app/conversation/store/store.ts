@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
 import type { ConversationState } from "../../../agent/types.ts";
 import { RequestError, SetupError, messageOf } from "../../../errors.ts";
+import { userStateFolder } from "../../../state-file.ts";
 import type { Message } from "../../../models/types.ts";
 import { masked } from "../../../run/mask.ts";
 import type { Redactor } from "../../../secrets/types.ts";
@@ -30,8 +30,8 @@ export class Store {
   readonly #folder: string;
   readonly #file: string;
 
-  constructor({ XDG_STATE_HOME: base = "" }: NodeJS.ProcessEnv = process.env) {
-    this.#folder = join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "errand");
+  constructor(env: NodeJS.ProcessEnv = process.env) {
+    this.#folder = userStateFolder(env);
     this.#file = join(this.#folder, "conversations.db");
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });

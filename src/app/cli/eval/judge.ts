@@ -1,0 +1,163 @@
+import { checksOf, jobsFor } from "../../../checks/plan.ts";
+import type { CheckRunner, TreeRun } from "../../../checks/run.ts";
+import { startChecks } from "../../../checks/start.ts";
+import type { Check, CheckRun } from "../../../checks/types.ts";
+import { copyObjects } from "../../../git/past-checkout.ts";
+import { filesOf, treeOf } from "../../../git/trees.ts";
+import type { Repository } from "../../../git/types.ts";
+import type { PastChange } from "../../../proof/history.ts";
+import { type Results, type Test, fails, outcomeOn, passes, resultsOf } from "../../../proof/results.ts";
+import { composeTrees } from "../../../proof/trees/compose.ts";
+import { formatCounted } from "../../../report/format.ts";
+import type { EvalTask } from "../../../report/scores.ts";
+import { oneLine } from "../../../report/text.ts";
+import { workspaceSettings } from "../../../run/settings.ts";
+import { createWorkspaces } from "../../../sandbox/workspaces.ts";
+import { type PastProject, type Project, openPast } from "./project.ts";
+
+/** Why a commit is no task. `isBroken`: its tests did not run, which may be this machine's fault and may change. */
+export interface Rejection {
+  reason: string;
+  isBroken?: boolean;
+}
+
+type Counts = Pick<EvalTask, "tests" | "failToPass" | "needsNewNames">;
+
+/** What passes on the real commit. A check without a whole report stands for its tests. */
+interface Expectation {
+  check: Check;
+  tests: Test[] | undefined;
+}
+
+/** Runs one commit's tests: on the commit, on its parent, and on each model's change. Its calls reject on an abort. */
+export class Judge {
+  readonly #past: PastProject;
+  readonly #change: PastChange;
+  readonly #runner: CheckRunner;
+  readonly #signal: AbortSignal;
+  readonly #notices: string[];
+  readonly close: () => Promise<void>;
+  #expected: Expectation[] = [];
+
+  private constructor(parts: {
+    past: PastProject;
+    change: PastChange;
+    runner: CheckRunner;
+    signal: AbortSignal;
+    notices: string[];
+    close(): Promise<void>;
+  }) {
+    ({ past: this.#past, change: this.#change, runner: this.#runner, close: this.close } = parts);
+    ({ signal: this.#signal, notices: this.#notices } = parts);
+  }
+
+  static async open(project: Project, change: PastChange, interrupt: AbortSignal): Promise<Judge> {
+    const past = await openPast(project, change.parent);
+    const { repo } = past;
+    await copyObjects(project.repo, [change.commit, `^${change.parent}`], repo.gitDir);
+    const workspaces = createWorkspaces(repo, workspaceSettings(past));
+    const closing = new AbortController();
+    const signal = AbortSignal.any([interrupt, closing.signal]);
+    const close = async (): Promise<void> => {
+      closing.abort();
+      await workspaces.close().finally(past.close);
+    };
+    const notices: string[] = [];
+    try {
+      const files = await filesOf(repo, change.parent);
+      const onNotice = (text: string): void => void notices.push(text);
+      const { runner } = await startChecks({ ...past, files, workspaces, signal, onNotice, testsOnly: true });
+      return new Judge({ past, change, runner, signal, notices, close });
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  /** Whether the commit is a sound task. This must come before `assess`. */
+  async examine(): Promise<Counts | Rejection> {
+    const { repo } = this.#past;
+    const { commit, parent, files } = this.#change;
+    const paths = files.map(({ path }) => path);
+    const all = checksOf(jobsFor(this.#runner.plan, paths));
+    const kind = all.some((check) => check.kind === "test") ? "test" : "other";
+    const checks = all.filter((check) => check.kind === kind);
+    if (checks.length === 0) return { reason: "No check runs tests on it. See `errand checks`.", isBroken: true };
+
+    const after = await this.#run(await treeOf(repo, commit), checks, () => false);
+    this.#expected = after.runs.flatMap(expectationOf);
+    if (after.problems.length > 0 || this.#expected.length === 0)
+      return { reason: after.problems[0] ?? this.#whyNothingPasses(after.runs), isBroken: true };
+
+    // A test that fails only once may be flaky.
+    const before = await this.#tryOut(await treeOf(repo, parent));
+    const outcomes = this.#expected.flatMap(({ tests }, index): ({ status: string } | undefined)[] => {
+      const results = before.results[index];
+      return tests?.map((test) => outcomeOn(results, test)) ?? [results];
+    });
+    const failing = outcomes.filter(fails);
+    if (failing.length === 0) {
+      const unloaded = after.runs
+        .flatMap((run) => resultsOf(run).failing)
+        .find(({ file = "" }) => paths.includes(file));
+      return unloaded
+        ? { reason: `Its own tests fail on it here, such as ${unloaded.name}.`, isBroken: true }
+        : { reason: "None of its tests fails on its parent." };
+    }
+    const needsNewNames = failing.every((outcome) => outcome?.status === "not_loaded");
+    return { tests: outcomes.length, failToPass: failing.length, needsNewNames };
+  }
+
+  /** Why a model's change does not solve the task, or undefined if it does. `source` holds its objects. */
+  async assess(source: Repository, tree: string): Promise<string | undefined> {
+    await copyObjects(source, [tree, `^${this.#change.parent}^{tree}`], this.#past.repo.gitDir);
+    const { results, problems } = await this.#tryOut(tree);
+    const unmet = this.#expected.flatMap((expectation, index) => unmetOf(expectation, results[index]));
+    const [first] = unmet;
+    if (first === undefined) return undefined;
+    const others = unmet.length > 1 ? ` and ${formatCounted(unmet.length - 1, "other")}` : "";
+    return problems[0] ?? `\`${oneLine(first, 120)}\`${others} did not pass.`;
+  }
+
+  /** Runs a tree with the commit's tests, fixtures and test settings in place of its own. */
+  async #tryOut(tree: string): Promise<{ results: Results[]; problems: string[] }> {
+    const { repo, workingDirectory } = this.#past;
+    const commands = this.#runner.plan.jobs.flatMap(({ steps }) => steps);
+    const { trees } = await composeTrees({ repo, base: this.#change.commit, tree, commands, workingDirectory });
+    const shouldRetry = (run: CheckRun): boolean => {
+      const results = resultsOf(run);
+      const expectation = this.#expected.find(({ check }) => check === run.check);
+      const isUnmet = expectation !== undefined && unmetOf(expectation, results).length > 0;
+      return run.status === "failed" && isUnmet && results.notLoaded.length === 0;
+    };
+    const checks = this.#expected.map(({ check }) => check);
+    const { runs, problems } = await this.#run(trees.oldTests, checks, shouldRetry);
+    return { results: runs.map(resultsOf), problems };
+  }
+
+  async #run(tree: string, checks: Check[], shouldRetry: (run: CheckRun) => boolean): Promise<TreeRun> {
+    const { parent } = this.#change;
+    const options = { checks, shouldRetry, signal: this.#signal, deadline: Infinity };
+    const result = await this.#runner.run({ commit: parent, base: parent, tree }, options);
+    this.#signal.throwIfAborted();
+    return result;
+  }
+
+  #whyNothingPasses([run]: CheckRun[]): string {
+    const last = run?.status === "timeout" ? "It timed out." : (run?.output.split("\n").at(-1) ?? "");
+    return `No test passes on it here. ${this.#notices[0] ?? `\`${run?.check.name}\`: ${last}`}`;
+  }
+}
+
+function expectationOf(run: CheckRun): Expectation[] {
+  const results = resultsOf(run);
+  const tests = [...results.tests.values()].filter(passes);
+  if (results.isWhole && tests.length > 0) return [{ check: run.check, tests }];
+  return passes(results) ? [{ check: run.check, tests: undefined }] : [];
+}
+
+/** The names of what should have passed and did not. A test that is skipped or missing did not. */
+function unmetOf({ check, tests }: Expectation, results: Results | undefined): string[] {
+  if (!tests) return passes(results) ? [] : [check.name];
+  return tests.filter((test) => !passes(outcomeOn(results, test))).map(({ name }) => name);
+}
