@@ -83,7 +83,7 @@ export class Prover {
     const commands = plan.jobs.flatMap(({ steps }) => steps);
     const { composeTrees } = await import("./trees/compose.ts");
     const composition = await composeTrees({ repo, base, tree, commands, workingDirectory });
-    const { summary, trees, hadTests } = composition;
+    const { summary } = composition;
     const wanted = checksOf(jobsFor(plan, summary.paths));
 
     if (!sandboxed) await baseline;
@@ -99,8 +99,15 @@ export class Prover {
       isExempt: wanted.length === 0 && checksOf(plan.jobs).length > 0,
       obstacles: [...onChange.problems, ...(onChange.stopped ? [STOPPED] : [])],
     };
-    if (onChange.stopped) return evidence;
+    if (!onChange.stopped) await this.#compare(evidence, request, composition);
+    return evidence;
+  }
 
+  /** Adds the runs on other trees to the evidence, each only where it could alter the verdict. */
+  async #compare(evidence: Evidence, request: ProofRequest, composition: Composition): Promise<void> {
+    const { checks, claim } = evidence;
+    const { summary, trees, hadTests } = composition;
+    const { tree } = request;
     const runOn = async (name: TreeName, select: (runs: CheckRuns) => Selection | false): Promise<void> => {
       const chosen = checks.flatMap((runs) => {
         const files = runs[name] || isLeftToCi(runs) ? false : select(runs);
@@ -126,7 +133,7 @@ export class Prover {
       "before",
       ({ change }) => (mayRunTests(change.check) || runsTests(change) || !passes(resultsOf(change))) && "all",
     );
-    if (decide(evidence).verdict === "failed") return evidence;
+    if (decide(evidence).verdict === "failed") return;
 
     const isMixed = (name: TreeName): boolean => trees[name] !== trees.change && trees[name] !== trees.before;
     const holdsTests = ({ change }: CheckRuns): boolean =>
@@ -136,7 +143,7 @@ export class Prover {
       (runs) => trees.oldTests !== tree && holdsTests(runs) && selectOldTests(runs, summary, hadTests),
     );
     // Which tests use a changed fixture shows only once the old fixture has failed them.
-    if (!sandboxed || summary.tests.some(({ role }) => role === "support")) await oldTests;
+    if (!this.#settings.sandboxed || summary.tests.some(({ role }) => role === "support")) await oldTests;
     await Promise.all([
       oldTests,
       runOn("newTests", (runs) => isMixed("newTests") && holdsTests(runs) && selectNewTests(runs, summary)),
@@ -151,7 +158,6 @@ export class Prover {
     if (finds("no_evidence") && decide(evidence).kind === "feature" && isMixed("newTests"))
       await runOn("newTests", ({ change }) => compiles(change.check) && "all");
     if (request.signal.aborted && finds("no_evidence")) evidence.obstacles.push(STOPPED);
-    return evidence;
   }
 
   /** A runner may stop at a file that fails or does not load, so the files that it did not reach are run again. */

@@ -172,7 +172,7 @@ test("nothing that is published holds a secret or becomes a workflow command", a
 
   expect(run.outputs.conclusion).toBe("verified");
   expect(new Set(run.commands.map(({ name }) => name))).toEqual(new Set(["group", "endgroup"]));
-  expect(run.log).toContain("::error::forged");
+  expect(run.log.replaceAll("\u2060", "")).toContain("::error::forged");
   const message = git(sample.github.bare, "log", "-1", BRANCH);
   const transcript = readFileSync(run.outputs.transcript_file, "utf8");
   const published = JSON.stringify([
