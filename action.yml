@@ -43,7 +43,7 @@ inputs:
   output_schema:
     description: A JSON Schema for `structured_output`.
   mode:
-    description: With `run`, errand does the task. With `plan`, it lists waiting work as `matrix` and calls no model. With `review`, it reviews the pull request and pushes nothing.
+    description: With `run`, errand does the task. With `plan`, it lists waiting work as `matrix` and calls no model. With `review`, it reviews the pull request, and with `triage`, it tries to reproduce the issue; neither pushes.
     default: run
 
 outputs:

@@ -43,7 +43,12 @@ export interface Target {
   base: string;
 }
 
-export interface RunOptions extends Limit {
+export interface OpenOptions extends Limit {
+  /** Uses the installed dependencies, even where the tree asks for others. */
+  keepDependencies?: boolean;
+}
+
+export interface RunOptions extends OpenOptions {
   /** The default is all of the plan's. Builds that come before one of these in its job run too, unreported. */
   checks?: Check[];
   /** Test files, relative to the checkout. A runner that can leaves out the rest. */
@@ -81,7 +86,7 @@ export interface CheckRunner {
   /** Runs every check, whatever fails. It never rejects, and on an abort it gives what it has. */
   run(target: Target, options: RunOptions): Promise<TreeRun>;
   /** Without a job's id, it takes the first job that runs tests. */
-  open(target: Target, job: string | undefined, limit: Limit): Promise<JobWorkspace>;
+  open(target: Target, job: string | undefined, options: OpenOptions): Promise<JobWorkspace>;
   /** The tree after the formatters and generators among `failed` have run in their fixing mode. */
   fix(target: Target, failed: CheckRun[], limit: Limit): Promise<string>;
 }
@@ -189,7 +194,7 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
   const installed = setup?.installed ?? settings.installed ?? repo.head;
   const [commit, dependencies] = await Promise.all([
     commitOf(repo, target),
-    installed ? changedDependencies(repo, installed, tree, settings.workingDirectory) : [],
+    installed && !limit.keepDependencies ? changedDependencies(repo, installed, tree, settings.workingDirectory) : [],
   ]);
   const workspace = await workspaces.open({
     commit,

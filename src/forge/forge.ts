@@ -137,6 +137,20 @@ export abstract class Forge {
     return this.list(ISSUES, { state: "open", ...(!label.includes(",") && { labels: label }) });
   }
 
+  /** The issues that were opened since then, open or closed, newest first. Pull requests may be among them. */
+  async *issuesSince(time: number): AsyncGenerator<Issue> {
+    // Both forges list the newest first, and `since` counts any update.
+    const parameters = { ...this.repo, ...this.pageSize, state: "all", since: new Date(time).toISOString() };
+    for await (const { data } of this.octokit.paginate.iterator<Issue>(`GET ${ISSUES}`, parameters)) {
+      const recent = data.filter(({ created_at = "" }) => Date.parse(created_at) >= time);
+      yield* recent;
+      if (recent.length === 0) return;
+    }
+  }
+
+  /** Some of this repository's issues, open or closed, that hold any of up to six plain words. */
+  abstract searchIssues(words: string[]): Promise<Issue[]>;
+
   /** Who labelled each issue, and when its text last changed. */
   abstract histories(issues: Issue[]): Promise<IssueHistory[]>;
 

@@ -46,6 +46,13 @@ export class Gitea extends Forge {
 
   async hasSecret(): Promise<undefined> {}
 
+  /** Gitea's search has no OR. */
+  async searchIssues(words: string[]): Promise<Issue[]> {
+    const parameters = { ...this.repo, ...this.pageSize, state: "all", type: "issues" } as const;
+    const replies = await inBatches(words, (q) => this.octokit.request(`GET ${ISSUES}`, { ...parameters, q }));
+    return replies.flatMap(({ data }) => data as Issue[]);
+  }
+
   histories(issues: Issue[]): Promise<IssueHistory[]> {
     return inBatches(issues, async ({ number, updated_at }) => {
       const events = await this.list<TimelineEvent | null>(`${ISSUES}/{issue_number}/timeline`, {

@@ -97,6 +97,14 @@ export class GitHub extends Forge {
     }
   }
 
+  async searchIssues(words: string[]): Promise<Issue[]> {
+    const name = `${this.repo.owner}/${this.repo.repo}`;
+    const q = `repo:${name} is:issue (${words.map((word) => `"${word}"`).join(" OR ")})`;
+    // Only the advanced syntax has parentheses.
+    const { data } = await this.octokit.request("GET /search/issues", { q, advanced_search: "true", ...this.pageSize });
+    return data.items.filter((item) => item.repository_url.toLowerCase().endsWith(`/${name.toLowerCase()}`)) as Issue[];
+  }
+
   async histories(issues: Issue[]): Promise<IssueHistory[]> {
     const lists = await inBatches(chunked(issues, MAX_IDS), async (some) => {
       // Only GraphQL tells an edit from any other update.

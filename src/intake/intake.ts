@@ -30,6 +30,10 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     const request = await requestIn(context);
     if (!repository.policyFault) options.onRequest?.(policy);
 
+    if (request.kind === "thread" && request.job === "triage") {
+      const work = await (await import("./triage.ts")).triageWork(context, request, origin);
+      return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
+    }
     if (request.kind === "thread" && request.job) {
       await context.people.requireStarter();
       await refuseUnsafeEvent(context, request);

@@ -102,7 +102,11 @@ export async function requirePushRight({ forge, remote }: IntakeOptions): Promis
   }
 }
 
-function baseBranch({ forge, remote, inputs, repository }: IntakeContext, branch: string, notices: string[]): string {
+export function baseBranch(
+  { forge, remote, inputs, repository }: IntakeContext,
+  branch: string,
+  notices: string[],
+): string {
   const { branches, defaultBranch } = repository;
   if (inputs.baseBranch) {
     const named = inputs.baseBranch.replace(/^refs\/heads\//, "");

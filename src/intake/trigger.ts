@@ -6,7 +6,7 @@ import type { Policy } from "../policy/types.ts";
 import { Skip } from "./skip.ts";
 import type { Origin, TaskInputs } from "./types.ts";
 
-const REPORTING_JOBS = ["review"] as const;
+const REPORTING_JOBS = ["review", "triage"] as const;
 type ReportingJob = (typeof REPORTING_JOBS)[number];
 
 /** What a person said after the phrase. */

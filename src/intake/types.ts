@@ -46,6 +46,8 @@ export interface Origin {
   trigger?: { kind: "issue" | "comment" | "review_comment"; id: number };
   /** The label that comes off `thread` at the end. */
   label?: Label;
+  /** A triage posts only its result, since the reporter is told of a new comment and not of an edit. */
+  isTriage?: boolean;
   /** The pull request that gets a review in place of a comment. */
   review?: { pull: number; isRequested: boolean; phrase: string };
 }

@@ -97,3 +97,16 @@ export function hasNothingNew(output: string, earlier: string): boolean {
     return count > 0;
   });
 }
+
+/** Where a stack begins, in JavaScript and Java, Go, and Rust. Python's follows an empty line or begins with `File`. */
+const STACK = /\n(?:\s+at |goroutine \d|stack backtrace:)/;
+const PYTHON_STACK = /\n(?:\n| +File ")/;
+
+/** Whether it is the same test with the same message. Its stack is left out, since that changes with the code. */
+export function failsAlike(a: TestResult, b: TestResult): boolean {
+  const messageOf = ({ message = "", file }: TestResult): string => {
+    const [text = ""] = message.split(file?.endsWith(".py") ? PYTHON_STACK : STACK);
+    return comparable(text.replace(/\(\d+\) panicked at .*/g, "panicked")).join("\n");
+  };
+  return a.id === b.id && messageOf(a) === messageOf(b);
+}

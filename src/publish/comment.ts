@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError, messageOf } from "../errors.ts";
 import { createOnce, isRefusal, statusOf } from "../forge/client.ts";
-import { type Marker, readMarker, withMarker } from "../forge/marker.ts";
+import { type Marker, digestOf, readMarker, withMarker } from "../forge/marker.ts";
 import { renderComment } from "../report/comment.ts";
 import { createProgress } from "../report/progress.ts";
+import { isOnlyLabelled } from "../report/triage.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result, RunEvent } from "../run/types.ts";
 import { attempt } from "./failures.ts";
@@ -16,15 +17,18 @@ const EDIT_EVERY_MS = 10_000;
 /** Puts the result in the run's comment, and takes the trigger label off. False means that another try may help. */
 export async function publishComment(context: PublishContext, result: Result, delivery: Delivery): Promise<boolean> {
   const { log, state } = context;
-  const { review } = result;
+  const { review, triage } = result;
   const write = (text: string, marker: Marker): Promise<void> => writeComment(context, text, marker);
   const comment =
     state.origin.review && review && result.conclusion !== "error"
       ? publishReview(context, state.origin.review, { result, review, delivery }, write)
-      : write(renderComment(result, delivery), finalMarker(state, result));
+      : isOnlyLabelled(result)
+        ? undefined
+        : write(renderComment(result, delivery), finalMarker(state, result));
   const done = await Promise.all([
     attempt(log, "The comment could not be finished", comment),
     answerThreads(context, result, delivery),
+    attempt(log, "The labels could not be added", addLabels(context, triage?.labels)),
     attempt(log, "The label could not be removed", removeLabel(context)),
   ]);
   return done.every(Boolean);
@@ -51,6 +55,11 @@ async function writeComment(
   }
   save({ commented: true, commentId: undefined });
   save({ commentId: await createOnce({ create: () => forge.createComment(thread, body), find }, forge.signal) });
+}
+
+async function addLabels({ forge, state }: PublishContext, labels: string[] = []): Promise<void> {
+  const { thread } = state.origin;
+  if (thread !== undefined && labels.length > 0) await forge.addLabels(thread, labels);
 }
 
 /** With the label off, putting it on again starts another run, and `plan` does not list the issue. */
@@ -98,8 +107,8 @@ export function createProgressComment(contextUntil: (signal: AbortSignal) => Pub
     async open() {
       const { thread, trigger } = state.origin;
       if (trigger) forge.react(trigger.kind, trigger.id).catch(() => {});
-      // A review is all that such a run posts.
-      if (state.origin.review) return;
+      // These post only their result.
+      if (state.origin.review || state.origin.isTriage) return;
       const text = progress.render(forge.runUrl);
       const posted = writeComment(context, text, workingMarker(state));
       editing = posted.then(() => keepUpToDate(text)).catch(() => {});
@@ -127,6 +136,11 @@ function workingMarker({ run, destination }: PublishState): Marker {
 
 /** `result` must be redacted already, since the marker is encoded. */
 export function finalMarker(state: PublishState, result: Result): Marker {
+  if (state.origin.isTriage) {
+    // A stranger may have steered the model, so a later run gets no notes or commands that a writer has not seen.
+    const test = result.triage?.reproduction?.test;
+    return { run: state.run, conclusion: result.conclusion, tests: test && [digestOf(test)] };
+  }
   const failing = (result.proof?.findings ?? []).flatMap(({ rule, name }) =>
     rule === "new_failure" || rule === "still_failing" ? [name] : [],
   );

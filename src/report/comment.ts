@@ -7,10 +7,12 @@ import { details } from "./sections/details.ts";
 import { headline } from "./sections/headline.ts";
 import { usage } from "./sections/usage.ts";
 import { head } from "./text.ts";
+import { renderTriage } from "./triage.ts";
 import type { Delivery } from "./types.ts";
 
 /** The run's final comment. Mask secrets in the outcome first: once escaped or cut, they are no longer recognised. */
 export function renderComment(outcome: Result, delivery: Delivery): string {
+  if (outcome.triage && outcome.conclusion !== "error") return renderTriage(outcome, outcome.triage, delivery);
   return fit((room) =>
     blocks(
       headline(outcome, delivery, room),

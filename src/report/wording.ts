@@ -35,6 +35,8 @@ const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
     meaning: "errand ran the checks on this change, and they do not pass.",
   },
   reviewed: { icon: "🔍", name: "Reviewed", tone: "plain", meaning: "errand read the change, and pushed nothing." },
+  reproduced: { icon: "🐞", name: "Reproduced", tone: "plain", meaning: "A test for the report fails." },
+  not_reproduced: { icon: "🔍", name: "Not reproduced", tone: "plain", meaning: "No test for the report fails." },
   partial: { icon: "⏸️", name: "Stopped early", tone: "warn", meaning: "The work is unfinished." },
   blocked: {
     icon: "⛔",
@@ -94,6 +96,7 @@ export const PHASES: Record<Phase, string> = {
   working: "Working",
   checking: "Running the checks",
   repairing: "Answering what the checks found",
+  bisecting: "Looking for the first bad commit",
   delivering: "Delivering",
 };
 

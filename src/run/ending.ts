@@ -41,6 +41,7 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
     change,
     proof: change && proof,
     review: events.review,
+    triage: events.triage,
     spend: events.spend,
     refusals: [...events.refusals.values()],
     plan: events.plan,
@@ -62,7 +63,9 @@ function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy)
   if (gated.objection) causes.error = gated.objection;
   else if (stop.kind === "outage" && !events.replied) causes.error = stop.message;
 
-  if (stop.kind !== "answered") causes.partial = explain(stop, policy);
+  if (events.triage?.isCapped && stop.kind === "limit" && (stop.limit === "cost" || stop.limit === "tokens")) {
+    causes.partial = `The run stopped at the ceiling for one that a non-writer started: "triage.cost", and a tenth of "limits.tokens". For the usual limits, comment \`${policy.trigger.phrase} triage\`.`;
+  } else if (stop.kind !== "answered") causes.partial = explain(stop, policy);
   else if (gated.unresolved.length > 0) causes.partial = `Conflict markers are left in ${gated.unresolved.join(", ")}.`;
 
   const { outcome } = events.finish;

@@ -5,7 +5,7 @@ import { FINISH, type Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
 import { NO_SPEND } from "./result.ts";
 import type { Review } from "./review/types.ts";
-import type { RunEvent } from "./types.ts";
+import type { RunEvent, Triage } from "./types.ts";
 
 const NO_REVIEW: Review = {
   commit: "",
@@ -19,6 +19,17 @@ const NO_REVIEW: Review = {
   skipped: [],
 };
 
+const NO_TRIAGE: Triage = {
+  branch: "",
+  commit: "",
+  trigger: { label: "", phrase: "" },
+  isCapped: false,
+  reproduction: null,
+  attempts: [],
+  labels: [],
+  duplicates: [],
+};
+
 /** What a result needs from a run's events. The post step rebuilds it by replaying the transcript. */
 export class EventSummary {
   spend: Spend;
@@ -27,6 +38,7 @@ export class EventSummary {
   readonly notices = new Set<string>();
   structured: unknown;
   review: Review | undefined;
+  triage: Triage | undefined;
   replied = false;
   lastRefused = false;
   /** All that its calls of `finish` have said. */
@@ -48,6 +60,7 @@ export class EventSummary {
     if (event.type === "notice") this.notices.add(event.text);
     if ("subagent" in event) return;
     if (event.type === "review") this.review = { ...(this.review ?? NO_REVIEW), ...event.review };
+    if (event.type === "triage") this.triage = { ...(this.triage ?? NO_TRIAGE), ...event.triage };
     if (event.type === "plan") this.plan = event.items;
     if (event.type === "submitted") this.structured = event.value;
     if (event.type === "tool_result" && event.name !== FINISH) this.lastRefused = event.refused;
@@ -76,6 +89,8 @@ export class EventSummary {
       changed_tests: [...(later.changed_tests ?? []), ...(earlier.changed_tests ?? [])],
       threads: [...(later.threads ?? []), ...(earlier.threads ?? [])],
       command: later.command ?? earlier.command,
+      labels: later.labels ?? earlier.labels,
+      duplicates: later.duplicates ?? earlier.duplicates,
     };
     if (later.title ?? later.body ?? later.reply) this.answer = "";
     this.#hasJustFinished = true;

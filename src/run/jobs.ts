@@ -20,6 +20,7 @@ export interface JobDefinition {
 const JOBS: Record<JobName, () => Promise<JobDefinition>> = {
   fix: async () => fixJob,
   review: async () => (await import("./review/review.ts")).reviewJob,
+  triage: async () => (await import("./triage.ts")).triageJob,
 };
 
 export function loadJob(name: JobName = "fix"): Promise<JobDefinition> {

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { checksOf } from "../checks/plan.ts";
-import type { Limit, Target } from "../checks/run.ts";
+import type { Limit, OpenOptions, Target } from "../checks/run.ts";
 import type { Check, CheckRun, TestResult } from "../checks/types.ts";
 import { readBlobs, sizeOfBlobs, writeBlob } from "../git/blobs.ts";
 import { ABSENT, inProject } from "../git/edits.ts";
@@ -110,7 +110,7 @@ export async function runTest(
   context: RunContext,
   test: ModelTest,
   target: Target,
-  limit: Limit,
+  limit: OpenOptions,
 ): Promise<TestOutcome> {
   const { runner, setup } = context;
   const { command } = test;

@@ -19,6 +19,10 @@ const BY_VERDICT = { verified: "verified", unverified: "unverified", failed: "ch
 export function conclude(facts: Omit<Result, "conclusion" | "reason">): Result {
   const { causes = {}, change, proof } = facts;
   const cause = (["skipped", "error", "partial", "no_change"] as const).find((name) => causes[name] !== undefined);
+  const { triage, stop } = facts;
+  // A reproduction stands however the run ended, and to reach a limit is an ordinary end for a triage.
+  if (triage && (!cause || (cause === "partial" && (triage.reproduction || stop?.kind === "limit"))))
+    return { ...facts, conclusion: triage.reproduction ? "reproduced" : "not_reproduced", reason: causes.partial };
   if (cause) return { ...facts, conclusion: cause, reason: causes[cause] };
   if (facts.review) return { ...facts, conclusion: "reviewed", reason: undefined };
   if (change) return { ...facts, conclusion: BY_VERDICT[proof?.verdict ?? "unverified"], reason: undefined };

@@ -1,5 +1,7 @@
 import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.ts";
 import type { Origin } from "../checks/types.ts";
+import type { TestResult } from "../checks/types.ts";
+import type { Bisection, Mark } from "../git/bisect.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
@@ -46,7 +48,43 @@ export interface Start {
   merging?: { commit: string; conflicts: string[] };
 }
 
-export type JobName = "fix" | "review";
+export type JobName = "fix" | "review" | "triage";
+
+/** An issue that may be a duplicate. */
+export interface Candidate {
+  number: number;
+  isOpen: boolean;
+}
+
+export interface TriageInput {
+  /** The branch that `start.commit` is the tip of. */
+  branch: string;
+  /** All that the model may choose from. */
+  labels: string[];
+  candidates: Candidate[];
+  /** A non-writer started the run, so it has lower ceilings. */
+  isCapped: boolean;
+}
+
+/** A test that failed twice in the same way. `ms` is how long one run took. */
+export interface Reproduction {
+  test: ModelTest;
+  failing: TestResult[];
+  output: string;
+  ms: number;
+}
+
+/** What a triage found. */
+export interface Triage extends Omit<TriageInput, "candidates"> {
+  commit: string;
+  trigger: { label: string; phrase: string };
+  reproduction: Reproduction | null;
+  /** The tests that showed nothing, each with the reason. */
+  attempts: { command: string; result: string }[];
+  /** `subject` is that of the bad commit. */
+  bisection?: Bisection & { isFinished?: boolean; subject?: string };
+  duplicates: Candidate[];
+}
 
 /** What to do, and from where. Plain data that names no forge. */
 export interface Assignment {
@@ -57,6 +95,7 @@ export interface Assignment {
   /** Nobody asked for this run, so it is skipped where the model has no key. */
   isOptional?: boolean;
   review?: ReviewInput;
+  triage?: TriageInput;
   task: Task;
   start: Start;
   /** The commit that the policy, instruction files and checks are read from. */
@@ -92,6 +131,11 @@ export interface RunSetup extends Omit<Assignment, "task"> {
   origin?: Origin;
   /** Workspaces that the caller has begun to warm up. The session closes them. */
   workspaces?: Workspaces;
+  /** Brings in what a shallow or partial clone lacks: the files of commits, and the history behind them. */
+  history?: {
+    fetch(commits: string[], signal: AbortSignal): Promise<void>;
+    deepen(commits: string[], depth: number, signal: AbortSignal): Promise<void>;
+  };
   /** Absent when nobody is attached. */
   approve?: Approve;
   onEvent(event: RunEvent): void;
@@ -123,6 +167,8 @@ export type Conclusion =
   | "unverified"
   | "verified"
   | "reviewed"
+  | "reproduced"
+  | "not_reproduced"
   | "blocked"
   | "no_change";
 
@@ -167,6 +213,7 @@ export interface Result {
   checks: string[];
   proof?: Proof;
   review?: Review;
+  triage?: Triage;
   spend: Spend;
   refusals: Objection[];
   plan: PlanItem[];
@@ -179,12 +226,14 @@ export interface Result {
   ms: number;
 }
 
-export type Phase = "preparing" | "working" | "checking" | "repairing" | "delivering";
+export type Phase = "preparing" | "working" | "checking" | "repairing" | "bisecting" | "delivering";
 
 export type RunEvent =
   | AgentEvent
   | ProofEvent
   | { type: "phase"; phase: Phase }
+  | { type: "triage"; triage: Partial<Triage> }
+  | { type: "bisected"; commit: string; mark: Mark }
   | { type: "review"; review: Partial<Review> }
   /** `diff` is the text of the patch, cut when it is very long. */
   | { type: "outcome"; outcome: Result; diff: string };

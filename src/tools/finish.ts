@@ -14,8 +14,11 @@ const args = {
   threads: z.optional(z.array(z.object({ id: z.number(), reply: z.string() }))),
 };
 
-/** What the model says when it ends its work. */
-export type Finish = z.infer<z.ZodMiniObject<typeof args>>;
+/** The arguments that do not describe a change. */
+export const FINISH_WORDS = { outcome: args.outcome, title: args.title, body: args.body };
+
+/** What the model says when it ends its work. Only a triage has labels and duplicates. */
+export type Finish = z.infer<z.ZodMiniObject<typeof args>> & { labels?: string[]; duplicates?: number[] };
 
 export const FINISH = "finish";
 

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { answer, bash, edit, read, startModelServer, together, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { commitFiles, git, makeRepo } from "../support/repo.ts";
-import { runExample } from "./forge/act.ts";
+import { job, runExample } from "./forge/act.ts";
 import { startGitea } from "./forge/gitea.ts";
 import { ISSUE, buggyRelease, passesNextTests } from "./forge/minimist.ts";
 
@@ -21,21 +21,6 @@ const PROJECT = {
   "greet.js": 'module.exports = (name) => "Helo " + name;\n',
   "test.js": 'require("assert").match(require("./greet.js")("you"), /you/);\n',
 };
-
-/** Runs an example with a scripted model, expects those conclusions, and gives what the model was sent. */
-async function job(file, repository, options, script, ...conclusions) {
-  const model = await startModelServer(script);
-  try {
-    const result = await runExample(file, repository, { ...options, modelUrl: model.url });
-    expect({ conclusions: result.conclusions, exitCode: result.exitCode }, result.log).toEqual({
-      conclusions,
-      exitCode: 0,
-    });
-    return model.requests.map(({ raw }) => raw);
-  } finally {
-    await model.close();
-  }
-}
 
 function pull(dir, branch) {
   git(dir, "fetch", "-q", "origin", branch);

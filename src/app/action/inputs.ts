@@ -35,7 +35,7 @@ export function readInputs(): Inputs {
     maxCost: optional("max_cost"),
     sandbox: choice("sandbox", ["required", "off"]),
     outputSchema: optional("output_schema"),
-    mode: choice("mode", ["run", "plan", "review"]),
+    mode: choice("mode", ["run", "plan", "review", "triage"]),
   };
 }
 

@@ -20,7 +20,7 @@ import { runStep } from "./step.ts";
 /** The three stages: intake, run and publish. Gives false when it leaves something for the post step. */
 async function handleEvent(job: Job, options: IntakeOptions): Promise<boolean> {
   const { forge, remote, inputs } = options;
-  const runner = new Runner(job, remote.repo);
+  const runner = new Runner(job, remote);
 
   const request = await intake({ ...options, onRequest: (policy) => runner.warmUp(policy) });
   const { origin, assignment, destination } = request;

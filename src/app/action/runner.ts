@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getIDToken } from "@actions/core";
 import { timeLimit } from "../../abort.ts";
 import { MissingKey, messageOf } from "../../errors.ts";
+import type { Remote } from "../../git/remote.ts";
 import { openRepository } from "../../git/repository.ts";
 import type { Repository } from "../../git/types.ts";
 import { applyToWorkingTree, snapshotWorkingTree } from "../../git/working-tree.ts";
@@ -31,6 +32,7 @@ const PUSH_RESERVE_MS = 60_000;
 /** Runs an assignment with the action's inputs, and shows its progress in the log and the comment. */
 export class Runner {
   readonly #job: Job;
+  readonly #remote: Remote;
   readonly #repo: Repository;
   #workspaces: Workspaces | undefined;
   #session: Session | undefined;
@@ -38,9 +40,10 @@ export class Runner {
   #originalTree: string | undefined;
   #closed: Promise<boolean> | undefined;
 
-  constructor(job: Job, repo: Repository) {
+  constructor(job: Job, remote: Remote) {
     this.#job = job;
-    this.#repo = repo;
+    this.#remote = remote;
+    this.#repo = remote.repo;
   }
 
   /** Starts the sandbox while the task is still being read. It runs nothing of the repository's until there is work. */
@@ -90,6 +93,7 @@ export class Runner {
         outputSchema,
         redactor,
         onEvent,
+        history: this.#remote,
         workspaces,
       });
       await Promise.race([progress.open(), sleep(COMMENT_WAIT_MS, undefined, { signal: clock.cancelled })]);

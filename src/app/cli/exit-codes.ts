@@ -7,6 +7,8 @@ export const EXIT = {
   no_change: 0,
   skipped: 0,
   reviewed: 0,
+  reproduced: 0,
+  not_reproduced: 0,
   checks_failed: 1,
   proved: 1,
   error: 2,

@@ -1,6 +1,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { expect } from "vitest";
+import { startModelServer } from "../../support/model-server.ts";
 import { DIST, ROOT } from "../../support/needs.ts";
 import { makeRepo, tempDir, writeFiles } from "../../support/repo.ts";
 
@@ -80,4 +82,19 @@ export async function runExample(
   );
   const conclusions = [...all.matchAll(/::set-output:: conclusion=(\w+)/g)].map(([, conclusion]) => conclusion);
   return { log: all, exitCode, conclusions };
+}
+
+/** Runs an example with a scripted model, expects those conclusions, and gives what the model was sent. */
+export async function job(file, repository, options, script, ...conclusions) {
+  const model = await startModelServer(script);
+  try {
+    const result = await runExample(file, repository, { ...options, modelUrl: model.url });
+    expect({ conclusions: result.conclusions, exitCode: result.exitCode }, result.log).toEqual({
+      conclusions,
+      exitCode: 0,
+    });
+    return model.requests.map(({ raw }) => raw);
+  } finally {
+    await model.close();
+  }
 }

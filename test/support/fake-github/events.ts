@@ -11,6 +11,10 @@ export function createEvents(github) {
   };
   const pullOf = (number) => github.current(github.issue(number));
   return {
+    /** `action` may be another thing that its author does, such as "edited". */
+    opened(number, { action = "opened" } = {}) {
+      return event("issues", github.issue(number).user.login, { action, issue: issueOf(number) });
+    },
     labeled(number, { label = "errand", by = "maintainer" } = {}) {
       return event("issues", by, {
         action: "labeled",

@@ -89,6 +89,23 @@ function issueRoutes(github) {
       "issues",
       ({ params, headers }) => [200, rendered(asIssue(issueOf(params)), headers)],
     ],
+    [
+      "GET /search/issues",
+      "issues",
+      ({ query: { q } }) => {
+        const words = q.match(/(?<=")\w+(?=")/g) ?? [];
+        if (words.length > 6) refuse(422, "More than five AND / OR / NOT operators were used.");
+        const items = github.issues
+          .filter(
+            ({ head, title, body }) => !head && words.some((word) => `${title} ${body}`.toLowerCase().includes(word)),
+          )
+          .map((issue) => ({
+            ...asIssue(issue),
+            repository_url: `${github.apiUrl}/repos/${github.owner}/${github.repo}`,
+          }));
+        return [200, { total_count: items.length, incomplete_results: false, items }];
+      },
+    ],
     [`GET ${REPO}/issues/{issue_number}/events`, "issues", ({ params }) => [200, issueOf(params).events]],
     [
       `GET ${REPO}/issues/{issue_number}/comments`,
