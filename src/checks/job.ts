@@ -50,11 +50,11 @@ export class JobShell {
   }
 
   /** Gives what went wrong, if anything did. */
-  async attempt(step: Step, limit: Limit): Promise<string | undefined> {
+  async attempt(step: Step, limit: Limit, name = step.run): Promise<string | undefined> {
     const detail = await this.commandOf(step, limit)
       .then((command) => this.workspace.run(...command))
       .then(failureOf, (error: Error) => error.message);
-    return detail === undefined ? undefined : `${inCode(step.run)} failed${detail && ` (${detail})`}`;
+    return detail === undefined ? undefined : `${inCode(name)} failed${detail && ` (${detail})`}`;
   }
 
   async #withOutputs(text: string): Promise<string> {
@@ -123,10 +123,15 @@ export function isOver({ signal, deadline }: Limit): boolean {
   return signal.aborted || Date.now() + 20 >= deadline;
 }
 
+/** What a script begins with, short enough to name it by. */
+export function firstLine(script: string): string {
+  const [first = "", ...more] = script.split("\n").filter((line) => line.trim() && !/^\s*(#|set -)/.test(line));
+  return first.slice(0, 200) + (more.length > 0 ? " …" : "");
+}
+
 /** A command or a path as one short span of Markdown code. */
 export function inCode(text: string): string {
-  const [first = "", ...more] = text.split("\n").filter((line) => line.trim() && !/^\s*(#|set -)/.test(line));
-  return `\`${first.slice(0, 200).replace(/[`\p{Cc}]/gu, "?")}${more.length > 0 ? " …" : ""}\``;
+  return `\`${firstLine(text).replace(/[`\p{Cc}]/gu, "?")}\``;
 }
 
 /** The gist of a failure in one line, or undefined for a success. */

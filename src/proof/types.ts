@@ -139,5 +139,6 @@ export interface Proof extends Verdict {
 }
 
 export type ProofEvent =
+  | { type: "setup_step"; name: string }
   | { type: "check_start"; tree: TreeName; name: string }
   | { type: "check"; tree: TreeName; result: CheckResult };

@@ -62,7 +62,15 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
 
   const files = await filesOf(repo, setup.trusted);
   const onNotice = (text: string): void => emit({ type: "notice", text });
-  const starting = startChecks({ ...setup, files, workspaces: session.workspaces, signal: closing, onNotice });
+  const onSetupStep = (name: string): void => emit({ type: "setup_step", name });
+  const starting = startChecks({
+    ...setup,
+    files,
+    workspaces: session.workspaces,
+    signal: closing,
+    onNotice,
+    onSetupStep,
+  });
   const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" } as const;
   const [{ runner, workspaces, commands: checks }, workspace, instructions, paths, job] = await Promise.all([
     starting,

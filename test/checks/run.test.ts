@@ -7,6 +7,7 @@ import { createCheckRunner } from "../../src/checks/run.ts";
 import { treeOf } from "../../src/git/trees.ts";
 import { localHostNotices } from "../../src/sandbox/network/hosts.ts";
 import { MODES, NO_SANDBOX, openWork, privateCommit } from "../sandbox/fixture.ts";
+import { lacks } from "../support/needs.ts";
 import { makeRepo, tempDir, writeFiles } from "../support/repo.ts";
 
 const limit = { signal: new AbortController().signal, deadline: Infinity };
@@ -114,6 +115,22 @@ describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const { sh } = await openWork(makeRepo({ ".npmrc": "//example.com/:_authToken=${NPM_TOKEN}\n" }));
     expect(await sh("tool; echo; env | grep NPM_TOKEN")).toBe("found\nNPM_TOKEN=");
+  });
+
+  test.skipIf(lacks("uv", "python3"))("a copy that only another interpreter would import is not stale", async () => {
+    const install = `site=$(python3 -c "import site; print(site.USER_SITE if site.ENABLE_USER_SITE else site.getsitepackages()[0])")
+      mkdir -p $site/calc; echo old >$site/calc/add.py
+      uv venv -q && echo "$PWD/src" >"$(echo .venv/lib/*/site-packages)/calc.pth"`;
+    const jobs = Object.fromEntries(
+      ["uv run --no-sync python", "/usr/bin/env python3"].map((python) => [
+        python,
+        [{ role: "setup", perTree: true, run: install }, check("test", `${python} -c 1`)],
+      ]),
+    );
+    const files = { "src/calc/add.py": "old\n" };
+    const { runner, target, plan } = await start(jobs, { files, change: { "src/calc/add.py": "new\n" } });
+    const problemsOf = async ({ steps }) => (await runner.run(target, { ...limit, checks: [steps[1]] })).problems;
+    expect(await Promise.all(plan.jobs.map(problemsOf))).toEqual([[], [expect.stringContaining("installed copy")]]);
   });
 
   test("allowing this machine by name is answered with `services`", () => {

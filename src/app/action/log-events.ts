@@ -31,6 +31,8 @@ export function logEvent(log: Log, event: RunEvent): void {
       return log.line(`${who}${event.text}`);
     case "finished":
       return log.line(textOf(event.finish));
+    case "setup_step":
+      return log.line(`Setting up: ${event.name}`);
     // Checks can run side by side, so each one's group opens only with its result.
     case "check_start":
       log.group();

@@ -5,7 +5,7 @@ import type { Repository } from "../../git/types.ts";
 import { isListed } from "../../hosts.ts";
 import type { Workspace, Workspaces } from "../../sandbox/types.ts";
 import { loadState, saveState } from "../../state-file.ts";
-import { JobShell, type Limit, isOver, runsTests } from "../job.ts";
+import { JobShell, type Limit, firstLine, isOver, runsTests } from "../job.ts";
 import type { CheckJob, CheckPlan, SetupStep } from "../types.ts";
 import { installsIn } from "./commands.ts";
 import { type Recipe, WHEELS, recipeFor } from "./recipe.ts";
@@ -57,7 +57,7 @@ export async function setUp(settings: SetupSettings): Promise<SetupResult> {
       installs: job.steps.flatMap((step) => reinstallsOf(step, layer.failed)),
     };
   }
-  saveState(file, result);
+  if (!settings.signal.aborted) saveState(file, result);
   return result;
 }
 
@@ -87,8 +87,8 @@ async function build(settings: SetupSettings, recipe: Recipe, name: string, resu
     );
     const failed: string[] = [];
     for (const step of recipe.steps) {
-      if (step.name && !isOver(settings)) settings.onStep?.(step.name);
-      const failure = isOver(settings) ? outOfTime : await shell.attempt(step, settings);
+      if (step.name && !isOver(settings)) settings.onStep?.(firstLine(step.name));
+      const failure = isOver(settings) ? outOfTime : await shell.attempt(step, settings, step.name);
       if (!failure || settings.signal.aborted) continue;
       if (step.name) failed.push(step.perTree ?? step.run);
       if (isOver(settings)) report(outOfTime);

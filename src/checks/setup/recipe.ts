@@ -73,7 +73,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     for (const tool of new Set([...declared, ...toolsCalled(text)])) {
       const version = (await pinnedVersion(files, cwd, tool)) ?? job.toolchains[tool] ?? "";
       const isAtHand = isInstalled(tool, env) && (!version || present.length > 0);
-      if (!isAtHand) add({ name: `Installing ${tool}`, run: provide(tool, version), cwd });
+      if (!isAtHand) add({ name: `install ${tool}`, run: provide(tool, version), cwd });
     }
 
     // Each tree is built anyway, so set-up builds only for the sake of a later step of its own.
@@ -105,7 +105,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     const usesUvSystem = /\buv pip .*--system/.test(text) || job.steps.some((step) => step.env?.UV_SYSTEM_PYTHON);
     const upgrade = /pip3? install .*--group\b/.test(all) && "python3 -m pip install -q 'pip>=25.1'";
     if (upgrade) steps.unshift({ run: upgrade, cwd: "." });
-    steps.unshift({ name: "Preparing Python", run: preparePython(usesUvSystem), cwd: "." });
+    steps.unshift({ name: "prepare Python", run: preparePython(usesUvSystem), cwd: "." });
   }
   if (/\bcorepack\b/.test(text)) steps.unshift({ run: STAND_IN_FOR_COREPACK, cwd: "." });
   if (/(?<!uv )\bpip3? (install|wheel) (\S+ +)*["']?\.|-m build\b|\b(tox|nox|hatch)\b/.test(text))

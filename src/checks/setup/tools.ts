@@ -51,23 +51,22 @@ export function provide(tool: string, wanted: string): string {
   const probe = version
     ? `${tool} --version 2>/dev/null | grep -Eq ${quoted(`(^|[^0-9.])${version.replaceAll(".", "\\.")}([^0-9]|$)`)}`
     : `command -v ${tool} >/dev/null`;
-  const home = `"$RUNNER_TEMP/tools/${tool}"`;
+  // In the home folder, so that it is installed once for all jobs.
+  const home = `"$HOME/.cache/errand/tools/${tool}-${version ?? "latest"}"`;
   // Yarn 2 and later are published under another name.
   const name = tool === "yarn" && version && !/^[01]\b/.test(version) ? "@yarnpkg/cli-dist" : tool;
-  const install = FROM_NPM.includes(tool)
+  const [install, programs] = FROM_NPM.includes(tool)
     ? [
-        `echo '{"allowScripts":{"${name}":true}}' >package.json`,
-        `npm install --no-save ${name}@${version ?? "latest"}`,
-        "ln -sf $PWD/node_modules/.bin/* ../bin",
+        `echo '{"allowScripts":{"${name}":true}}' >package.json; npm install --no-save ${name}@${version ?? "latest"}`,
+        "node_modules/.bin/*",
       ]
-    : [
-        "python3 -m venv .",
-        `bin/pip install -q ${quoted(version ? `${tool}==${version}.*` : tool)}`,
-        `ln -sf $PWD/bin/${tool}* ../bin`,
-      ];
-  return [`${probe} && exit`, "set -e", `mkdir -p ${home} "$RUNNER_TEMP/${TOOLS}"`, `cd ${home}`, ...install].join(
-    "\n",
-  );
+    : [`python3 -m venv .; bin/pip install -q ${quoted(version ? `${tool}==${version}.*` : tool)}`, `bin/${tool}*`];
+  return `${probe} && exit
+set -e
+mkdir -p ${home} "$RUNNER_TEMP/${TOOLS}"
+cd ${home}
+if [ ! -e installed ]; then ${install}; touch installed; fi
+ln -sf "$PWD"/${programs} "$RUNNER_TEMP/${TOOLS}"`;
 }
 
 /** Corepack would write beside Node.js, and the package manager is provided already. */

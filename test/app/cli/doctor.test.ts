@@ -55,6 +55,21 @@ test("names a fault in the policy and in the workflow's rights together", async 
   expect(about("checks")).toMatch(/^skipped/);
 });
 
+test("fails on the placeholder, and says which checks are left to CI", async () => {
+  const job = (more) => ({ "runs-on": "ubuntu-latest", steps: [{ run: "npm test" }], ...more });
+  const root = makeRepo({
+    "package.json": JSON.stringify({ scripts: { test: "true", e2e: "true" } }),
+    ".github/workflows/agent.yml": workflow("write-all")[".github/workflows/agent.yml"].replace("acme", "OWNER"),
+    ".github/workflows/ci.yml": JSON.stringify({
+      on: "pull_request",
+      jobs: { unit: job(), e2e: job({ services: { db: { image: "postgres" } }, steps: [{ run: "npm run e2e" }] }) },
+    }),
+  });
+  const { ok, about } = await doctor(root);
+  expect([ok, about("workflow")]).toEqual([false, expect.stringMatching(/^problem: .*Replace OWNER/)]);
+  expect(about("checks")).toMatch(/^ok: npm test passes.*\nskipped: .*e2e.* is left to CI.*service/);
+});
+
 test("tries the key with one short request, and never shows it", async () => {
   const server = await startModelServer([answer("OK")], { key: KEY });
   onTestFinished(server.close);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { startScenario } from "../../support/action.ts";
+import { processesWith, startScenario } from "../../support/action.ts";
 import { answer, bash, read, startModelServer, write } from "../../support/model-server.ts";
 import { DIST, lacks } from "../../support/needs.ts";
 import { commitFiles, git, makeRepo, tempDir, writeFiles } from "../../support/repo.ts";
@@ -36,7 +36,7 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     let release;
     const registry = await startRegistry({ held: new Promise((resolve) => (release = resolve)) });
     const daemon = uniqueSleep();
-    const steps = ["npm install", `(setsid ${daemon.command} >/dev/null 2>&1 &); npm install`, "npm test"];
+    const steps = [`(setsid ${daemon.command} >/dev/null 2>&1 &); npm install`, "npm test"];
     await using scenario = await startScenario({ files: project(registry, steps), policy: "limits: { repairs: 0 }" });
     const { github } = scenario;
     let survivors;
@@ -95,6 +95,16 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     });
     expect(told(model, 1)).toMatch(/called\/ignored.*called\/untracked/);
     expect(registry.calls).toEqual(["main"]);
+  });
+
+  test("does not hold up a run that ends without a command", async () => {
+    const registry = await startRegistry({ held: new Promise(() => {}) });
+    await using scenario = await startScenario({ files: project(registry) });
+    const run = await scenario.run([{ ...answer("Nothing needs changing."), delay: 1000 }], { env: registry.env });
+    expect([run.outputs.conclusion, run.exitCode]).toEqual(["no_change", 0]);
+    expect(run.log).toContain("Setting up: npm install");
+    expect(processesWith(run.runner.home)).toEqual([]);
+    expect(existsSync(join(run.state.folder, "workspaces"))).toBe(false);
   });
 
   test("leaves alone what the job installed, reports a failed step, and the post step recovers the work", async () => {

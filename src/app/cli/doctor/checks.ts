@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { inCode } from "../../../checks/job.ts";
+import { firstLine } from "../../../checks/job.ts";
 import { checksOf } from "../../../checks/plan.ts";
 import type { TreeRun } from "../../../checks/run.ts";
 import { type Checks, type ChecksSettings, startChecks } from "../../../checks/start.ts";
@@ -144,7 +144,7 @@ function diagnose({ check, status, ms, output, rewrote }: CheckRun, plan: CheckP
 }
 
 function nameOf({ run, job }: Check, { jobs }: CheckPlan): string {
-  return inCode(run).slice(1, -1) + (jobs.length > 1 ? ` (${job})` : "");
+  return firstLine(run) + (jobs.length > 1 ? ` (${job})` : "");
 }
 
 /** What the output suggests that the sandbox withheld. A refused host is already named in it, with its fix. */

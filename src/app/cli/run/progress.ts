@@ -37,6 +37,7 @@ export class Progress {
     if (this.#quiet) return;
     if (event.type === "usage") this.#spend = event.total;
     else if (event.type === "phase") this.#doing = PHASES[event.phase];
+    else if (event.type === "setup_step") this.say(`Setting up: ${this.#brief(event.name, 60)}`);
     else if (event.type === "check_start") this.#doing = `Running ${this.#brief(event.name, 30)}`;
     else if (event.type === "text") this.#stream(event.delta);
     else if (event.type === "reply" && !event.subagent && this.#line) this.#stream("\n");
