@@ -6,6 +6,8 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { checksOf, jobsFor, planChecks } from "../../src/checks/plan.ts";
 import { json, treeFiles } from "../proof/trees.ts";
+import { startScenario } from "../support/action.ts";
+import { answer, bash } from "../support/model-server.ts";
 import { DIST } from "../support/needs.ts";
 import { makeRepo, tempDir } from "../support/repo.ts";
 
@@ -408,4 +410,21 @@ test("errand checks reads another repository's workflow only with a token", asyn
     expect.stringContaining("go vet"),
   ]);
   expect(requests).toEqual(["/repos/acme/ci/contents/.github/workflows/go.yml?ref=v1"]);
+});
+
+test("the action runs the workflows that its pull request would start, and names a broken one", async () => {
+  const on = (branch) => ({ on: { pull_request: { branches: [branch] } } });
+  await using scenario = await startScenario({
+    files: {
+      [CI]: workflow({ a: job(["grep -q new README.md"]) }, on("main")),
+      ".github/workflows/old.yml": workflow({ b: job(["grep -q old README.md"]) }, on("v1")),
+      ".github/workflows/bad.yml": "on: [push\n",
+      "README.md": "old\n",
+    },
+  });
+  const { outputs, log } = await scenario.run([bash("echo new > README.md"), answer("Update the README")]);
+  expect(outputs.conclusion).toBe("verified");
+  expect(log).toContain("grep -q new README.md");
+  expect(log).not.toContain("grep -q old");
+  expect(log).toMatch(/bad\.yml\u2060?:\d+: .*passed over/);
 });

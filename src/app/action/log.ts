@@ -7,7 +7,7 @@ import { jobRedactor } from "./secrets.ts";
 
 /** The parts of a diagnostic that problem matchers look for. Each match ends where the text will be broken. */
 const DIAGNOSTIC_PARTS = [
-  /\S(?=:\d|\(\d+(?:,\d+){0,3}\):)/g, // file.c:12 and file.ts(12,3):
+  /\S(?=:\d|\(\d+(?:,\d+){0,3}\):)(?!(?<=https?:\/\/[\w.-]{1,253}):\d+\/)/g, // file.c:12 and file.ts(12,3):, but no port
   /\.\w{1,10}(?=: )/g, // file.go: message
   /\bline(?= \d)/gi,
   /\b(?:error|warn|warning|notice|info|fatal|fail|failed|panicked|exception)(?=[ \t:[])/gi,

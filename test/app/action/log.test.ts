@@ -51,3 +51,11 @@ test("ordinary text is written as it is", () => {
 test("a secret that a colour code splits is masked", () => {
   expect(written((log) => log.line(`${SECRET.slice(0, 5)}\x1b[1m${SECRET.slice(5)}`))).toBe("[redacted]\n");
 });
+
+test("an address with a port can be copied from the log", () => {
+  const write = vi.spyOn(process.stdout, "write").mockImplementation(() => true);
+  createLog(createRedactor([])).line("http://git.example.com:3000/pulls/2 a.c:12");
+  const [[line]] = write.mock.calls;
+  write.mockRestore();
+  expect(line).toBe("http://git.example.com:3000/pulls/2 a.c\u2060:12\n");
+});
