@@ -52,6 +52,11 @@ export class Ledger {
     this.#estimated = earlier?.estimated ?? 0;
   }
 
+  /** Never raises one. */
+  lowerCeilings(to: Amount): void {
+    for (const key of ["tokens", "cost"] as const) this.#ceiling[key] = Math.min(this.#ceiling[key], to[key]);
+  }
+
   get stepsLeft(): number {
     return this.#steps - (this.#stepsTaken - this.#stepsBefore);
   }

@@ -58,7 +58,7 @@ function describeOrigin({ commit, bisection }: Triage): string {
   if (!bisection) return "The run ended before errand could try older commits.";
   const { good, between, isRoot, isFinished, subject, tried } = bisection;
   const bad = `${short(bisection.bad)}${subject ? `, ${code(subject, 120)}` : ""}`;
-  if (good && between === 0 && isFinished)
+  if (good && between === 0)
     return `**The first bad commit is** ${bad}. The test passes on its parent, and fails on it in the same way.`;
   if (good) {
     const why = isFinished

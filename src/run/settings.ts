@@ -3,7 +3,6 @@ import { relative, resolve } from "node:path";
 import { SetupError, messageOf } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import type { Model } from "../models/types.ts";
-import type { Limits } from "../policy/types.ts";
 import type { WorkspaceSettings } from "../sandbox/types.ts";
 import type { RunSetup } from "./types.ts";
 
@@ -45,12 +44,6 @@ export function refuseUnpricedModels({ models, policy }: Pick<RunSetup, "models"
     `A cost limit is set, but the price of ${unpriced.id} is unknown. Give it in ${policy.file}, in dollars per million tokens ` +
       `(models: { "${unpriced.id}": { input: 1, output: 5 } }), or remove "max_cost" and "limits.cost".`,
   );
-}
-
-/** A run that a non-writer started has lower ceilings, which no input raises. */
-export function ceilingsOf({ policy: { limits, triage: caps }, triage }: RunSetup): Limits {
-  if (!triage?.isCapped) return limits;
-  return { ...limits, cost: Math.min(caps.cost, limits.cost ?? Infinity), tokens: Math.floor(limits.tokens / 10) };
 }
 
 export function hasPrice(model: Model): boolean {

@@ -49,7 +49,9 @@ export const triageJob: JobDefinition = {
 async function triage(context: RunContext, task: Task, clock: Clock): Promise<Ending> {
   const { conversation, setup, emit } = context;
   const { branch = "", labels = [], candidates = [], isCapped = false } = setup.triage ?? {};
-  const { label, phrase } = setup.policy.trigger;
+  const { policy } = setup;
+  const { label, phrase } = policy.trigger;
+  if (isCapped) context.ledger.lowerCeilings({ cost: policy.triage.cost, tokens: policy.limits.tokens / 10 });
   record(context, { branch, commit: setup.start.commit, trigger: { label, phrase }, isCapped });
   emit({ type: "phase", phase: "working" });
   let stop = await conversation.send(task.text, clock, { images: task.images });
@@ -139,7 +141,12 @@ async function findFirstBad(context: RunContext, { test, failing, ms }: Reproduc
     const target = { commit, base: commit, tree: await treeOf(repo, commit) };
     const deadline = Math.min(clock.deadline, Date.now() + Math.max(LEAST_TEST_MS, SLOWDOWN * ms));
     // An old commit may lack the working directory, or have a file where the test needs a folder.
-    const outcome = await runTest(context, test, target, { signal, deadline, keepDependencies: true }).catch(() => {});
+    const outcome = await runTest(context, test, target, { signal, deadline, keepDependencies: true }).catch(
+      (error: unknown) => {
+        if (!signal.aborted)
+          context.emit({ type: "notice", text: `An old commit could not be tested: ${messageOf(error)}` });
+      },
+    );
     signal.throwIfAborted();
     const isGood = failing.every(({ id }) => outcome?.passing.includes(id));
     const mark = isGood ? "good" : outcome && failuresAlike(failing, outcome).length > 0 ? "bad" : "skip";

@@ -31,7 +31,7 @@ describe.skipIf(lacks("sandbox"))("triage", { timeout: 180_000 }, () => {
   test("a stranger's report gets its test, its commit and its duplicate, and a label then fixes it with that test", async () => {
     const manifest = { scripts: { test: "node --test" }, dependencies: { gone: "1.0.0" } };
     await using scenario = await start({
-      policy: "triage: { labels: [Bug, question] }\nsetup: []",
+      policy: "triage: { labels: [Bug, question] }\nsetup: []\nfiles: { hide: [NEWS.md] }",
       changes: {
         0: { "package.json": JSON.stringify(manifest) },
         6: { "slug.js": "syntax error\n" },

@@ -4,6 +4,8 @@ import { CHECK_STATUSES, TREES } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
 import { textOf } from "../../tools/finish.ts";
 
+const MARKS = { good: "passes", bad: "fails", skip: "does not load, or fails in another way" };
+
 /** Writes a run to the log, with one group for each step of the model and each check. */
 export function logEvent(log: Log, event: RunEvent): void {
   const who = "subagent" in event && event.subagent ? `Subagent ${event.subagent}: ` : "";
@@ -29,6 +31,9 @@ export function logEvent(log: Log, event: RunEvent): void {
       return log.line(`${who}Still running after ${event.seconds} seconds: ${event.label}`);
     case "notice":
       return log.line(`${who}${event.text}`);
+    case "bisected":
+      log.group();
+      return log.line(`Bisecting: on ${event.commit.slice(0, 12)} the test ${MARKS[event.mark]}`);
     case "finished":
       return log.line(textOf(event.finish));
     case "setup_step":

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import type { Repository } from "../../git/types.ts";
 import { createQueue } from "../../queue.ts";
+import { textOf } from "../disk.ts";
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";
 
@@ -23,7 +24,10 @@ export class CensoredHistory {
   readonly #repo: Repository;
   readonly #isHidden: (path: string) => boolean;
   readonly #secret = new Set<string>();
-  readonly #copied: string[] = [];
+  /** Commits whose history is copied, as far as the edge of a shallow clone. */
+  #copied: string[] = [];
+  #edge: string | undefined;
+  readonly #packed = new Set<string>();
   readonly #inTurn = createQueue();
 
   constructor(repo: Repository, folder: string, isHidden: (path: string) => boolean) {
@@ -40,11 +44,16 @@ export class CensoredHistory {
 
   async #add(commit: string, tree: string): Promise<Censored> {
     const { git } = this.#repo;
+    const edge = textOf(join(this.#repo.gitDir, "shallow"));
+    if (edge !== this.#edge) [this.#copied, this.#edge] = [[], edge];
     const known = ["--not", ...this.#copied];
-    const [log, listing, reachable, placeholder, empty] = await Promise.all([
+    const objects = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
+    const [log, listing, inHistory, inTree, placeholder, empty] = await Promise.all([
       git(["log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-abbrev", commit, ...known]),
       git(["ls-tree", "-r", "-z", tree]),
-      git(["rev-list", "--objects", "--no-object-names", "--missing=allow-any", commit, tree, ...known]),
+      git([...objects, commit, ...known]),
+      // Apart from the history, because a partial clone may have fetched an old commit's files only now.
+      git([...objects, tree, `${commit}^{tree}`]),
       git(["hash-object", "-w", "--stdin"], { input: PLACEHOLDER }),
       git(["hash-object", "--stdin"]),
     ]);
@@ -56,10 +65,13 @@ export class CensoredHistory {
     // What a visible file holds today is no secret.
     const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
 
-    const wanted = reachable.split("\n").filter((id) => id && !this.#secret.has(id));
+    const wanted = `${inHistory}\n${inTree}`
+      .split("\n")
+      .filter((id) => id && !this.#secret.has(id) && !this.#packed.has(id));
     const input = `${[...wanted, ...shown.map(({ id }) => id), placeholder].join("\n")}\n`;
     await git(["pack-objects", "-q", "--window=0", join(this.objects, "pack/pack")], { input });
     this.#copied.push(commit);
+    for (const id of wanted) this.#packed.add(id);
     for (const id of this.#secret) this.#writePlaceholder(id);
     return {
       hiddenTracked: present.map(({ path }) => path).filter(this.#isHidden),
