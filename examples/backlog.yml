@@ -1,4 +1,5 @@
-# Each night, works through every issue labelled "errand" and every job, on several runners and under one budget.
+# Each night, errand works through every issue labelled "errand" and every job in the policy.
+# The work is spread over several runners, which share one budget.
 name: errand backlog
 
 on:
@@ -7,7 +8,7 @@ on:
 
 permissions: {}
 
-# A second plan would list the same work, with a second budget.
+# Only one run goes at a time, because a second would list the same work and spend a second budget on it.
 concurrency: { group: errand-backlog }
 
 jobs:

@@ -1,4 +1,4 @@
-# For Gitea, in .gitea/workflows/, with a model on your own server.
+# Runs errand on Gitea, with a model on your own server. Save it in .gitea/workflows/.
 name: errand
 
 on:
@@ -24,5 +24,5 @@ jobs:
         with:
           model: compatible/${{ vars.MODEL }}
           base_url: ${{ vars.MODEL_URL }}
-          # Gitea tells only a repository's administrators who may write to it.
+          # This must be an administrator's token, because Gitea shows nobody else who has write permission.
           github_token: ${{ secrets.ERRAND_TOKEN }} # zizmor: ignore[secrets-outside-env]

@@ -1,4 +1,4 @@
-# Label an issue "errand", or comment "/errand ..." on an issue or a pull request.
+# Runs errand when you label an issue "errand", or comment "/errand ..." on an issue or a pull request.
 name: errand
 
 on:
@@ -9,11 +9,12 @@ permissions: {}
 
 jobs:
   errand:
-    # This only saves starting a runner. errand itself checks the trigger and who pulled it.
+    # This condition only avoids starting a runner for nothing. errand checks the event and its author itself.
     if: github.event.label.name == 'errand' || contains(github.event.comment.body, '/errand')
-    # On the job, so that an event which the condition turns away displaces no waiting run.
+    # The group is set on the job, not the workflow, so that an unrelated event cannot cancel a waiting run.
     concurrency: { group: "errand-${{ github.event.issue.number }}" }
-    permissions: { contents: write, issues: write, pull-requests: write }
+    # The three read permissions let errand show the model a pull request's failing checks in a private repository.
+    permissions: { actions: read, checks: read, statuses: read, contents: write, issues: write, pull-requests: write }
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:

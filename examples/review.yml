@@ -1,4 +1,5 @@
-# Say "/errand ..." in a review, or in a comment on a line.
+# Has errand make the changes that you ask for with "/errand ..." in a review, or in a comment on a line.
+# To have errand write a review, use pull-request-review.yml instead.
 name: errand on reviews
 
 on:
@@ -13,12 +14,13 @@ jobs:
       github.event.pull_request.head.repo.full_name == github.repository &&
       contains(github.event.review.body || github.event.comment.body, '/errand')
     concurrency: { group: "errand-${{ github.event.pull_request.number }}" }
-    permissions: { contents: write, issues: read, pull-requests: write }
+    # "actions", "checks" and "statuses" let errand show the model the failing checks in a private repository.
+    permissions: { actions: read, checks: read, statuses: read, contents: write, issues: read, pull-requests: write }
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
-      # The default branch: "npm ci" runs outside the sandbox, so it must not run the scripts of the pull request.
-      # errand fetches the branch itself.
+      # Check out the default branch, so that no step that you add runs the pull request's code outside the sandbox.
+      # errand fetches the pull request's branch itself.
       - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.repository.default_branch }}

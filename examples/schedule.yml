@@ -1,4 +1,4 @@
-# A prompt on a schedule. Each run that changes something opens a pull request of its own.
+# Runs one prompt on a schedule. Each run that changes something opens a pull request of its own.
 name: errand monthly
 
 on:

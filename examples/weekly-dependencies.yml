@@ -1,4 +1,4 @@
-# Runs the "dependencies" job of policies/jobs.yml. It rests while its last pull request is open.
+# Runs the "dependencies" job of policies/jobs.yml. It is skipped while its last pull request is open.
 name: errand dependencies
 
 on:

@@ -1,10 +1,10 @@
-# Save as .github/errand.yml. It goes with nightly-lint.yml, the three weekly-*.yml workflows and backlog.yml.
+# Save this as .github/errand.yml. It goes with nightly-lint.yml, the three weekly-*.yml workflows and backlog.yml.
 jobs:
   lint:
     when: "! npm run lint"
     prompt: Fix the lint errors. Do not switch rules off, and do not change what the code does.
     checks: [npm run lint, npm test]
-    setup: auto # the default only with "checks: auto"
+    setup: auto # A job that names its own checks must ask for automatic set-up.
     limits: { cost: 1 }
 
   dependencies:
@@ -13,7 +13,7 @@ jobs:
       Update the outdated dependencies and the lock file, and adapt the code where they require it.
       Leave out any update that you cannot make pass, and say why.
     network:
-      allow: [packages.example.com] # your registry's host
+      allow: [packages.example.com] # Put your registry's host here.
 
   docs:
     when: git log --first-parent --since=7.days --format='%h %s' -- src | grep .
@@ -23,7 +23,7 @@ jobs:
     limits: { cost: 1, files: 10 }
 
   untested:
-    # Lists the source files that no test names. A coverage tool with a threshold does better: "! npm run coverage".
+    # This lists the source files that no test names. If you have a coverage threshold, use "! npm run coverage" instead.
     when: |
       git ls-files src | while read -r file; do
         git grep -qwF -- "$(basename "${file%.*}")" test || echo "$file"
