@@ -31,7 +31,7 @@ describe.each(NODES)("on %s", (node) => {
   test.each(Object.keys(SOURCES))("errand, installed from %s with no network, does its job", async (source) => {
     const prefix = tempDir();
     const PATH = [join(prefix, "bin"), dirname(node), process.env.PATH].join(delimiter);
-    const flags = ["--global", "--prefix", prefix, "--offline", "--cache", tempDir()];
+    const flags = ["--global", "--prefix", prefix, "--offline", "--allow-git=root", "--cache", tempDir()];
     await execa("npm", ["install", ...flags, await SOURCES[source]()], { cwd: prefix, env: { PATH } });
 
     const script = [edit("notes.txt", "one", "two"), answer("Count to two")];

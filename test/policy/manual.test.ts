@@ -53,7 +53,7 @@ test.each([
 
 test("the manual lists the built-in denials, and paths that are protected", () => {
   expect(codeIn(between("### Always denied", "### Asking"))).toEqual(Object.values(BUILT_IN_DENIALS).flat());
-  const paths = codeIn(between("| Workflows and actions", "```")).filter((code) => code !== "policy_file");
+  const paths = codeIn(between("| Workflows and actions", "\n\n")).filter((code) => code !== "policy_file");
   expect(paths.filter((path) => !protectedBy(read(""))(path))).toEqual([]);
 });
 
