@@ -14,7 +14,7 @@ import { runWithReport } from "./reports/run.ts";
 import { changedDependencies } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
 import type { SetupResult } from "./setup/types.ts";
-import type { Check, CheckJob, CheckKind, CheckPlan, CheckRun } from "./types.ts";
+import type { Check, CheckJob, CheckKind, CheckPlan, CheckRun, TestReport } from "./types.ts";
 
 export type { Limit };
 
@@ -259,7 +259,7 @@ async function openJob(settings: RunnerSettings, target: Target, job: CheckJob, 
         limit,
       );
       const ran = await runWithReport(workspace, command, { ...options, only });
-      const run = { ...judge(check, ran.result, limit), report: ran.report };
+      const run = { ...judge(check, ran.result, ran.report, limit), report: ran.report };
       // tox, `uv run`, Go and Cargo install as they run.
       const lacksNetwork = run.status === "failed" && !run.report && NO_NETWORK.test(ran.result.output.text);
       if (lacksNetwork && result && dependencies.length > 0) {
@@ -312,7 +312,7 @@ function cannotInstall(changed: string[], failure: string, automatic?: SetupResu
   return `Dependencies differ from those that ${automatic ? "set-up" : "the job"} installed (${listOf(changed)}), and ${failure}. ${fix}`;
 }
 
-function judge(check: Check, result: CommandResult, limit: Limit): CheckRun {
+function judge(check: Check, result: CommandResult, report: TestReport | undefined, limit: Limit): CheckRun {
   const { ending, exitCode, output, ms } = result;
   if (ending === "exited" && exitCode === 0) return { ...unrun(check, "passed"), ms };
   if (ending === "aborted" || (ending === "timeout" && isOver(limit))) return { ...unrun(check, "not_run"), ms };
@@ -322,8 +322,8 @@ function judge(check: Check, result: CommandResult, limit: Limit): CheckRun {
     /^\S*python[\d.]*: No module named \w+$|^error: Failed to spawn: |^Command not found: |^make.*Error 127$/m.test(
       output.text,
     );
-  const status =
-    ending === "timeout" ? "timeout" : isMissing && output.failures.length === 0 ? "not_started" : "failed";
+  const hasFailures = report?.tests.some(({ status }) => status === "failed" || status === "not_loaded");
+  const status = ending === "timeout" ? "timeout" : isMissing && !hasFailures ? "not_started" : "failed";
   return { check, status, ms, output: [output.text.trimEnd(), ...notesOf(result)].join("\n").trim(), rewrote: [] };
 }
 

@@ -50,7 +50,9 @@ function judgeCurrent(test: Test, comparison: Comparison): Finding | undefined {
   const { before, newTests, claim, changedPaths } = comparison;
   const earlier = before?.tests.get(test.id);
   if (fails(test)) {
-    if (!earlier || !fails(earlier)) return finding("new_failure", test, test.message);
+    // Among tests of one name, only the failure itself says whether it is the one that failed before.
+    const isAnother = earlier && / #\d+$/.test(test.id) && !failsAlike(earlier, test);
+    if (!earlier || !fails(earlier) || isAnother) return finding("new_failure", test, test.message);
     if (claim.mustPass) return finding("still_failing", test, test.message);
     const isEdited = test.file !== undefined && changedPaths.has(test.file) && isRewritten(earlier, test, comparison);
     return finding(isEdited ? "edited_failure" : "old_failure", test, test.message);
@@ -75,8 +77,12 @@ function hasNoPlaceBefore(test: Test, { summary, newTests }: Comparison): boolea
 }
 
 function isRewritten(earlier: Test, test: Test, comparison: Comparison): boolean {
+  return !(isSameCode(earlier, test, comparison) ?? failsAlike(earlier, test));
+}
+
+function failsAlike(earlier: Test, test: Test): boolean {
   const firstLine = ({ message = "" }: Test): string => message.trim().split("\n", 1).join("") || test.status;
-  return !(isSameCode(earlier, test, comparison) ?? hasNothingNew(firstLine(test), firstLine(earlier)));
+  return hasNothingNew(firstLine(test), firstLine(earlier));
 }
 
 /** Undefined where the changed files do not show both. */

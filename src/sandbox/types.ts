@@ -7,8 +7,6 @@ export interface Output {
   bytes: number;
   /** Whether lines were folded or left out of `text`. */
   cut: boolean;
-  /** Names of the failing tests that the output reports, free of timings, so that two runs can be compared. */
-  failures: string[];
 }
 
 export interface CommandOptions {

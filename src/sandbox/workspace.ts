@@ -14,7 +14,7 @@ const FILE_MS = 30_000;
 const SNAPSHOT_MS = 600_000;
 /** How long after a timeout or an abort a worker may stay silent, before it is ended with all that it runs. */
 const REPLY_WAIT_MS = { timeout: 6000, aborted: 2000 };
-const NO_OUTPUT = { text: "", bytes: 0, cut: false, failures: [] };
+const NO_OUTPUT = { text: "", bytes: 0, cut: false };
 const WORKER_ENDED =
   "The workspace's processes all ended, background commands too. Its files are kept, and it will be restarted.";
 

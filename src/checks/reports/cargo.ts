@@ -1,4 +1,4 @@
-import type { RawTest, Runner, Session } from "./types.ts";
+import { type RawTest, type Runner, type Runtime, type Session, UNABRIDGED } from "./types.ts";
 
 const TARGET = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([\w-]+)-[\da-f]{16}\)|Doc-tests (\S+))$/;
 const TEST = /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|FAILED|ignored)?/;
@@ -80,4 +80,22 @@ function identify(name: string, { scope, source }: Target): Omit<RawTest, "statu
   return { scope, name, guesses: [...paths.flatMap((path) => [`${path}.rs`, `${path}/mod.rs`]), source] };
 }
 
-export const cargoTest: Runner = { readOutput };
+const runtime: Runtime = {
+  files: (hooks) => ({ "cargo.sh": hooks }),
+  activate: "",
+  wrapped: {
+    programs: ["cargo"],
+    before: `case " $* " in *" test "*) case " $* " in *" -q "* | *" --quiet "*) exec bash "$reports/cargo.sh" "$@" ;; esac ;; esac`,
+  },
+};
+
+/** A quiet run names no test that passes. This keeps the full output for errand, and prints the quiet form. */
+const hook = String.raw`words=()
+for word; do [[ $word == -q || $word == --quiet ]] || words+=("$word"); done
+set -o pipefail
+cargo "${"$"}{words[@]}" 2>&1 | tee -a "$(dirname "$0")/${UNABRIDGED}" | awk '
+  /^ +(Compiling|Finished|Running|Doc-tests) / { next }
+  /^test .* \.\.\. (ok$|FAILED|ignored)/ { printf "%s", / ok$/ ? "." : / FAILED$/ ? "F" : "i"; next }
+  { print }'`;
+
+export const cargoTest: Runner = { runtime, hook, readOutput };

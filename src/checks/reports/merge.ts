@@ -6,6 +6,7 @@ import type { RawTest, Session } from "./types.ts";
 const MAX_TESTS = 200_000;
 const MAX_NAME = 1000;
 const MAX_MESSAGE = 2000;
+const RANK: Record<RawTest["status"], number> = { passed: 0, failed: 1, not_loaded: 1, skipped: 2 };
 const FOREIGN_FRAME = /^ +at .*(node:|node_modules\/|errand-reports-|<anonymous>\)$)/;
 
 /** Errors that say that a name or a module does not exist, in Python, JavaScript and Ruby. */
@@ -21,7 +22,7 @@ const MISSING_NAME = new RegExp(
 /** One report from all that ran under a command. `root` is the checkout's path, which differs between workspaces. */
 export function mergeSessions(sessions: Session[], root: string): TestReport | undefined {
   if (sessions.length === 0) return undefined;
-  const all = sessions.flatMap((session) => session.tests);
+  const all = sessions.flatMap((session) => withNamesakesSorted(session.tests));
   const local = (text: string): string => text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "");
   const ids = new Set<string>();
   const repeats = new Map<string, number>();
@@ -52,6 +53,18 @@ export function mergeSessions(sessions: Session[], root: string): TestReport | u
     tests,
     complete: all.length <= MAX_TESTS && sessions.every(({ complete }) => complete),
   };
+}
+
+/** Tests of one name are told apart only by a number, which must not depend on the order in which they ran. */
+function withNamesakesSorted(tests: RawTest[]): RawTest[] {
+  const groups = new Map<string, RawTest[]>();
+  for (const test of tests) {
+    const key = withoutTemporaries(`${test.scope ?? test.file}::${test.name.slice(0, MAX_NAME)}`);
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(test);
+  }
+  return [...groups.values()].flatMap((group) => group.sort((a, b) => RANK[a.status] - RANK[b.status]));
 }
 
 /** Leaves out of `others` the TAP and JUnit XML in which a hooked runner tells its results a second time. */

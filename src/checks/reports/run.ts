@@ -8,7 +8,7 @@ import { readEvents } from "./events.ts";
 import { hookFiles } from "./hooks.ts";
 import { mergeSessions, resolveGuesses, withoutRepeats } from "./merge.ts";
 import { RUNNERS } from "./runners.ts";
-import { CUT_SHORT, type Session } from "./types.ts";
+import { CUT_SHORT, type Session, UNABRIDGED } from "./types.ts";
 
 /** For each of the events, the output, and the XML files together. */
 const MAX_BYTES = 64 * 2 ** 20;
@@ -67,8 +67,9 @@ async function collect(workspace: Workspace, folder: string, { output, savedTo }
   const marked = (sessions: Session[], isCut: boolean): Session[] =>
     isCut && sessions.length > 0 ? [...sessions, CUT_SHORT] : sessions;
 
-  const [events, printed, xml] = await Promise.all([
+  const [events, unabridged, printed, xml] = await Promise.all([
     textOf(join(folder, "events")),
+    textOf(join(folder, UNABRIDGED)),
     savedTo ? textOf(savedTo) : { text: output.text, isCut: output.cut },
     printedBy(
       `find . ${quoted(workspace.temp)} \\( -name node_modules -o -name .git \\) -prune -o -type f -iname '*.xml' -newer ${quoted(join(folder, "activate"))} ` +
@@ -76,11 +77,11 @@ async function collect(workspace: Workspace, folder: string, { output, savedTo }
     ),
   ]);
   const hooked = marked(readEvents(events.text.split("\n")), events.isCut);
-  const lines = stripVTControlCharacters(printed.text).split(/\r?\n/);
+  const lines = stripVTControlCharacters(`${printed.text}\n${unabridged.text}`).split(/\r?\n/);
   const fromOutput = RUNNERS.flatMap((runner) => ("readOutput" in runner ? runner.readOutput(lines) : []));
   const fromXml = xml.text ? xml.text.split("\0").flatMap((await import("./junit.ts")).readJunit) : [];
   const others = [
-    ...marked(withoutRepeats(hooked, fromOutput, workspace.root), printed.isCut),
+    ...marked(withoutRepeats(hooked, fromOutput, workspace.root), printed.isCut || unabridged.isCut),
     ...marked(withoutRepeats([...hooked, ...fromOutput], fromXml, workspace.root), xml.isCut),
   ];
   const unplaced = others.flatMap(({ tests }) => tests).filter(({ guesses }) => guesses);

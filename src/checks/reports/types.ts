@@ -3,6 +3,9 @@ import type { TestResult } from "../types.ts";
 /** The variables that load hooks, each with its separator. A runner that starts takes errand's entries out of them. */
 export const VARIABLES = { PATH: ":", PYTHONPATH: ":", NODE_OPTIONS: " ", SPEC_OPTS: " " };
 
+/** The file in which a wrapper keeps output that the check was told not to print. */
+export const UNABRIDGED = "unabridged";
+
 /** A test as its runner gave it, before it has an id. */
 export interface RawTest {
   name: string;
@@ -38,5 +41,5 @@ export interface Runtime {
   wrapped?: { programs: string[]; before?: string };
 }
 
-/** A runner either reports from inside its process, or is read from what the command printed. */
+/** A runner reports from inside its process, or is read from what the command printed, perhaps with a wrapper's help. */
 export type Runner = { runtime: Runtime; hook: string } | { readOutput(lines: string[]): Session[] };

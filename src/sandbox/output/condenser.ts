@@ -8,7 +8,6 @@ import { sizeOf, type Row, readRows } from "./rows.ts";
 import { createSampler } from "./sampler.ts";
 import { PASSED, TOTALS } from "./patterns.ts";
 
-const MAX_FAILURE_NAMES = 2000;
 /** Code up to this size is shown whole. Of more, the model gets an unbroken start, about as long as read_file's. */
 const WHOLE_CODE = 32_000;
 const START_OF_CODE = 16_000;
@@ -35,20 +34,19 @@ export function createCondenser(limit = 10_000, isReading = false): Condenser {
     },
     finish() {
       const rows = readRows(sampler.pieces());
-      const report = findFailures(rows);
-      const failures = report.failures.slice(0, MAX_FAILURE_NAMES).map(({ name }) => name);
-      const shown = condense(rows, report, limit, isReading);
+      const shown = condense(rows, limit, isReading);
       const cut = shown.some((row) => row.cut);
       const text = shown.map((row) => row.text).join("\n");
-      return { text: cut ? `${text}\n[cut from ${formatCount(bytes)} bytes]` : text + ending, bytes, cut, failures };
+      return { text: cut ? `${text}\n[cut from ${formatCount(bytes)} bytes]` : text + ending, bytes, cut };
     },
   };
 }
 
 /** Each step loses more than the one before, so it is taken only when the text is still too long. */
-function condense(printed: Row[], report: FailureReport, limit: number, isReading: boolean): Row[] {
+function condense(printed: Row[], limit: number, isReading: boolean): Row[] {
   const tree = sizeOf(printed) > limit / 10 && compactTree(printed, limit / 2);
   if (tree) return tree;
+  const report = findFailures(printed);
   const rows = unpadNumbers(printed);
   const isLong = sizeOf(rows) > limit;
   // A diff or a document may hold lines that look like test results.

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { readEvents } from "../../../src/checks/reports/events.ts";
 import { readJunit } from "../../../src/checks/reports/junit.ts";
 import { mergeSessions } from "../../../src/checks/reports/merge.ts";
+import { decide } from "../../../src/proof/verdict.ts";
 import { MODES } from "../../sandbox/fixture.ts";
+import { lacks } from "../../support/needs.ts";
 import { project } from "./fixture.ts";
 
 const XML = `<?xml version="1.0"?><testsuites><testsuite name="all">
@@ -59,4 +61,39 @@ test("20,000 tests of one name get ids that are unique, and free of temporary pa
   const ids = mergeSessions(readJunit(xml), "/repo").tests.map(({ id }) => id);
   expect(new Set(ids).size).toBe(20_000);
   expect(ids.slice(0, 2)).toEqual(["reads <tmp>/a.js", "reads <tmp>/a.js #2"]);
+});
+
+test("tests of one name keep their ids in any order, and one that fails in another way is a new failure", () => {
+  const check = { kind: "test", name: "test" };
+  const run = (...messages) => {
+    const tests = messages.map((message) => ({ name: "adds", status: message ? "failed" : "passed", message }));
+    const report = mergeSessions([{ runner: "any", tests, complete: true }], "/repo");
+    return { check, status: "failed", output: "", rewrote: [], report };
+  };
+  const change = { paths: ["a.js"], touchesCode: true, tests: [], settings: [] };
+  const rulesOn = (after) =>
+    decide({
+      claim: { kind: "refactor" },
+      change,
+      checks: [{ before: run("", "1 is not 2"), change: after }],
+      skipped: [],
+      obstacles: [],
+    }).findings.map(({ rule }) => rule);
+  expect(rulesOn(run("1 is not 2", ""))).toEqual(["old_failure"]);
+  expect(rulesOn(run("no such file", ""))).toEqual(["new_failure"]);
+});
+
+test.skipIf(lacks("cargo"))("cargo test -q gives a report, and stays quiet", async () => {
+  const { check } = await project(
+    {
+      "Cargo.toml": '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+      "src/lib.rs": '#[test]\nfn adds() {}\n#[test]\nfn fails() { panic!("wrong sum") }\n',
+    },
+    { sandbox: "off" },
+  );
+  const { statuses, output, exitCode, report } = await check("cargo test -q -- --test-threads 1");
+  expect(statuses).toEqual({ "sum::adds": "passed", "sum::fails": "failed" });
+  expect([exitCode, report.complete]).toEqual([101, true]);
+  expect(output).toMatch(/running 2 tests\n\.F\n[^]*wrong sum/);
+  expect(output).not.toMatch(/Compiling|adds/);
 });

@@ -3,12 +3,21 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createCondenser } from "../../../src/sandbox/output/condenser.ts";
+import { findFailures } from "../../../src/sandbox/output/failures.ts";
+import { readRows } from "../../../src/sandbox/output/rows.ts";
+import { createSampler } from "../../../src/sandbox/output/sampler.ts";
 import { DATA, lacks } from "../../support/needs.ts";
 
 function condense(text, limit?) {
   const condenser = createCondenser(limit);
   condenser.write(Buffer.from(text));
   return condenser.finish();
+}
+
+function failuresIn(text) {
+  const sampler = createSampler();
+  sampler.write(Buffer.from(text));
+  return findFailures(readRows(sampler.pieces())).failures.map(({ name }) => name);
 }
 
 const lines = (count, render) => Array.from({ length: count }, (_, index) => `${render(index + 1)}\n`).join("");
@@ -31,7 +40,7 @@ describe("output within the limit", () => {
       "",
       "\n\n",
     ]) {
-      expect(condense(text)).toEqual({ text, bytes: text.length, cut: false, failures: [] });
+      expect(condense(text)).toEqual({ text, bytes: text.length, cut: false });
     }
   });
 
@@ -100,7 +109,8 @@ describe("output over the limit", () => {
     }
     expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(4e6);
     const output = condenser.finish();
-    expect(output).toMatchObject({ bytes: rounds * filler.length + 65, failures: ["TestRefund"] });
+    expect(output).toMatchObject({ bytes: rounds * filler.length + 65 });
+    expect(output.text).toContain("TestRefund");
     expect(output.text).toContain("got 1, want 2");
     expect(output.text).not.toContain("!");
   });
@@ -114,10 +124,9 @@ describe("output over the limit", () => {
     }
   });
 
-  test("lists every failure for the proof, and says how many the model does not get in detail", () => {
-    const { text, failures } = condense(
-      lines(300, (index) => `✖ case ${word(index)} (${index}.5ms)\n  Error: broke in a long way`),
-    );
+  test("says how many failures the model does not get in detail", () => {
+    const printed = lines(300, (index) => `✖ case ${word(index)} (${index}.5ms)\n  Error: broke in a long way`);
+    const [{ text }, failures] = [condense(printed), failuresIn(printed)];
     expect(failures).toHaveLength(300);
     expect(failures[299]).toBe("case jgg");
     expect(text).toContain("[280 more failures]");
@@ -163,7 +172,7 @@ test.each([
   ["TAP, without expected failures", "not ok 1 - later # TODO\nnot ok 2 - now\n", ["now"]],
   ["two tests of one name", "✖ works\n  Error: one\n✖ works\n  Error: two\n", ["works", "works (2)"]],
   ["nothing in a passing run", "✔ reports an error\nok 1 - FAIL is parsed\n0 failed\n", []],
-])("names the failures of %s", (_name, printed, names) => expect(condense(printed).failures).toEqual(names));
+])("names the failures of %s", (_name, printed, names) => expect(failuresIn(printed)).toEqual(names));
 
 test("gives the same result wherever the stream is split, and stays near its limit", () => {
   const piece = fc.constantFrom(
