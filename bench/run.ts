@@ -1,4 +1,5 @@
 // npm run bench -- [peers] [scale] [--agents errand,pi] [--measures speed,repair] [--runs 5] [--reuse] [--write]
+// npm run bench -- commits FOLDER... [--commits 8] [--fixes 2] [--reuse] [--write]
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -11,6 +12,8 @@ const { values, positionals } = parseArgs({
     agents: { type: "string" },
     measures: { type: "string" },
     runs: { type: "string", default: "5" },
+    commits: { type: "string", default: "8" },
+    fixes: { type: "string", default: "2" },
     reuse: { type: "boolean" },
     write: { type: "boolean" },
   },
@@ -25,7 +28,13 @@ const options = {
   runs: Number(values.runs),
   reuse: values.reuse,
 };
-const wanted = (part) => positionals.length === 0 || positionals.includes(part);
+const folders = positionals[0] === "commits" ? positionals.slice(1) : undefined;
+const wanted = (part) => !folders && (positionals.length === 0 || positionals.includes(part));
+const counts = { commits: Number(values.commits), fixes: Number(values.fixes) };
+if (folders?.length === 0 || !Object.values(counts).every((count) => Number.isInteger(count) && count >= 0)) {
+  console.error("Usage: npm run bench -- commits FOLDER... [--commits 8] [--fixes 2]");
+  process.exit(2);
+}
 
 /** Prints a table, and with --write puts it between its markers in the docs. */
 function publish(part, table) {
@@ -50,3 +59,7 @@ if (wanted("peers")) {
   if (values.write) writeFileSync(join(ROOT, "docs/images/benchmarks.svg"), chart(results));
 }
 if (wanted("scale")) publish("scale", await (await import("./scale.ts")).scaleTable(options));
+if (folders) {
+  const { commitsTable } = await import("./commits/replay.ts");
+  publish("commits", await commitsTable(folders, { ...options, ...counts }));
+}

@@ -1,13 +1,15 @@
 // The action and the command line, phase by phase, at a usual size and at ten times that.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { openRepository } from "../src/git/repository.ts";
 import { startScenario } from "../test/support/action.ts";
 import { bash, call, edit, read, startModelServer, write } from "../test/support/model-server.ts";
 import { DIST } from "../test/support/needs.ts";
-import { git, makeRepo, removeTempDirs, tempDir } from "../test/support/repo.ts";
+import { commitFiles, git, makeRepo, removeTempDirs, tempDir } from "../test/support/repo.ts";
+import { goalFor, trial } from "./commits/trial.ts";
 import { WORK, figure, median, now, sh, table } from "./machine.ts";
 
 const POLICY = "checks: ['true']\nlimits: { steps: 2000, files: 1000, tokens: 1000000000 }\n";
@@ -63,10 +65,40 @@ export async function scaleTable({ runs, measures }) {
       ]);
     }
   }
-  return table([
-    ["Milliseconds", "To first request", "Steps", "Gather and prove", "Deliver and clean up", "In all"],
-    ...rows,
-  ]);
+  const head = ["Milliseconds", "To first request", "Steps", "Gather and prove", "Deliver and clean up", "In all"];
+  const wantsTests = !measures || measures.includes("tests");
+  return [table([head, ...rows]), ...(wantsTests ? [await verdictTable(runs)] : [])].join("\n\n");
+}
+
+/** A fix with one new test, in a suite of 1,000 tests a file. */
+async function verdictTable(runs) {
+  const suite = (count) =>
+    `const assert = require("assert"), test = require("node:test"), add = require("../add.js");\n${lines(count, (n) => `test("adds ${n}", () => assert.equal(add(${n}, ${n < 1000 ? 0 : 1}), ${n < 1000 ? n : n + 1}));\n`).join("")}`;
+  const rows = [];
+  for (const size of [2000, 20_000]) {
+    console.error(`${figure(size)} tests`);
+    const source = makeRepo(
+      {
+        ...Object.fromEntries(lines(size / 1000, (n) => [`test/${n}.test.js`, suite(1000)])),
+        "add.js": "module.exports = (a, b) => a - b;\n",
+        ".github/errand.yml": "checks: [node --test]\nsetup: []\n",
+      },
+      join(mkdtempSync(join(WORK, "suite-")), "repo"),
+    );
+    const parent = git(source, "rev-parse", "HEAD");
+    const fix = commitFiles(source, { "add.js": "module.exports = (a, b) => a + b;\n", "test/0.test.js": suite(1001) });
+    const repo = await openRepository(source, dirname(source));
+    const finish = { outcome: "done", kind: "fix", title: "Fix add" };
+    const tries = [];
+    for (let run = 0; run < Math.min(runs, 3); run++) {
+      const { result, plainMs, verdictMs } = await trial(repo, { parent, finish }, fix, { plain: true });
+      if (result.conclusion !== "verified") throw new Error(`The run concluded ${result.conclusion}.`);
+      tries.push([plainMs, verdictMs, goalFor(plainMs)]);
+    }
+    rmSync(dirname(source), { recursive: true });
+    rows.push([`${figure(size)} tests`, ...tries[0].map((_, at) => figure(median(tries.map((times) => times[at]))))]);
+  }
+  return table([["Milliseconds", "Plain run", "Last reply to verdict", "Goal"], ...rows]);
 }
 
 function repositoryFor(name, files = () => ({ "README.md": "# Small\n" })) {
