@@ -8,7 +8,7 @@ import { changedDependencies } from "./dependencies.ts";
 const MOST_LAYERS = 7;
 const NOT_STARTED: CommandResult = {
   ending: "aborted",
-  output: { text: "", bytes: 0, cut: false, failures: [] },
+  output: { text: "", bytes: 0, cut: false },
   refusedHosts: [],
   ms: 0,
 };
