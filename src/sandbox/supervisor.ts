@@ -44,7 +44,8 @@ export class Supervisor {
   }
 
   live(): Promise<Live> {
-    const next = this.#live.then(async (last) => {
+    const earlier = this.#live;
+    const next = earlier.then(async (last) => {
       if (this.#isClosed) throw new Error("The workspace is closed.");
       if (last?.connection.isAlive) return last;
       await last?.connection.close();
@@ -54,7 +55,8 @@ export class Supervisor {
       if (layout) live.connection.call("prepare", { layout, fresh: false }).catch(() => {});
       return live;
     });
-    this.#live = next.catch(() => undefined);
+    // A call that is turned away must not lose the worker that `close` has to end.
+    this.#live = next.catch(() => earlier);
     return next;
   }
 

@@ -13,6 +13,7 @@ import type { EvalTask } from "../../../report/scores.ts";
 import { oneLine } from "../../../report/text.ts";
 import { workspaceSettings } from "../../../run/settings.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";
+import { clipLine } from "../../../text.ts";
 import { type PastProject, type Project, openPast } from "./project.ts";
 
 /** Why a commit is no task. `isBroken`: its tests did not run, which may be this machine's fault and may change. */
@@ -144,8 +145,8 @@ export class Judge {
   }
 
   #whyNothingPasses([run]: CheckRun[]): string {
-    const last = run?.status === "timeout" ? "It timed out." : (run?.output.split("\n").at(-1) ?? "");
-    return `No test passes on it here. ${this.#notices[0] ?? `\`${run?.check.name}\`: ${last}`}`;
+    const output = run?.status === "timeout" ? "It timed out." : clipLine(oneLine(run?.output ?? "", 20_000), 300);
+    return `No test passes on it here. ${this.#notices[0] ?? `\`${run?.check.name}\`: ${output}`}`;
   }
 }
 
