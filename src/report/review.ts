@@ -42,7 +42,8 @@ export function renderReview(result: Result, review: Review, delivery: Delivery,
   const unproved = findings.filter(({ proof }) => !proof);
   const inSummary = proved.filter((finding) => !inline.includes(finding));
   const isOpen = proved.length > 0 || earlier.some(({ state }) => state === "open");
-  const icon = isOpen ? "❌" : result.conclusion === "reviewed" ? "✅" : "⏸️";
+  const isDoubtful = unproved.length > 0 || checks.some(({ status, isOld }) => status === "failed" && !isOld);
+  const icon = isOpen ? "❌" : result.conclusion !== "reviewed" ? "⏸️" : isDoubtful ? "⚠️" : "✅";
   const states = { fixed: "✅ Fixed", open: "❌ Still failing", unclear: "⚠️ Its test no longer runs" };
   const { spend, ms } = result;
 
@@ -92,10 +93,11 @@ export function renderReview(result: Result, review: Review, delivery: Delivery,
   return fit(render, limit);
 }
 
-/** One plain sentence. */
-export function summarizeReview({ findings, earlier, commit, since, files, unread }: Review): string {
+/** One plain sentence. `now` names what was reviewed. */
+export function summarizeReview(review: Review, now = review.commit.slice(0, 7)): string {
+  const { findings, earlier, since, files, unread } = review;
   const proved = findings.filter(({ proof }) => proof).length;
-  const [now, then] = [commit.slice(0, 7), since?.slice(0, 7)];
+  const then = since?.slice(0, 7);
   if (then && files === 0)
     return then === now ? `errand has reviewed ${now} already.` : `${now} has nothing new to read since ${then}.`;
   if (proved === 0 && files > 0 && unread.length === files) return `errand did not finish reviewing ${now}.`;

@@ -71,7 +71,9 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     onNotice,
     onSetupStep,
   });
-  const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose: "work" } as const;
+  // Without a sandbox, the work is done in the checkout itself, which a job that only reports must leave alone.
+  const purpose = changesFiles(setup.job) || session.workspaces.sandboxed ? "work" : "scratch";
+  const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose } as const;
   const [{ runner, workspaces, commands: checks }, workspace, instructions, paths, job] = await Promise.all([
     starting,
     starting.then((started) => started.workspaces.open(work)),

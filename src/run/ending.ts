@@ -70,7 +70,7 @@ function causesOf({ stop, gated }: Ending, events: EventSummary, policy: Policy)
 
   const { outcome } = events.finish;
   if (gated.change && outcome === "question") causes.partial ??= "The model needs an answer before it can go on.";
-  if (gated.change && outcome === "gave_up") causes.partial ??= "The model gave up.";
+  if ((gated.change ?? events.review) && outcome === "gave_up") causes.partial ??= "The model gave up.";
   if (gated.change || outcome === "answer" || outcome === "question") return causes;
   if (gated.leftOut.length > 0) {
     causes.blocked = `Only protected files were changed: ${gated.leftOut.join(", ")}. To allow that, list them under "files.unprotect" in ${policy.file}, or take them out of "files.protect".`;

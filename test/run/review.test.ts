@@ -180,11 +180,15 @@ fs.writeFileSync("slug.js", old);`,
     const off = await asked([], "/errand review", { inputs: { sandbox: "off" } });
     expect(off.outputs).toMatchObject({ conclusion: "error", summary: expect.stringContaining("needs the sandbox") });
 
-    const run = await asked([bash('echo "[$GRANTED]"; cat slug.js'), finish], "/errand Review\nMind the spaces.", {
-      env: { GRANTED: "yes" },
-    });
+    const run = await asked(
+      [bash('echo "[$GRANTED]"; cat slug.js; git show ' + `${github.tip("main")}:slug.js`), finish],
+      "/errand Review\nMind the spaces.",
+      {
+        env: { GRANTED: "yes" },
+      },
+    );
     expect(run.requests[0].raw, run.log).toMatch(/There is no network[^]*Mind the spaces/);
-    expect(resultsIn(run)[0]).toMatch(/^\[\][^]*const dashed/);
+    expect(resultsIn(run)[0]).toMatch(/^\[\][^]*const dashed[^]*return text/);
     expect(visibleLines(github.reviews[0])).toEqual([
       expect.stringContaining("found no bug"),
       expect.stringContaining("tokens in"),

@@ -102,7 +102,11 @@ function render({ review: found, reason, spend, transcriptFile }: Result, paint:
   if (!found) return printable(reason ?? "");
   const list = (paths: string[]): string => firstFew(paths, 20, (path) => visible(displayPath(path))).join(", ");
   const summary = [
-    [paint("bold", summarizeReview(found)), describeChecks(found, visible), ...describeUnread(found, list)].join(" "),
+    [
+      paint("bold", summarizeReview(found, `the changes since ${found.base.slice(0, 7)}`)),
+      describeChecks(found, visible),
+      ...describeUnread(found, list),
+    ].join(" "),
     reason && printable(reason),
     paint(
       "dim",

@@ -32,11 +32,15 @@ const MAX_LISTED = 200;
 
 const finish = defineTool({
   name: FINISH,
-  description: "End your review of what you were shown. Only findings are posted.",
-  args: { outcome: z.optional(z.string()), title: z.optional(z.string()), body: z.optional(z.string()) },
+  description: "End your review of what you were shown. Only findings are posted. gave_up: you could not review it.",
+  args: {
+    outcome: z.optional(z.enum(["done", "answer", "gave_up"])),
+    title: z.optional(z.string()),
+    body: z.optional(z.string()),
+  },
   label: () => "Finish",
-  async run({ body }, { emit }) {
-    emit({ type: "finished", finish: { outcome: "done", body } });
+  async run({ outcome = "done", body }, { emit }) {
+    emit({ type: "finished", finish: { outcome, body } });
     return "Finished.";
   },
 });
@@ -96,7 +100,7 @@ async function review(context: RunContext, task: Task, clock: Clock): Promise<En
     const more = left.length > 0 && `Call finish when you are done with this part. ${left.length} more files follow.`;
     const text = [...introduction, part.text.trim(), more].filter(Boolean).join("\n\n");
     stop = await conversation.send(setup.redactor.redactHeld(text), clock, { images });
-    if (stop.kind !== "answered") break;
+    if (stop.kind !== "answered" || context.events().finish.outcome === "gave_up") break;
     update({ unread: (unread = left) });
     [introduction, images] = [["## The next part of the diff"], undefined];
   }
