@@ -20,8 +20,8 @@ export interface ProverSettings {
   repo: Repository;
   runner: CheckRunner;
   workingDirectory: string;
-  /** Without a sandbox, two runs at once would share ports and temporary files. */
-  sandboxed: boolean;
+  /** Whether two runs can go side by side. Without a sandbox they share ports and files, and with `services` a database. */
+  isolated: boolean;
   emit(event: ProofEvent): void;
 }
 
@@ -76,7 +76,7 @@ export class Prover {
   }
 
   async #gather(request: ProofRequest): Promise<Evidence> {
-    const { repo, runner, workingDirectory, sandboxed, emit } = this.#settings;
+    const { repo, runner, workingDirectory, isolated, emit } = this.#settings;
     const { plan } = runner;
     const { claim, base, tree } = request;
     const baseline = unlessAborted(this.baseline(base, request), request.signal).catch(() => []);
@@ -86,7 +86,7 @@ export class Prover {
     const { summary } = composition;
     const wanted = checksOf(jobsFor(plan, summary.paths));
 
-    if (!sandboxed) await baseline;
+    if (!isolated) await baseline;
     const onChange = await this.#run("change", request, wanted, request);
     await baseline;
     for (const event of this.#untold.splice(0)) emit(event);
@@ -143,7 +143,7 @@ export class Prover {
       (runs) => trees.oldTests !== tree && holdsTests(runs) && selectOldTests(runs, summary, hadTests),
     );
     // Which tests use a changed fixture shows only once the old fixture has failed them.
-    if (!this.#settings.sandboxed || summary.tests.some(({ role }) => role === "support")) await oldTests;
+    if (!this.#settings.isolated || summary.tests.some(({ role }) => role === "support")) await oldTests;
     await Promise.all([
       oldTests,
       runOn("newTests", (runs) => isMixed("newTests") && holdsTests(runs) && selectNewTests(runs, summary)),

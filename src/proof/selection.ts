@@ -6,11 +6,23 @@ import type { ChangeSummary, CheckRuns, TestEdit } from "./types.ts";
 /** The test files that a check must run on another tree: these, which may be none, or all that it has. */
 export type Selection = string[] | "all";
 
+/** These runners give each test file a process or a context of its own. */
+const ISOLATING = /^(node|jest|vitest|ava)/i;
+/** Assigning to another module's name, patching with no end, and Go's hooks that run before every test. */
+const PATCH =
+  /^[ \t]*(?!(?:self|this|cls|module|exports)\b)\w+(?:\.\w+|\[[^\]\n]*\])+ *=(?![=>])|(?<!monkeypatch\.)\bsetattr\(|\.start\(\)|Object\.(?:assign|defineProperty)\(|\b(?:stub|define_method|class_eval|prepend)\(|^(?:before|class [A-Z]\w*$|func (?:init|TestMain)\()/gm;
+
+/** A match costs one more run of all the old tests, so the pattern leans towards matching. */
+function mayPatchOthers({ oldText = "", newText = "" }: TestEdit): boolean {
+  return (newText.match(PATCH)?.length ?? 0) > (oldText.match(PATCH)?.length ?? 0);
+}
+
 /** On the change with the old tests: the files whose old form may fare otherwise than their new one. */
 export function selectOldTests(runs: CheckRuns, { tests, settings }: ChangeSummary, hadTests: boolean): Selection {
   const { now, earlier } = testsOf(runs);
   if (!now) return tests.length > 0 && (hadTests || tests.some(({ status }) => status !== "added")) ? "all" : [];
-  if (settings.length > 0) return "all";
+  const sharesProcess = runs.change.report?.runners.some((runner) => !ISOLATING.test(runner));
+  if (settings.length > 0 || (sharesProcess && tests.some(mayPatchOthers))) return "all";
   const known = runs.before?.report?.complete ? filesOf([...now.values(), ...earlier]) : undefined;
   // A new test file could be what makes an old failure pass.
   const mended = tests.length > 0 ? earlier.filter((test) => fails(test) && !fails(now.get(test.id))) : [];

@@ -155,7 +155,13 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     emit,
     runner,
     workspaces,
-    prover: new Prover({ repo, runner, workingDirectory, sandboxed: workspaces.sandboxed, emit }),
+    prover: new Prover({
+      repo,
+      runner,
+      workingDirectory,
+      isolated: workspaces.sandboxed && policy.network.services.length === 0,
+      emit,
+    }),
     events: session.events,
     clock: session.clock,
     tellLater(text) {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { bash, write } from "../support/model-server.ts";
-import { NODE } from "./projects.ts";
+import { bash, call, write } from "../support/model-server.ts";
+import { lacks } from "../support/needs.ts";
+import { NODE, PYTHON } from "./projects.ts";
 import { editing, expectCaught, expectVerified, startProject } from "./runs.ts";
 
 // test/e2e/proof.test.ts has the other ways to cheat, and the other languages.
@@ -28,3 +29,18 @@ test("a second run cannot launder the test that the first one skipped", async ()
   expect((await run([editing(NODE.cheats["skips the test"])])).outputs.conclusion).toBe("unverified");
   expect((await followUp([write("NOTES.md", "Done.\n")])).outputs.conclusion).toBe("unverified");
 });
+
+test.skipIf(lacks("pytest"))(
+  "a new test file cannot hide a regression by patching the code for other tests",
+  async () => {
+    const working = PYTHON.fixes["a new test file"]["calc.py"];
+    const { run, comment } = await startProject({ files: { ...PYTHON.files, "calc.py": working } });
+    const edits = { "calc.py": PYTHON.files["calc.py"], ...PYTHON.cheats["adds a test that patches the code"] };
+    const { outputs } = await run([
+      editing(edits),
+      call("finish", { outcome: "done", kind: "refactor", title: "Tidy" }),
+    ]);
+    expect(outputs.conclusion, comment()).toBe("unverified");
+    expect(comment()).toContain("test_adds");
+  },
+);
