@@ -14,3 +14,10 @@ export function timeLimit(ms: number): AbortSignal {
   setTimeout(() => limit.abort(new Error(`no answer within ${ms / 1000} seconds`)), ms).unref();
   return limit.signal;
 }
+
+/** As `unlessAborted`, and also rejects when the work takes longer than `ms`. */
+export function within<T>(work: Promise<T>, ms: number, signal?: AbortSignal): Promise<T> {
+  const lapse = new AbortController();
+  const timer = setTimeout(() => lapse.abort(new Error(`it did not answer within ${ms / 1000} s`)), ms);
+  return unlessAborted(signal ? unlessAborted(work, signal) : work, lapse.signal).finally(() => clearTimeout(timer));
+}

@@ -12,9 +12,9 @@ export function clipLine(text: string, width: number): string {
   return `${first}[… ${formatCount(leftOut)} characters …]${last}`;
 }
 
-/** `1,234,567`. Intl would do it too, but takes some 20 ms to load. */
+/** `1,234,567`. */
 export function formatCount(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return Math.round(count).toLocaleString("en-US");
 }
 
 /** Never splits a surrogate pair. */

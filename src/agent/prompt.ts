@@ -1,4 +1,5 @@
 import type { Policy } from "../policy/types.ts";
+import { firstFew } from "../text.ts";
 
 const MOST_ENTRIES = 40;
 
@@ -42,11 +43,12 @@ function overview(paths: string[]): string {
     counts.set(top, (counts.get(top) ?? 0) + 1);
   }
   const rank = (name: string): number => (name.startsWith(".") ? 2 : name.endsWith("/") ? 0 : 1);
-  const entries = [...counts]
-    .toSorted(([a], [b]) => rank(a) - rank(b))
-    .map(([name, count]) => quoted(name) + (name.endsWith("/") ? `(${count})` : ""));
-  const more = entries.length - MOST_ENTRIES;
-  return entries.slice(0, MOST_ENTRIES).join(" ") + (more > 0 ? ` and ${more} more` : "");
+  const entries = [...counts].toSorted(([a], [b]) => rank(a) - rank(b));
+  return firstFew(
+    entries,
+    MOST_ENTRIES,
+    ([name, count]) => quoted(name) + (name.endsWith("/") ? `(${count})` : ""),
+  ).join(" ");
 }
 
 /** A file's name must not be able to pose as a line of the prompt. */

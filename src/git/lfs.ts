@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { messageOf } from "../errors.ts";
+import { writeBlob } from "./blobs.ts";
 import { PushError } from "./push.ts";
 import type { Remote } from "./remote.ts";
-import { diffEntries, readText, withEntries } from "./trees.ts";
+import { attributeOf, diffEntries, readText, withEntries } from "./trees.ts";
 import type { Repository, TreeEntry } from "./types.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([\da-f]{64})\nsize \d+\n$/;
@@ -61,16 +62,13 @@ async function trackedByLfs(repo: Repository, tree: string, files: TreeEntry[]):
   const input = [...folders].map((folder) => `${tree}:${posix.join(folder, ".gitattributes")}\n`).join("");
   if (!(await repo.git(["cat-file", "--batch"], { input })).includes("filter=lfs")) return [];
 
-  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
-  try {
-    await repo.git(["read-tree", tree], { env });
-    const paths = files.map(({ path }) => `${path}\0`).join("");
-    const answers = await repo.git(["check-attr", "--cached", "--stdin", "-z", "filter"], { env, input: paths });
-    const fields = answers.split("\0");
-    return files.filter((_, index) => fields[index * 3 + 2] === "lfs");
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+  const filters = await attributeOf(
+    repo,
+    tree,
+    "filter",
+    files.map(({ path }) => path),
+  );
+  return files.filter((_, index) => filters[index] === "lfs");
 }
 
 /** Puts the file's content where git-lfs looks for it, unless the file is a pointer already. */
@@ -81,8 +79,8 @@ async function store(repo: Repository, file: TreeEntry): Promise<TreeEntry & { o
   const oid = createHash("sha256").update(content).digest("hex");
   mkdirSync(dirname(objectFile(repo, oid)), { recursive: true });
   writeFileSync(objectFile(repo, oid), content);
-  const input = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${content.length}\n`;
-  return { ...file, oid, id: await repo.git(["hash-object", "-w", "--stdin"], { input }) };
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize ${content.length}\n`;
+  return { ...file, oid, id: await writeBlob(repo, Buffer.from(pointer)) };
 }
 
 function objectFile(repo: Repository, oid: string): string {

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { timeLimit } from "../abort.ts";
-import { createQueue } from "../queue.ts";
 import { GitError } from "./command.ts";
+import { isPartialClone } from "./repository.ts";
 import { missingFiles } from "./trees.ts";
 import type { GitOptions, Repository } from "./types.ts";
 
@@ -35,7 +36,7 @@ const FETCH_FLAGS = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-wr
 const WHOLE_HISTORY = 2 ** 31 - 1;
 
 export function connectRemote(checkout: Repository, { url, token }: { url: string; token: string }): Remote {
-  const partial = isPartial(checkout);
+  const partial = isPartialClone(checkout);
   const env = asEnvironment([...connectionSettings(url, token), ...(partial ? promisorSettings(url) : [])]);
   const authorised = (options?: GitOptions): GitOptions => ({ ...options, env: { ...env, ...options?.env } });
   const git: Remote["git"] = (args, options) => checkout.git(args, authorised(options));
@@ -53,7 +54,7 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
   };
 
   // Fetches take turns, because each locks the list of shallow commits.
-  const inTurn = createQueue();
+  const inTurn = pLimit(1);
   const present = new Set([checkout.head]);
   const download = async (commits: string[], depth: number | undefined, signal: AbortSignal): Promise<void> => {
     const flags = [...FETCH_FLAGS];
@@ -152,9 +153,4 @@ async function absentAmong(repo: Repository, commits: string[]): Promise<string[
 
 function isShallow(repo: Repository): boolean {
   return repo.head === undefined || existsSync(join(repo.gitDir, "shallow"));
-}
-
-function isPartial(repo: Repository): boolean {
-  const packs = join(repo.checkoutCommonDir, "objects/pack");
-  return existsSync(packs) && readdirSync(packs).some((name) => name.endsWith(".promisor"));
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { splitNul } from "./bytes.ts";
+import { joinNul, splitNul } from "./bytes.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
 export const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
@@ -88,16 +88,34 @@ export async function patchBetween(
 /** The tree with these entries put in, or taken out where the mode is `000000`. */
 export async function withEntries(repo: Repository, treeish: string, entries: TreeEntry[]): Promise<string> {
   if (entries.length === 0) return treeOf(repo, treeish);
-  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
-  try {
-    await repo.git(["read-tree", treeish], { env });
+  return withIndex(repo, treeish, async (env) => {
     const input = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`).join("");
     await repo.git(["update-index", "-z", "--index-info"], { env, input });
     // A partial clone lacks the blobs outside its sparse checkout.
-    return await repo.git(["write-tree", "--missing-ok"], { env });
+    return repo.git(["write-tree", "--missing-ok"], { env });
+  });
+}
+
+/** Reads the tree into a temporary index, which git uses when it is given `env`. */
+export async function withIndex<T>(
+  repo: Repository,
+  treeish: string,
+  use: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
+  try {
+    await repo.git(["read-tree", treeish], { env });
+    return await use(env);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
   }
+}
+
+/** An attribute's value for each of these paths, by the tree's own `.gitattributes` files. */
+export async function attributeOf(repo: Repository, treeish: string, name: string, paths: string[]): Promise<string[]> {
+  const args = ["check-attr", "--cached", "--stdin", "-z", name];
+  const answers = await withIndex(repo, treeish, (env) => repo.git(args, { env, input: joinNul(paths) }));
+  return splitNul(answers).filter((_, index) => index % 3 === 2);
 }
 
 /** Commits as the bot, whatever the job's settings say. */

@@ -1,6 +1,5 @@
 import type { ModelSettings } from "../policy/types.ts";
-import type { ModelName } from "./names.ts";
-import { type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
+import { type ModelName, type Provider, type ProviderName, PROVIDERS } from "./providers.ts";
 import type { Usage } from "./types.ts";
 
 /** US dollars per million tokens, for a request of more than `above` input tokens. */

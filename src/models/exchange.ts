@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 import { createParser } from "eventsource-parser";
 import { unlessAborted } from "../abort.ts";
 import { isRecord, parseJson } from "../json.ts";

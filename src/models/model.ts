@@ -1,10 +1,11 @@
-import { priceOf, priceOnTier } from "./catalog.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { SetupError } from "../errors.ts";
+import { lookUp, priceOf, priceOnTier } from "./catalog.ts";
+import { type Endpoint, resolveEndpoint } from "./endpoint.ts";
 import { ModelError } from "./error.ts";
 import { type Client, exchange } from "./exchange.ts";
 import { CAUTIOUS_SAMPLING, describeLoaded, OLLAMA_FINGERPRINT } from "./ollama.ts";
-import { PROVIDERS } from "./providers.ts";
-import type { Model, ModelRequest, Reply } from "./types.ts";
+import { parseModelNames, type Provider, PROVIDERS } from "./providers.ts";
+import type { Connection, Model, ModelRequest, Reply } from "./types.ts";
 import type { Target } from "./wires/types.ts";
 
 /** Room for reasoning and a large file. Rate limiters and the ledger count what is asked for, so start with no more. */
@@ -82,4 +83,26 @@ export function createModel(named: Target, endpoint: Endpoint): Model {
     };
   }
   return model;
+}
+
+/** Checks the inputs and gives the models in order of use. It loads no SDK and sends nothing. */
+export async function connectModels(connection: Connection): Promise<Model[]> {
+  const names = parseModelNames(connection.model);
+  return Promise.all(
+    names.map(async (name) => {
+      const endpoint = resolveEndpoint(name.provider, name.provider === names[0]?.provider, connection);
+      const entry = Object.entries(connection.settings).find(([id]) => id.toLowerCase() === name.id.toLowerCase());
+      const settings = entry?.[1] ?? {};
+      const { flex: sellsFlex }: Provider = PROVIDERS[name.provider];
+      const flex = settings.tier ? settings.tier === "flex" : sellsFlex && connection.scheduled;
+      // What a compatible gateway offers is for its user to know.
+      if (flex && !sellsFlex && name.provider !== "compatible") {
+        throw new SetupError(
+          `"${name.provider}" sells no cheaper flex tier. Remove "tier" under models."${name.id}" in the policy.`,
+        );
+      }
+      const facts = await lookUp(name, settings, endpoint.vertex?.region);
+      return createModel({ ...name, facts, flex, effort: settings.effort ?? facts.defaultEffort }, endpoint);
+    }),
+  );
 }

@@ -1,9 +1,55 @@
-import { BUILT_IN_DENIALS } from "./built-in.ts";
-import { type Rule, allows, catches, compileRule } from "./rules.ts";
+import { allows, catches, compileRule, type Rule } from "./rules.ts";
 import { readLine } from "./shell/invocations.ts";
 import { show } from "./shell/words.ts";
 import { flowList } from "./suggest.ts";
 import type { Objection, Policy, Verdict } from "./types.ts";
+
+/** Commands that no policy allows, under the reason that the model is given. */
+export const BUILT_IN_DENIALS: Record<string, string[]> = {
+  "Pushing is always denied: leave the change in the working tree, and errand delivers it.": [
+    "git push",
+    "git send-pack",
+    "git http-push",
+    "git subtree push",
+    "git lfs push",
+    "gh pr create",
+    "gh pr merge",
+  ],
+  "Publishing is always denied.": [
+    "npm publish",
+    "npm pub",
+    "npm unpublish",
+    "pnpm publish",
+    "yarn publish",
+    "yarn npm publish",
+    "bun publish",
+    "deno publish",
+    "jsr publish",
+    "lerna publish",
+    "changeset publish",
+    "vsce publish",
+    "cargo publish",
+    "twine upload",
+    "uv publish",
+    "poetry publish",
+    "pdm publish",
+    "hatch publish",
+    "flit publish",
+    "gem push",
+    "nuget push",
+    "dotnet nuget push",
+    "mvn{,w} deploy",
+    "mvn{,w} clean deploy",
+    "gradle{,w} publish",
+    "docker push",
+    "docker image push",
+    "podman push",
+    "helm push",
+    "gh release create",
+    "gh release upload",
+  ],
+  "Running as another user is always denied.": ["sudo", "doas", "su", "pkexec"],
+};
 
 type Commands = Policy["commands"];
 type Restriction = Rule & { decision: Objection["decision"]; builtIn?: string };

@@ -1,5 +1,5 @@
 import { SetupError } from "../errors.ts";
-import { type Quantity, budget, duration } from "./quantities.ts";
+import { budget, duration, type Quantity, readQuantity } from "./quantities.ts";
 import type { WrittenPolicy } from "./schema.ts";
 import { quote, suggest } from "./suggest.ts";
 import type { Job, Policy } from "./types.ts";
@@ -32,13 +32,10 @@ function merge(below: unknown, above: unknown): unknown {
 function jobNamed({ jobs, file }: Policy, name: string): Job | undefined {
   const names = Object.keys(jobs);
   if (names.includes(name)) return jobs[name];
-  const mend = names.length > 0 ? suggest(name, names) : 'Add it under "jobs".';
-  throw new SetupError(`${file} has no job ${quote(name)}. ${mend}`);
+  const fix = names.length > 0 ? suggest(name, names) : 'Add it under "jobs".';
+  throw new SetupError(`${file} has no job ${quote(name)}. ${fix}`);
 }
 
-function readInput(name: string, text: string | undefined, { expected, read }: Quantity<number>): number | undefined {
-  if (!text?.trim()) return undefined;
-  const value = read(text.trim());
-  if (value === undefined) throw new SetupError(`The input "${name}" must be ${expected}, but is ${quote(text)}.`);
-  return value;
+function readInput(name: string, text: string | undefined, quantity: Quantity<number>): number | undefined {
+  return text?.trim() ? readQuantity(`The input "${name}"`, text, quantity) : undefined;
 }

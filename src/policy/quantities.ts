@@ -1,3 +1,6 @@
+import { SetupError } from "../errors.ts";
+import { quote } from "./suggest.ts";
+
 /** Reads one kind of value as people write it. */
 export interface Quantity<T> {
   /** Completes "must be ...". */
@@ -59,4 +62,11 @@ export const yesOrNo: Quantity<boolean> = {
 function decimal(text: string): number | undefined {
   const plain = /^[1-9]\d{0,2}([,_\s]\d{3})+(\.\d+)?$/.test(text) ? text.replace(/[,_\s]/g, "") : text;
   return /^\+?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,2})?$/i.test(plain) ? Number(plain) : undefined;
+}
+
+/** Reads an input or a flag. `source` names it in the error. */
+export function readQuantity<T>(source: string, text: string, { expected, read }: Quantity<T>): T {
+  const value = read(text.trim());
+  if (value === undefined) throw new SetupError(`${source} must be ${expected}, but is ${quote(text)}.`);
+  return value;
 }

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { choice, key, list, quantity, section, text } from "./fields.ts";
+import { expandBraces, hasTooManyChoices, matchesGlob } from "./glob.ts";
 import { budget, duration, price, wholeNumber, yesOrNo } from "./quantities.ts";
 import { ruleFault, wordsOf } from "./rules.ts";
 import { suggest } from "./suggest.ts";
 import type { McpServer, Policy } from "./types.ts";
-import { expandBraces, hasTooManyChoices, matchesGlob } from "./glob.ts";
 
 /** A policy as it is written: any key may be missing. */
 export type WrittenPolicy = { [Key in Exclude<keyof Policy, "file">]?: Partial<Policy[Key]> };
@@ -216,10 +216,10 @@ function urlFault(url: string): string | undefined {
 }
 
 function toolFault(tool: string): string | undefined {
-  if (tool.length > 200 || tool.split("{").length > 4) return "Split it into simpler patterns.";
+  if (tool.length > 200 || tool.split("{").length > 4 || hasTooManyChoices(tool))
+    return "Split it into simpler patterns.";
   const isKnown = (pattern: string): boolean =>
     /^mcp__.+__.|^mcp_*\*|^mcp__.*\*|^\*/.test(pattern) || TOOLS.some((known) => matchesGlob(pattern, known, "text"));
-  if (tool.length > 1000 || hasTooManyChoices(tool)) return "Split it into simpler patterns.";
   return expandBraces(tool).every(isKnown)
     ? undefined
     : suggest(tool, tool.startsWith("mcp_") ? ["mcp__SERVER__*", "mcp__SERVER__TOOL"] : TOOLS);

@@ -4,7 +4,7 @@ import type { Remote } from "../git/remote.ts";
 import type { Destination, Origin } from "../intake/types.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result } from "../run/types.ts";
-import type { Redactor } from "../secrets/types.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import { loadState, saveState } from "../state-file.ts";
 
 /** What has been published so far. It is saved at each advance, so that publishing again repeats none of it. */

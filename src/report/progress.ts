@@ -4,7 +4,7 @@ import type { PlanItem } from "../tools/types.ts";
 import { formatDuration } from "./format.ts";
 import { blocks, bullets, fit } from "./markdown/layout.ts";
 import { code, link } from "./markdown/literal.ts";
-import { planList } from "./sections/plan.ts";
+import { planList } from "./sections/account.ts";
 import { usage } from "./sections/usage.ts";
 import { CHECK_STATUSES, PHASES, TREES } from "./wording.ts";
 

@@ -51,7 +51,7 @@ export function headAndTail(text: string, limit: number): string {
   return `${start}\n[${formatCounted(text.length - start.length - end.length, "character")} left out]\n${end}`;
 }
 
-/** Breaks a line between words, or inside one that fills a row. wrap-ansi would load Intl before the first request. */
+/** Breaks a line between words, or inside one that fills a row. Unlike wrap-ansi, it takes linear time. */
 export function wrap(line: string, columns: number): string[] {
   const rows: string[] = [];
   let row = "";

@@ -54,14 +54,8 @@ function inStyle(
     lowerCase ? text.replace(/^\p{Lu}(?=\p{Ll}*(?!\p{L}))/u, (first) => first.toLowerCase()) : text;
   const folders = (result.change?.files ?? []).flatMap(({ path }) => posix.dirname(path).split("/"));
   const area = folders.find((folder) => (scopes ? scopes.includes(folder) : !GENERIC_FOLDER.test(folder)));
-  if (!types)
-    return given.type || !hasAreas
-      ? given.type
-        ? title
-        : cased(title)
-      : area
-        ? `${area}: ${cased(title)}`
-        : cased(title);
+  if (!types && given.type) return title;
+  if (!types) return hasAreas && area ? `${area}: ${cased(title)}` : cased(title);
 
   const kind =
     result.claim?.kind ??

@@ -7,11 +7,10 @@ import { changedFiles, diffEntries, patchBetween, withEntries } from "../git/tre
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { protectedBy } from "../policy/paths.ts";
 import type { Policy } from "../policy/types.ts";
-import { MASK } from "../secrets/redactor.ts";
-import type { Redactor } from "../secrets/types.ts";
+import type { Workspace } from "../sandbox/types.ts";
+import { MASK, type Redactor } from "../secrets/redactor.ts";
 import { clip } from "../text.ts";
 import { type Leak, scanChange } from "./leaks.ts";
-import type { Workspace } from "../sandbox/types.ts";
 import type { Change, Start } from "./types.ts";
 
 /** GitHub's limit for one file, and so a fair one for a whole change. */

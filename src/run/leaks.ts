@@ -2,8 +2,7 @@
 import { blobIds, hasBlob, linesWith, readBlobs, writeBlob } from "../git/blobs.ts";
 import { encodePath } from "../git/bytes.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
-import { MASK } from "../secrets/redactor.ts";
-import type { Redactor } from "../secrets/types.ts";
+import { MASK, type Redactor } from "../secrets/redactor.ts";
 
 /** Enough lines for the longest private key. */
 const KEY_LINES = 130;

@@ -3,21 +3,21 @@ import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import type { ReadRemote } from "../checks/types.ts";
 import { SetupError } from "../errors.ts";
-import { defaultBranchOf, findDefaultCommit } from "../git/default-branch.ts";
-import { openRepository } from "../git/repository.ts";
+import { defaultBranchOf, findDefaultCommit, openRepository } from "../git/repository.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
-import { connectModels } from "../models/connect.ts";
+import { connectModels } from "../models/model.ts";
 import { DEFAULT_POLICY_FILE } from "../policy/defaults.ts";
 import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
-import { createRedactor, secretsIn } from "../secrets/redactor.ts";
 import { mayHoldSecrets } from "../sandbox/credentials.ts";
 import type { Workspaces } from "../sandbox/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
+import { createRedactor } from "../secrets/redactor.ts";
+import { secretsIn } from "../secrets/shapes.ts";
 import { dismissCommitted } from "./leaks.ts";
-import type { RunSetup } from "./types.ts";
 import { folderInside, parseOutputSchema, workspaceSettings } from "./settings.ts";
+import type { RunSetup } from "./types.ts";
 
 export interface LocalOptions {
   cwd: string;

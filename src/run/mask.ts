@@ -1,11 +1,12 @@
-import { SettledText } from "../secrets/settled-text.ts";
-import type { Redactor } from "../secrets/types.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { RunEvent } from "./types.ts";
 
 /** errand made these paths itself, and masking part of one would lose the file. */
 const OWN_PATHS = new Set(["patchFile", "transcriptFile"]);
 /** In these fields, the model chose the keys too. */
 const MODEL_DATA = new Set(["args", "value", "structured"]);
+/** Longer than any key that the redactor knows. */
+const MOST_KEY = 10_000;
 
 /** Passes events on with their secrets masked. Streamed text is held back until it can be judged whole. */
 export function maskingEvents(redactor: Redactor, emit: (event: RunEvent) => void): (event: RunEvent) => void {
@@ -31,4 +32,39 @@ export function masked<T>(value: T, redactor: Redactor, isModelData = false): T 
     return [key, OWN_PATHS.has(key) ? item : masked(item, redactor, MODEL_DATA.has(key))];
   });
   return Object.fromEntries(entries) as T;
+}
+
+/** Streamed text, masked. A secret may come in pieces, so whatever could be the first part of one is held back. */
+export class SettledText {
+  readonly #redactor: Redactor;
+  #held = "";
+
+  constructor(redactor: Redactor) {
+    this.#redactor = redactor;
+  }
+
+  /** Gives the text that is now safe to show. */
+  add(delta: string): string {
+    let end = delta.length;
+    while (end > 0 && /[!-~\ud800-\udbff]/.test(delta.charAt(end - 1))) end--;
+    const earlier = this.#held.length;
+    this.#held += delta;
+    if (end === 0) return "";
+    const words = this.#held.slice(0, earlier + end);
+    const key = words.lastIndexOf("-----BEGIN");
+    const isInKey = key >= 0 && words.length - key < MOST_KEY && !/-----END [A-Z ]+-----/.test(words.slice(key));
+    return this.#take(isInKey ? key : words.length);
+  }
+
+  /** Gives the rest, once the reply has ended. */
+  finish(): string {
+    return this.#take(this.#held.length);
+  }
+
+  #take(length: number): string {
+    const text = this.#held.slice(0, length);
+    this.#held = this.#held.slice(length);
+    // The run masks each piece by itself, which hides the head of a long token and leaves its tail.
+    return text && this.#redactor.redact(text.replace(/(?<=\[redacted\])[\w-]+/g, ""));
+  }
 }

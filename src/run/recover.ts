@@ -1,19 +1,18 @@
 import { join } from "node:path";
-import { loadState, saveState } from "../state-file.ts";
 import type { Repository } from "../git/types.ts";
-import { MASK } from "../secrets/redactor.ts";
-import type { Redactor } from "../secrets/types.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
+import { MASK, type Redactor } from "../secrets/redactor.ts";
+import { loadState, saveState } from "../state-file.ts";
 import { releaseDiskSpace } from "./disk-reserve.ts";
 import { resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
-import { NOTHING_GATED, gatherFrom } from "./gate.ts";
+import { gatherFrom, NOTHING_GATED } from "./gate.ts";
 import { changesFiles } from "./jobs.ts";
 import { dismissCommitted } from "./leaks.ts";
 import { masked } from "./mask.ts";
+import { workspaceSettings } from "./settings.ts";
 import { readTranscript, transcriptPath, transcriptWriter, tryAppend } from "./transcript.ts";
 import type { Result, RunSetup } from "./types.ts";
-import { workspaceSettings } from "./settings.ts";
 
 const CHECKPOINT = "checkpoint.json";
 

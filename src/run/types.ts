@@ -1,15 +1,14 @@
 import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.ts";
-import type { Origin } from "../checks/types.ts";
-import type { TestResult } from "../checks/types.ts";
+import type { Origin, TestResult } from "../checks/types.ts";
 import type { Bisection, Mark } from "../git/bisect.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
 import type { Claim, Proof, ProofEvent } from "../proof/types.ts";
-import type { Redactor } from "../secrets/types.ts";
+import type { Workspaces } from "../sandbox/types.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
-import type { Workspaces } from "../sandbox/types.ts";
 import type { Review, ReviewInput } from "./review/types.ts";
 
 /** A test that a model wrote as evidence. Paths are relative to the checkout, and a text lacks its last line break. */

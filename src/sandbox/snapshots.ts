@@ -1,7 +1,7 @@
+import pLimit from "p-limit";
 import { unlessAborted } from "../abort.ts";
 import { displayPath } from "../git/bytes.ts";
 import { diffEntries, missingFiles, withEntries } from "../git/trees.ts";
-import { createQueue } from "../queue.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
 import type { Layout, Omission } from "./protocol.ts";
@@ -18,7 +18,7 @@ export function snapshotter(
 ): (signal: AbortSignal) => Promise<Snapshot> {
   let known = layout.tree;
   let missing: Promise<string[]> | undefined;
-  const inOrder = createQueue();
+  const inOrder = pLimit(1);
 
   const take = async (signal: AbortSignal): Promise<Snapshot> => {
     signal.throwIfAborted();

@@ -1,8 +1,23 @@
-import { SHORTEST, formsOf } from "./forms.ts";
-import { PLACEHOLDER, SHAPES } from "./shapes.ts";
-import type { Redactor } from "./types.ts";
+import { formsOf, MIN_SECRET_LENGTH, PLACEHOLDER, SHAPES } from "./shapes.ts";
 
-export { secretsIn } from "./environment.ts";
+export interface Redactor {
+  /** Whether the model may have seen a mask, which it could then copy into a file. */
+  hasShownMask: boolean;
+  /** Learns one more secret, such as a token that was fetched during the run. */
+  add(secret: string): void;
+  /** The values that count as secrets only because of a variable's name. */
+  suspected(): string[];
+  /** Stops masking one of those values. */
+  dismiss(value: string): void;
+  /** Masks the secrets that errand holds, in plain, base64 and URL forms, and well-known token shapes. */
+  redact(text: string): string;
+  /** For the model. Masks only the secrets that errand holds: it must see a fixture's fake token as it is to edit it. */
+  redactHeld(text: string): string;
+  /** Masks only these matches of `find`. */
+  redactOnly(text: string, matches: Set<string>): string;
+  /** Names each secret in the text by kind, with the matched text so that callers can tell new from old. */
+  find(text: string): { kind: string; match: string }[];
+}
 
 interface Span {
   kind: string;
@@ -20,14 +35,14 @@ const WRAPS = [/\r?\n(?<=[\w+/]{60}\r?\n) */g, /\r?\n(?<=[\w+/]{60}\r?\n)[+-] */
 export function createRedactor(secrets: (string | undefined)[], suspected: string[] = []): Redactor {
   const forms = new Set<string>();
   const certain = new Set<string>();
-  const doubtful = new Set(suspected.map((value) => value.trim()).filter((value) => formsOf(value).length > 0));
+  const uncertain = new Set(suspected.map((value) => value.trim()).filter((value) => formsOf(value).length > 0));
   const learn = (value: string): void => formsOf(value).forEach((form) => forms.add(form));
   const add = (secret = ""): void => {
     certain.add(secret);
-    doubtful.delete(secret.trim());
+    uncertain.delete(secret.trim());
     learn(secret);
   };
-  doubtful.forEach(learn);
+  uncertain.forEach(learn);
   secrets.forEach(add);
   const held = (text: string): Span[] =>
     forms.size === 0 ? [] : [...occurrences(text, forms), ...WRAPS.flatMap((wrap) => wrapped(text, wrap, forms))];
@@ -36,14 +51,14 @@ export function createRedactor(secrets: (string | undefined)[], suspected: strin
   const redactor: Redactor = {
     hasShownMask: false,
     add,
-    suspected: () => [...doubtful],
+    suspected: () => [...uncertain],
     dismiss(value) {
-      doubtful.delete(value);
+      uncertain.delete(value);
       forms.clear();
-      [...certain, ...doubtful].forEach(learn);
+      [...certain, ...uncertain].forEach(learn);
     },
     // Most strings of an event are names and ids.
-    redact: (text) => (text.length < SHORTEST ? text : mask(text, [...held(text), ...shaped(text)])),
+    redact: (text) => (text.length < MIN_SECRET_LENGTH ? text : mask(text, [...held(text), ...shaped(text)])),
     redactHeld(text) {
       const spans = held(text);
       redactor.hasShownMask ||= spans.length > 0;

@@ -28,3 +28,63 @@ export const SHAPES: [kind: string, pattern: RegExp][] = [
 
 /** What documentation writes where a token would go. A real key may hold a run of `A`, which is zero in base64. */
 export const PLACEHOLDER = /([B-Za-z\d])\1{11}|[-_]A{20}|EXAMPLE|PLACEHOLDER|[-_](?:your|YOUR)[-_]/;
+
+const CREDENTIAL =
+  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(API|PRIVATE)_?KEY|CREDENTIALS?)(_|$)|(^|_)(KEY|PAT|PASS|AUTH)$/i;
+const ABOUT_ONE =
+  /_(URL|URI|FILE|PATH|DIR|SOCK|ID|NAME|TYPE|HOST|USER|USERNAME|REGION|ENDPOINT|METHOD|MODE)$|PUBLIC|(CACHE|CONFIG)_KEY/i;
+/** `POSTGRES_PASSWORD=postgres` must not mask that word everywhere, or stop a change that holds it. */
+const ORDINARY = /^([A-Za-z][a-z]{0,11}([-_][a-z]{1,8})?|\d{1,10}|(\/[a-z_.-][\w.-]*){2,})$/;
+const CROSSED_OUT = /x{12}/i;
+
+/** The values of variables that are named like credentials, and the passwords in URLs. */
+export function secretsIn(env: Record<string, string | undefined>): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = ""]) => [
+      CREDENTIAL.test(name) && !ABOUT_ONE.test(name) ? value : "",
+      /^[a-z][a-z\d+.-]*:\/\/[^/:@\s]*:([^/\s]+)@/i.exec(value)?.[1] ?? "",
+    ])
+    .filter((value) => value !== "" && !ORDINARY.test(value) && !CROSSED_OUT.test(value));
+}
+
+/** Anything shorter turns up in ordinary text by chance. */
+export const MIN_SECRET_LENGTH = 8;
+
+/** What people pass to local model servers, which want a key and ignore it. */
+const STAND_IN =
+  /^(not[-_ ]?(needed|required|used)|(sk-)?no-key(-required)?|lm-studio|placeholder|anything|password)$/i;
+
+/** The ways that a secret is written when a program prints or sends it. */
+export function formsOf(secret: string): string[] {
+  const value = secret.trim();
+  if (value.length < MIN_SECRET_LENGTH || STAND_IN.test(value)) return [];
+  const bytes = Buffer.from(value);
+  const json = JSON.stringify(value).slice(1, -1);
+  const url = [encodeURIComponent(bytes.toString()), new URLSearchParams({ v: value }).toString().slice(2)];
+  const base64 = [0, 1, 2].map((offset) => base64Within(bytes, offset));
+  const hex = bytes.toString("hex");
+  // One line of a key file is a leak too.
+  const lines = value.includes("\n") ? (value.match(/[\w+/=-]{40,}/g) ?? []) : [];
+  return [
+    value,
+    // Files are searched a byte at a time.
+    bytes.toString("latin1"),
+    json,
+    json.replaceAll("/", "\\/"),
+    ...url,
+    ...url.map((form) => form.replace(/%../g, (escape) => escape.toLowerCase())),
+    ...url.map((form) => form.replaceAll("%2F", "/")),
+    ...base64,
+    ...base64.map((form) => form.replaceAll("+", "-").replaceAll("/", "_")),
+    ...base64.map(encodeURIComponent),
+    hex,
+    hex.toUpperCase(),
+    ...lines,
+  ];
+}
+
+/** The characters that these bytes alone decide, when they start `offset` bytes into a group of three. */
+function base64Within(bytes: Buffer, offset: number): string {
+  const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
+  return encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+}

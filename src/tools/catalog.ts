@@ -1,6 +1,6 @@
 import { bash } from "./bash.ts";
 import { editFile } from "./edit-file.ts";
-import type { Diagnose } from "./lsp/types.ts";
+import type { Diagnose } from "./lsp/server.ts";
 import { readFile } from "./read-file.ts";
 import { subagent } from "./subagent.ts";
 import { todoWrite } from "./todo-write.ts";

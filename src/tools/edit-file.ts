@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { replaceText } from "./edit/replace.ts";
-import type { Diagnose } from "./lsp/types.ts";
+import type { Diagnose } from "./lsp/server.ts";
 import { describeMissing, MAX_FILE_BYTES, openForWriting } from "./paths.ts";
 import { withoutLineMarks } from "./read/window.ts";
 import { decodeFile } from "./text-file.ts";

@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { NodeHtmlMarkdown } from "node-html-markdown";
 import * as z from "zod/mini";
 import { HostRefused } from "../sandbox/network/hosts.ts";
 import { requestAllowed } from "../sandbox/network/request.ts";
-import { withOverflowSaved } from "./overflow.ts";
 import { hostObjection, Refusal } from "./permissions.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool, withOverflowSaved } from "./tool.ts";
 
 const TIMEOUT_SECONDS = 30;
 const MAX_REDIRECTS = 5;
@@ -21,6 +21,7 @@ const UNPACKERS = new Map<string | undefined, () => Transform>([
   ["deflate", createUnzip],
   ["br", createBrotliDecompress],
 ]);
+const NOT_CONTENT = "head,nav,footer,script,style,noscript,template,svg,button,iframe";
 
 export const fetchUrl = defineTool({
   name: "fetch_url",
@@ -84,5 +85,27 @@ async function readPage(response: IncomingMessage, url: URL): Promise<string> {
 
   const text = new TextDecoder(/charset="?([\w-]+)/.exec(type)?.[1]).decode(Buffer.concat(chunks));
   if (text.includes("\0")) return `[${type}, ${size} bytes, not text; download it with a command]`;
-  return type.includes("html") ? (await import("./markdown.ts")).toMarkdown(text, url) : text;
+  return type.includes("html") ? toMarkdown(text, url) : text;
+}
+
+/** A page's content, without its menus, and with links that can be fetched as they are. */
+function toMarkdown(html: string, base: URL): string {
+  const start = html.search(/<main[\s>]/i);
+  const end = html.lastIndexOf("</main>");
+  const content =
+    start >= 0 && end > start ? html.slice(start, end + "</main>".length) : html.replace(/<!doctype[^>]*>/i, "");
+  const markdown = NodeHtmlMarkdown.translate(
+    content,
+    { maxConsecutiveNewlines: 2 },
+    {
+      [NOT_CONTENT]: { ignore: true },
+      a: ({ node }) => {
+        // Its type includes the DOM's HTMLElement, which is empty without the DOM library.
+        const href = (node as { getAttribute(name: string): string | undefined }).getAttribute("href");
+        const isUseful = href && !/^(?:#|javascript:)/i.test(href) && URL.canParse(href, base.href);
+        return isUseful ? { prefix: "[", postfix: `](${new URL(href, base).href})` } : {};
+      },
+    },
+  );
+  return markdown.trim();
 }

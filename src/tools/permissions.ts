@@ -1,6 +1,6 @@
+import pLimit from "p-limit";
 import { unlessAborted } from "../abort.ts";
 import type { Answer, Approve, Objection } from "../policy/types.ts";
-import { createQueue } from "../queue.ts";
 import type { Permissions } from "./types.ts";
 
 const APPROVAL_TIMEOUT_MS = 60_000;
@@ -8,7 +8,7 @@ const APPROVAL_TIMEOUT_MS = 60_000;
 /** `allowed` holds command lines and tool names that a writer has already said yes to. It never lifts a `deny`. */
 export function createPermissions({ approve, allowed = [] }: { approve?: Approve; allowed?: string[] }): Permissions {
   const lasting = new Map<string, Answer>();
-  const inOrder = createQueue();
+  const inOrder = pLimit(1);
 
   return {
     async settle(verdict, signal) {

@@ -4,8 +4,8 @@ import { quoted } from "../sandbox/paths.ts";
 import type { Workspace } from "../sandbox/types.ts";
 import { formatCount } from "../text.ts";
 import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
-import { readImage } from "./read/image.ts";
 import { createReadHistory } from "./read/history.ts";
+import { readImage } from "./read/image.ts";
 import { chooseWindow } from "./read/window.ts";
 import { decodeFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -35,7 +35,7 @@ export function readFile(instructions: Instructions): Tool {
       touch(entry.path);
       if (entry.kind === "folder") return listFolder(entry.names);
 
-      const image = await readImage(entry.bytes, entry.size, vision);
+      const image = readImage(entry.bytes, entry.size, vision);
       if (image) return image;
       const file = decodeFile(entry.bytes);
       if (!file)

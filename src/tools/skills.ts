@@ -1,3 +1,4 @@
+import { parseDocument } from "yaml";
 import type { TreeFiles } from "../git/types.ts";
 
 const SKILL_FILE = /^(?:(.+)\/)?\.(?:agents|claude|github)\/skills\/([^/]+)\/SKILL\.md$/i;
@@ -19,7 +20,6 @@ export async function loadSkills(files: TreeFiles, folders: string[]): Promise<S
     const [, folder = ".", name] = (/skill\.md$/i.test(path) && SKILL_FILE.exec(path)) || [];
     return name && folders.includes(folder) ? [{ path, name, depth: folders.indexOf(folder) }] : [];
   });
-  if (found.length === 0) return [];
   const byName = new Map(
     found
       .toReversed()
@@ -27,15 +27,13 @@ export async function loadSkills(files: TreeFiles, folders: string[]): Promise<S
       .map(({ name, path }) => [name, path]),
   );
 
-  // The bundle gives a CommonJS package only its default export.
-  const { default: yaml } = await import("yaml");
   const reading = [...byName.values()]
     .sort()
     .slice(0, MAX_SKILLS)
     .map(async (path) => {
       const text = ((await files.read(path)) ?? "").replace(/\r\n?/g, "\n");
       const header = /^\s*---[ \t]*\n(.*?)\n---/s.exec(text)?.[1] ?? "";
-      const document = yaml.parseDocument(header);
+      const document = parseDocument(header);
       if (document.get("disable-model-invocation") === true) return [];
       // An unquoted colon is not YAML, yet many skills have one and other agents accept it.
       const described =

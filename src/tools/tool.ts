@@ -1,9 +1,13 @@
+import { randomBytes } from "node:crypto";
 import * as z from "zod/mini";
 import type { ToolDefinition } from "../models/types.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
-import type { Workspace } from "../sandbox/types.ts";
+import type { ServerProcess, Workspace } from "../sandbox/types.ts";
+import { formatCount } from "../text.ts";
 import { repairArguments } from "./arguments.ts";
 import type { CallContext, ToolResult } from "./types.ts";
+
+const MAX_SHOWN = 16_000;
 
 /** What the toolbox passes to each call. */
 export interface ToolContext extends CallContext {
@@ -83,4 +87,21 @@ function explain(issue: z.core.$ZodIssue): string {
   if (issue.code === "invalid_type") return `${place} must be of type ${issue.expected}, not ${found}`;
   if (issue.code === "invalid_value") return `${place} must be one of ${issue.values.join(", ")}, not ${found}`;
   return `${place} cannot be ${found}`;
+}
+
+/** Why a server ended, in one line. */
+export function describeExit({ exitCode, stderr }: Awaited<ServerProcess["exited"]>): string {
+  const lines = stderr.split("\n").map((line) => line.trim());
+  const said = lines.find((line) => /^\w*error\b/i.test(line)) ?? lines.findLast(Boolean);
+  return `it exited${exitCode === undefined ? "" : ` with code ${exitCode}`}${said ? `: ${said.slice(0, 300)}` : ""}`;
+}
+
+/** A long document's beginning, with the whole saved where the model can read on or search. */
+export async function withOverflowSaved(text: string, workspace: Workspace): Promise<string> {
+  if (text.length <= MAX_SHOWN) return text;
+  const path = `/tmp/errand-${randomBytes(4).toString("hex")}.txt`;
+  await workspace.write(path, Buffer.from(text));
+  const lineEnd = text.lastIndexOf("\n", MAX_SHOWN);
+  const shown = text.slice(0, lineEnd > MAX_SHOWN / 2 ? lineEnd : MAX_SHOWN);
+  return `${shown}\n[cut at line ${shown.split("\n").length}; all ${formatCount(text.length)} characters are in ${path}]`;
 }

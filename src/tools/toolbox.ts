@@ -3,11 +3,11 @@ import type { ToolCall } from "../models/types.ts";
 import { judgeTool } from "../policy/tools.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
 import type { Workspace } from "../sandbox/types.ts";
+import { resolveName } from "./arguments.ts";
 import { openTools } from "./catalog.ts";
 import { describeInstructions } from "./instructions.ts";
 import { fromRoot } from "./paths.ts";
 import { Refusal } from "./permissions.ts";
-import { resolveName } from "./arguments.ts";
 import type { RunSubagent } from "./subagent.ts";
 import type { Tool } from "./tool.ts";
 import type { CallContext, Instructions, Permissions, Toolbox, ToolEvent, ToolResult } from "./types.ts";
@@ -93,7 +93,7 @@ export async function createToolbox(setup: ToolboxSetup): Promise<Toolbox> {
         .slice(0, MAX_LABEL)
         .split(/[\r\n]/, 1)
         .join("");
-      return wellFormed(line === label ? line : `${line} …`);
+      return (line === label ? line : `${line} …`).toWellFormed();
     },
     async call(call, context) {
       const touched = new Set<string>();
@@ -105,16 +105,12 @@ export async function createToolbox(setup: ToolboxSetup): Promise<Toolbox> {
           return { text: error.message, isError: true, refused: true };
         },
       );
-      return { ...result, text: wellFormed(result.text + (await instructionsFor(touched, context))) };
+      // A lone surrogate makes providers refuse every later request.
+      return { ...result, text: (result.text + (await instructionsFor(touched, context))).toWellFormed() };
     },
     forget() {
       instructed.clear();
       for (const tool of tools) tool.forget?.();
     },
   };
-}
-
-/** A lone surrogate makes providers refuse every later request. */
-function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\ufffd");
 }

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import type { Diagnose } from "./lsp/types.ts";
+import type { Diagnose } from "./lsp/server.ts";
 import { MAX_FILE_BYTES, openForWriting } from "./paths.ts";
 import { withoutLineMarks } from "./read/window.ts";
-import { NOT_LATIN1, type TextFile, decodeFile } from "./text-file.ts";
+import { decodeFile, NOT_LATIN1, type TextFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 export function writeFile(diagnose: Diagnose): Tool {

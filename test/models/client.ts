@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { connectModels } from "../../src/models/connect.ts";
+import { connectModels } from "../../src/models/model.ts";
 import { startModelServer } from "../support/model-server.ts";
 
 export const KEY = "test-" + "key-1234567890";

@@ -1,7 +1,8 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createRedactor, secretsIn } from "../../src/secrets/redactor.ts";
+import { createRedactor } from "../../src/secrets/redactor.ts";
+import { secretsIn } from "../../src/secrets/shapes.ts";
 
 const noise = (length) =>
   createHash("shake256", { outputLength: 2 * length })

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { endGroup, error, startGroup, warning } from "@actions/core";
 import type { Log } from "../../publish/state.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { jobRedactor } from "./secrets.ts";
 
 /** The parts of a diagnostic that problem matchers look for. Each match ends where the text will be broken. */

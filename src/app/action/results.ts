@@ -1,15 +1,15 @@
 import { appendFileSync } from "node:fs";
 import { setOutput } from "@actions/core";
 import { messageOf } from "../../errors.ts";
+import { namesOf } from "../../proof/verdict.ts";
 import type { Log } from "../../publish/state.ts";
 import { formatCost } from "../../report/format.ts";
 import type { Delivery } from "../../report/types.ts";
-import { namesOf } from "../../proof/verdict.ts";
 import { explain } from "../../report/wording.ts";
 import { outputsOf } from "../../run/outputs.ts";
 import { failsStep } from "../../run/result.ts";
 import type { Result } from "../../run/types.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { formatCount } from "../../text.ts";
 
 interface Console {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getIDToken } from "@actions/core";
 import { timeLimit } from "../../abort.ts";
-import { MissingKey, messageOf } from "../../errors.ts";
+import { messageOf, MissingKey } from "../../errors.ts";
 import type { Remote } from "../../git/remote.ts";
 import { openRepository } from "../../git/repository.ts";
 import type { Repository } from "../../git/types.ts";
 import { applyToWorkingTree, snapshotWorkingTree } from "../../git/working-tree.ts";
-import { connectModels } from "../../models/connect.ts";
+import { connectModels } from "../../models/model.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import type { Policy } from "../../policy/types.ts";
 import { attempt } from "../../publish/failures.ts";

@@ -1,9 +1,8 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/types.ts";
-import { secretsIn } from "../../secrets/environment.ts";
-import { createRedactor } from "../../secrets/redactor.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import { createRedactor, type Redactor } from "../../secrets/redactor.ts";
+import { secretsIn } from "../../secrets/shapes.ts";
 
 /** Knows the step's secrets before anything can go wrong: its inputs, the runner's tokens and the job's variables. */
 export function jobRedactor(env: NodeJS.ProcessEnv): Redactor {

@@ -2,7 +2,7 @@ import { Halt } from "../../agent/halt.ts";
 import { messageOf } from "../../errors.ts";
 import type { Log } from "../../publish/state.ts";
 import { earlyResult } from "../../run/result.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import { type Clock, createClock } from "./clock.ts";
 import { createLog } from "./log.ts";
 import { setResult } from "./results.ts";

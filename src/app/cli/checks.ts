@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { checksOf, planChecks } from "../../checks/plan.ts";
 import type { Check, CheckPlan, SetupStep } from "../../checks/types.ts";
-import { defaultBranchOf } from "../../git/default-branch.ts";
+import { defaultBranchOf } from "../../git/repository.ts";
 import { setupOf } from "../../policy/defaults.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import { visible } from "../../report/text.ts";

@@ -1,5 +1,7 @@
 import { timeLimit } from "../../abort.ts";
 import type { Origin } from "../../checks/types.ts";
+import { readContext } from "../../forge/context.ts";
+import type { Forge } from "../../forge/forge.ts";
 import { runGit } from "../../git/command.ts";
 import type { Repository } from "../../git/types.ts";
 
@@ -29,17 +31,23 @@ export async function nameOnForge(repo: Repository, env: NodeJS.ProcessEnv): Pro
 export function remoteReader(env: NodeJS.ProcessEnv): Origin["readRemote"] {
   const token = tokenIn(env);
   if (!token) return undefined;
-  return async (owner, repo, path, ref) => {
-    const [{ connectForge }, { readContext }] = await Promise.all([
-      import("../../forge/connect.ts"),
-      import("../../forge/context.ts"),
-    ]);
-    const context = readContext({ ...env, GITHUB_REPOSITORY: `${owner}/${repo}` });
-    return connectForge({ context, token, signal: timeLimit(ANSWER_MS), deadline: Date.now() + ANSWER_MS }).readFile(
-      owner,
-      repo,
-      path,
-      ref,
-    );
-  };
+  return async (owner, repo, path, ref) =>
+    (await connectTo(`${owner}/${repo}`, token, env, timeLimit(ANSWER_MS), ANSWER_MS)).readFile(owner, repo, path, ref);
+}
+
+/** Octokit is loaded only here, because most commands contact no forge. `signal` must abort within `ms`. */
+export async function connectTo(
+  name: string,
+  token: string,
+  env: NodeJS.ProcessEnv,
+  signal: AbortSignal,
+  ms: number,
+): Promise<Forge> {
+  const { connectForge } = await import("../../forge/connect.ts");
+  return connectForge({
+    context: readContext({ ...env, GITHUB_REPOSITORY: name }),
+    token,
+    signal,
+    deadline: Date.now() + ms,
+  });
 }

@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ConversationState } from "../../agent/types.ts";
 import { SetupError } from "../../errors.ts";
+import { withIndex } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import type { Message, ToolCall } from "../../models/types.ts";
 import { oneLine } from "../../report/text.ts";
@@ -11,10 +11,10 @@ import { readTranscript } from "../../run/transcript.ts";
 import type { TranscriptEntry } from "../../run/types.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import { textOf } from "../../tools/finish.ts";
-import type { PendingFiles } from "./types.ts";
-import { type Conversation, beginConversation } from "./conversation.ts";
 import { type AppContext, discard } from "./context.ts";
-import { NO_FILES, capture } from "./pending-files.ts";
+import { beginConversation, type Conversation } from "./conversation.ts";
+import { capture, NO_FILES } from "./pending-files.ts";
+import type { PendingFiles } from "./types.ts";
 
 /** A new conversation that goes on where a run stopped, with its history, its plan and its change. */
 export async function fromTranscript(app: AppContext, file: string): Promise<Conversation> {
@@ -113,18 +113,14 @@ async function filesOf(
   }
 }
 
-async function patched(
+function patched(
   repo: Repository,
   base: string,
   patch: string | Buffer,
   flags: string[] = [],
 ): Promise<string | undefined> {
-  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
-  try {
-    await repo.git(["read-tree", base], { env });
+  return withIndex(repo, base, async (env) => {
     await repo.git(["apply", "--cached", "--whitespace=nowarn", ...flags], { env, input: patch });
-    return await repo.git(["write-tree", "--missing-ok"], { env });
-  } catch {
-    return undefined;
-  }
+    return repo.git(["write-tree", "--missing-ok"], { env });
+  }).catch(() => undefined);
 }

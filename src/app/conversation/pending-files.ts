@@ -3,7 +3,7 @@ import { reapply } from "../../git/merge.ts";
 import { diffEntries, patchBetween, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
 import { isSecretName, newSecrets } from "../../run/leaks.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { PendingFiles } from "./types.ts";
 
 const MOST_MEGABYTES = 200;

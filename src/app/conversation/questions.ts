@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Answer, Approve, Objection } from "../../policy/types.ts";
 import { masked } from "../../run/mask.ts";
-import type { Redactor } from "../../secrets/types.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 import type { ConversationEvent } from "./types.ts";
 
 export const ANSWERS = ["allow", "always", "deny", "never"] as const satisfies Answer[];

@@ -1,10 +1,10 @@
-import type { RunFlags } from "../cli/run-flags.ts";
+import pLimit from "p-limit";
 import { RequestError, SetupError } from "../../errors.ts";
-import { createQueue } from "../../queue.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
-import type { Listing } from "./types.ts";
-import { type Conversation, beginConversation, resumeConversation } from "./conversation.ts";
+import type { RunFlags } from "../cli/run-flags.ts";
 import { type AppContext, createAppContext } from "./context.ts";
+import { beginConversation, type Conversation, resumeConversation } from "./conversation.ts";
+import type { Listing } from "./types.ts";
 
 /** Servers and bots run unattended, so a missing sandbox is reported at start-up, not at the first message. */
 export async function openRegistry(flags: RunFlags & { maxSessions: number }): Promise<Registry> {
@@ -21,7 +21,7 @@ export class Registry {
   /** The least recently used comes first. */
   readonly #open = new Map<string, Conversation>();
   readonly #watchers = new Map<Conversation, number>();
-  readonly #inOrder = createQueue();
+  readonly #inOrder = pLimit(1);
   #isClosed = false;
 
   constructor(app: AppContext, most: number) {

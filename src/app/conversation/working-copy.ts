@@ -1,15 +1,15 @@
-import { type Applied, deliverLocally } from "../cli/run/apply.ts";
+import pLimit from "p-limit";
 import { RequestError } from "../../errors.ts";
 import { patchBetween } from "../../git/trees.ts";
-import { createQueue } from "../../queue.ts";
 import { passGate } from "../../run/gate.ts";
 import { newSecrets } from "../../run/leaks.ts";
 import { isDeliverable } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup, Session } from "../../run/types.ts";
+import { type Applied, deliverLocally } from "../cli/run/apply.ts";
+import { type AppContext, discard, type Setup } from "./context.ts";
+import { capture, NO_FILES, restore, type Restored } from "./pending-files.ts";
 import type { SavedState } from "./types.ts";
-import { type AppContext, type Setup, discard } from "./context.ts";
-import { NO_FILES, type Restored, capture, restore } from "./pending-files.ts";
 
 interface Hooks extends Pick<RunSetup, "approve" | "onEvent"> {
   /** Called when `progress` holds another finished step. With `problem`, that step's files could not be saved. */
@@ -25,7 +25,7 @@ export class WorkingCopy {
   readonly #app: AppContext;
   readonly #progress: SavedState;
   readonly #hooks: Hooks;
-  readonly #inOrder = createQueue();
+  readonly #inOrder = pLimit(1);
   /** `tree` is the files after the last finished step. */
   #current: { setup: Setup; tree: string } | undefined;
   #session: Session | undefined;

@@ -1,5 +1,5 @@
 import type { Facts } from "../catalog.ts";
-import type { ModelName } from "../names.ts";
+import type { ModelName } from "../providers.ts";
 import type { ModelRequest, Reply, ToolCall, Usage } from "../types.ts";
 
 export interface Target extends ModelName {

@@ -1,7 +1,5 @@
-import { forEachChild, parse } from "unbash";
-import type { Command, Redirection, SyntaxNode } from "unbash";
-import { mayReassign, variablesAfter } from "./variables.ts";
-import { COMPUTED, MARKS, type Variables, fieldsOf, programOf, show, textOf, wordOf } from "./words.ts";
+import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import { COMPUTED, fieldsOf, MARKS, programOf, show, textOf, type Variables, wordOf } from "./words.ts";
 import { type Inner, isDescriptor, unwrap } from "./wrappers.ts";
 
 export interface Invocation {
@@ -149,4 +147,42 @@ function readInput(redirects: readonly Redirection[], place: Place): void {
 function spend({ budget }: Place, amount: number): void {
   budget.left -= amount;
   if (budget.left < 0) throw new RangeError("The line takes too long to read.");
+}
+
+// Variables that a line sets once and then uses, as in `PY=python3; $PY -V`. Any other expansion stays computed.
+
+/** Bash changes these by itself. */
+const SPECIAL = /^(_|BASH\w*|(OLD)?PWD|REPLY|OPT(ARG|IND)|MAPFILE|COPROC\w*|DIRSTACK|FUNCNAME|PIPESTATUS)$/;
+/** Builtins that set a variable which an argument names. */
+const SETTERS = /^(declare|typeset|local|export|readonly|read|readarray|mapfile|getopts|unset|let|eval|trap|alias)$/;
+
+/** The variables once this command has certainly run. `line` is all the text that could set them again. */
+function variablesAfter(node: SyntaxNode, known: Variables, line: string): Variables {
+  if (node.type === "Statement") return node.background ? known : variablesAfter(node.command, known, line);
+  if (node.type === "AndOr") return node.commands[0] ? variablesAfter(node.commands[0], known, line) : known;
+  if (node.type !== "Command" || node.redirects.length > 0 || known.size >= 20) return known;
+  const parts = !node.name ? node.prefix : node.name.text === "export" ? node.args : [];
+  const assigned = parts
+    .slice(0, 20)
+    .flatMap((part) => (part.type === "Assignment" ? constantOf(part, known, line) : []));
+  return assigned.length === 0 ? known : new Map([...known, ...assigned]);
+}
+
+function constantOf({ name, value, append, index }: Assignment, known: Variables, line: string): [string, string][] {
+  if (append || index || value.type !== "Word" || SPECIAL.test(name) || line.includes("IFS")) return [];
+  const text = wordOf(value, known);
+  const mentions = line.split(/\$\{?\w+|\W/).filter((word) => word === name).length;
+  return mentions === 1 && /^[\w ./:=,@+\uE000-]{1,500}$/.test(text) ? [[name, text]] : [];
+}
+
+/** Whether this command could give one of these variables another value, under a name that is quoted or computed. */
+function mayReassign([program = "", ...args]: string[], variables: Variables): boolean {
+  if (!SETTERS.test(programOf(program)) && !(program === "printf" && args[0]?.startsWith("-v"))) return false;
+  return args.some((arg) => {
+    const [name = "", ...value] = arg.split("=");
+    if (program === "export" && variables.get(name) === value.join("=")) return false;
+    return (
+      MARKS.test(program === "export" ? name : arg) || [...variables.keys(), "IFS"].some((one) => arg.includes(one))
+    );
+  });
 }

@@ -1,10 +1,11 @@
 import type { Result } from "../../run/types.ts";
+import type { PlanItem } from "../../tools/types.ts";
 import { formatCounted } from "../format.ts";
-import { blocks, quote, type Room } from "../markdown/layout.ts";
+import { blocks, bullets, firstFew, quote, type Room } from "../markdown/layout.ts";
+import { plain } from "../markdown/literal.ts";
 import { prose } from "../markdown/prose.ts";
 import { head } from "../text.ts";
 import { wordsOf } from "../title.ts";
-import { planList } from "./plan.ts";
 
 /** All that the model says, in one labelled quotation. errand's own words are never quoted. */
 export function account(outcome: Result, room: Room): string {
@@ -25,4 +26,9 @@ export function account(outcome: Result, room: Room): string {
 export function unfinished({ conclusion, plan }: Result, room: Room): string {
   if (conclusion !== "partial" || plan.length === 0) return "";
   return blocks("**Done and left, by the model's plan**", planList(plan, room));
+}
+
+/** The model's to-do list, quoted like all its words. */
+export function planList(plan: PlanItem[], room: Room): string {
+  return quote(bullets(firstFew(plan, 30 * room, ({ text, done }) => `[${done ? "x" : " "}] ${plain(text)}`)));
 }

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import pLimit from "p-limit";
 import type { Repository } from "../../git/types.ts";
-import { createQueue } from "../../queue.ts";
 import { textOf } from "../disk.ts";
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";
@@ -28,7 +28,7 @@ export class CensoredHistory {
   #copied: string[] = [];
   #edge: string | undefined;
   readonly #packed = new Set<string>();
-  readonly #inTurn = createQueue();
+  readonly #inTurn = pLimit(1);
 
   constructor(repo: Repository, folder: string, isHidden: (path: string) => boolean) {
     this.objects = folder;

@@ -1,6 +1,5 @@
 import { diffArrays } from "diff";
-import { createReindenter } from "./indent.ts";
-import { linesOf, wouldJoin, type Line } from "./lines.ts";
+import { createReindenter, type Line, linesOf, wouldJoin } from "./lines.ts";
 
 export interface Splice {
   start: number;

@@ -1,7 +1,13 @@
-import { clipLine } from "../../text.ts";
+import { clipLine, firstFew } from "../../text.ts";
 import type { ToolContext } from "../tool.ts";
-import { readSource } from "./server.ts";
-import type { Diagnose, Diagnostic, LanguageServer, OpenDocument, ServerFor } from "./types.ts";
+import {
+  type Diagnose,
+  type Diagnostic,
+  type LanguageServer,
+  type OpenDocument,
+  readSource,
+  type ServerFor,
+} from "./server.ts";
 
 const MAX_ERRORS = 10;
 const TSSERVER = "typescript.tsserverRequest";
@@ -30,11 +36,12 @@ export function diagnoseWith(serverFor: ServerFor): Diagnose {
     const old = before.map(({ message }) => message);
     const fresh = after.filter(({ message }) => !old.includes(message) || !old.splice(old.indexOf(message), 1));
     if (fresh.length === 0) return "";
-    const listed = fresh
-      .slice(0, MAX_ERRORS)
-      .map(({ line, message }) => `line ${line}: ${clipLine(message.replace(/\s+/g, " "), 300)}`);
-    const more = fresh.length > MAX_ERRORS ? [`and ${fresh.length - MAX_ERRORS} more`] : [];
-    return ["\nNew errors:", ...listed, ...more].join("\n");
+    const listed = firstFew(
+      fresh,
+      MAX_ERRORS,
+      ({ line, message }) => `line ${line}: ${clipLine(message.replace(/\s+/g, " "), 300)}`,
+    );
+    return ["\nNew errors:", ...listed].join("\n");
   };
 }
 

@@ -5,8 +5,7 @@ import { compileGlob } from "../../policy/glob.ts";
 import type { Policy } from "../../policy/types.ts";
 import { fromRoot } from "../paths.ts";
 import type { ToolContext } from "../tool.ts";
-import { startLanguageServer } from "./server.ts";
-import type { LanguageServer, ServerFor } from "./types.ts";
+import { type LanguageServer, type ServerFor, startLanguageServer } from "./server.ts";
 
 const MAX_STARTS = 3;
 const FILE_EVENT = { created: 1, changed: 2, deleted: 3 };

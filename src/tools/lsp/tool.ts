@@ -2,14 +2,13 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Policy } from "../../policy/types.ts";
-import { clipLine } from "../../text.ts";
 import type { Workspace } from "../../sandbox/types.ts";
+import { clipLine } from "../../text.ts";
 import { describeMissing } from "../paths.ts";
 import { defineTool, type Tool, type ToolSet } from "../tool.ts";
 import { diagnoseWith } from "./diagnose.ts";
 import { createPool } from "./pool.ts";
-import { readSource } from "./server.ts";
-import type { Diagnose, Position, ServerFor } from "./types.ts";
+import { type Diagnose, type Position, readSource, type ServerFor } from "./server.ts";
 
 const MAX_PLACES = 100;
 const MAX_SYMBOLS = 400;

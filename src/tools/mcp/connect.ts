@@ -1,16 +1,19 @@
 import {
   Client,
   ProtocolError,
+  ReadBuffer,
   SdkHttpError,
+  serializeMessage,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { within } from "../../abort.ts";
 import type { McpServer } from "../../policy/types.ts";
 import { createFetch } from "../../proxy.ts";
-import { describeExit, within } from "../servers.ts";
+import type { ServerProcess } from "../../sandbox/types.ts";
+import { describeExit } from "../tool.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
-import { sandboxTransport } from "./stdio.ts";
 
 type Mode = "legacy" | "auto";
 type Host = Pick<ToolboxSetup, "workspace" | "env" | "onSecret">;
@@ -81,4 +84,38 @@ function secret(name: string, { env, onSecret }: Host): string {
   if (!value) throw new Error(`${name} is not set. Add it to the step's env.`);
   onSecret(value);
   return value;
+}
+
+/** The client's own stdio transport would start the server on the host, so this one speaks to it in the sandbox. */
+function sandboxTransport(server: ServerProcess): Transport {
+  const buffer = new ReadBuffer();
+  const transport: Transport = {
+    async start() {
+      server.stdin.on("error", (error: Error) => transport.onerror?.(error));
+      server.stdout.on("data", receive);
+      void server.exited.then(() => transport.onclose?.());
+    },
+    send: async (message) => void server.stdin.write(serializeMessage(message)),
+    close: () => server.kill(),
+  };
+
+  function receive(chunk: Buffer): void {
+    try {
+      buffer.append(chunk);
+    } catch {
+      // The message is over the client's limit, and nothing after it can be framed.
+      void server.kill();
+      return;
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        transport.onmessage?.(message);
+      } catch {
+        // Some servers log to stdout. The line is gone from the buffer, so the next one can be read.
+      }
+    }
+  }
+  return transport;
 }

@@ -1,19 +1,21 @@
 import { createHash } from "node:crypto";
-import { SdkHttpError, type Client, type Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { type CallToolResult, type Client, SdkHttpError, type Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { within } from "../../abort.ts";
 import { messageOf } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
 import { judgeTool } from "../../policy/tools.ts";
 import type { McpServer } from "../../policy/types.ts";
-import { parametersFor, coerceTypes } from "../arguments.ts";
-import { within } from "../servers.ts";
-import type { Tool, ToolSet } from "../tool.ts";
+import { coerceTypes, parametersFor } from "../arguments.ts";
+import { readImage } from "../read/image.ts";
+import { type Tool, type ToolContext, type ToolSet, withOverflowSaved } from "../tool.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
+import type { ToolResult } from "../types.ts";
 import { connect } from "./connect.ts";
-import { toToolResult } from "./result.ts";
 
 const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
 const FAREWELL_MS = 2000;
+const MAX_IMAGES = 4;
 
 /** A server's tools. One that cannot be reached is reported, and has none. */
 export async function openMcpServer(name: string, server: McpServer, setup: ToolboxSetup): Promise<ToolSet> {
@@ -36,7 +38,7 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
     const client = await connection?.catch(() => undefined);
     const transport = client?.transport as { terminateSession?(): Promise<void> } | undefined;
     const farewell = transport?.terminateSession?.();
-    if (farewell) await within(farewell, FAREWELL_MS, new AbortController().signal).catch(() => {});
+    if (farewell) await within(farewell, FAREWELL_MS).catch(() => {});
     await client?.close();
   }
 
@@ -93,4 +95,31 @@ function explain(error: unknown): string {
   const cause = error instanceof TypeError && error.cause ? ` (${messageOf(error.cause)})` : "";
   const status = error instanceof SdkHttpError ? `HTTP ${error.status}: ` : "";
   return (status + messageOf(error) + cause).slice(0, 1000);
+}
+
+async function toToolResult(result: CallToolResult, { workspace, vision }: ToolContext): Promise<ToolResult> {
+  const parts = result.content.map((block): Pick<ToolResult, "text" | "images"> => {
+    switch (block.type) {
+      case "text":
+        return { text: block.text };
+      case "image": {
+        const bytes = Buffer.from(block.data, "base64");
+        return readImage(bytes, bytes.length, vision) ?? { text: `[${block.mimeType}, which cannot be shown]` };
+      }
+      case "resource":
+        return { text: "text" in block.resource ? block.resource.text : `[binary resource ${block.resource.uri}]` };
+      case "resource_link":
+        return { text: `[resource ${block.name}: ${block.uri}]` };
+      default:
+        return { text: `[${block.type}, which cannot be shown]` };
+    }
+  });
+  // A server that gives structured content usually repeats it as text.
+  const text = parts.map((part) => part.text).join("\n") || JSON.stringify(result.structuredContent) || "[no output]";
+  const images = parts.flatMap((part) => part.images ?? []).slice(0, MAX_IMAGES);
+  return {
+    text: await withOverflowSaved(text, workspace),
+    isError: result.isError === true,
+    ...(images.length > 0 && { images }),
+  };
 }

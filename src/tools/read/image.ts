@@ -1,3 +1,4 @@
+import { imageMeta } from "image-meta";
 import { formatCount } from "../../text.ts";
 import type { ToolResult } from "../types.ts";
 
@@ -13,11 +14,11 @@ const SIGNATURES = {
 };
 
 /** The image for the model, or the reason why it cannot have it. Nothing when the bytes are not an image. */
-export async function readImage(bytes: Buffer, size: number, vision: boolean): Promise<ToolResult | undefined> {
+export function readImage(bytes: Buffer, size: number, vision: boolean): ToolResult | undefined {
   const start = bytes.toString("hex", 0, 16);
   const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
   if (!mediaType) return undefined;
-  const sides = await sidesOf(bytes);
+  const sides = sidesOf(bytes);
   const about = [mediaType, sides.join("x"), `${formatCount(size)} bytes`].filter(Boolean).join(", ");
   if (!vision) return { text: `[${about}; this model cannot see images]`, isError: false };
   if (sides.length === 0) return { text: `[${about}; damaged, so it cannot be shown]`, isError: false };
@@ -28,8 +29,7 @@ export async function readImage(bytes: Buffer, size: number, vision: boolean): P
 }
 
 /** None when the header cannot be read. */
-async function sidesOf(bytes: Buffer): Promise<number[]> {
-  const { imageMeta } = await import("image-meta");
+function sidesOf(bytes: Buffer): number[] {
   try {
     const { width, height } = imageMeta(bytes);
     return width && height ? [width, height] : [];

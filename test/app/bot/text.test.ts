@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MarkdownStream, split } from "../../../src/app/bot/blocks.ts";
+import { SettledText } from "../../../src/run/mask.ts";
 import { createRedactor } from "../../../src/secrets/redactor.ts";
-import { SettledText } from "../../../src/secrets/settled-text.ts";
 import { GITHUB_TOKEN } from "../conversation/running.ts";
 
 const SEEDED = { seed: 1, numRuns: 200 };

@@ -5,7 +5,7 @@ import { checksOf } from "../../../checks/plan.ts";
 import type { TreeRun } from "../../../checks/run.ts";
 import { type Checks, type ChecksSettings, startChecks } from "../../../checks/start.ts";
 import type { Check, CheckPlan, CheckRun } from "../../../checks/types.ts";
-import { defaultBranchOf, findDefaultCommit } from "../../../git/default-branch.ts";
+import { defaultBranchOf, findDefaultCommit } from "../../../git/repository.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";
 import { workspaceSettings } from "../../../run/settings.ts";

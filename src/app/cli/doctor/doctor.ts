@@ -1,23 +1,23 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { table } from "../../../checks/documents.ts";
 import { messageOf } from "../../../errors.ts";
 import { withOverrides } from "../../../policy/overrides.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
-import { createRedactor, secretsIn } from "../../../secrets/redactor.ts";
-import type { Redactor } from "../../../secrets/types.ts";
 import { probeSandbox } from "../../../sandbox/probe.ts";
+import { createRedactor, type Redactor } from "../../../secrets/redactor.ts";
+import { secretsIn } from "../../../secrets/shapes.ts";
 import { EXIT } from "../exit-codes.ts";
 import { type Checkout, withCheckout } from "../init/checkout.ts";
-import { findErrandSteps } from "../init/workflows.ts";
+import { type ErrandStep, findErrandSteps } from "../init/workflows.ts";
 import { inert, inertJson, painter } from "../terminal/style.ts";
 import { examineChecks } from "./checks.ts";
 import { examineModels } from "./model.ts";
 import { examineToken } from "./token.ts";
 import type { Diagnosis, DoctorOptions } from "./types.ts";
-import { examineWorkflow, literalInputs } from "./workflow.ts";
 
 /** Tries each thing that a run depends on. Exits with 1 when one of them would stop or spoil a run. */
 export async function doctor(options: DoctorOptions): Promise<number> {
@@ -140,4 +140,49 @@ function summarise(diagnoses: Diagnosis[]): string {
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** The step's inputs that need no runner to be known. */
+function literalInputs(step: ErrandStep | undefined): Partial<Record<string, string>> {
+  return Object.fromEntries(Object.entries(step?.inputs ?? {}).filter(([, value]) => value && !value.includes("${{")));
+}
+
+function examineWorkflow(steps: ErrandStep[]): Diagnosis[] {
+  if (steps.length > 0) return steps.map((step) => ({ subject: "workflow", ...examineStep(step) }));
+  return [
+    {
+      subject: "workflow",
+      status: "warning",
+      message: "No valid workflow runs errand.",
+      fix: "Run errand init to write one.",
+    },
+  ];
+}
+
+function examineStep({ file, uses, inputs, permissions }: ErrandStep): Omit<Diagnosis, "subject"> {
+  if (uses.startsWith("OWNER/"))
+    return {
+      status: "problem",
+      message: `${file} uses ${uses}, which GitHub cannot find.`,
+      fix: "Replace OWNER with the owner of errand's repository.",
+    };
+  if (!inputs.model)
+    return {
+      status: "problem",
+      message: `${file} names no model.`,
+      fix: 'Add "model: provider/name" under the step\'s "with".',
+    };
+  const needsRights = !inputs.github_token && (inputs.deliver ?? "pr") === "pr" && permissions !== "write-all";
+  // Only a run for an issue comments, so a scheduled job can do without that right.
+  const lacking = ["contents", "pull-requests", "issues"].filter(
+    (right) => needsRights && table(permissions)[right] !== "write",
+  );
+  if (lacking.length > 0) {
+    return {
+      status: permissions === undefined || lacking[0] === "issues" ? "warning" : "problem",
+      message: `${file} does not ask for write access to ${lacking.join(", ")}.`,
+      fix: "Give the job permissions: { contents: write, issues: write, pull-requests: write }",
+    };
+  }
+  return { status: "ok", message: `${file} runs errand${needsRights ? " with the rights that it needs" : ""}.` };
 }

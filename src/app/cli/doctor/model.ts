@@ -1,14 +1,13 @@
 import { timeLimit } from "../../../abort.ts";
 import { messageOf } from "../../../errors.ts";
-import { connectModels } from "../../../models/connect.ts";
-import { parseModelNames } from "../../../models/names.ts";
-import { PROVIDERS, type Provider } from "../../../models/providers.ts";
+import { connectModels } from "../../../models/model.ts";
+import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
 import { withRetries } from "../../../models/retry.ts";
 import type { Model } from "../../../models/types.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";
 import { hasPrice, refuseUnpricedModels } from "../../../run/settings.ts";
-import type { Redactor } from "../../../secrets/types.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 import type { Diagnosis, DoctorOptions } from "./types.ts";
 
 interface Subject {

@@ -1,13 +1,11 @@
 import { timeLimit } from "../../../abort.ts";
 import { messageOf } from "../../../errors.ts";
-import { connectForge } from "../../../forge/connect.ts";
-import { readContext } from "../../../forge/context.ts";
 import type { Forge } from "../../../forge/forge.ts";
 import { connectRemote } from "../../../git/remote.ts";
 import type { Repository } from "../../../git/types.ts";
 import { PULL_REQUEST_SETTING } from "../init/init.ts";
 import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
-import { nameOnForge, serverIn, tokenIn } from "../origin.ts";
+import { connectTo, nameOnForge, serverIn, tokenIn } from "../origin.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {
@@ -42,8 +40,7 @@ export async function* examineToken({ repo, env, step, signal: interrupt }: Subj
   const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
   let forge: Forge;
   try {
-    const context = readContext({ ...env, GITHUB_REPOSITORY: name });
-    forge = connectForge({ context, token, signal, deadline: Date.now() + ANSWER_MS });
+    forge = await connectTo(name, token, env, signal, ANSWER_MS);
     await forge.defaultBranch();
   } catch (error) {
     return yield {

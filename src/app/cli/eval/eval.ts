@@ -1,12 +1,11 @@
 import { statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { SetupError, messageOf } from "../../../errors.ts";
-import { connectModels } from "../../../models/connect.ts";
+import { messageOf, SetupError } from "../../../errors.ts";
+import { connectModels } from "../../../models/model.ts";
 import type { Model } from "../../../models/types.ts";
-import { type Quantity, budget, wholeNumber } from "../../../policy/quantities.ts";
-import { quote } from "../../../policy/suggest.ts";
+import { budget, readQuantity, wholeNumber } from "../../../policy/quantities.ts";
 import { renderEvaluation } from "../../../report/html/evaluation.ts";
-import { type Evaluation, describeTask, interpret, scoreTable, scoresOf } from "../../../report/scores.ts";
+import { describeTask, type Evaluation, interpret, scoresOf, scoreTable } from "../../../report/scores.ts";
 import { visible } from "../../../report/text.ts";
 import { refuseUnpricedModels } from "../../../run/settings.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -15,8 +14,8 @@ import { catchInterrupts } from "../run/interrupts.ts";
 import { inert, inertJson, painter, printError } from "../terminal/style.ts";
 import { Evaluator } from "./evaluator.ts";
 import { Progress } from "./progress.ts";
-import { type Project, openProject } from "./project.ts";
-import { type Saved, openSaved } from "./saved.ts";
+import { openProject, type Project } from "./project.ts";
+import { openSaved, type Saved } from "./saved.ts";
 
 interface Flags extends RunFlags {
   tasks: string;
@@ -33,8 +32,8 @@ const UNSANDBOXED =
 
 /** Progress goes to standard error and the result to standard output. */
 export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
-  const wanted = readFlag("--tasks", flags.tasks, wholeNumber(1, MOST_TASKS));
-  const maxCost = flags.maxCost === undefined ? undefined : readFlag("--max-cost", flags.maxCost, budget);
+  const wanted = readQuantity("--tasks", flags.tasks, wholeNumber(1, MOST_TASKS));
+  const maxCost = flags.maxCost === undefined ? undefined : readQuantity("--max-cost", flags.maxCost, budget);
   if (!flags.list && !flags.model?.trim())
     throw new SetupError("No model is named. Give --model for each one to compare, or --list to see only the tasks.");
   if (flags.output !== undefined) refuseUnwritable(resolve(cwd, flags.output));
@@ -73,12 +72,6 @@ export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv
     await project.close();
     close();
   }
-}
-
-function readFlag(name: string, text: string, { expected, read }: Quantity<number>): number {
-  const value = read(text.trim());
-  if (value === undefined) throw new SetupError(`${name} must be ${expected}, but is ${quote(text)}.`);
-  return value;
 }
 
 /** Before any money is spent. */

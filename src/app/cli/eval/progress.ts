@@ -1,8 +1,8 @@
 import { formatDuration } from "../../../report/format.ts";
 import { oneLine } from "../../../report/text.ts";
 import type { Tone } from "../../../report/wording.ts";
-import type { Redactor } from "../../../secrets/types.ts";
-import { TONES, spinnerAt } from "../run/activity.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
+import { spinnerAt, TONES } from "../run/activity.ts";
 import { Screen } from "../terminal/screen.ts";
 import { painter } from "../terminal/style.ts";
 

@@ -1,6 +1,4 @@
 import { timeLimit } from "../../../abort.ts";
-import { connectForge } from "../../../forge/connect.ts";
-import { readContext } from "../../../forge/context.ts";
 import type { Forge } from "../../../forge/forge.ts";
 import type { Issue } from "../../../forge/objects.ts";
 import type { Repository } from "../../../git/types.ts";
@@ -9,7 +7,7 @@ import { visibleCharacters, visibleMarkdown } from "../../../intake/visible.ts";
 import type { PastChange } from "../../../proof/history.ts";
 import type { EvalTask } from "../../../report/scores.ts";
 import { clip } from "../../../text.ts";
-import { nameOnForge, tokenIn } from "../origin.ts";
+import { connectTo, nameOnForge, tokenIn } from "../origin.ts";
 
 type Request = Pick<EvalTask, "text" | "issues">;
 
@@ -35,9 +33,9 @@ export async function requestFromIssues(
   const token = tokenIn(env);
   const name = token && (await nameOnForge(repo, env));
   if (!token || !name) return undefined;
-  const context = readContext({ ...env, GITHUB_REPOSITORY: name });
   const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
-  const forge = connectForge({ context, token, signal, deadline: Date.now() + ANSWER_MS });
+  const forge = await connectTo(name, token, env, signal, ANSWER_MS);
+  const { context } = forge;
 
   const number = Number(PULL_REQUEST.exec(message.split("\n", 1).join())?.slice(1).find(Boolean));
   const named = number ? await forge.issue(number) : undefined;

@@ -1,21 +1,19 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { checksOf, planChecks } from "../../../checks/plan.ts";
-import { defaultBranchOf } from "../../../git/default-branch.ts";
-import { SetupError, messageOf } from "../../../errors.ts";
-import { parseModelNames } from "../../../models/names.ts";
-import { PROVIDERS, type Provider } from "../../../models/providers.ts";
-import { DEFAULT_POLICY_FILE } from "../../../policy/defaults.ts";
 import { detectProjects, folderOf } from "../../../checks/manifests.ts";
+import { checksOf, planChecks } from "../../../checks/plan.ts";
+import { messageOf, SetupError } from "../../../errors.ts";
+import { defaultBranchOf } from "../../../git/repository.ts";
+import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
+import { DEFAULT_POLICY_FILE } from "../../../policy/defaults.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
 import { remoteReader } from "../origin.ts";
 import { inertJson, painter } from "../terminal/style.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
-import { toolchainSteps } from "./toolchains.ts";
-import { type WorkflowPlan, workflowText } from "./workflow-text.ts";
-import { PLACEHOLDER_ACTION, findErrandSteps, keySecretOf } from "./workflows.ts";
+import { toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
+import { findErrandSteps, keySecretOf, PLACEHOLDER_ACTION } from "./workflows.ts";
 
 export interface InitOptions {
   cwd: string;

@@ -1,6 +1,6 @@
 import type { Answer, Approve } from "../../../policy/types.ts";
 import { visible } from "../../../report/text.ts";
-import type { Redactor } from "../../../secrets/types.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import { painter } from "../terminal/style.ts";
 import type { Progress } from "./progress.ts";

@@ -1,9 +1,9 @@
 import type { Spend } from "../../../agent/types.ts";
 import { formatDuration } from "../../../report/format.ts";
 import { oneLine, printable, wrap } from "../../../report/text.ts";
-import { PHASES, describeCost } from "../../../report/wording.ts";
+import { describeCost, PHASES } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
-import type { Redactor } from "../../../secrets/types.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 import { formatCount } from "../../../text.ts";
 import { Screen } from "../terminal/screen.ts";
 import { painter } from "../terminal/style.ts";

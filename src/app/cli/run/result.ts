@@ -2,9 +2,10 @@ import { displayPath } from "../../../git/bytes.ts";
 import { listFindings } from "../../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../../report/format.ts";
 import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
-import { labelOf, type Tone, describeCost, describeLines, describeTokens, explain } from "../../../report/wording.ts";
+import { describeCost, describeLines, describeTokens, explain, labelOf, type Tone } from "../../../report/wording.ts";
 import type { Result } from "../../../run/types.ts";
-import { type Paint } from "../terminal/style.ts";
+import { firstFew } from "../../../text.ts";
+import type { Paint } from "../terminal/style.ts";
 import { TONES } from "./activity.ts";
 import type { Applied } from "./apply.ts";
 
@@ -76,9 +77,8 @@ function describeLocation({ change }: Result, { isWhole }: Applied): string {
 }
 
 function withNames(text: string, names: string[]): string {
-  if (names.length === 0) return text;
-  const more = names.length > MOST_NAMES ? [`and ${names.length - MOST_NAMES} more`] : [];
-  return `${text}: ${[...names.slice(0, MOST_NAMES).map((name) => oneLine(displayPath(name), 200)), ...more].join(", ")}`;
+  const listed = firstFew(names, MOST_NAMES, (name) => oneLine(displayPath(name), 200));
+  return names.length > 0 ? `${text}: ${listed.join(", ")}` : text;
 }
 
 export function renderDiff(diff: string, paint: Paint): string {

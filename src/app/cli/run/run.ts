@@ -1,20 +1,24 @@
-import { SetupError } from "../../../errors.ts";
+import { readFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { messageOf, SetupError } from "../../../errors.ts";
 import { discardRepository } from "../../../git/repository.ts";
+import type { Policy } from "../../../policy/types.ts";
 import { shellWord } from "../../../report/text.ts";
-import { earlyResult } from "../../../run/result.ts";
 import { outputsOf } from "../../../run/outputs.ts";
+import { recover } from "../../../run/recover.ts";
+import { earlyResult } from "../../../run/result.ts";
+import { openSession } from "../../../run/session.ts";
 import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
 import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../run-flags.ts";
-import { Keyboard, isAttended } from "../terminal/keyboard.ts";
+import { isAttended, Keyboard } from "../terminal/keyboard.ts";
 import { inert, inertJson, painter, printError } from "../terminal/style.ts";
 import { deliverLocally } from "./apply.ts";
 import { terminalApprover } from "./approve.ts";
 import { catchInterrupts } from "./interrupts.ts";
 import { Progress } from "./progress.ts";
 import { type LocalRun, renderResult, renderWarnings } from "./result.ts";
-import { readRequest, readSchemaFlag, taskOf } from "./task.ts";
 
 interface Flags extends RunFlags {
   prompt?: string;
@@ -59,8 +63,6 @@ async function work(
   };
   try {
     const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
-    // Only now, so that it loads while the sandbox starts.
-    const { openSession } = await import("../../../run/session.ts");
     const session = openSession({ ...setup, approve, onEvent });
     let result = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.
@@ -82,8 +84,7 @@ async function work(
 }
 
 /** Tries once more to read the model's files, as the action's post step does. If that fails, the first error stands. */
-async function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Result | undefined> {
-  const { recover } = await import("../../../run/recover.ts");
+function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Result | undefined> {
   return recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined);
 }
 
@@ -103,4 +104,27 @@ function print(finished: LocalRun, asJson: boolean, isAnswerShown: boolean): voi
 
 function printOutputs(result: Result): void {
   console.log(inertJson(outputsOf(result)));
+}
+
+/** What the user typed or piped. With a job, it may be nothing. */
+export async function readRequest(words: string[], flags: { prompt?: string; job?: string }): Promise<string> {
+  const typed = [words.join(" "), flags.prompt].filter(Boolean).join("\n\n");
+  const request = (typed === "-" ? await text(process.stdin) : typed).trim();
+  if (request || flags.job) return request;
+  throw new SetupError('The task is empty. Say what to do, as in: errand run "Fix the failing date test"');
+}
+
+function taskOf(request: string, policy: Policy, jobName: string | undefined): Task {
+  const job = jobName ? policy.jobs[jobName] : undefined;
+  return { text: [job?.prompt, request].filter(Boolean).join("\n\n"), when: job?.when };
+}
+
+/** `--output-schema` takes the schema itself, as the action does, or a file's name. */
+function readSchemaFlag(value: string | undefined): string | undefined {
+  if (!value || /^\s*[{[]/.test(value)) return value;
+  try {
+    return readFileSync(value, "utf8");
+  } catch (error) {
+    throw new SetupError(`--output-schema is neither a JSON object nor a file that can be read: ${messageOf(error)}`);
+  }
 }

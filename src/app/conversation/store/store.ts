@@ -2,11 +2,12 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
 import type { ConversationState } from "../../../agent/types.ts";
-import { RequestError, SetupError, messageOf } from "../../../errors.ts";
-import { userStateFolder } from "../../../state-file.ts";
+import { messageOf, RequestError, SetupError } from "../../../errors.ts";
 import type { Message } from "../../../models/types.ts";
 import { masked } from "../../../run/mask.ts";
-import type { Redactor } from "../../../secrets/types.ts";
+import { removeFolder } from "../../../sandbox/removal.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
+import { userStateFolder } from "../../../state-file.ts";
 import type { ConversationEvent, Listing, NumberedEvent, PendingFiles, SavedState } from "../types.ts";
 import { transact } from "./database.ts";
 import { tryLock } from "./lock.ts";
@@ -65,7 +66,7 @@ export class Store {
   async removeScratch(id: string): Promise<void> {
     const scratch = await transact(this.#file, (db) => stateOf(db, id)?.scratch);
     if (!scratch || !/\/errand-\w{6}$/.test(scratch) || !existsSync(scratch)) return;
-    await (await import("../../../sandbox/removal.ts")).removeFolder(scratch, true);
+    await removeFolder(scratch, true);
   }
 
   load(id: string): Promise<Saved> {
