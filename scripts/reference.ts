@@ -2,10 +2,9 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
 import { createProgram } from "../src/app/cli/program.ts";
-import { DEFAULT_POLICY_FILE, defaultPolicy } from "../src/policy/defaults.ts";
+import { DEFAULT_COST_LIMIT, DEFAULT_POLICY_FILE, defaultPolicy } from "../src/policy/defaults.ts";
 import { LISTS } from "../src/policy/fields.ts";
 import { policySchema } from "../src/policy/schema.ts";
-import { DEFAULT_COST_LIMIT } from "../src/policy/types.ts";
 
 /** Each file's path, its text now, and its text as it should be. */
 export function referenceFiles() {

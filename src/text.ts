@@ -23,3 +23,14 @@ function endsOf(text: string, head: number, tail: number): { first: string; last
   const last = text.slice(text.length - tail).replace(/^[\udc00-\udfff]/, "");
   return { first, last, leftOut: text.length - first.length - last.length };
 }
+
+/** One word of a shell command. */
+export function shellQuote(word: string): string {
+  return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Renders the first items, and counts the rest in one more entry. */
+export function firstFew<T, R>(items: readonly T[], limit: number, render: (item: T) => R): (R | string)[] {
+  const shown = items.slice(0, Math.ceil(limit)).map((item) => render(item));
+  return shown.length < items.length ? [...shown, `and ${formatCount(items.length - shown.length)} more`] : shown;
+}

@@ -1,12 +1,12 @@
 // One run of the built command line, with a scripted model that applies a given tree.
 import { execFile } from "node:child_process";
-import { readFileSync, readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { patchBetween } from "../../src/git/trees.ts";
-import { quoted } from "../../src/sandbox/paths.ts";
+import { shellQuote } from "../../src/text.ts";
 import { bash, call, startModelServer } from "../../test/support/model-server.ts";
 import { DIST } from "../../test/support/needs.ts";
 import { git, tempDir } from "../../test/support/repo.ts";
@@ -44,9 +44,9 @@ export async function trial(repo, { parent, finish }, tree, { plain, control } =
     const jobs = [...new Set(plan.checks.map(({ job }) => job))];
     const runs = [];
     for (const step of jobs.flatMap((job) => steps.filter((one) => one.job === job))) {
-      const variables = Object.entries(step.env ?? {}).map(([name, value]) => `${name}=${quoted(value)}`);
+      const variables = Object.entries(step.env ?? {}).map(([name, value]) => `${name}=${shellQuote(value)}`);
       const { said, ms } = yield bash(
-        `cd ${quoted(join(cwd, step.cwd))} && env ${variables.join(" ")} bash -c ${quoted(step.run)}`,
+        `cd ${shellQuote(join(cwd, step.cwd))} && env ${variables.join(" ")} bash -c ${shellQuote(step.run)}`,
       );
       runs.push({
         job: step.job,

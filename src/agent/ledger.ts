@@ -1,5 +1,6 @@
 import type { Model, Usage } from "../models/types.ts";
-import { DEFAULT_COST_LIMIT, type Limits } from "../policy/types.ts";
+import { DEFAULT_COST_LIMIT } from "../policy/defaults.ts";
+import type { Limits } from "../policy/types.ts";
 import { Halt } from "./halt.ts";
 import type { Limit, Spend, Tally } from "./types.ts";
 

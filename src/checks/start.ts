@@ -4,11 +4,11 @@ import type { Repository, TreeFiles } from "../git/types.ts";
 import { setupOf } from "../policy/defaults.ts";
 import type { Policy } from "../policy/types.ts";
 import { localHostNotices } from "../sandbox/network/hosts.ts";
-import { quoted } from "../sandbox/paths.ts";
 import type { Workspaces } from "../sandbox/types.ts";
+import { shellQuote } from "../text.ts";
 import { mainJob, runsTests } from "./job.ts";
 import { planChecks } from "./plan.ts";
-import { type CheckRunner, type RunnerSettings, createCheckRunner } from "./run.ts";
+import { type CheckRunner, createCheckRunner, type RunnerSettings } from "./run.ts";
 import { setUp } from "./setup/automatic.ts";
 import { reusingEnvironments } from "./setup/commands.ts";
 import type { SetupResult } from "./setup/types.ts";
@@ -132,15 +132,15 @@ function commandsOf({ jobs }: CheckPlan, workingDirectory: string, isSetUp: bool
     .map(({ run, cwd, env = {} }) => {
       const script = (isSetUp ? reusingEnvironments(run) : run).trim();
       const folder = posix.relative(`/${workingDirectory}`, `/${cwd}`);
-      const variables = Object.entries(env).map(([name, value]) => `${name}=${quoted(value)}`);
+      const variables = Object.entries(env).map(([name, value]) => `${name}=${shellQuote(value)}`);
       const isSimple = !/[\n;&|$]/.test(script);
       const prefix = [
-        folder && `cd ${quoted(folder)} && `,
+        folder && `cd ${shellQuote(folder)} && `,
         variables.length > 0 && (isSimple ? `${variables.join(" ")} ` : `export ${variables.join(" ")} && `),
       ]
         .filter(Boolean)
         .join("");
-      return script.includes("\n") ? `${prefix}bash -c ${quoted(script)}` : prefix + script;
+      return script.includes("\n") ? `${prefix}bash -c ${shellQuote(script)}` : prefix + script;
     });
   return [...new Set(commands)];
 }

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { encodePath } from "./bytes.ts";
+import { encodePath } from "../bytes.ts";
 import type { GitOptions } from "./types.ts";
 
 export class GitError extends Error {
@@ -61,4 +61,9 @@ function endGroup(pid: number | undefined, signal: NodeJS.Signals = "SIGTERM"): 
   } catch {
     // It has ended already.
   }
+}
+
+/** Asks git about the checkout itself, which in a container job belongs to another user. Gives trimmed text. */
+export async function gitInCheckout(folder: string, ...args: string[]): Promise<string> {
+  return (await runGit(["-c", "safe.directory=*", "-C", folder, ...args])).toString().trim();
 }

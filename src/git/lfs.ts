@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { messageOf } from "../errors.ts";
+import { parentsOf } from "../paths.ts";
 import { writeBlob } from "./blobs.ts";
 import { PushError } from "./push.ts";
 import type { Remote } from "./remote.ts";
@@ -57,8 +58,7 @@ async function newFiles(repo: Repository, tree: string, parents: string[]): Prom
 
 async function trackedByLfs(repo: Repository, tree: string, files: TreeEntry[]): Promise<TreeEntry[]> {
   // Most repositories have no LFS rule, so the whole tree is read only when there is one.
-  const folders = new Set(["."]);
-  for (const { path } of files) for (let at = posix.dirname(path); at !== "."; at = posix.dirname(at)) folders.add(at);
+  const folders = new Set([".", ...files.flatMap(({ path }) => parentsOf(path))]);
   const input = [...folders].map((folder) => `${tree}:${posix.join(folder, ".gitattributes")}\n`).join("");
   if (!(await repo.git(["cat-file", "--batch"], { input })).includes("filter=lfs")) return [];
 

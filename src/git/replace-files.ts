@@ -1,8 +1,9 @@
 // File operations on a checkout. Paths are relative to `root`, and no link is ever followed.
 import * as fs from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
+import { decodePath, encodePath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
-import { decodePath, encodePath } from "./bytes.ts";
+import { parentsOf } from "../paths.ts";
 
 /**
  * Writes and deletes files, all or none. `stage` puts the new files in a folder on the same disk, so a full disk fails
@@ -73,13 +74,6 @@ export function filesBelow(root: string, path: string): string[] {
     const child = `${path}/${decodePath(name)}`;
     return statOf(root, child)?.isDirectory() ? filesBelow(root, child) : child;
   });
-}
-
-/** The outermost comes first. */
-function parentsOf(path: string): string[] {
-  const parents = [];
-  for (let parent = dirname(path); parent !== "."; parent = dirname(parent)) parents.unshift(parent);
-  return parents;
 }
 
 /** As git does, it spares the folder that the process is in. */

@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodePath } from "../bytes.ts";
 import { messageOf, SetupError } from "../errors.ts";
-import { decodePath } from "./bytes.ts";
-import { GitError, runGit } from "./command.ts";
+import { GitError, gitInCheckout, runGit } from "./command.ts";
 import type { GitOptions, Repository } from "./types.ts";
 
 const USUAL_NAMES = ["HEAD", "main", "master", "trunk"];
@@ -48,9 +48,7 @@ async function describe(folder: string): Promise<string[]> {
     "HEAD",
   ];
   try {
-    // In a container job the checkout belongs to another user.
-    const args = ["-c", "safe.directory=*", "-C", folder, "rev-parse", "--path-format=absolute", ...questions];
-    return (await runGit(args)).toString().split("\n");
+    return (await gitInCheckout(folder, "rev-parse", "--path-format=absolute", ...questions)).split("\n");
   } catch (error) {
     // With no commit yet, git answers the other questions and then fails on HEAD.
     if (error instanceof GitError && error.stdout.length > 0) return error.stdout.toString().split("\n");
@@ -93,12 +91,19 @@ export async function defaultBranchOf(repo: Repository): Promise<string | undefi
 export async function findDefaultCommit(repo: Repository): Promise<string | undefined> {
   const { tip } = (await findDefaultBranch(repo)) ?? {};
   // In a shallow clone the two may share no commit.
-  return tip && repo.head && tip !== repo.head ? git(repo, "merge-base", tip, repo.head).catch(() => tip) : tip;
+  return tip && repo.head && tip !== repo.head
+    ? gitInCheckout(repo.root, "merge-base", tip, repo.head).catch(() => tip)
+    : tip;
 }
 
 /** The remote's default, or else a branch with a usual name, or else the only branch of a repository with no remote. */
 async function findDefaultBranch(repo: Repository): Promise<{ name: string; tip: string } | undefined> {
-  const lines = await git(repo, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", ...PLACES);
+  const lines = await gitInCheckout(
+    repo.root,
+    "for-each-ref",
+    "--format=%(refname) %(objectname) %(symref)",
+    ...PLACES,
+  );
   const branches = lines.split("\n").map((line) => {
     const [ref = "", tip = "", target] = line.split(" ");
     return { ref, tip, name: (target || ref).replace(/^refs\/(heads|remotes\/\w+)\//, "") };
@@ -106,8 +111,4 @@ async function findDefaultBranch(repo: Repository): Promise<{ name: string; tip:
   const usual = PLACES.flatMap((place) => USUAL_NAMES.map((name) => `${place}/${name}`));
   const only = branches.length === 1 && lines.startsWith("refs/heads/") ? branches[0] : undefined;
   return usual.flatMap((wanted) => branches.filter(({ ref }) => ref === wanted))[0] ?? only;
-}
-
-async function git({ root }: Repository, ...args: string[]): Promise<string> {
-  return (await runGit(["-c", "safe.directory=*", ...args], { cwd: root })).toString().trim();
 }

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { encodePath, joinNul } from "./bytes.ts";
+import { encodePath, joinNul } from "../bytes.ts";
 
 const MAX_TEXT_BYTES = 100 * 2 ** 20;
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { joinNul, splitNul } from "./bytes.ts";
+import { joinNul, splitNul } from "../bytes.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
 export const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { decodePath, joinNul } from "../bytes.ts";
 import { hasBlob } from "./blobs.ts";
-import { decodePath, joinNul } from "./bytes.ts";
 import { runGit } from "./command.ts";
 import { fileAbove, filesBelow, replaceFiles, statOf } from "./replace-files.ts";
 import { statusArgs, uneditedCrlfFiles } from "./status.ts";

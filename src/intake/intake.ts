@@ -1,5 +1,5 @@
 import { hasMarker } from "../forge/marker.ts";
-import { type Pull, isFromFork } from "../forge/objects.ts";
+import { isFromFork, type Pull } from "../forge/objects.ts";
 import type { CommitStyle } from "../report/types.ts";
 import type { Task } from "../run/types.ts";
 import { clip } from "../text.ts";
@@ -9,11 +9,13 @@ import { failedRunWork } from "./failed-run.ts";
 import { jobWork, promptWork } from "./job.ts";
 import { lookUpPeople } from "./people.ts";
 import { readRepository } from "./repository.ts";
-import { Skip, resultFor } from "./skip.ts";
+import { reviewWork } from "./review.ts";
+import { resultFor, Skip } from "./skip.ts";
 import { requirePushRight } from "./start.ts";
 import { fenced } from "./task-text.ts";
 import { threadWork } from "./thread.ts";
-import { type Request, originOf, readRequest, watchedRun } from "./trigger.ts";
+import { triageWork } from "./triage.ts";
+import { originOf, readRequest, type Request, watchedRun } from "./trigger.ts";
 import type { Destination, Intake, IntakeContext, IntakeOptions, Origin, StartingPoint, Work } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
@@ -31,13 +33,13 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     if (!repository.policyFault) options.onRequest?.(policy);
 
     if (request.kind === "thread" && request.job === "triage") {
-      const work = await (await import("./triage.ts")).triageWork(context, request, origin);
+      const work = await triageWork(context, request, origin);
       return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
     }
     if (request.kind === "thread" && request.job) {
       await context.people.requireStarter();
       await refuseUnsafeEvent(context, request);
-      const work = await (await import("./review.ts")).reviewWork(context, request, origin);
+      const work = await reviewWork(context, request, origin);
       return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
     }
 

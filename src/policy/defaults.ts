@@ -35,3 +35,5 @@ export function defaultPolicy(file: string): Policy {
 export function setupOf({ setup, checks }: Policy): "auto" | string[] {
   return setup ?? (checks === "auto" ? "auto" : []);
 }
+
+export const DEFAULT_COST_LIMIT = 5;

@@ -85,5 +85,3 @@ export type Answer = "allow" | "always" | "deny" | "never";
 
 /** Puts an `ask` to a person. The signal aborts when the question lapses. */
 export type Approve = (question: Objection, signal: AbortSignal) => Promise<Answer>;
-
-export const DEFAULT_COST_LIMIT = 5;

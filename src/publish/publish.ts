@@ -1,6 +1,6 @@
+import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { isRefusal } from "../forge/client.ts";
-import { displayPath } from "../git/bytes.ts";
 import { PushError } from "../git/push.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Repository } from "../git/types.ts";
@@ -15,7 +15,7 @@ import { ciNotice } from "./ci-notice.ts";
 import { finalMarker } from "./comment.ts";
 import { whyNoPullRequest, whyNotPushed } from "./failures.ts";
 import { savePatch } from "./patch.ts";
-import { PullRequestClosed, publishPullRequest } from "./pull-request.ts";
+import { publishPullRequest, PullRequestClosed } from "./pull-request.ts";
 import type { BranchContext, PublishContext, Pushed } from "./state.ts";
 
 /** How far a change got. */

@@ -10,15 +10,15 @@ import { head } from "./text.ts";
 import { renderTriage } from "./triage.ts";
 import type { Delivery } from "./types.ts";
 
-/** The run's final comment. Mask secrets in the outcome first: once escaped or cut, they are no longer recognised. */
-export function renderComment(outcome: Result, delivery: Delivery): string {
-  if (outcome.triage && outcome.conclusion !== "error") return renderTriage(outcome, outcome.triage, delivery);
+/** The run's final comment. Mask secrets in the result first: once escaped or cut, they are no longer recognised. */
+export function renderComment(result: Result, delivery: Delivery): string {
+  if (result.triage && result.conclusion !== "error") return renderTriage(result, result.triage, delivery);
   return fit((room) =>
     blocks(
-      headline(outcome, delivery, room),
-      account(outcome, room),
-      details(outcome, delivery, room),
-      usage(outcome.spend, outcome.ms, delivery.runUrl, room),
+      headline(result, delivery, room),
+      account(result, room),
+      details(result, delivery, room),
+      usage(result.spend, result.ms, delivery.runUrl, room),
     ),
   );
 }

@@ -1,15 +1,16 @@
 import type { Review, ReviewFinding, SkipReason } from "../run/review/types.ts";
 import type { Result } from "../run/types.ts";
+import { firstFew } from "../text.ts";
 import { defuse } from "./defuse.ts";
 import { formatCounted, formatDuration } from "./format.ts";
-import { type Room, blocks, bullets, firstFew, fit, folded } from "./markdown/layout.ts";
+import { blocks, bullets, fit, folded, type Room } from "./markdown/layout.ts";
 import { code, fence, link, plain } from "./markdown/literal.ts";
 import { prose, sentence } from "./markdown/prose.ts";
-import { refusals } from "./sections/refusals.ts";
-import { testListing } from "./test-listing.ts";
+import { refusals } from "./sections/details.ts";
+import { testListing } from "./sections/evidence.ts";
 import { printable, visible } from "./text.ts";
 import type { Delivery } from "./types.ts";
-import { CHECK_STATUSES, NO_SANDBOX, describeCost, describeTokens } from "./wording.ts";
+import { CHECK_STATUSES, describeCost, describeTokens, NO_SANDBOX } from "./wording.ts";
 
 const SKIP_REASONS: Record<SkipReason, string> = {
   generated: "lock files and generated files",

@@ -13,10 +13,10 @@ const BARS = 20;
 const TOOLS = 15;
 
 /** The comment, with charts and a table of tool calls. Its size is bounded, far below the runner's 1 MiB. */
-export function renderStepSummary(outcome: Result, delivery: Delivery, entries: TranscriptEntry[]): string {
+export function renderStepSummary(result: Result, delivery: Delivery, entries: TranscriptEntry[]): string {
   const bars = spendingByStep(entries, BARS);
   return `${blocks(
-    outcome.review ? renderReview(outcome, outcome.review, delivery) : renderComment(outcome, delivery),
+    result.review ? renderReview(result, result.review, delivery) : renderComment(result, delivery),
     bars.some((bar) => tokensOf(bar) > 0) && charts(bars),
     toolTable(entries),
     entries.length > 0 && "For every call and result, run `errand report` on the file in the `transcript_file` output.",

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { shellQuote } from "../text.ts";
 import { formatCounted } from "./format.ts";
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
@@ -81,5 +82,5 @@ export function escapeHtml(text: string): string {
 
 /** For a command that a person is to copy. */
 export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text, 500).replaceAll("'", "'\\''")}'`;
+  return shellQuote(oneLine(text, 500));
 }

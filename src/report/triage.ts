@@ -1,15 +1,16 @@
 import type { Result, Triage } from "../run/types.ts";
+import { firstFew } from "../text.ts";
 import { formatCounted } from "./format.ts";
-import { blocks, bullets, firstFew, fit, folded, type Room } from "./markdown/layout.ts";
+import { blocks, bullets, fit, folded, type Room } from "./markdown/layout.ts";
 import { code, fence } from "./markdown/literal.ts";
 import { sentence } from "./markdown/prose.ts";
 import { account } from "./sections/account.ts";
+import { testListing } from "./sections/evidence.ts";
 import { usage } from "./sections/usage.ts";
-import { testListing } from "./test-listing.ts";
 import { headAndTail, printable } from "./text.ts";
 import { wordsOf } from "./title.ts";
 import type { Delivery } from "./types.ts";
-import { NO_SANDBOX, labelOf } from "./wording.ts";
+import { labelOf, NO_SANDBOX } from "./wording.ts";
 
 /** The model's words get this share of the length that they have beside a change. */
 const BREVITY = 0.2;

@@ -1,4 +1,4 @@
-/** What became of an outcome's change. */
+/** What became of a result's change. */
 export interface Delivery {
   mode: "pr" | "workspace" | "none";
   branch?: string;

@@ -2,7 +2,7 @@ import type { Limit, Stop } from "../agent/types.ts";
 import type { ChangedFile } from "../git/types.ts";
 import type { Usage } from "../models/types.ts";
 import type { CheckResult, TreeName } from "../proof/types.ts";
-import type { Conclusion, Result, Phase } from "../run/types.ts";
+import type { Conclusion, Phase, Result } from "../run/types.ts";
 import { formatCount } from "../text.ts";
 import { summarizeProof } from "./findings.ts";
 import { formatCost } from "./format.ts";
@@ -15,7 +15,7 @@ interface Label {
   tone: Tone;
 }
 
-const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
+export const CONCLUSIONS: Record<Conclusion, Label & { meaning: string }> = {
   verified: {
     icon: "✅",
     name: "Verified",

@@ -1,5 +1,6 @@
 import type { Limit, Stop } from "../agent/types.ts";
-import { DEFAULT_COST_LIMIT, type Policy } from "../policy/types.ts";
+import { DEFAULT_COST_LIMIT } from "../policy/defaults.ts";
+import type { Policy } from "../policy/types.ts";
 import type { Claim, Proof } from "../proof/types.ts";
 import { keptKind, needsEvidence } from "../proof/verdict.ts";
 import { formatCount } from "../text.ts";

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { blobIds, readBlobs, sizeOfBlobs } from "../git/blobs.ts";
-import { displayPath } from "../git/bytes.ts";
 import { changedFiles, diffEntries, patchBetween, withEntries } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { protectedBy } from "../policy/paths.ts";

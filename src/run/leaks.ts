@@ -1,6 +1,6 @@
 // Tells new secrets from text that the repository holds already. Files are read as Latin-1, which keeps every byte.
+import { encodePath } from "../bytes.ts";
 import { blobIds, hasBlob, linesWith, readBlobs, writeBlob } from "../git/blobs.ts";
-import { encodePath } from "../git/bytes.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { MASK, type Redactor } from "../secrets/redactor.ts";
 

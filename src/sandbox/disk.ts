@@ -1,8 +1,8 @@
 // Reads the job's files, whose paths need not be UTF-8. What cannot be read counts as absent.
 import { createHash } from "node:crypto";
-import { type Stats, lstatSync, readFileSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { decodePath, encodePath } from "../git/bytes.ts";
+import { decodePath, encodePath } from "../bytes.ts";
 
 /** Folders that installers and compilers fill. They are huge, and the keys in them are test fixtures. */
 const GENERATED =

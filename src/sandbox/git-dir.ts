@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { encodePath } from "../git/bytes.ts";
+import { encodePath } from "../bytes.ts";
 
 /** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
 export interface GitSeed {

@@ -1,10 +1,10 @@
 // To a workspace, what set-up wrote to the checkout is like what an earlier step of the job left: never part of a change.
 import { join } from "node:path";
-import { splitNul } from "../git/bytes.ts";
+import { splitNul } from "../bytes.ts";
 import { diffEntries } from "../git/trees.ts";
+import { parentsOf } from "../paths.ts";
 import { loadState, saveState } from "../state-file.ts";
 import type { Source } from "./checkout/source.ts";
-import { parentsOf } from "./paths.ts";
 import type { Workspace } from "./types.ts";
 
 const MAX_STATUS_BYTES = 64 * 2 ** 20;

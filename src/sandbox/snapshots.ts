@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { unlessAborted } from "../abort.ts";
-import { displayPath } from "../git/bytes.ts";
+import { displayPath } from "../bytes.ts";
 import { diffEntries, missingFiles, withEntries } from "../git/trees.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Answer } from "./connection.ts";
@@ -38,10 +38,7 @@ export function snapshotter(
     };
   };
 
-  return (signal) => {
-    const taken = inOrder(() => take(signal));
-    return unlessAborted(taken, signal);
-  };
+  return (signal) => unlessAborted(inOrder(take, signal), signal);
 }
 
 function describeOmission({ reason, paths }: Omission): string {

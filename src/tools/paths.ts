@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
+import { isWithin } from "../paths.ts";
 import { judgeWrite } from "../policy/paths.ts";
-import { isWithin } from "../sandbox/paths.ts";
 import type { Entry, Workspace } from "../sandbox/types.ts";
 import type { ToolContext } from "./tool.ts";
 

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { quoted } from "../sandbox/paths.ts";
 import type { Workspace } from "../sandbox/types.ts";
-import { formatCount } from "../text.ts";
+import { formatCount, shellQuote } from "../text.ts";
 import { describeMissing, fromRoot, MAX_FILE_BYTES } from "./paths.ts";
 import { createReadHistory } from "./read/history.ts";
 import { readImage } from "./read/image.ts";
@@ -55,7 +54,7 @@ export function readFile(instructions: Instructions): Tool {
 }
 
 async function countLines(path: string, workspace: Workspace, signal: AbortSignal): Promise<number> {
-  const { exitCode, output } = await workspace.run(`LC_ALL=C grep -ac '' ${quoted(path)}`, {
+  const { exitCode, output } = await workspace.run(`LC_ALL=C grep -ac '' ${shellQuote(path)}`, {
     timeoutMs: 30_000,
     signal,
   });

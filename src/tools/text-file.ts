@@ -1,8 +1,6 @@
 import { isUtf8 } from "node:buffer";
+import { decodePath, encodePath } from "../bytes.ts";
 
-/** One UTF-8 character of several bytes, or else one stray byte, in bytes read as Latin-1. */
-const NON_ASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
-const STRAY = /([\udc80-\udcff])/u;
 export const NOT_LATIN1 = /[^\0-\xff]/u;
 
 /** A file as text, such that `encode(text)` gives back its very bytes. */
@@ -41,21 +39,12 @@ function utf16(bytes: Buffer, isBigEndian: boolean): TextFile {
  * at a time, which is right for Latin-1 and leaves the ASCII of any other encoding editable.
  */
 function notUtf8(bytes: Buffer): TextFile {
-  let balance = 0;
-  const escaped = bytes.toString("latin1").replace(NON_ASCII, (found) => {
-    const sequence = Buffer.from(found, "latin1");
-    const isValid = isUtf8(sequence);
-    balance += isValid ? 1 : -1;
-    return isValid ? sequence.toString() : String.fromCharCode(...[...sequence].map((byte) => 0xdc00 + byte));
-  });
-  return balance >= 0
-    ? { text: escaped, encoding: "UTF-8", encode: encodeEscaped }
+  const text = decodePath(bytes);
+  const wide = text.replace(/[\0-\x7f]+/g, "");
+  const strays = wide.length - wide.replace(/\p{Surrogate}/gu, "").length;
+  return strays <= wide.length / 2
+    ? { text, encoding: "UTF-8", encode: encodePath }
     : { text: bytes.toString("latin1"), encoding: "Latin-1", encode: encodeLatin1 };
-}
-
-function encodeEscaped(text: string): Buffer {
-  const parts = text.split(STRAY);
-  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 1 ? "latin1" : "utf8")));
 }
 
 function encodeLatin1(text: string): Buffer {

@@ -1,7 +1,8 @@
 // actions/checkout may put the repository in a folder of the workspace, beside or inside other repositories.
-import { existsSync, readFileSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
+import { isWithin } from "../../paths.ts";
 
 const MAX_DEPTH = 3;
 
@@ -10,7 +11,7 @@ export function findCheckout(repository: string, workingDirectory: string): stri
   const workspace = workspaceFolder();
   const isOurs = (folder: string): boolean => hasRemote(folder, repository);
   const named: string[] = [];
-  for (let folder = resolve(workspace, workingDirectory); contains(workspace, folder); folder = dirname(folder)) {
+  for (let folder = resolve(workspace, workingDirectory); isWithin(folder, workspace); folder = dirname(folder)) {
     if (isCheckout(folder)) named.push(folder);
     if (folder === workspace) break;
   }
@@ -29,16 +30,12 @@ export function findCheckout(repository: string, workingDirectory: string): stri
 /** The input is a path from the workspace, as in a `run` step, if that leads into the checkout; else from the checkout. */
 export function resolveWorkingDirectory(root: string, workingDirectory: string): string {
   const fromWorkspace = resolve(workspaceFolder(), workingDirectory);
-  return root !== workspaceFolder() && contains(root, fromWorkspace) ? fromWorkspace : workingDirectory;
+  return root !== workspaceFolder() && isWithin(fromWorkspace, root) ? fromWorkspace : workingDirectory;
 }
 
 function workspaceFolder(): string {
   const folder = resolve(process.env.GITHUB_WORKSPACE || ".");
   return existsSync(folder) ? realpathSync(folder) : folder;
-}
-
-function contains(folder: string, path: string): boolean {
-  return relative(folder, path).split("/")[0] !== "..";
 }
 
 function isCheckout(folder: string): boolean {

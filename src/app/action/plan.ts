@@ -1,11 +1,13 @@
 import { type Plan, planWork } from "../../intake/plan.ts";
 import { resultFor } from "../../intake/skip.ts";
 import type { IntakeOptions } from "../../intake/types.ts";
+import { DEFAULT_COST_LIMIT } from "../../policy/defaults.ts";
 import { withOverrides } from "../../policy/overrides.ts";
-import { DEFAULT_COST_LIMIT, type Policy } from "../../policy/types.ts";
+import type { Policy } from "../../policy/types.ts";
 import { formatCost, formatCounted } from "../../report/format.ts";
 import { blocks, bullets, table } from "../../report/markdown/layout.ts";
 import { code } from "../../report/markdown/literal.ts";
+import { sentence } from "../../report/markdown/prose.ts";
 import { earlyResult } from "../../run/result.ts";
 import type { Inputs } from "./inputs.ts";
 import { setResult, writeSummary } from "./results.ts";
@@ -22,7 +24,6 @@ export async function listWork(step: Step, intake: IntakeOptions, { maxCost }: I
   const reason = include.length > 0 ? `Listed ${formatCounted(include.length, "task")}.` : "No work is waiting.";
   for (const notice of plan.notices) step.log.line(notice);
   setResult(step, earlyResult("no_change", [reason, ...plan.notices].join("\n")), undefined, outputs);
-  const { sentence } = await import("../../report/markdown/prose.ts");
   writeSummary(
     step,
     `${blocks(`### ${reason}`, shares(plan), bullets(plan.notices.map((notice) => sentence(notice))))}\n`,

@@ -21,7 +21,7 @@ import { createWorkspaces } from "../../sandbox/workspaces.ts";
 import { resolveWorkingDirectory } from "./checkout.ts";
 import { stoppedEarly } from "./clock.ts";
 import type { Job } from "./job.ts";
-import { logEvent } from "./log-events.ts";
+import { logEvent } from "./log.ts";
 import type { Publisher } from "./publisher.ts";
 
 /** The work waits this long to learn whether the token may comment. A slow forge does not hold it up for longer. */

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/types.ts";
+import { textOf } from "../../sandbox/disk.ts";
 import { createRedactor, type Redactor } from "../../secrets/redactor.ts";
 import { secretsIn } from "../../secrets/shapes.ts";
 
@@ -18,7 +19,8 @@ export function jobRedactor(env: NodeJS.ProcessEnv): Redactor {
 export function storedCredentials(repo: Repository, runnerTemp: string): string[] {
   const ownFiles = readdirSync(runnerTemp).filter((name) => /^git-credentials-.*\.config$/.test(name));
   const files = [join(repo.checkoutCommonDir, "config"), ...ownFiles.map((name) => join(runnerTemp, name))];
-  const text = files.map(readIfAllowed).join("\n");
+  // A file that errand cannot read is one that no command can read either.
+  const text = files.map(textOf).join("\n");
   const basic = [...text.matchAll(/authorization: basic ([\w+/=]+)/gi)].map(([, encoded = ""]) =>
     Buffer.from(encoded, "base64")
       .toString()
@@ -26,13 +28,4 @@ export function storedCredentials(repo: Repository, runnerTemp: string): string[
   );
   const plain = [...text.matchAll(/authorization: (?:bearer|token) ([^\s"]+)|:\/\/[^\s:/@]*:([^\s/@]+)@/gi)];
   return [...basic, ...plain.map(([, header, password]) => header ?? password ?? "")];
-}
-
-/** A file that errand cannot read is one that no command can read either. */
-function readIfAllowed(file: string): string {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunFlags } from "../cli/run-flags.ts";
-import { SetupError, messageOf } from "../../errors.ts";
+import { messageOf, SetupError } from "../../errors.ts";
 import { printable } from "../../report/text.ts";
+import type { RunFlags } from "../cli/run-flags.ts";
+import { interrupted } from "../cli/terminal/input.ts";
 import { openRegistry } from "../conversation/registry.ts";
-import { interrupted } from "../cli/run/interrupts.ts";
 import { Chats } from "./chats.ts";
 import type { Transport } from "./types.ts";
 

@@ -1,8 +1,8 @@
-import { renderDiff } from "../cli/run/result.ts";
-import { type Paint } from "../cli/terminal/style.ts";
 import { messageOf } from "../../errors.ts";
 import type { Answer } from "../../policy/types.ts";
 import { visible } from "../../report/text.ts";
+import { renderDiff } from "../cli/run/result.ts";
+import type { Paint } from "../cli/terminal/output.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 
 export const ANSWER_KEYS = new Map<string, Answer>([

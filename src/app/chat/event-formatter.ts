@@ -1,8 +1,8 @@
-import { describeEvent } from "../cli/run/activity.ts";
-import { renderResult } from "../cli/run/result.ts";
-import { type Paint } from "../cli/terminal/style.ts";
 import { oneLine, printable, visible } from "../../report/text.ts";
 import type { RunEvent } from "../../run/types.ts";
+import { describeEvent } from "../cli/run/activity.ts";
+import { renderResult } from "../cli/run/result.ts";
+import type { Paint } from "../cli/terminal/output.ts";
 import { ANSWER_LABELS } from "../conversation/questions.ts";
 import type { ConversationEvent } from "../conversation/types.ts";
 

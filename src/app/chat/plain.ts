@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline";
-import { EXIT } from "../cli/exit-codes.ts";
-import { inert, painter } from "../cli/terminal/style.ts";
 import type { Answer } from "../../policy/types.ts";
+import { EXIT } from "../cli/exit-codes.ts";
+import { interrupted } from "../cli/terminal/input.ts";
+import { inert, painter } from "../cli/terminal/output.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { interrupted } from "../cli/run/interrupts.ts";
 import type { ConversationEvent } from "../conversation/types.ts";
-import { EventFormatter, lineText } from "./event-formatter.ts";
 import { ANSWER_KEYS, CHOICES, handleInput } from "./commands.ts";
+import { EventFormatter, lineText } from "./event-formatter.ts";
 
 const ANSWER_WORDS = new Map<string, Answer>([
   ...ANSWER_KEYS,

@@ -9,7 +9,7 @@ import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
 import { folderInside } from "../../run/settings.ts";
 import { type Checkout, withCheckout } from "./init/checkout.ts";
 import { remoteReader } from "./origin.ts";
-import { inert, inertJson, painter } from "./terminal/style.ts";
+import { inert, inertJson, painter } from "./terminal/output.ts";
 
 export async function checks(options: LocalOptions & { json?: boolean }): Promise<number> {
   const plan = await withCheckout(options.cwd, (checkout) => planOf(checkout, options));

@@ -4,8 +4,8 @@ import { type Eagerness, type LocalOptions, prepareLocal } from "../../run/local
 import type { RunSetup } from "../../run/types.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
 import { remoteReader } from "./origin.ts";
-import { Keyboard, isAttended } from "./terminal/keyboard.ts";
-import { painter } from "./terminal/style.ts";
+import { isAttended, Keyboard } from "./terminal/input.ts";
+import { painter } from "./terminal/output.ts";
 
 /**
  * Prepares a run from the command line's flags. Where there is no sandbox, a person at the terminal may go on

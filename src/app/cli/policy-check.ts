@@ -10,7 +10,7 @@ import type { Policy, Verdict } from "../../policy/types.ts";
 import { visible } from "../../report/text.ts";
 import { readLocalPolicy } from "../../run/local.ts";
 import { DECISION_EXIT, EXIT } from "./exit-codes.ts";
-import { inert, inertJson, painter, printError } from "./terminal/style.ts";
+import { inert, inertJson, painter, printError } from "./terminal/output.ts";
 
 interface Flags {
   policyFile?: string;

@@ -1,9 +1,8 @@
+import { displayPath } from "../../bytes.ts";
 import { SetupError } from "../../errors.ts";
-import { displayPath } from "../../git/bytes.ts";
-import { runGit } from "../../git/command.ts";
+import { gitInCheckout } from "../../git/command.ts";
 import { discardRepository } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
-import { firstFew } from "../../report/markdown/layout.ts";
 import { describeChecks, describeEvidence, describeUnread, linesOf, summarizeReview } from "../../report/review.ts";
 import { printable, shellWord, visible } from "../../report/text.ts";
 import { describeCost, describeTokens } from "../../report/wording.ts";
@@ -12,16 +11,14 @@ import { earlyResult } from "../../run/result.ts";
 import type { ReviewFinding } from "../../run/review/types.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup } from "../../run/types.ts";
-import { clip } from "../../text.ts";
+import { clip, firstFew } from "../../text.ts";
 import { prepareWithConsent } from "./consent.ts";
 import { EXIT } from "./exit-codes.ts";
 import type { RunFlags } from "./run-flags.ts";
-import { terminalApprover } from "./run/approve.ts";
-import { catchInterrupts } from "./run/interrupts.ts";
 import { Progress } from "./run/progress.ts";
 import { renderWarnings } from "./run/result.ts";
-import { Keyboard, isAttended } from "./terminal/keyboard.ts";
-import { type Paint, inert, inertJson, painter, printError } from "./terminal/style.ts";
+import { withTerminal } from "./run/terminal.ts";
+import { inert, inertJson, type Paint, painter, printError } from "./terminal/output.ts";
 
 interface Flags extends RunFlags {
   prompt?: string;
@@ -57,11 +54,9 @@ export async function review(target: string | undefined, flags: Flags): Promise<
 async function findBase({ repo, defaultCommit }: Setup, target: string | undefined): Promise<string> {
   const named = target ?? defaultCommit;
   if (!named) throw new SetupError("The default branch was not found. Name the base: errand review BRANCH");
-  const args = ["-c", "safe.directory=*", "merge-base", "--end-of-options", named, "HEAD"];
-  const base = await runGit(args, { cwd: repo.root }).catch(() => {
+  return gitInCheckout(repo.root, "merge-base", "--end-of-options", named, "HEAD").catch(() => {
     throw new SetupError(`${JSON.stringify(named)} is not a branch or a commit that shares history with HEAD.`);
   });
-  return base.toString().trim();
 }
 
 async function work(setup: Setup, base: string, flags: Flags): Promise<{ result: Result; wasInterrupted: boolean }> {
@@ -78,24 +73,18 @@ async function work(setup: Setup, base: string, flags: Flags): Promise<{ result:
     flags.prompt && `## Extra instructions\n\n${flags.prompt}`,
   ];
   const progress = new Progress(redactor, flags.quiet === true);
-  const { signal, interrupt, close } = catchInterrupts((words) => progress.say(words));
-  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
-  try {
+  return withTerminal(progress, redactor, async ({ signal, approve }) => {
     const session = openSession({
       ...setup,
       job: "review",
       start: { ...start, base },
-      approve: keyboard && terminalApprover(keyboard, progress, redactor),
+      approve,
       onEvent: (event) => progress.add(event),
     });
     const result = await session.perform({ text: text.filter(Boolean).join("\n\n") }, { signal });
     await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
     return { result, wasInterrupted: signal.aborted };
-  } finally {
-    progress.close();
-    keyboard?.close();
-    close();
-  }
+  });
 }
 
 function render({ review: found, reason, spend, transcriptFile }: Result, paint: Paint): string {

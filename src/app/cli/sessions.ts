@@ -1,8 +1,8 @@
-import { inert, inertJson, painter } from "./terminal/style.ts";
 import { formatCounted } from "../../report/format.ts";
 import { oneLine, visible } from "../../report/text.ts";
 import { EventFormatter, lineText } from "../chat/event-formatter.ts";
 import { Store } from "../conversation/store/store.ts";
+import { inert, inertJson, painter } from "./terminal/output.ts";
 
 export async function listSessions({ json }: { json?: boolean }): Promise<void> {
   const listings = await new Store().list();

@@ -1,21 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Spend, Tally } from "../../agent/types.ts";
-import type { Applied } from "../cli/run/apply.ts";
-import { RequestError, messageOf } from "../../errors.ts";
-import { displayPath } from "../../git/bytes.ts";
+import { displayPath } from "../../bytes.ts";
+import { messageOf, RequestError } from "../../errors.ts";
 import { oneLine } from "../../report/text.ts";
-import { NO_SPEND, earlyResult } from "../../run/result.ts";
+import { earlyResult, NO_SPEND } from "../../run/result.ts";
 import type { Result, RunEvent } from "../../run/types.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import { clip, formatCount } from "../../text.ts";
-import type { Saved } from "./store/store.ts";
-import type { ConversationEvent, Listing, SavedState } from "./types.ts";
-import { WorkingCopy } from "./working-copy.ts";
+import type { Applied } from "../cli/run/apply.ts";
 import type { AppContext } from "./context.ts";
 import { EventLog } from "./event-log.ts";
 import { NO_FILES, type Restored } from "./pending-files.ts";
 import { Questions } from "./questions.ts";
+import type { Saved } from "./store/store.ts";
+import type { ConversationEvent, Listing, SavedState } from "./types.ts";
+import { WorkingCopy } from "./working-copy.ts";
 
 const MOST_WAITING = 20;
 const MOST_CHARACTERS = 200_000;

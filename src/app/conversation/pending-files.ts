@@ -2,6 +2,7 @@ import { blobIds, readBlobs, sizeOfBlobs, writeBlob } from "../../git/blobs.ts";
 import { reapply } from "../../git/merge.ts";
 import { diffEntries, patchBetween, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
+import { isWithin } from "../../paths.ts";
 import { isSecretName, newSecrets } from "../../run/leaks.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { PendingFiles } from "./types.ts";
@@ -92,11 +93,9 @@ export async function restore(
       const patch = await patchBetween(repo, ...(await sidesOf(left)));
       return { tree: merge.tree, unmerged: { paths: left.map(({ after }) => after.path), patch } };
     }
-    const rest = chosen.filter(({ after }) => !clashes.some((path) => overlap(path, after.path)));
+    const rest = chosen.filter(
+      ({ after }) => !clashes.some((path) => isWithin(path, after.path) || isWithin(after.path, path)),
+    );
     chosen = rest.length < chosen.length ? rest : [];
   }
-}
-
-function overlap(a: string, b: string): boolean {
-  return a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`);
 }

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { messageOf, SetupError } from "../../errors.ts";
 import type { RunFlags } from "../cli/run-flags.ts";
-import { SetupError, messageOf } from "../../errors.ts";
+import { interrupted } from "../cli/terminal/input.ts";
 import { openRegistry } from "../conversation/registry.ts";
-import { interrupted } from "../cli/run/interrupts.ts";
 import { createRoutes } from "./routes.ts";
 
 export async function serve(flags: RunFlags & { port: number; maxSessions: number }): Promise<void> {

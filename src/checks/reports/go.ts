@@ -1,4 +1,4 @@
-import { quoted } from "../../sandbox/paths.ts";
+import { shellQuote } from "../../text.ts";
 import type { Runner, Runtime } from "./types.ts";
 
 const runtime: Runtime = {
@@ -6,7 +6,7 @@ const runtime: Runtime = {
   activate: "",
   wrapped: {
     programs: ["go"],
-    before: `case "$1 $3" in "test "* | "-C test") exec ${quoted(process.execPath)} "$reports/go.cjs" "$@" ;; esac`,
+    before: `case "$1 $3" in "test "* | "-C test") exec ${shellQuote(process.execPath)} "$reports/go.cjs" "$@" ;; esac`,
   },
 };
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { quoted } from "../../sandbox/paths.ts";
+import { shellQuote } from "../../text.ts";
 import { RUNNERS } from "./runners.ts";
 import type { Runtime } from "./types.ts";
 
@@ -10,7 +10,7 @@ export function hookFiles(folder: string): Record<string, string> {
     if ("hook" in runner) hooks.set(runner.runtime, `${hooks.get(runner.runtime) ?? ""}${runner.hook}\n`);
   }
   const files: Record<string, string> = {};
-  const activate = [`reports=${quoted(folder)}`];
+  const activate = [`reports=${shellQuote(folder)}`];
   for (const [runtime, source] of hooks) {
     Object.assign(files, runtime.files(source));
     activate.push(runtime.activate);
@@ -19,16 +19,16 @@ export function hookFiles(folder: string): Record<string, string> {
     const bin = join(folder, "bin", programs[0] ?? "");
     // The wrapper leaves PATH first, or a version manager's shim could find it again without end.
     files[`bin/${programs[0]}/.wrapper`] = `#!/bin/sh
-reports=${quoted(folder)} PATH=:$PATH:
-while case $PATH in *:${quoted(bin)}:*) ;; *) false ;; esac; do PATH=\${PATH%%:${quoted(bin)}:*}:\${PATH#*:${quoted(bin)}:}; done
+reports=${shellQuote(folder)} PATH=:$PATH:
+while case $PATH in *:${shellQuote(bin)}:*) ;; *) false ;; esac; do PATH=\${PATH%%:${shellQuote(bin)}:*}:\${PATH#*:${shellQuote(bin)}:}; done
 PATH=\${PATH#:}; PATH=\${PATH%:}
 ${runtime.activate}
 ${before}
 exec "\${0##*/}" "$@"
 `;
     activate.push(
-      `for program in ${programs.join(" ")}; do type -P $program >/dev/null && wrappers+=(${quoted(bin)}/$program); done`,
-      `PATH=${quoted(bin)}:$PATH`,
+      `for program in ${programs.join(" ")}; do type -P $program >/dev/null && wrappers+=(${shellQuote(bin)}/$program); done`,
+      `PATH=${shellQuote(bin)}:$PATH`,
     );
   }
   activate.push(

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { quoted } from "../../sandbox/paths.ts";
 import type { CommandOptions, CommandResult, Workspace } from "../../sandbox/types.ts";
+import { shellQuote } from "../../text.ts";
 import type { TestReport } from "../types.ts";
 import { readEvents } from "./events.ts";
 import { hookFiles } from "./hooks.ts";
@@ -35,7 +35,7 @@ export async function runWithReport(
       Object.entries(files).map(([name, text]) => workspace.write(join(folder, name), Buffer.from(text))),
     );
     // On the command's first line, so that the shell's messages keep their line numbers.
-    const result = await workspace.run(`. ${quoted(join(folder, "activate"))}; ${command}`, options);
+    const result = await workspace.run(`. ${shellQuote(join(folder, "activate"))}; ${command}`, options);
     // Nobody waits for the report of a run that was stopped, and its worker may be gone.
     if (result.ending === "aborted") return { result };
     const sessions = await collect(workspace, folder, result);
@@ -43,7 +43,7 @@ export async function runWithReport(
     return { result, report: mergeSessions(sessions, workspace.root) };
   } finally {
     // A process that the command left behind may still start Node.js, which fails without its preload.
-    const clear = `cd ${quoted(folder)} && rm -rf ./* && : >preload.cjs`;
+    const clear = `cd ${shellQuote(folder)} && rm -rf ./* && : >preload.cjs`;
     const clearing = workspace.run(clear, ownLimits()).catch(() => {});
     if (!options.signal.aborted) await clearing;
   }
@@ -59,7 +59,7 @@ async function collect(workspace: Workspace, folder: string, { output, savedTo }
   const printedBy = async (script: string): ReturnType<typeof textOf> => {
     const file = join(folder, "printed");
     await workspace.run(
-      `cd ${quoted(workspace.root)} && { ${script}; } | head -c ${MAX_BYTES + 1} >${quoted(file)}`,
+      `cd ${shellQuote(workspace.root)} && { ${script}; } | head -c ${MAX_BYTES + 1} >${shellQuote(file)}`,
       ownLimits(),
     );
     return textOf(file);
@@ -72,7 +72,7 @@ async function collect(workspace: Workspace, folder: string, { output, savedTo }
     textOf(join(folder, UNABRIDGED)),
     savedTo ? textOf(savedTo) : { text: output.text, isCut: output.cut },
     printedBy(
-      `find . ${quoted(workspace.temp)} \\( -name node_modules -o -name .git \\) -prune -o -type f -iname '*.xml' -newer ${quoted(join(folder, "activate"))} ` +
+      `find . ${shellQuote(workspace.temp)} \\( -name node_modules -o -name .git \\) -prune -o -type f -iname '*.xml' -newer ${shellQuote(join(folder, "activate"))} ` +
         `-exec grep -l '<testsuite' {} + | sort | while IFS= read -r file; do cat "$file"; printf '\\0'; done`,
     ),
   ]);

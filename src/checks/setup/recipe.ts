@@ -2,19 +2,20 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type { TreeFiles } from "../../git/types.ts";
-import { parentsOf, quoted } from "../../sandbox/paths.ts";
+import { parentsOf } from "../../paths.ts";
+import { shellQuote } from "../../text.ts";
 import { parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
 import { scriptsBehind } from "../scripts.ts";
 import type { Check, CheckJob, SetupStep } from "../types.ts";
-import { INSTALLS, SELF_INSTALLING, calls, installsIn, packageDownloads, uvEnvironments, without } from "./commands.ts";
+import { calls, INSTALLS, installsIn, packageDownloads, SELF_INSTALLING, uvEnvironments, without } from "./commands.ts";
 import { NODE_DEPENDENCIES } from "./dependencies.ts";
 import {
-  STAND_IN_FOR_COREPACK,
   canProvide,
   interpreterFolders,
   isInstalled,
   preparePython,
   provide,
+  STAND_IN_FOR_COREPACK,
   toolsCalled,
 } from "./tools.ts";
 
@@ -183,7 +184,7 @@ async function buildRequirements(files: TreeFiles, cwd: string): Promise<RecipeS
     /setuptools/.test(requires.join()) ? "wheel" : [],
     /hatchling|pdm/.test(requires.join()) ? "editables" : [],
   ];
-  const wanted = [...requires, ...later.flat()].map(quoted).join(" ");
+  const wanted = [...requires, ...later.flat()].map(shellQuote).join(" ");
   return [{ run: `python3 -m pip download -q -d "$HOME/${WHEELS}" -- ${wanted}`, cwd }];
 }
 

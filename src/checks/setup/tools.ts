@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { maxSatisfying } from "semver";
+import { isWithin } from "../../paths.ts";
 import { ifThere } from "../../sandbox/disk.ts";
-import { isWithin, quoted } from "../../sandbox/paths.ts";
+import { shellQuote } from "../../text.ts";
 import { calls } from "./commands.ts";
 
 /** Each interpreter's folder in the runner's tool cache. */
@@ -49,7 +50,7 @@ export function isInstalled(program: string, env: NodeJS.ProcessEnv): boolean {
 export function provide(tool: string, wanted: string): string {
   const version = /^v?(\d+(?:\.\d+){0,2}(?:-[\w.]+)?)(?:\.x)*(?:\+.*)?$/.exec(wanted)?.[1];
   const probe = version
-    ? `${tool} --version 2>/dev/null | grep -Eq ${quoted(`(^|[^0-9.])${version.replaceAll(".", "\\.")}([^0-9]|$)`)}`
+    ? `${tool} --version 2>/dev/null | grep -Eq ${shellQuote(`(^|[^0-9.])${version.replaceAll(".", "\\.")}([^0-9]|$)`)}`
     : `command -v ${tool} >/dev/null`;
   // In the home folder, so that it is installed once for all jobs.
   const home = `"$HOME/.cache/errand/tools/${tool}-${version ?? "latest"}"`;
@@ -60,7 +61,7 @@ export function provide(tool: string, wanted: string): string {
         `echo '{"allowScripts":{"${name}":true}}' >package.json; npm install --no-save ${name}@${version ?? "latest"}`,
         "node_modules/.bin/*",
       ]
-    : [`python3 -m venv .; bin/pip install -q ${quoted(version ? `${tool}==${version}.*` : tool)}`, `bin/${tool}*`];
+    : [`python3 -m venv .; bin/pip install -q ${shellQuote(version ? `${tool}==${version}.*` : tool)}`, `bin/${tool}*`];
   return `${probe} && exit
 set -e
 mkdir -p ${home} "$RUNNER_TEMP/${TOOLS}"

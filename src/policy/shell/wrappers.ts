@@ -1,5 +1,6 @@
 // Programs that run other commands, and where in their arguments those are.
-import { GIT_OPTIONS, type Syntax, firstOperands, splitOptions } from "./options.ts";
+import { shellQuote } from "../../text.ts";
+import { firstOperands, GIT_OPTIONS, splitOptions, type Syntax } from "./options.ts";
 import { COMPUTED, GLOBBED, MARKS, programOf } from "./words.ts";
 
 /** A command, a script, the script on the program's standard input, or one that another command writes. */
@@ -111,7 +112,7 @@ function behindPrefix(program: string, args: string[], syntax: Syntax): Inner[] 
   if (program === "watch" && option("x", "exec") === undefined) return scripts(words.join(" "));
   if (program === "env") {
     const split = option("S", "split-string");
-    if (split !== undefined) return scripts(`env ${split.replaceAll("\\_", " ")} ${words.map(quoted).join(" ")}`);
+    if (split !== undefined) return scripts(`env ${split.replaceAll("\\_", " ")} ${words.map(shellQuote).join(" ")}`);
     const start = words.findIndex((word) => !word.includes("="));
     words = start < 0 ? [] : words.slice(start);
   }
@@ -199,7 +200,7 @@ function behindGit(args: string[]): Inner[] {
   const command = splitOptions(action.slice(1), [""]).rest;
   if (subcommand === "bisect" && action[0] === "run") return [...aliases, { words: command }];
   if (subcommand === "submodule" && action[0] === "foreach") {
-    return [...aliases, ...scripts([command[0], ...command.slice(1).map(quoted)].join(" "))];
+    return [...aliases, ...scripts([command[0], ...command.slice(1).map(shellQuote)].join(" "))];
   }
   return aliases;
 }
@@ -238,8 +239,4 @@ function withMoreWords(script: string | undefined): Inner[] {
 
 function fill(words: string[], slot: string): string[] {
   return words.map((word) => word.replaceAll(slot, COMPUTED));
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,17 +1,17 @@
 import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import {
   type Attempt,
-  type Evaluation,
-  type Score,
   describeTask,
+  type Evaluation,
   formatInterval,
   interpret,
   intervalOf,
-  scoreTable,
+  type Score,
   scoresOf,
+  scoreTable,
 } from "../scores.ts";
 import { oneLine } from "../text.ts";
-import { type Content, type Markup, badge, codeSpan, htmlPage, markup, message } from "./markup.ts";
+import { badge, codeSpan, type Content, htmlPage, type Markup, markup, message } from "./markup.ts";
 import { STYLE } from "./style.ts";
 
 const COLOURS = ["#1f6feb", "#bc4c00", "#1a7f37", "#8250df", "#bf3989", "#1b7c83", "#9a6700", "#6e7781"];
@@ -142,13 +142,13 @@ function taskTable({ tasks, models, attempts }: Evaluation): Markup {
     tasks.map((task) => [
       markup`${codeSpan(task.commit.slice(0, 7))} ${oneLine(task.title, 200)}<small>${describeTask(task)}</small>`,
       ...models.map((model) =>
-        outcome(attempts.find((one) => one.commit === task.commit && one.model === model && one.end)),
+        attemptView(attempts.find((one) => one.commit === task.commit && one.model === model && one.end)),
       ),
     ]),
   );
 }
 
-function outcome(attempt: Attempt | undefined): Markup {
+function attemptView(attempt: Attempt | undefined): Markup {
   if (!attempt?.end) return badge("plain", "not attempted");
   const { conclusion, solved, why, steps, ms } = attempt.end;
   const figures = [conclusion, formatCounted(steps, "step"), formatDuration(ms)];

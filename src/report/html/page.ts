@@ -4,7 +4,7 @@ import { formatCount } from "../../text.ts";
 import { distinctRefusals } from "../findings.ts";
 import { formatCost, formatDuration } from "../format.ts";
 import { oneLine } from "../text.ts";
-import { labelOf, describeTokens, explain, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
+import { describeTokens, explain, labelOf, NO_SANDBOX, UNKNOWN_PRICE } from "../wording.ts";
 import { charts } from "./chart.ts";
 import { codeSpan, type Content, htmlPage, list, type Markup, markup, message, trusted, write } from "./markup.ts";
 import { accountView, changeView, proofView, refusalView } from "./result.ts";
@@ -20,33 +20,33 @@ const UNFINISHED = {
 
 /** A transcript as one page that has no script and loads nothing. */
 export function renderHtml(header: TranscriptHeader, entries: TranscriptEntry[]): string {
-  // In a chat, an outcome is the last word only until somebody speaks again.
+  // In a chat, a result is the last word only until somebody speaks again.
   const last = entries.findLast(({ type }) => type === "outcome" || type === "user" || type === "step");
   const final = last?.type === "outcome" ? last : undefined;
-  const outcome = final?.outcome;
-  const spend = outcome?.spend ?? entries.findLast((entry) => entry.type === "usage")?.total;
-  const { icon, name, tone, meaning } = outcome ? labelOf(outcome) : UNFINISHED;
+  const result = final?.outcome;
+  const spend = result?.spend ?? entries.findLast((entry) => entry.type === "usage")?.total;
+  const { icon, name, tone, meaning } = result ? labelOf(result) : UNFINISHED;
   const refusals = entries.flatMap((entry) => (entry.type === "refusal" ? [entry.refusal] : []));
 
   const parts: [id: string, title: string, body: Content][] = [
-    ["summary", "The model says", outcome && accountView(outcome)],
-    ["proof", "Proof", outcome && proofView(outcome)],
-    ["refusals", "Refusals", distinctRefusals([...refusals, ...(outcome?.refusals ?? [])]).map(refusalView)],
+    ["summary", "The model says", result && accountView(result)],
+    ["proof", "Proof", result && proofView(result)],
+    ["refusals", "Refusals", distinctRefusals([...refusals, ...(result?.refusals ?? [])]).map(refusalView)],
     ["diff", "Diff", final && changeView(final.outcome, final.diff)],
     ["spending", "Spending", [charts(entries), spend && byModel(spend)]],
     ["timeline", "Timeline", entries.length > 0 && [FILTER, timeline(entries.filter((entry) => entry !== final))]],
   ];
   const sections = parts.map(([id, title, body]) => ({ id, title, body: write(body) })).filter(({ body }) => body);
 
-  const title = markup`errand: ${name}${outcome?.title && ` · ${oneLine(outcome.title, 100)}`}`;
+  const title = markup`errand: ${name}${result?.title && ` · ${oneLine(result.title, 100)}`}`;
   return htmlPage(
     title,
     STYLE,
     markup`<header class="${tone}">
 <p class="quiet">errand · ${header.startedAt.slice(0, 16).replace("T", " ")} UTC · from ${codeSpan(header.start.commit.slice(0, 7))}</p>
 <h1>${icon} ${name}</h1>
-<p class="message">${message(outcome ? explain(outcome) : meaning)}</p>
-${warnings(outcome)}${spend && figures(spend, entries.at(-1)?.at ?? 0)}
+<p class="message">${message(result ? explain(result) : meaning)}</p>
+${warnings(result)}${spend && figures(spend, entries.at(-1)?.at ?? 0)}
 </header>
 <nav>${sections.map(({ id, title }) => id !== "summary" && markup`<a href="#${id}">${title}</a>`)}</nav>
 <main>
@@ -56,8 +56,8 @@ ${sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}<
 
 const FILTER = markup`<label class="filter"><input type="checkbox" id="problems"> Only failures and refusals</label>`;
 
-function warnings(outcome: Result | undefined): Content {
-  const texts = [...(outcome?.sandboxed === false ? [NO_SANDBOX] : []), ...new Set(outcome?.notices)];
+function warnings(result: Result | undefined): Content {
+  const texts = [...(result?.sandboxed === false ? [NO_SANDBOX] : []), ...new Set(result?.notices)];
   return texts.map((text) => markup`<p class="note warn">${message(text)}</p>`);
 }
 

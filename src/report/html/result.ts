@@ -24,9 +24,9 @@ import {
 /** Files start folded once this many lines are on show. */
 const OPEN_LINES = 400;
 
-export function accountView(outcome: Result): Content {
-  const text = wordsOf(outcome);
-  return [text && modelWords(text), outcome.conclusion === "partial" && planView(outcome.plan)];
+export function accountView(result: Result): Content {
+  const text = wordsOf(result);
+  return [text && modelWords(text), result.conclusion === "partial" && planView(result.plan)];
 }
 
 export function planView(plan: PlanItem[]): Content {

@@ -2,7 +2,7 @@ import type { TranscriptEntry } from "../../run/types.ts";
 import { formatCount } from "../../text.ts";
 import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import { oneLine, visible } from "../text.ts";
-import { labelOf, describeStop, explain, PHASES, type Tone } from "../wording.ts";
+import { describeStop, explain, labelOf, PHASES, type Tone } from "../wording.ts";
 import { badge, codeSpan, type Content, disclosure, type Markup, markup, message, preformatted } from "./markup.ts";
 import { accountView, changeView, checkView, planView, proofView, refusalView } from "./result.ts";
 
@@ -111,7 +111,7 @@ function itemView(entry: Item): Content {
     case "check":
       return checkView(entry.tree, entry.result);
     case "outcome":
-      return outcomeView(entry);
+      return resultView(entry);
     case "subagent":
       return subagentView(entry);
     default:
@@ -140,9 +140,9 @@ function subagentView({ number, items }: Subagent): Markup {
   return disclosure(markup`<b>Subagent ${number}</b>`, steps, groupsView(items, false));
 }
 
-function outcomeView({ outcome, diff }: Entry<"outcome">): Markup {
-  const { name, tone } = labelOf(outcome);
-  const body = [note(tone, explain(outcome)), accountView(outcome), proofView(outcome), changeView(outcome, diff)];
+function resultView({ outcome: result, diff }: Entry<"outcome">): Markup {
+  const { name, tone } = labelOf(result);
+  const body = [note(tone, explain(result)), accountView(result), proofView(result), changeView(result, diff)];
   return disclosure(markup`<b>Result</b>`, badge(tone, name), body, { tone });
 }
 

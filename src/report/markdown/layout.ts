@@ -1,4 +1,3 @@
-import { formatCount } from "../../text.ts";
 import { BREAK, defuse } from "../defuse.ts";
 
 /** The share of its usual length that each list and long text may take: 1, then less while the whole is too long. */
@@ -18,12 +17,6 @@ export function fit(render: (room: Room) => string, limit = BODY_LIMIT): string 
 /** Joins the blocks that are there. */
 export function blocks(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
-}
-
-/** Renders the first items, and counts the rest in one more entry. */
-export function firstFew<T, R>(items: readonly T[], limit: number, render: (item: T) => R): (R | string)[] {
-  const shown = items.slice(0, Math.ceil(limit)).map((item) => render(item));
-  return shown.length < items.length ? [...shown, `and ${formatCount(items.length - shown.length)} more`] : shown;
 }
 
 export function bullets(items: string[]): string {

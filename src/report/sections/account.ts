@@ -1,24 +1,25 @@
 import type { Result } from "../../run/types.ts";
+import { firstFew } from "../../text.ts";
 import type { PlanItem } from "../../tools/types.ts";
 import { formatCounted } from "../format.ts";
-import { blocks, bullets, firstFew, quote, type Room } from "../markdown/layout.ts";
+import { blocks, bullets, quote, type Room } from "../markdown/layout.ts";
 import { plain } from "../markdown/literal.ts";
 import { prose } from "../markdown/prose.ts";
 import { head } from "../text.ts";
 import { wordsOf } from "../title.ts";
 
 /** All that the model says, in one labelled quotation. errand's own words are never quoted. */
-export function account(outcome: Result, room: Room): string {
+export function account(result: Result, room: Room): string {
   // An answer is the whole result, while a summary only introduces a change.
-  const limit = (outcome.conclusion === "no_change" ? 40_000 : 12_000) * room;
-  const text = wordsOf(outcome);
+  const limit = (result.conclusion === "no_change" ? 40_000 : 12_000) * room;
+  const text = wordsOf(result);
   const kept = head(text, limit);
   const words = prose(kept);
   return blocks(
     words && blocks("**The model says**", quote(words)),
     text.length > limit &&
       `*Cut short: the transcript has the other ${formatCounted(text.length - kept.length, "character")}.*`,
-    unfinished(outcome, room),
+    unfinished(result, room),
   );
 }
 

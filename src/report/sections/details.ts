@@ -1,30 +1,32 @@
 import type { ChangedFile } from "../../git/types.ts";
+import type { Objection } from "../../policy/types.ts";
 import type { Change, Result } from "../../run/types.ts";
-import { groupFindings } from "../findings.ts";
+import { firstFew } from "../../text.ts";
+import { distinctRefusals, groupFindings } from "../findings.ts";
 import { formatCounted } from "../format.ts";
-import { blocks, bullets, firstFew, folded, type Room } from "../markdown/layout.ts";
-import { code } from "../markdown/literal.ts";
+import { blocks, bullets, folded, type Room } from "../markdown/layout.ts";
+import { code, fence } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
+import { headAndTail, printable, visible } from "../text.ts";
 import type { Delivery } from "../types.ts";
-import { describeLines, TONE_ICONS } from "../wording.ts";
+import { DECISIONS, describeLines, TONE_ICONS } from "../wording.ts";
 import { evidence } from "./evidence.ts";
-import { refusals } from "./refusals.ts";
 
 const FOLD_ABOVE = 8;
 
 /** errand's own findings. */
-export function details(outcome: Result, delivery: Delivery, room: Room): string {
-  const notices = [...new Set(outcome.notices)];
+export function details(result: Result, delivery: Delivery, room: Room): string {
+  const notices = [...new Set(result.notices)];
   const phrase = delivery.phrase ?? "/errand";
-  const proof = evidence(outcome, room);
+  const proof = evidence(result, room);
   return blocks(
     proof && blocks("**Evidence**", proof),
-    files(outcome.change, room),
-    refusals(outcome.refusals, delivery.mode === "pr" ? phrase : undefined, room),
+    files(result.change, room),
+    refusals(result.refusals, delivery.mode === "pr" ? phrase : undefined, room),
     notices.length > 0 && blocks("**Notices**", bullets(firstFew(notices, 16 * room, sentence))),
     delivery.ciNotice && sentence(delivery.ciNotice),
     delivery.pullRequest &&
-      outcome.conclusion === "partial" &&
+      result.conclusion === "partial" &&
       `Comment ${code(`${phrase} continue`)} to go on from here.`,
   );
 }
@@ -68,4 +70,30 @@ function describeFile(file: ChangedFile): string {
   const name = file.from === undefined ? code(file.path) : `${code(file.from)} → ${code(file.path)}`;
   const status = { added: " (new)", deleted: " (deleted)", modified: "", renamed: "" }[file.status];
   return `${name}${file.added === 0 && file.removed === 0 ? "" : ` ${describeLines([file])}`}${status}`;
+}
+
+/** What the policy refused, each with the line that would allow it. `phrase` is absent where nobody can reply. */
+export function refusals(all: Objection[], phrase: string | undefined, room: Room): string {
+  if (all.length === 0) return "";
+  const ordered = distinctRefusals(all);
+  const shown = firstFew(ordered, 20 * room, (refusal) => describeRefusal(refusal, room));
+  return blocks(
+    "**Refused by the policy**",
+    bullets(shown),
+    phrase !== undefined &&
+      ordered[0]?.decision === "ask" &&
+      `Comment ${code(`${phrase} allow`)} to go on with what needs approval.`,
+  );
+}
+
+function describeRefusal({ decision, kind, subject, reason, mend }: Objection, room: Room): string {
+  const verdict = DECISIONS[decision];
+  // Whoever approves a command must see all of it, with its line breaks.
+  const short = subject.length <= 120 && !/[\r\n]/.test(subject);
+  return blocks(
+    short ? `${code(subject)} ${verdict}. ${sentence(reason)}` : `This ${kind} ${verdict}. ${sentence(reason)}`,
+    !short && fence(headAndTail(visible(subject), (decision === "ask" ? 8000 : 600) * room)),
+    mend &&
+      `The policy line that allows it: ${mend.includes("\n") ? `\n\n${fence(printable(mend.slice(0, 500)), "yaml")}` : code(mend, 500)}`,
+  );
 }

@@ -1,8 +1,9 @@
 import type { CheckResult, Finding, Proof } from "../../proof/types.ts";
-import type { Result } from "../../run/types.ts";
+import type { ModelTest, Result } from "../../run/types.ts";
+import { firstFew } from "../../text.ts";
 import { type FindingGroup, groupFindings } from "../findings.ts";
 import { formatCounted, formatDuration } from "../format.ts";
-import { blocks, bullets, firstFew, folded, type Room, table } from "../markdown/layout.ts";
+import { blocks, bullets, folded, type Room, table } from "../markdown/layout.ts";
 import { code, fence, htmlCode, plain } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
 import { head, headAndTail, oneLine, visible } from "../text.ts";
@@ -82,4 +83,13 @@ function leftToCi({ leftToCi: left }: Proof, room: Room): string {
     ({ name, reason }) => `${code(name, 120)}: ${sentence(oneLine(reason, 300))}`,
   );
   return left.length > 0 ? folded(`${formatCounted(left.length, "check")} left to CI`, bullets(items)) : "";
+}
+
+/** A model's test, whole. A later run reads it back from this text, so it must stand unindented and never be cut. */
+export function testListing({ command, files }: ModelTest): string {
+  return blocks(
+    ...files.flatMap(({ path, text }) => [`File \`${path}\`:`, fence(text, /\.(\w+)$/.exec(path)?.[1])]),
+    "Command:",
+    fence(command, "sh"),
+  );
 }

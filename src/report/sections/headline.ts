@@ -1,25 +1,26 @@
 import { basename } from "node:path";
 import type { Result } from "../../run/types.ts";
-import { blocks, firstFew, type Room } from "../markdown/layout.ts";
+import { firstFew } from "../../text.ts";
+import { blocks, type Room } from "../markdown/layout.ts";
 import { code, fence, link } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
 import { shellWord } from "../text.ts";
 import type { Delivery } from "../types.ts";
-import { labelOf, explain, NO_SANDBOX } from "../wording.ts";
+import { explain, labelOf, NO_SANDBOX } from "../wording.ts";
 
 /** The conclusion and its reason, where the change is, and what went wrong on its way there. */
-export function headline(outcome: Result, delivery: Delivery, room: Room, { located = true } = {}): string {
-  const { icon, name } = labelOf(outcome);
+export function headline(result: Result, delivery: Delivery, room: Room, { located = true } = {}): string {
+  const { icon, name } = labelOf(result);
   const target = located && destination(delivery);
-  const problems = delivery.problems.filter((problem) => problem !== outcome.reason);
+  const problems = delivery.problems.filter((problem) => problem !== result.reason);
   return blocks(
     `### ${icon} ${name}${target ? ` · ${target}` : ""}`,
-    sentence(explain(outcome)),
-    outcome.outcome === "question" &&
+    sentence(explain(result)),
+    result.outcome === "question" &&
       `To go on, comment ${code(delivery.phrase ?? "/errand")} with the answer. If someone without write access answers, quote their reply in that comment.`,
     ...firstFew(problems, 8 * room, (problem) => `⚠️ ${sentence(problem)}`),
-    located && whereabouts(outcome, delivery),
-    !outcome.sandboxed && `⚠️ ${NO_SANDBOX}`,
+    located && whereabouts(result, delivery),
+    !result.sandboxed && `⚠️ ${NO_SANDBOX}`,
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Spend, Tally } from "../../agent/types.ts";
-import { formatCount } from "../../text.ts";
+import { firstFew, formatCount } from "../../text.ts";
 import { formatCost, formatCounted, formatDuration } from "../format.ts";
-import { blocks, bullets, firstFew, type Room } from "../markdown/layout.ts";
+import { blocks, bullets, type Room } from "../markdown/layout.ts";
 import { code, link } from "../markdown/literal.ts";
 import { describeTokens, UNKNOWN_PRICE } from "../wording.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { displayPath, splitNul } from "../../git/bytes.ts";
+import { displayPath, splitNul } from "../../bytes.ts";
 import { readText } from "../../git/trees.ts";
 import type { ChangedFile, Repository } from "../../git/types.ts";
 import { isDocument, roleOf } from "../../proof/trees/roles.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { diffEntries } from "../../git/trees.ts";
+import { isWithin } from "../../paths.ts";
+import type { Location } from "../backend.ts";
 import { textOf } from "../disk.ts";
 import type { GitSeed } from "../git-dir.ts";
-import { isWithin } from "../paths.ts";
 import type { Layout } from "../protocol.ts";
-import type { Location } from "../backend.ts";
 import type { GitData } from "./git-data.ts";
-import { type Source, findLaterEdits } from "./source.ts";
+import { findLaterEdits, type Source } from "./source.ts";
 
 /** The folders of git objects and indexes that a worker reads. */
 export function gitFolders(source: Source): string[] {

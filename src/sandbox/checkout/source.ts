@@ -1,15 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { joinNul, splitNul } from "../../git/bytes.ts";
+import { joinNul, splitNul } from "../../bytes.ts";
 import { runGit } from "../../git/command.ts";
 import { statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
 import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";
-import { type GitData, readGitData, findNested } from "./git-data.ts";
-import { type HiddenFiles, findHiddenFiles } from "./hidden.ts";
-import { type GitSettings, gitSettingsOf } from "./git-settings.ts";
+import { findNested, type GitData, type GitSettings, gitSettingsOf, readGitData } from "./git-data.ts";
+import { findHiddenFiles, type HiddenFiles } from "./hidden.ts";
 import { CensoredHistory } from "./history.ts";
 
 /** What all the workspaces of a run are made from. */

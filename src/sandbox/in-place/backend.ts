@@ -2,16 +2,15 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 
 import { basename, delimiter, join, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
-import { WORKER_FLAGS, connectWorker, workerFile } from "../connection.ts";
-import { textOf } from "../disk.ts";
+import type { Backend, Location } from "../backend.ts";
+import { connectWorker, WORKER_FLAGS, workerFile } from "../connection.ts";
 import { withoutLogins } from "../credentials.ts";
+import { textOf } from "../disk.ts";
 import { commandEnvironment } from "../environment.ts";
 import { killTagged, newTagBase } from "../processes.ts";
-import type { Location, Backend } from "../backend.ts";
-import type { WorkspaceSettings } from "../types.ts";
 import { removeFolder } from "../removal.ts";
-import { copyEntries, releaseOriginal, saveOriginal } from "./original.ts";
-import { relocate } from "./relocate.ts";
+import type { WorkspaceSettings } from "../types.ts";
+import { copyEntries, releaseOriginal, relocate, saveOriginal } from "./original.ts";
 
 /** A copied file keeps its size and time of change, and nothing else that the index knows it by. */
 const COPIED_FILES = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n";

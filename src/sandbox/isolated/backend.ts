@@ -1,23 +1,24 @@
 import { join, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
+import { isWithin } from "../../paths.ts";
 import type { Network } from "../../policy/types.ts";
 import type { Backend, Live, Location } from "../backend.ts";
 import { gitFolders } from "../checkout/layout.ts";
 import type { Source } from "../checkout/source.ts";
-import { WORKER_FLAGS, connectWorker } from "../connection.ts";
+import { connectWorker, WORKER_FLAGS } from "../connection.ts";
 import { realPathOf } from "../disk.ts";
 import { commandEnvironment } from "../environment.ts";
 import { openGateway } from "../network/gateway.ts";
-import { isWithin } from "../paths.ts";
+import { setupNetwork } from "../network/hosts.ts";
 import { newTagBase } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
 import { removeFolder } from "../removal.ts";
 import type { WorkspaceSettings } from "../types.ts";
-import { SETUP_FOLDER, saveLayer } from "./layers.ts";
+import { saveLayer, SETUP_FOLDER } from "./layers.ts";
 import { type Contents, INSIDE, layOutMounts } from "./mounts.ts";
 import { type View, viewOfHost } from "./view.ts";
-import { type Way, askSudo, byAnyWay, sandboxCommand } from "./ways.ts";
+import { askSudo, byAnyWay, sandboxCommand, type Way } from "./ways.ts";
 
 /** Each location is a copy-on-write view of the checkout, at the same path, inside namespaces. */
 export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
@@ -38,11 +39,7 @@ export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, h
     }),
     async makeForSetup(source) {
       const folder = join(home, SETUP_FOLDER);
-      const [view, { setupNetwork }] = await Promise.all([
-        look({ expose: [], env: [] }),
-        import("../network/registries.ts"),
-        hostView,
-      ]);
+      const [view] = await Promise.all([look({ expose: [], env: [] }), hostView]);
       const variables = Object.entries(view.env).map((entry) => entry.join("="));
       const network = await setupNetwork(settings.network.allow, [...variables, ...view.covers.values()]);
       const reached = new Set<string>();

@@ -4,7 +4,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isWithin, parentsOf } from "../paths.ts";
+import { isWithin, parentsOf } from "../../paths.ts";
 import { Skeleton } from "./skeleton.ts";
 import type { View } from "./view.ts";
 

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { release } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
+import { isWithin, parentsOf } from "../../paths.ts";
 import { workerFile } from "../connection.ts";
-import { isWithin, parentsOf } from "../paths.ts";
 import { layersOf, overlayName } from "./layers.ts";
 import { Skeleton } from "./skeleton.ts";
-import { type View, mountOf } from "./view.ts";
+import { mountOf, type View } from "./view.ts";
 import type { Way } from "./ways.ts";
 
 /** errand's own places inside a sandbox. */

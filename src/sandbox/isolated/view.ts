@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isWithin } from "../../paths.ts";
 import { isCredentialFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
 import { ifThere, realPathOf, textOf } from "../disk.ts";
 import { SETTINGS_PLACES } from "../environment.ts";
-import { isWithin } from "../paths.ts";
-import { HOME_SETTINGS, findToolchains } from "./toolchains.ts";
+import { findToolchains, HOME_SETTINGS } from "./toolchains.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 

@@ -1,10 +1,10 @@
 import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
-import type { Server as HttpServer } from "node:http";
-import { type Server, type Socket, connect, createServer } from "node:net";
+import { connect, createServer, type Server, type Socket } from "node:net";
 import { isListed } from "../../hosts.ts";
 import type { Network } from "../../policy/types.ts";
 import type { CommandResult } from "../types.ts";
 import { type HostRefused, notListed } from "./hosts.ts";
+import { createProxy } from "./proxy.ts";
 import { splice } from "./splice.ts";
 
 const MAX_CONNECTIONS = 512;
@@ -39,15 +39,9 @@ export function openGateway(folder: string, { allow, services }: Network, reache
     return server.listen(`/proc/self/fd/${descriptor}/${name}`).unref();
   };
 
-  // Most runs never use the proxy, so its code is loaded by the first connection.
-  let proxy: Promise<HttpServer> | undefined;
+  const proxy = createProxy(allow, (refusal) => listeners.forEach((listener) => listener(refusal)), reached);
   const servers = [
-    listen("proxy", async (socket) => {
-      proxy ??= import("./proxy.ts").then(({ createProxy }) =>
-        createProxy(allow, (refusal) => listeners.forEach((listener) => listener(refusal)), reached),
-      );
-      (await proxy).emit("connection", socket);
-    }),
+    listen("proxy", (socket) => proxy.emit("connection", socket)),
     ...[...new Set(services)].map((port) =>
       listen(String(port), (socket) =>
         splice(socket, track(connect({ host: "localhost", port, allowHalfOpen: true }))),

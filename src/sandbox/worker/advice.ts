@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { displayPath } from "../../git/bytes.ts";
-import { quoted } from "../paths.ts";
+import { displayPath } from "../../bytes.ts";
+import { shellQuote } from "../../text.ts";
 import type { Layout } from "../protocol.ts";
 
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|env|vendor|deps|Pods|\.bundle)\/$/;
@@ -23,7 +23,7 @@ export function createAdviser(root: string, { hidden, ignored, original }: Layou
     before = now;
     const advice = [];
     if (gone.length > 0) {
-      const restore = `tar -C ${quoted(original)} -cf - ${gone.map((path) => quoted(`./${path}`)).join(" ")} | tar -C ${quoted(root)} -xf -`;
+      const restore = `tar -C ${shellQuote(original)} -cf - ${gone.map((path) => shellQuote(`./${path}`)).join(" ")} | tar -C ${shellQuote(root)} -xf -`;
       advice.push(`Dependencies that the job installed are now gone. To bring them back: ${restore}`);
     }
     if (/Invalid cross-device link|EXDEV/.test(output)) {

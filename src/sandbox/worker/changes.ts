@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { joinNul, splitNul } from "../../git/bytes.ts";
+import { joinNul, splitNul } from "../../bytes.ts";
 import { statusArgs, uneditedCrlfFiles } from "../../git/status.ts";
 import type { TreeEntry } from "../../git/types.ts";
+import { parentsOf } from "../../paths.ts";
 import { blobId, contentOf, ifThere, isFolder, isGenerated, onDisk, statOf, walk } from "../disk.ts";
 import { copyIndex, writeGitDir } from "../git-dir.ts";
-import { parentsOf } from "../paths.ts";
 import type { Omission } from "../protocol.ts";
 import { wordsOf } from "./edits.ts";
 import type { Context } from "./git.ts";

@@ -3,16 +3,16 @@ import {
   constants,
   mkdirSync,
   openSync,
-  readSync,
   readlinkSync,
+  readSync,
   realpathSync,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { decodePath, displayPath, encodePath } from "../../git/bytes.ts";
+import { decodePath, displayPath, encodePath } from "../../bytes.ts";
+import { isWithin } from "../../paths.ts";
 import { namesIn } from "../disk.ts";
-import { isWithin } from "../paths.ts";
 import type { Calls, Layout, WorkerSetup } from "../protocol.ts";
 
 const MAX_LINKS = 40;

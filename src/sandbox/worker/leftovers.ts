@@ -1,8 +1,8 @@
 // A leftover is a file that the job's earlier steps left outside git. It may hold anything, so it is never delivered.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { parentsOf } from "../../paths.ts";
 import { blobId, contentOf, isFolder, isGenerated, statOf, walk } from "../disk.ts";
-import { parentsOf } from "../paths.ts";
 import type { Layout } from "../protocol.ts";
 import { wordsOf } from "./edits.ts";
 import type { Context } from "./git.ts";

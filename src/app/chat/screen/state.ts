@@ -1,12 +1,12 @@
-import { TYPING_PAUSE_MS } from "../../cli/terminal/keyboard.ts";
-import type { Paint } from "../../cli/terminal/style.ts";
 import { oneLine } from "../../../report/text.ts";
 import { PHASES } from "../../../report/wording.ts";
 import type { PlanItem } from "../../../tools/types.ts";
+import { TYPING_PAUSE_MS } from "../../cli/terminal/input.ts";
+import type { Paint } from "../../cli/terminal/output.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { ConversationEvent } from "../../conversation/types.ts";
-import { EventFormatter, plainLines } from "../event-formatter.ts";
 import { ANSWER_KEYS, handleInput } from "../commands.ts";
+import { EventFormatter, plainLines } from "../event-formatter.ts";
 import { Draft } from "./draft.ts";
 import type { Key } from "./keys.ts";
 import { Scrollback } from "./rows.ts";

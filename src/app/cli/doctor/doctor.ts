@@ -13,7 +13,7 @@ import { secretsIn } from "../../../secrets/shapes.ts";
 import { EXIT } from "../exit-codes.ts";
 import { type Checkout, withCheckout } from "../init/checkout.ts";
 import { type ErrandStep, findErrandSteps } from "../init/workflows.ts";
-import { inert, inertJson, painter } from "../terminal/style.ts";
+import { inert, inertJson, painter } from "../terminal/output.ts";
 import { examineChecks } from "./checks.ts";
 import { examineModels } from "./model.ts";
 import { examineToken } from "./token.ts";

@@ -1,7 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { treeOf } from "../../../git/trees.ts";
 import type { Model } from "../../../models/types.ts";
-import { DEFAULT_COST_LIMIT } from "../../../policy/types.ts";
+import { DEFAULT_COST_LIMIT } from "../../../policy/defaults.ts";
 import type { PastChange } from "../../../proof/history.ts";
 import type { Attempt } from "../../../report/scores.ts";
 import { describeStop } from "../../../report/wording.ts";
@@ -9,7 +9,7 @@ import { openSession } from "../../../run/session.ts";
 import { hasPrice } from "../../../run/settings.ts";
 import type { Result, RunEvent } from "../../../run/types.ts";
 import type { Judge } from "./judge.ts";
-import { type Project, openPast } from "./project.ts";
+import { openPast, type Project } from "./project.ts";
 
 interface AttemptSettings {
   project: Project;

@@ -3,8 +3,7 @@ import { oneLine } from "../../../report/text.ts";
 import type { Tone } from "../../../report/wording.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import { spinnerAt, TONES } from "../run/activity.ts";
-import { Screen } from "../terminal/screen.ts";
-import { painter } from "../terminal/style.ts";
+import { painter, Screen } from "../terminal/output.ts";
 
 /** On standard error: a line for each commit and attempt, and in a terminal a live one for what is under way. */
 export class Progress {

@@ -10,7 +10,7 @@ import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
 import { remoteReader } from "../origin.ts";
-import { inertJson, painter } from "../terminal/style.ts";
+import { inertJson, painter } from "../terminal/output.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
 import { toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
 import { findErrandSteps, keySecretOf, PLACEHOLDER_ACTION } from "./workflows.ts";

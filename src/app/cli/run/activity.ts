@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../report/format.ts";
-import { CHECK_STATUSES, TREES, type Tone, toneOf } from "../../../report/wording.ts";
+import { CHECK_STATUSES, type Tone, toneOf, TREES } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
-import type { Style } from "../terminal/style.ts";
+import type { Style } from "../terminal/output.ts";
 
 interface Line {
   mark: string;

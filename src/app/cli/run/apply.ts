@@ -1,5 +1,5 @@
+import { displayPath } from "../../../bytes.ts";
 import { messageOf } from "../../../errors.ts";
-import { displayPath } from "../../../git/bytes.ts";
 import type { Repository } from "../../../git/types.ts";
 import { applyToWorkingTree } from "../../../git/working-tree.ts";
 import { isDeliverable } from "../../../run/result.ts";

@@ -5,8 +5,7 @@ import { describeCost, PHASES } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import { formatCount } from "../../../text.ts";
-import { Screen } from "../terminal/screen.ts";
-import { painter } from "../terminal/style.ts";
+import { painter, Screen } from "../terminal/output.ts";
 import { describeEvent, spinnerAt } from "./activity.ts";
 
 /** A run as it happens, on standard error: the model's text, its actions, and a live line with the spending. */

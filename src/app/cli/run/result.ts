@@ -1,11 +1,11 @@
-import { displayPath } from "../../../git/bytes.ts";
+import { displayPath } from "../../../bytes.ts";
 import { listFindings } from "../../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../../report/format.ts";
 import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
 import { describeCost, describeLines, describeTokens, explain, labelOf, type Tone } from "../../../report/wording.ts";
 import type { Result } from "../../../run/types.ts";
 import { firstFew } from "../../../text.ts";
-import type { Paint } from "../terminal/style.ts";
+import type { Paint } from "../terminal/output.ts";
 import { TONES } from "./activity.ts";
 import type { Applied } from "./apply.ts";
 

@@ -12,13 +12,11 @@ import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
 import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { RunFlags } from "../run-flags.ts";
-import { isAttended, Keyboard } from "../terminal/keyboard.ts";
-import { inert, inertJson, painter, printError } from "../terminal/style.ts";
+import { inert, inertJson, painter, printError } from "../terminal/output.ts";
 import { deliverLocally } from "./apply.ts";
-import { terminalApprover } from "./approve.ts";
-import { catchInterrupts } from "./interrupts.ts";
 import { Progress } from "./progress.ts";
 import { type LocalRun, renderResult, renderWarnings } from "./result.ts";
+import { withTerminal } from "./terminal.ts";
 
 interface Flags extends RunFlags {
   prompt?: string;
@@ -54,15 +52,12 @@ async function work(
   deliver: Flags["deliver"],
   progress: Progress,
 ): Promise<LocalRun & { wasInterrupted: boolean }> {
-  const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
-  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
   let diff = "";
   const onEvent = (event: RunEvent): void => {
     if (event.type === "outcome") diff = event.diff;
     progress.add(event);
   };
-  try {
-    const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
+  return withTerminal(progress, setup.redactor, async ({ signal, approve }) => {
     const session = openSession({ ...setup, approve, onEvent });
     let result = await session.perform(task, { signal });
     // First, because the checkout must not change under a live workspace.
@@ -76,11 +71,7 @@ async function work(
       result.notices.push(`To get the patch, free some disk space and run: ${command}`);
     } else if (!result.ungathered) discardRepository(setup.repo);
     return { result, diff, applied, wasInterrupted: signal.aborted };
-  } finally {
-    progress.close();
-    keyboard?.close();
-    close();
-  }
+  });
 }
 
 /** Tries once more to read the model's files, as the action's post step does. If that fails, the first error stands. */

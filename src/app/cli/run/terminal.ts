@@ -1,8 +1,8 @@
 import type { Answer, Approve } from "../../../policy/types.ts";
 import { visible } from "../../../report/text.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
-import type { Keyboard } from "../terminal/keyboard.ts";
-import { painter } from "../terminal/style.ts";
+import { catchInterrupts, isAttended, Keyboard } from "../terminal/input.ts";
+import { painter } from "../terminal/output.ts";
 import type { Progress } from "./progress.ts";
 
 const KEYS: Record<string, Answer> = { y: "allow", yes: "allow", a: "always", n: "deny", no: "deny", v: "never" };
@@ -14,8 +14,24 @@ const ECHOES: Record<Answer, string> = {
   never: "Denied for the rest of this run.",
 };
 
-/** Puts each `ask` to the person at the terminal. */
-export function terminalApprover(keyboard: Keyboard, progress: Progress, redactor: Redactor): Approve {
+/** Gives work the terminal: Ctrl-C aborts `signal`, and `approve` asks the person there, if there is one. */
+export async function withTerminal<T>(
+  progress: Progress,
+  redactor: Redactor,
+  work: (terminal: { signal: AbortSignal; approve?: Approve }) => Promise<T>,
+): Promise<T> {
+  const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
+  const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
+  try {
+    return await work({ signal, approve: keyboard && terminalApprover(keyboard, progress, redactor) });
+  } finally {
+    progress.close();
+    keyboard?.close();
+    close();
+  }
+}
+
+function terminalApprover(keyboard: Keyboard, progress: Progress, redactor: Redactor): Approve {
   const paint = painter(process.stderr);
 
   return async ({ kind, subject, reason }, signal) => {

@@ -1,7 +1,11 @@
+import { once } from "node:events";
+import { EXIT } from "../exit-codes.ts";
+
 const CTRL_C = "\x03";
 
 /** A key answers a question only after this long a pause, so that a letter in the middle of a word never does. */
 export const TYPING_PAUSE_MS = 500;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export function isAttended(): boolean {
   return process.stderr.isTTY === true && process.stdin.isTTY === true;
@@ -49,4 +53,29 @@ export class Keyboard {
   close(): void {
     process.stdin.off("data", this.#read).setRawMode(false).pause();
   }
+}
+
+export interface Interrupts {
+  signal: AbortSignal;
+  /** For a Ctrl-C that arrives as a key. */
+  interrupt(): void;
+  close(): void;
+}
+
+/** The first interrupt stops the work and saves it. People often press twice, so only the third exits without saving. */
+export function catchInterrupts(say: (text: string) => void): Interrupts {
+  const cancel = new AbortController();
+  let count = 0;
+  const interrupt = (): void => {
+    if (++count > 2) process.exit(EXIT.interrupted);
+    cancel.abort();
+    say(count === 1 ? "Stopping, and keeping what is done." : "Still saving. Press Ctrl-C again to quit without it.");
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  return { signal: cancel.signal, interrupt, close: () => SIGNALS.forEach((signal) => process.off(signal, interrupt)) };
+}
+
+/** Resolves at the first Ctrl-C or SIGTERM, so that the caller can stop its turns and save them. */
+export async function interrupted(say: (text: string) => void = console.error): Promise<void> {
+  await once(catchInterrupts(say).signal, "abort");
 }

@@ -7,8 +7,3 @@ export function isWithin(path: string, folder: string): boolean {
 export function parentsOf(path: string): string[] {
   return [...path.matchAll(/(?<=.)\/(?=.)/gs)].map(({ index }) => path.slice(0, index));
 }
-
-/** One word of a shell command. */
-export function quoted(word: string): string {
-  return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -1,6 +1,7 @@
+import { isUtf8 } from "node:buffer";
+
 // A path is bytes, and need not be UTF-8. In a string, each byte that is not part of a valid sequence is held as a lone
 // surrogate from U+DC80 to U+DCFF, as Python does. Such strings survive JSON. Give Node's `fs` the bytes, never the string.
-import { isUtf8 } from "node:buffer";
 
 const SURROGATE_BASE = 0xdc00;
 const RAW_BYTE = /([\udc80-\udcff])/gu;
