@@ -77,6 +77,8 @@ export interface Workspace {
   run(command: string, options: CommandOptions): Promise<CommandResult>;
   /** `secrets` are variables for this server alone, which then gets a sandbox of its own on the job's checkout. */
   serve(argv: string[], secrets?: Record<string, string>): Promise<ServerProcess>;
+  /** While `serve` would wait for set-up, a place that does not. It lacks the packages, and its files are thrown away. */
+  beforeSetup?(): Pick<Workspace, "serve"> | undefined;
   /** Gives at most `maxBytes` of a file; 0 only resolves the path. Folder names end in a slash. */
   read(path: string, maxBytes: number): Promise<Entry>;
   /** Makes parent folders, keeps an existing file's mode, and rejects a path outside the checkout and /tmp. */

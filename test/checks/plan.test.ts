@@ -77,6 +77,11 @@ describe("steps", () => {
     expect([outline(found), found.skipped]).toEqual([["test: pytest"], []]);
   });
 
+  test("a step that only makes a Hatch environment is set-up", async () => {
+    const found = await planOf(["hatch run test:pip freeze", "hatch run test:test"]);
+    expect(outline(found)).toEqual(["once: hatch run test:pip freeze", "test: hatch run test:test"]);
+  });
+
   test("a script is cut between installing, checking and uploading, and each part keeps its folder", async () => {
     const found = await planOf([
       "sudo apt-get install -y x\ncd web\nnpm ci && npm test\nnpx codecov",

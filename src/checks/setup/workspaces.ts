@@ -95,6 +95,7 @@ function replacedWhenReady(early: Workspace, opening: Promise<Workspace>): Works
     snapshot: (signal) => tracked(current.snapshot(signal)),
     write: async (path, bytes) => (await ready).write(path, bytes),
     serve: async (argv, secrets) => (await ready).serve(argv, secrets),
+    beforeSetup: () => (current === early ? early : undefined),
     async run(command, options) {
       const workspace = await unlessAborted(ready, options.signal).catch((error: unknown) => {
         if (!options.signal.aborted) throw error;

@@ -61,7 +61,10 @@ const PROGRAMS: [Purpose, RegExp][] = [
   ],
   ["system", starts(`sudo apt apt-get add-apt-repository dpkg brew choco yum dnf apk snap sysctl systemctl service`)],
   ["generated", /^cargo update .*--locked/],
-  ["install", /^(yarn|bundle)( -\S+)*$|^tox .*--notest|^nox .*--install-only|^mvnw? .*dependency:/],
+  [
+    "install",
+    /^(yarn|bundle)( -\S+)*$|^tox .*--notest|^nox .*--install-only|^hatch run (\S+:)?pip |^mvnw? .*dependency:/,
+  ],
   [
     "install",
     starts(`(npm|pnpm|yarn|bun|deno)_(ci|i|install|clean-install|add|remove|rm|uninstall|update|up|upgrade|fetch|config|set|workspaces_focus|global) corepack

@@ -8,7 +8,13 @@ import type { WorkerSetup } from "../protocol.ts";
 
 const LOCAL = "localhost,127.0.0.1,::1,0.0.0.0";
 /** With no network, a package manager would wait for minutes between tries that cannot succeed. */
-const NO_RETRIES = { npm_config_fetch_retries: "0", PIP_RETRIES: "0", CARGO_NET_RETRY: "0", UV_HTTP_RETRIES: "0" };
+const NO_RETRIES = {
+  npm_config_fetch_retries: "0",
+  PIP_RETRIES: "0",
+  YARN_HTTP_RETRY: "0",
+  CARGO_NET_RETRY: "0",
+  UV_HTTP_RETRIES: "0",
+};
 
 /** Carries ports on the sandbox's loopback to the gateway. Gives the variables that lead programs to the proxy. */
 export async function startRelays(
