@@ -96,7 +96,7 @@ function normalized(text: string): string {
 }
 
 /** A file's bytes and mode follow from its text alone, so what runs is exactly what a comment shows. */
-export async function treeWithTest({ setup }: RunContext, tree: string, files: ModelTest["files"]): Promise<string> {
+async function treeWithTest({ setup }: RunContext, tree: string, files: ModelTest["files"]): Promise<string> {
   const entries = files.map(async ({ path, text }) => ({
     path,
     mode: text.startsWith("#!") ? "100755" : "100644",

@@ -51,12 +51,17 @@ describe.skipIf(lacks("sandbox"))("a review", { timeout: 180_000 }, () => {
       expect(github.reviewComments[0].body).toContain(part);
     expect(github.comments).toEqual([]);
 
+    github.push("main", { "other.js": "// Merged meanwhile.\n" });
     github.push("tidy", { "README.md": "# Slugs\n" });
+    const clone = github.checkout({ ref: "tidy", depth: 0 });
+    git(clone, "rebase", "-q", "origin/main");
+    git(clone, "push", "-q", "--force", github.bare, "tidy");
     const second = await pushed([
       together(write("test/other.test.js", TEST), call("finding", { ...FINDING, title: "Again" })),
       finish,
     ]);
-    expect(second.requests[0].raw).not.toContain("const dashed");
+    expect(second.requests[0].raw).toContain("1+# Slugs");
+    expect(second.requests[0].raw).not.toMatch(/const dashed|Merged meanwhile/);
     expect(resultsIn(second)[1]).toContain("an earlier review has reported this");
     expect(github.reviews).toHaveLength(1);
 
