@@ -101,7 +101,10 @@ export function scoreTable(scores: Score[]): string[][] {
     const shown = figures.map((figure) => (attempted > 0 ? String(figure) : "-"));
     return [model, `${solved} of ${attempted}`, ...shown, formatCost(cost)];
   });
-  return [["Model", "Solved", "95% range", "Verified", "Wrongly", "Cost a task", "Time a task", "Spent"], ...rows];
+  return [
+    ["Model", "Solved", "95% range", "Verified", "Wrongly verified", "Cost a task", "Time a task", "Spent"],
+    ...rows,
+  ];
 }
 
 /** What the figures can and cannot tell. */

@@ -69,7 +69,7 @@ export function createProgram(): Command {
     maxCost: `the ceiling for all attempts together (default: ${DEFAULT_EVAL_CEILING})`,
   })
     .description("try models on this repository's own past commits, and compare what they solve and cost")
-    .option("--tasks <count>", "how many commits to take", "10")
+    .option("--tasks <count>", "how many commits to take (default: 10)")
     .option("--list", "only find the tasks, and call no model")
     .option("--fresh", "discard what earlier runs saved")
     .option("-o, --output <file>", "where to write the HTML page")

@@ -32,13 +32,14 @@ svg .grid { stroke: var(--line) }
 .model circle { fill: var(--colour); stroke: var(--page) }
 .model text { fill: #fff; font-size: 12px; font-weight: 600 }
 .key { display: inline-block; width: 20px; margin-right: 6px; border-radius: 10px; background: var(--colour); color: #fff; font-size: 12px; font-weight: 600; line-height: 20px; text-align: center }
-.legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 4px 18px; font-size: 14px }
+.legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 4px 18px; margin: 12px 0; font-size: 14px }
 table { font-size: 14px }
 th { background: var(--panel); text-align: left }
 td { vertical-align: top }
 #scores td { white-space: nowrap }
 #scores :is(th, td) + :is(th, td) { text-align: right }
-#tasks td { min-width: 170px }
+#tasks td { min-width: 128px }
+#tasks td:first-child { min-width: 220px }
 small { display: block; color: var(--quiet); font-size: 12px }
 `;
 
@@ -66,7 +67,7 @@ ${table(
   heading,
   rows.map(([model, ...figures], index) => [[key(index), model], ...figures]),
 )}
-<p class="quiet">A task is solved when the real commit's tests pass on the model's change. <i>Verified</i> counts errand's own verdict, and <i>wrongly</i> those of them that the commit's tests reject.</p>
+<p class="quiet">A task is solved when the real commit's tests pass on the model's change. <i>Verified</i> counts errand's own verdict, and <i>wrongly verified</i> those of them that the commit's tests reject.</p>
 </section>
 <section id="tasks"><h2>Tasks</h2>${taskTable(evaluation)}</section>
 </main>`,

@@ -18,7 +18,7 @@ import { openProject, type Project } from "./project.ts";
 import { openSaved, type Saved } from "./saved.ts";
 
 interface Flags extends RunFlags {
-  tasks: string;
+  tasks?: string;
   list?: boolean;
   fresh?: boolean;
   output?: string;
@@ -26,13 +26,13 @@ interface Flags extends RunFlags {
   quiet?: boolean;
 }
 
-const MOST_TASKS = 500;
+const MAX_TASKS = 500;
 const UNSANDBOXED =
   "There was no sandbox, so nothing was installed, and a model that looked for it could read the finished change.";
 
 /** Progress goes to standard error and the result to standard output. */
 export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
-  const wanted = readQuantity("--tasks", flags.tasks, wholeNumber(1, MOST_TASKS));
+  const wanted = readQuantity("--tasks", flags.tasks ?? "10", wholeNumber(1, MAX_TASKS));
   const maxCost = flags.maxCost === undefined ? undefined : readQuantity("--max-cost", flags.maxCost, budget);
   if (!flags.list && !flags.model?.trim())
     throw new SetupError("No model is named. Give --model for each one to compare, or --list to see only the tasks.");

@@ -22,8 +22,8 @@ import { type Saved, type SavedAttempt, fingerprint } from "./saved.ts";
 /** A larger change is several tasks, or more than a message can describe. */
 const LARGEST = { lines: 400, files: 10, commits: 10 };
 /** The search ends after this many commits in a row whose tests do not run, or that are no task for any reason. */
-const MOST_BROKEN = 8;
-const MOST_REJECTED = 40;
+const MAX_BROKEN = 8;
+const MAX_REJECTED = 40;
 
 const PARTIAL = "This clone lacks files of old commits. Clone it without --filter.";
 
@@ -92,9 +92,9 @@ export class Evaluator {
       rejections = rejection ? [...rejections, rejection] : [];
       if (rejection) progress.say("plain", `${nameOf(change)}: no task. ${rejection.reason}`);
       const broken = rejections.filter(({ isBroken }) => isBroken);
-      if (broken.length >= MOST_BROKEN)
+      if (broken.length >= MAX_BROKEN)
         return this.#fallShort(`The tests of older commits do not run. ${broken[0]?.reason}`);
-      if (rejections.length >= MOST_REJECTED) return this.#fallShort(`The next ${MOST_REJECTED} commits gave none.`);
+      if (rejections.length >= MAX_REJECTED) return this.#fallShort(`The next ${MAX_REJECTED} commits gave none.`);
     }
     const broken = rejections.find(({ isBroken }) => isBroken)?.reason ?? "";
     this.#fallShort(
@@ -116,11 +116,8 @@ export class Evaluator {
   async #take(change: PastChange): Promise<Rejection | undefined> {
     const { project, saved, models, wanted, progress, signal } = this.#settings;
     const { commit, parent } = change;
-    const earlier = saved.examined[commit];
-    // Until a task is found, the fault may have been the machine's, and may be fixed by now.
-    const isTrusted = Object.values(saved.examined).some((one) => !("reason" in one));
-    if (earlier && "reason" in earlier && (isTrusted || !earlier.isBroken)) return earlier;
-    const known = earlier && "reason" in earlier ? undefined : earlier;
+    const known = saved.examined[commit];
+    if (known && "reason" in known) return known;
     const isDue = (model: Model): boolean =>
       !this.#isAtCeiling && !this.#dropped.has(model) && !this.#hasTried(model, commit);
     if (known && !models.some(isDue)) return void (await this.#add(change, known));

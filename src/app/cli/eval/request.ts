@@ -12,14 +12,14 @@ import { connectTo, nameOnForge, tokenIn } from "../origin.ts";
 type Request = Pick<EvalTask, "text" | "issues">;
 
 const ANSWER_MS = 20_000;
-const MOST_ISSUES = 3;
-const MOST_CHARACTERS = 20_000;
+const MAX_ISSUES = 3;
+const MAX_CHARACTERS = 20_000;
 /** How GitHub and Gitea name the pull request in the subject of a merge or a squash. */
 const PULL_REQUEST = /^Merge pull request (?:#(\d{1,9})|'.*' \(#(\d{1,9})\))|\(#(\d{1,9})\)$/;
 const BOOKKEEPING = /^([\w-]+-by: |Change-Id: |Merge (pull request|(remote-tracking )?branch) ).*\n*/gim;
 
 export function requestFromMessage({ message, title }: PastChange): Request {
-  const text = clip(message.replace(BOOKKEEPING, "").trim() || title, MOST_CHARACTERS, 1);
+  const text = clip(message.replace(BOOKKEEPING, "").trim() || title, MAX_CHARACTERS, 1);
   return { text: `Make the change that this commit message describes.\n\n${text}`, issues: [] };
 }
 
@@ -41,7 +41,7 @@ export async function requestFromIssues(
   const named = number ? await forge.issue(number) : undefined;
   // A pull request's own description tells how the change was made, so it is only searched.
   const linked = named?.pull_request ? closedBy(context, named.body ?? "") : named ? [number] : [];
-  const numbers = [...new Set([...closedBy(context, message), ...linked])].slice(0, MOST_ISSUES);
+  const numbers = [...new Set([...closedBy(context, message), ...linked])].slice(0, MAX_ISSUES);
   const found = await Promise.all(numbers.map((one) => forge.issue(one)));
   const issues = found.filter((issue): issue is Issue => issue !== undefined && !issue.pull_request);
   if (issues.length === 0) return undefined;
@@ -55,5 +55,5 @@ export async function requestFromIssues(
 /** Comments are left out, since they often hold the fix. */
 async function describe(forge: Forge, { number, title, body }: Issue): Promise<string> {
   const { text } = await visibleMarkdown(body ?? "", forge);
-  return `Issue #${number}: ${visibleCharacters(title)}\n\n${clip(text, MOST_CHARACTERS)}`.trim();
+  return `Issue #${number}: ${visibleCharacters(title)}\n\n${clip(text, MAX_CHARACTERS)}`.trim();
 }

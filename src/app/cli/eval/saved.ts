@@ -37,6 +37,9 @@ export function openSaved({ repo, workingDirectory, policy, sandbox }: Project, 
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const { examined, attempts } = loadState<Results>(file) ?? { examined: {}, attempts: [] };
     if (!examined || !Array.isArray(attempts)) throw new Error("it holds no results");
+    // Where no tests ran and no task was found, the fault may have been the machine's, and may be fixed by now.
+    if (Object.values(examined).every((one) => "reason" in one))
+      for (const [commit, one] of Object.entries(examined)) if ("isBroken" in one) delete examined[commit];
     return { examined, attempts, folder, save: () => saveState(file, { examined, attempts }), close: lock.release };
   } catch (error) {
     lock.release();
