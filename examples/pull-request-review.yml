@@ -1,4 +1,5 @@
-# Reviews each pull request from this repository's own branches. With issue.yml, "/errand review" asks for one of any.
+# Reviews each pull request from this repository's own branches.
+# To review one from a fork, use issue.yml and comment "/errand review".
 name: errand review
 
 on:
@@ -8,7 +9,7 @@ permissions: {}
 
 jobs:
   review:
-    # A newer commit waits, so that it is read only from where the last review ended.
+    # The review of a newer commit waits for the current one, so that it only has to read what is new.
     concurrency: { group: "errand-review-${{ github.event.pull_request.number }}" }
     permissions: { contents: read, issues: read, pull-requests: write }
     runs-on: ubuntu-latest
