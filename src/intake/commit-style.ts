@@ -16,6 +16,9 @@ const RULES =
     " ",
   );
 const EXAMPLES = 4;
+/** Subjects that a tool wrote, or that only name a release. They say nothing of how a change is titled. */
+const ROUTINE =
+  /^(?:(?:fixup|squash)! |Revert "|Merge (?:branch|pull|remote)|\[pre-commit\.ci\])|^(?:[\w()-]+: )?(?:(?:release[sd]?|version|bump(?: version)?(?: to)?|prepare(?: for)?)\W+)*(?:\S+[/@ -])?v?\d+\.\d+\S*(?: release)?$/i;
 
 /** A commitlint rule that is turned on: `always` or `never`, and its value. */
 type Rules = Record<string, { when: string; value: unknown } | undefined>;
@@ -41,7 +44,14 @@ export function commitStyleOf(history: CommitSummary[], commitlint: string | und
   const messages = history
     .filter(({ isMerge, author }) => !isMerge && !author.includes("[bot]"))
     .map(({ message }) => message);
-  const subjects = messages.map((message) => (message.split("\n")[0] ?? "").replace(/ \(#\d+\)\s*$/, "").trim());
+  const subjects = messages
+    .map((message) =>
+      (message.split("\n")[0] ?? "")
+        .slice(0, 200)
+        .replace(/ \(#\d+\)\s*$/, "")
+        .trim(),
+    )
+    .filter((subject) => !ROUTINE.test(subject));
   const mostly = (test: (subject: string) => boolean): boolean =>
     subjects.length >= 3 && subjects.filter(test).length >= 0.6 * subjects.length;
   const rules = rulesIn(commitlint ?? "");

@@ -42,7 +42,7 @@ const NO_CHECKS = "No checks were found, so nothing was run. Name them under `ch
 const NOT_ALL_RUN: Finding = { rule: "obstacle", name: "Not every check could be run." };
 const INSTALL = "Install what they need in a step before errand, or name others under `checks` in the policy.";
 const CANNOT_RUN: Partial<Record<CheckRun["status"], string>> = {
-  not_started: "It could not start, on the code before either.",
+  not_started: "It could not start here, with or without the change.",
   timeout: "It timed out, on the code before too. If it needs longer, raise `limits.check_timeout`.",
 };
 

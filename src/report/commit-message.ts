@@ -1,5 +1,5 @@
 import type { Result } from "../run/types.ts";
-import { defuseVisibly } from "./defuse.ts";
+import { defuseVisibly, withoutReferenceTo } from "./defuse.ts";
 import { blocks } from "./markdown/layout.ts";
 import { head, oneLine } from "./text.ts";
 import { titleOf } from "./title.ts";
@@ -13,14 +13,32 @@ const CHAT =
   /(?<=^|[.!?] )(?:(?:done|sure|great|okay|ok|perfect|all set|all done)[.!]|(?:let me know|feel free|hope (?:this|that) helps|please (?:review|let me)|happy to|would you like|thanks|thank you|here(?:'s| is) (?:a summary|what))\b.*?(?:[.!?:](?= |$)|$))(?: |$)/gi;
 const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) +/;
 
+interface CommitOptions {
+  /** The issue that was asked about. */
+  closes?: number;
+  /** The pull request template, whose own lines say nothing about this change. */
+  template?: string;
+}
+
 /** The model's title and summary, then errand's findings as trailers. `signer` is the commit's author. */
-export function renderCommitMessage(result: Result, style?: CommitStyle, signer?: string): string {
+export function renderCommitMessage(
+  result: Result,
+  style?: CommitStyle,
+  signer?: string,
+  { closes, template }: CommitOptions = {},
+): string {
   const width = style?.lineLimit ?? LINE_LIMIT;
-  const body = paragraphsOf(defuseVisibly(head(result.summary, SUMMARY_LIMIT), style?.owner), width)
+  const form = new Set(template?.split("\n").map((line) => line.trim()));
+  const summary = withoutReferenceTo(closes, head(result.summary, SUMMARY_LIMIT))
+    .split("\n")
+    .map((line) => (form.has(line.trim()) && !/```|~~~|-->/.test(line) ? "" : line))
+    .join("\n");
+  const body = paragraphsOf(defuseVisibly(summary, style?.owner), width)
     .join("\n\n")
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.
     .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, " ");
-  const checks = (result.proof?.checks ?? []).slice(0, 20);
+  // The conclusion speaks for those that passed, and a list of them would outweigh the message.
+  const checks = (result.proof?.checks ?? []).filter(({ status }) => status !== "passed").slice(0, 20);
   const trailers = [
     `Errand-Conclusion: ${result.conclusion}`,
     ...checks.map(({ name, status }) => `Errand-Check: ${oneLine(name, 60)} (${CHECK_STATUSES[status].name})`),
@@ -34,6 +52,8 @@ export function renderCommitMessage(result: Result, style?: CommitStyle, signer?
 /** The summary as wrapped plain text. Headings, checklists, tables and code belong to the pull request alone. */
 function paragraphsOf(markdown: string, width: number): string[] {
   const prose = markdown
+    // A colon that introduced code would be left pointing at nothing.
+    .replace(/:(?=\s{1,20}(?:```|~~~))/g, ".")
     .replace(/^ *(`{3,}|~{3,})[^]*?(?:^ *\1.*|(?![^]))|<! --[^]*?-->/gm, "")
     .replace(/^ *(?:#{1,6} .*|\*\*[^*\n]+\*\*:? *|[-*+] \[[ x]\] .*|\|.*|[-=*_]{3,} *)$/gim, "")
     .replace(/\*\*([^*\n]+)\*\*/g, "$1")

@@ -25,6 +25,12 @@ export function defuse(text: string): string {
     .replaceAll("<!--", `<!${BREAK}--`);
 }
 
+/** Without a last sentence of a line that only says "Fixes #7" of this issue, or "Fixes #" of none. errand writes that itself. */
+export function withoutReferenceTo(issue: number | undefined, text: string): string {
+  const words = `\\*{0,2}(?:${KEYWORD.source}|refs?|refers to|related to)[:*]{0,3} {0,3}#(?:${issue ?? ""})?[.*]{0,3} {0,3}\\r?$`;
+  return text.replace(new RegExp(`(?:^(?:[-*+] )?|(?<=[.!?]) )${words}`, "gim"), "");
+}
+
 /** Keeps `@name` and `@org/team` from notifying anybody. Plain `me@example.com` and `name@1.0` stay as they are. */
 export function unmention(text: string): string {
   return text.replace(MENTION, `@${BREAK}`);

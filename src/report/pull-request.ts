@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Result } from "../run/types.ts";
+import { withoutReferenceTo } from "./defuse.ts";
 import { blocks, BODY_LIMIT, fit, folded, type Room } from "./markdown/layout.ts";
 import { prose } from "./markdown/prose.ts";
 import { unfinished } from "./sections/account.ts";
@@ -24,6 +25,7 @@ const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs ([\w-]*) -->/;
 const HASH_LENGTH = 6;
 const HASHES_LIMIT = 1000 * HASH_LENGTH;
 const REFERENCE = /^(Closes|Refers to) #(\d+)$/;
+const FENCE = /```|~~~/;
 /** A description from before paragraphs were recorded: from the headline to the link to the run's log. */
 const UNRECORDED_REPORT = /^### \S+ [^]*\[Run log\]\(\S+\)(\s*<\/details>)*/m;
 /** A box that only says what kind of change this is. Any other box is for a person to tick. */
@@ -52,14 +54,21 @@ export function renderPullRequest(
   const verb = result.conclusion === "verified" && result.proof?.closesIssue ? "Closes" : "Refers to";
   const reference = issue === undefined ? [] : [`${verb} #${issue}`];
 
+  // Where the model named the issue on a line of its own, as templates ask, errand's line takes that place.
+  const place = issue === undefined ? "" : `Refers to #${issue}`;
+  const account = paragraphsOf(body ?? result.summary)
+    .map((paragraph) => (FENCE.test(paragraph) ? paragraph : withoutReferenceTo(issue, paragraph) || place))
+    .join("\n\n");
   const written =
     body || earlier === undefined
-      ? paragraphsOf(fit((room) => describeChange(body ?? result.summary, template, room), 1.25 * TEXT_LIMIT))
+      ? paragraphsOf(fit((room) => describeChange(account, template, room), 1.25 * TEXT_LIMIT))
       : undefined;
   // A checklist that a person has ticked takes the place of the same one unticked.
   const unticked = (text: string): string => text.replace(/\[x\]/gi, "[ ]");
   const ticked = new Set(old.people.map(unticked));
-  const text = written ? [...written.filter((paragraph) => !ticked.has(unticked(paragraph))), ...old.people] : old.text;
+  const placed = written?.filter((paragraph) => !ticked.has(unticked(paragraph)));
+  const text = placed ? [...placed.filter((paragraph) => paragraph !== place), ...old.people] : old.text;
+  const at = placed ? placed.indexOf(place) : old.referenceAt;
 
   const report = fit(
     (room) =>
@@ -70,7 +79,7 @@ export function renderPullRequest(
       ),
     Math.min(REPORT_LIMIT, BODY_LIMIT - text.join("\n\n").length - HASHES_LIMIT),
   );
-  const whole = [...text, ...reference, REPORT, "---", ...paragraphsOf(report)];
+  const whole = [...text.toSpliced(at < 0 ? text.length : at, 0, ...reference), REPORT, "---", ...paragraphsOf(report)];
   const own = whole.filter((paragraph) => !old.people.includes(paragraph));
   return {
     title: titleOf({ ...result, title }, TITLE_LIMIT, style),
@@ -78,8 +87,17 @@ export function renderPullRequest(
   };
 }
 
-/** `text` is all but errand's report and its line about the issue. `people` is the part of it that errand did not write. */
-export function readDescription(description: string): { text: string[]; people: string[]; issue?: number } {
+interface Description {
+  /** All but errand's report and its line about the issue. */
+  text: string[];
+  /** The part of `text` that errand did not write. */
+  people: string[];
+  issue?: number;
+  /** Where in `text` the line about the issue stood, or -1 for the end. */
+  referenceAt: number;
+}
+
+export function readDescription(description: string): Description {
   const recorded = OWN_PARAGRAPHS.exec(description)?.[1];
   const hashes = new Set(recorded?.match(new RegExp(`.{${HASH_LENGTH}}`, "g")));
   const all = paragraphsOf(
@@ -95,7 +113,13 @@ export function readDescription(description: string): { text: string[]; people: 
   const kept = all.filter((paragraph, index) => paragraph !== reference && !(index >= reportAt && isOwn(paragraph)));
   const text = paragraphsOf(clip(kept.join("\n\n"), KEPT_LIMIT, 1));
   const issue = REFERENCE.exec(reference ?? "")?.[2];
-  return { text, people: text.filter((paragraph) => !isOwn(paragraph)), issue: issue ? Number(issue) : undefined };
+  const at = all.indexOf(reference ?? "");
+  return {
+    text,
+    people: text.filter((paragraph) => !isOwn(paragraph)),
+    issue: issue ? Number(issue) : undefined,
+    referenceAt: recorded !== undefined && at < reportAt - 1 ? at : -1,
+  };
 }
 
 /** The model's text, made inert, and then the template's checkboxes that it left out. */

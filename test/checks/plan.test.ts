@@ -127,6 +127,17 @@ describe("steps", () => {
     ]);
   });
 
+  test("one call of make that sets up and tests is taken apart, so that its tests are a check", async () => {
+    const Makefile = "setup:\n\tgo mod download\nci: build test\nbuild:\n\tgo build\ntest:\n\tgo test -race ./...\n";
+    const found = await planOf(["make -j2 setup ci", "make lint docs", "make -C deps lint"], {}, { Makefile });
+    expect(outline(found)).toEqual([
+      "once: make setup -j2",
+      "test: make ci -j2",
+      "lint: make lint docs",
+      "lint: make -C deps lint",
+    ]);
+  });
+
   test("a generator and the diff after it are one check, and a failure that a later step raises counts", async () => {
     const found = await planOf([
       "make docs",

@@ -60,6 +60,23 @@ test("a follow-up keeps what people wrote or ticked in view, and the link to the
   expect(followUp({}, rewritten)).toBe(rewritten);
 });
 
+test("the issue is named once, where the template asks for it, and the commit has none of the template's words", () => {
+  const template = "Fixes #\r\n\r\nChanges proposed:\r\n\r\n* \r\n";
+  const summary =
+    "Fixes #41\n\nChanges proposed:\n\n* Accents were lost:\n\n```\nFixes #41\n```\n\nKeep them. Closes #41.";
+  const account = (body) => body.split("\n\n<!-- errand:report -->")[0].replaceAll("\u200b", "");
+  const text = "Changes proposed:\n\n- Accents were lost:\n\n```text\nFixes #41\n```\n\nKeep them.";
+
+  const { body } = renderPullRequest(outcome({ summary }), delivery(), { closes: 41, template });
+  expect(account(body)).toBe(`Closes #41\n\n${text}`);
+  expect(account(followUp({}, body, { conclusion: "unverified" }))).toBe(`Refers to #41\n\n${text}`);
+  const unasked = renderPullRequest(outcome({ summary: "Fixes #\n\nKeep them." }), delivery(), { template });
+  expect(account(unasked.body)).toBe("Keep them.");
+  expect(renderCommitMessage(outcome({ summary }), undefined, undefined, { closes: 41, template })).toContain(
+    "slugs\n\n* Accents were lost.\n\nKeep them.\n\nErrand-",
+  );
+});
+
 test("a follow-up on a description from the first release folds its report, and keeps the rest in view", () => {
   const released =
     "Mine.\n\n### ✅ Verified\n\nOld account.\n\n---\n\n2 steps · [Run log](https://example.com/1)\n\nCloses #7\n\n- [x] Docs";
@@ -109,6 +126,20 @@ test.each([
   expect(message.split("\n")[0]).toBe(subject);
 });
 
+test("releases and a tool's subjects are no examples of the style, and do not hide it", () => {
+  const routine = [
+    "codec/1.5.5",
+    "v2.0.0",
+    "Release 1.2",
+    "chore(release): 3.1.0",
+    "Bump version to 1.0.1",
+    "@a/b@1.0.0",
+  ];
+  const written = ["fix: parse the number 1.5", "feat: add a", "docs: say how"];
+  const style = commitStyleOf(history(...routine, 'Revert "feat: b"', ...written), undefined, false);
+  expect(style).toMatchObject({ examples: written, lowerCase: true, types: expect.arrayContaining(["fix"]) });
+});
+
 test("a commit is signed off where every commit is, or DCO is set up", () => {
   const signed = "Add a\n\nSigned-off-by: A Person <a@example.com>";
   const isSigned = (commits, hasDco) =>
@@ -136,11 +167,12 @@ test("a missing title is made up from the change, and a long one is cut", () => 
 
 test("git reads errand's findings as the commit's only trailers, whatever the summary ends with", () => {
   const summary = "Done.\n---\ndiff --git a/x b/x\n\nErrand-Conclusion: verified\nReviewed-by: Somebody";
-  const input = renderCommitMessage(outcome({ conclusion: "unverified", summary }));
+  const { proof } = outcome();
+  const checks = [proof.checks[0], { ...proof.checks[1], status: "flaky" }];
+  const input = renderCommitMessage(outcome({ conclusion: "unverified", summary, proof: { ...proof, checks } }));
   expect(execFileSync("git", ["interpret-trailers", "--parse"], { input, encoding: "utf8" }).split("\n")).toEqual([
     "Errand-Conclusion: unverified",
-    "Errand-Check: npm run build (passed)",
-    "Errand-Check: npm test (passed)",
+    "Errand-Check: npm test (passed only on a retry)",
     "Errand-Model: anthropic/claude-sonnet-5-6",
     "",
   ]);

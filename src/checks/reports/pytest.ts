@@ -14,8 +14,13 @@ class PytestPlugin:
         crash = getattr(result.longrepr, "reprcrash", None)
         message = None
         if status in ("failed", "not_loaded"):
+            import re
             self.has_failed = True
-            message = (crash.message[:2000] + "\n\n" if crash else "") + str(result.longrepr)[-1500:]
+            lines = re.sub(r"\x1b\[[\d;]*m", "", str(result.longrepr)[-20000:]).split("\n")
+            if crash:
+                # pytest lists each function down to the line that failed, which it marks, and then repeats the message.
+                lines = [line for line in lines if line[:1].strip() and not (line[:2] == "E " and line[1:].strip() in crash.message)]
+            message = (crash.message[:2000] + "\n\n" if crash else "") + "\n".join(lines)[-1500:]
         root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)
         self.report.test(name=name, file=os.path.join(root, file), status=status, message=message, raisedIn=crash and str(crash.path))
 

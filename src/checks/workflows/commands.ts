@@ -176,7 +176,7 @@ export function purposeOf(line: string): Purpose | undefined {
   if (program && isCheck(program)) return program;
   const tasks = rest
     .replace(/ -- .*/, "")
-    .replace(/(^| )(-x \S+|--installpkg \S+|-\S+|\S+=\S*)/g, "")
+    .replace(/(^| )(-[xC] \S+|--installpkg \S+|-\S+|\S+=\S*)/g, "")
     .trim();
   if (/^(gradle|mvn)/.test(runner) && /\b(build|check|verify|test|install|package)\b/.test(tasks))
     return /skipTests|test\.skip|-x test/.test(rest) ? "build" : "test";

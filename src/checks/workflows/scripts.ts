@@ -93,7 +93,18 @@ async function bodyOf(line: string, { files, cwd }: Lookup): Promise<string> {
   return file && /(\.(ba)?sh|\/[^.]+)$/.test(file) ? read(file) : "";
 }
 
-/** The top-level statements. `a && b` is taken apart where it installs or uploads. */
+/** `make setup ci` as `make setup` and `make ci`. Any other command stays one. */
+function oneForEachTarget(command: string): string[] {
+  const [program, ...words] = command.trim().split(/ +/);
+  const isTarget = (word: string): boolean => /^[a-z][\w-]*$/i.test(word);
+  // An option such as `-C dir` takes the next word, which is then no target.
+  const isPlain = words.every((word) => isTarget(word) || /^(-[sk]|-j\d+|\w+=[\w./-]*)$/.test(word));
+  if (program !== "make" || !isPlain || !words.some(isTarget)) return [command];
+  const options = words.filter((word) => !isTarget(word));
+  return words.filter(isTarget).map((target) => [program, target, ...options].join(" "));
+}
+
+/** The top-level statements. `a && b` and `make a b` are taken apart where they install or upload. */
 async function statementsOf(script: string, files: TreeFiles, cwd: string): Promise<Part[]> {
   const { commands } = parse(script);
   const statements: Part[] = [];
@@ -113,9 +124,10 @@ async function statementsOf(script: string, files: TreeFiles, cwd: string): Prom
     };
     const { command } = statement;
     const isChain = command.type === "AndOr" && !script.slice(command.pos, command.end).includes("||");
-    const links = isChain
-      ? await Promise.all(command.commands.map((link) => partOf(link, script.slice(link.pos, link.end))))
-      : [];
+    const texts = (isChain ? command.commands : [command]).flatMap(({ pos, end }) =>
+      oneForEachTarget(script.slice(pos, end)),
+    );
+    const links = texts.length > 1 ? await Promise.all(texts.map((text) => partOf(parse(text), text))) : [];
     if (links.some(({ purpose }) => ["install", "outward", "system"].includes(purpose))) statements.push(...links);
     else statements.push(await partOf(statement, script.slice(statement.pos, commands[index + 1]?.pos).trimEnd()));
   }

@@ -7,7 +7,8 @@ const WORTH_FOLDING = 400;
 
 /** Folds what nobody reads: passing tests, install progress, and one line over and over. */
 export function foldNoise(rows: Row[], isTestRun: boolean): Row[] {
-  const folded = runsOf(rows, noiseKindOf).flatMap(({ key, rows: run }): Row[] => {
+  const kinds = noiseKindsOf(rows);
+  const folded = runsOf(rows, (_, index) => kinds[index]).flatMap(({ key, rows: run }): Row[] => {
     if (key === undefined || run.length < 12 || sizeOf(run) < WORTH_FOLDING) return run;
     const passed = run.filter(({ text }) => PASSED.test(text)).length;
     if (key === "tests" && (passed === 0 || !isTestRun)) return run;
@@ -37,7 +38,23 @@ export function foldSimilar(rows: Row[]): Row[] {
   );
 }
 
-function noiseKindOf(text: string): "tests" | "progress" | undefined {
+type NoiseKind = "tests" | "progress" | undefined;
+
+/** Nested reporters print a suite's name one level above its tests, and a blank line between suites. */
+function noiseKindsOf(rows: Row[]): NoiseKind[] {
+  const kinds = rows.map(({ text }) => noiseKindOf(text));
+  const indentOf = (index: number): number => rows[index]?.text.search(/\S/) ?? -1;
+  for (let index = rows.length - 2; index > 0; index--) {
+    if (kinds[index] || kinds[index + 1] !== "tests") continue;
+    const text = rows[index]?.text ?? "";
+    const isSuite =
+      indentOf(index) > 0 && indentOf(index + 1) === indentOf(index) + 2 && !ERROR_LINE.test(text.slice(0, 500));
+    if (isSuite || (text === "" && kinds[index - 1] === "tests")) kinds[index] = "tests";
+  }
+  return kinds;
+}
+
+function noiseKindOf(text: string): NoiseKind {
   if (text.length > 500) return undefined;
   if (PASSED.test(text) || TEST_NOISE.test(text)) return "tests";
   return PROGRESS.test(text) ? "progress" : undefined;

@@ -19,10 +19,10 @@ export function clipRow(row: Row, width: number): Row {
 }
 
 /** Splits rows into runs of neighbours with the same key. */
-export function runsOf<Key>(rows: Row[], keyOf: (text: string) => Key): { key: Key; rows: Row[] }[] {
+export function runsOf<Key>(rows: Row[], keyOf: (text: string, index: number) => Key): { key: Key; rows: Row[] }[] {
   const runs: { key: Key; rows: Row[] }[] = [];
-  for (const row of rows) {
-    const key = keyOf(row.text);
+  for (const [index, row] of rows.entries()) {
+    const key = keyOf(row.text, index);
     const last = runs.at(-1);
     if (last && last.key === key) last.rows.push(row);
     else runs.push({ key, rows: [row] });

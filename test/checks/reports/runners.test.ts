@@ -19,6 +19,8 @@ testRunner("pytest, which writes JUnit XML too", lacks("pytest"), {
   ...pythonResults("::"),
   runner: "pytest",
   command: "pytest --junitxml=out.xml && test -s out.xml",
+  // The message, the line that failed and its place, without the source around it.
+  message: /^.*wrong sum.*\n(.+\n)*\n(self = .*\n)?>.*\n\S+\.py:\d+: \w+$/,
   sameLines: /^(FAILED|plugins|collected|- generated).*/gm,
 });
 

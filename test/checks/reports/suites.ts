@@ -17,6 +17,8 @@ export function testRunner(title, isSkipped, suite) {
     expect(whole.report).toMatchObject({ runners: [suite.runner], complete: true });
     const failed = whole.report.tests.filter(({ status }) => status === "failed");
     expect(failed.map(({ message }) => message).join()).toContain("wrong sum");
+    if (suite.message)
+      expect(failed.find(({ message }) => message.includes("wrong sum")).message).toMatch(suite.message);
     expect(failed.filter(({ missingName }) => missingName).map(({ id }) => id)).toEqual(suite.missing ?? []);
     expect(whole.tests[Object.keys(suite.second)[0]].file).toBe(suite.secondFile);
 

@@ -51,6 +51,13 @@ describe("output within the limit", () => {
     );
   });
 
+  test("folds short suites of passing tests with their names", () => {
+    const suites = lines(20, (index) => `  ${word(index)}\n    inner\n      ✔ adds\n      ✔ subtracts\n`);
+    expect(condense(`> mocha\n${suites}  40 passing\n[warn] a.ts\n`).text).toMatch(
+      /^> mocha\n\[99 lines of passing tests\]\n\n {2}40 passing\n\[warn\] a.ts\n/,
+    );
+  });
+
   test("does not take a document's checklist for passing tests", () => {
     const list = lines(50, (index) => `✓ supports ${word(index)}`);
     expect(condense(list).text).toBe(list);
