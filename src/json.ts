@@ -1,3 +1,5 @@
+import { parse } from "yaml";
+
 /** JSON.parse takes any depth, but JSON.stringify and every recursive walk overflow the stack. */
 const MAX_DEPTH = 200;
 
@@ -18,4 +20,13 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function isTooDeep(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => isTooDeep(inner, levels - 1));
+}
+
+/** Undefined when the text is not YAML, or its aliases expand too far. */
+export function parseYaml(text: string): unknown {
+  try {
+    return parse(text, { logLevel: "error", maxAliasCount: 1000 });
+  } catch {
+    return undefined;
+  }
 }

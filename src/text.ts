@@ -34,3 +34,14 @@ export function firstFew<T, R>(items: readonly T[], limit: number, render: (item
   const shown = items.slice(0, Math.ceil(limit)).map((item) => render(item));
   return shown.length < items.length ? [...shown, `and ${formatCount(items.length - shown.length)} more`] : shown;
 }
+
+/** The length of the longest run of backticks. */
+export function longestTicks(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+}
+
+/** A Markdown code block that nothing in the text can close. */
+export function fenced(text: string, language = ""): string {
+  const ticks = "`".repeat(Math.max(3, longestTicks(text) + 1));
+  return `${ticks}${language}\n${text}\n${ticks}`;
+}

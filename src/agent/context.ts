@@ -5,7 +5,7 @@ import type { AssistantMessage, Message, ModelRequest, ToolDefinition, Usage } f
 export const BYTES_PER_TOKEN = 3;
 
 /** In tokens. Providers add role markers to each message, and a preamble of their own to the tools. */
-const MOST = { perMessage: 64, perImage: 8000, preamble: 1000 };
+const WORST_CASE = { perMessage: 64, perImage: 8000, preamble: 1000 };
 const LIKELY = { perMessage: 8, perImage: 1500 };
 
 /** A size in tokens. No tokenizer gives more than one token for a byte, so `most` is safe to budget with. */
@@ -36,7 +36,7 @@ export class Context {
     this.tools = tools;
     const bytes = Buffer.byteLength(system) + Buffer.byteLength(JSON.stringify(tools));
     this.#fromBytes = Math.ceil(bytes / BYTES_PER_TOKEN);
-    this.#size = { likely: this.#fromBytes, most: bytes + MOST.preamble };
+    this.#size = { likely: this.#fromBytes, most: bytes + WORST_CASE.preamble };
     for (const message of messages) {
       this.add(message);
       this.#opening ??= this.#size.likely;
@@ -98,7 +98,7 @@ export function sizeOf(message: Message): Size {
   const bytes = Buffer.byteLength(message.text) + Buffer.byteLength(calls);
   return {
     likely: Math.ceil(bytes / BYTES_PER_TOKEN) + LIKELY.perMessage + images * LIKELY.perImage,
-    most: bytes + MOST.perMessage + images * MOST.perImage,
+    most: bytes + WORST_CASE.perMessage + images * WORST_CASE.perImage,
   };
 }
 

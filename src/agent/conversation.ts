@@ -2,11 +2,11 @@ import { ModelError } from "../models/error.ts";
 import type { Image, Reply } from "../models/types.ts";
 import { type Finish, textOf } from "../tools/finish.ts";
 import { runCalls } from "./calls.ts";
-import { Reminders } from "./reminders.ts";
 import { stopFor } from "./halt.ts";
 import type { Ledger } from "./ledger.ts";
 import { Memory, type MemoryOptions } from "./memory.ts";
-import { type Step, requestReply } from "./request.ts";
+import { Reminders } from "./reminders.ts";
+import { requestReply, type Step } from "./request.ts";
 import type { AgentEvent, Clock, ConversationState, Stop } from "./types.ts";
 
 export interface ConversationOptions extends MemoryOptions {
@@ -49,7 +49,7 @@ export function startConversation(options: ConversationOptions): Conversation {
 
       if (calls.length > 0) {
         const answers = await memory.keepCached(runCalls(calls, toolbox, clock.signal, emit), clock);
-        // Remarks ride on the last result: some providers refuse a user's turn straight after one.
+        // Remarks are appended to the last result, because some providers refuse a user's turn straight after one.
         const ending = finished;
         finished = undefined;
         const advice = ending ? [] : [correction ?? [], reminders.advise(answers), options.news?.() ?? []].flat();

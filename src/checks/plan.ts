@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
+import { passesFilter } from "../policy/glob.ts";
 import { once } from "./documents.ts";
-import { passesFilter } from "./filters.ts";
 import { detectProjects } from "./manifests.ts";
 import type { Check, CheckJob, CheckKind, CheckPlan, PlanOptions, Project, SetupStep, Tool } from "./types.ts";
+import { kindOfScript } from "./workflows/scripts.ts";
 
 const TOOLCHAINS: Record<Tool, string[]> = {
   npm: ["node"],
@@ -48,7 +49,6 @@ export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise
 
   if (options.checks !== "auto") {
     const projects = setsUp ? await detectProjects(files, cwd, true) : [];
-    const { kindOfScript } = await import("./workflows/scripts.ts");
     const checks = await Promise.all(
       options.checks.map(async (run) => ({ run, kind: await kindOfScript(run, files, cwd) })),
     );
@@ -58,6 +58,7 @@ export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise
 
   const paths = workflowPaths(files);
   if (paths.length > 0) {
+    // GitHub's parser is large, and a repository with explicit checks has no use for it.
     const { readWorkflows } = await import("./workflows/jobs.ts");
     const found = await readWorkflows(files, paths, options);
     plan.notices = found.notices;

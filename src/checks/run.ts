@@ -7,13 +7,13 @@ import { commitTree, diffEntries, treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import type { CommandResult, Workspace, Workspaces } from "../sandbox/types.ts";
 import { fixTree } from "./fix.ts";
-import { JobShell, type Limit, inCode, isOver, mainJob, notesOf } from "./job.ts";
+import { inCode, isOver, JobShell, type Limit, mainJob, notesOf } from "./job.ts";
 import { checksOf } from "./plan.ts";
-import { INSTALLS, reusingEnvironments, without } from "./setup/commands.ts";
 import { runWithReport } from "./reports/run.ts";
+import type { SetupResult } from "./setup/automatic.ts";
+import { INSTALLS, reusingEnvironments, without } from "./setup/commands.ts";
 import { changedDependencies } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
-import type { SetupResult } from "./setup/types.ts";
 import type { Check, CheckJob, CheckKind, CheckPlan, CheckRun, TestReport } from "./types.ts";
 
 export type { Limit };

@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
 import { parseJsonTable, table } from "./documents.ts";
+import { MAKEFILES } from "./manifests.ts";
 
 const MOST_FILES = 20;
 
 /** The files in which each task runner keeps its commands. */
 const TASK_FILES: [RegExp, string[]][] = [
   [/\b(npm|pnpm|yarn|bun)\b|\bnode --run\b/, ["package.json"]],
-  [/\bmake\b/, ["GNUmakefile", "makefile", "Makefile"]],
+  [/\bmake\b/, MAKEFILES],
   [/\bjust\b/, ["justfile", "Justfile"]],
   [/\btox\b/, ["tox.ini", "tox.toml", "pyproject.toml"]],
   [/\bnox\b/, ["noxfile.py"]],

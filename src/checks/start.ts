@@ -9,9 +9,8 @@ import { shellQuote } from "../text.ts";
 import { mainJob, runsTests } from "./job.ts";
 import { planChecks } from "./plan.ts";
 import { type CheckRunner, createCheckRunner, type RunnerSettings } from "./run.ts";
-import { setUp } from "./setup/automatic.ts";
+import { setUp, type SetupResult } from "./setup/automatic.ts";
 import { reusingEnvironments } from "./setup/commands.ts";
-import type { SetupResult } from "./setup/types.ts";
 import { workspacesAfterSetup } from "./setup/workspaces.ts";
 import type { CheckPlan, Origin, PlanOptions } from "./types.ts";
 

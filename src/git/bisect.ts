@@ -54,7 +54,7 @@ export async function bisect(tip: string, options: BisectOptions): Promise<Bisec
   while (isExact(found)) {
     const [, merged] = await parentsOf(options.repo, found.bad);
     if (!merged || (await test(merged)) !== "bad") break;
-    // The merge is an answer already, so only a more exact one replaces it.
+    // The merge commit is a valid result, so it is replaced only if the search inside its branch names one commit.
     const inner = await searchLine(merged, { ...options, test }, marks, () => {});
     if (!isExact(inner)) break;
     found = inner;

@@ -62,12 +62,12 @@ export async function pushRefspec(
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const said = messageOf(error);
-    throw new PushError(essence(said), WORTH_RETRYING.test(said) || !REFUSED.test(said));
+    throw new PushError(withoutNoise(said), WORTH_RETRYING.test(said) || !REFUSED.test(said));
   }
 }
 
-/** Git's own words, without its hints and its account of the negotiation. */
-function essence(message: string): string {
+/** Git's error message, without its hints and its lines about the negotiation. */
+function withoutNoise(message: string): string {
   const noise =
     /^(hint:|To |remote:$|error: failed to push|Everything up-to-date|warning: push negotiation|.*wait-for-done)/;
   const lines = message.replace(/^git \S+ failed: /, "").split("\n");

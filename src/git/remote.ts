@@ -53,7 +53,7 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
     }
   };
 
-  // Fetches take turns, because each locks the list of shallow commits.
+  // Fetches run one at a time, because each locks the list of shallow commits.
   const inTurn = pLimit(1);
   const present = new Set([checkout.head]);
   const download = async (commits: string[], depth: number | undefined, signal: AbortSignal): Promise<void> => {
@@ -105,7 +105,7 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
       await inTurn(() => git(args, { input, signal: limit })).catch(() => {});
     },
     async checkPush(signal) {
-      // A pattern that matches nothing: git asks for leave to push, and then has nothing to send.
+      // The pattern matches nothing, so git checks the permission and sends no object.
       await read(["push", "--dry-run", url, "refs/nothing/*:refs/nothing/*"], signal);
     },
   };

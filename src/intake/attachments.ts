@@ -5,7 +5,8 @@ import type { Forge } from "../forge/forge.ts";
 import type { Post } from "../forge/objects.ts";
 import type { Image } from "../models/types.ts";
 import { createCondenser } from "../sandbox/output/condenser.ts";
-import { fenced, section } from "./task-text.ts";
+import { fenced } from "../text.ts";
+import { section } from "./task-text.ts";
 import type { TaskPart } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 

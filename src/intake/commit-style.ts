@@ -1,8 +1,7 @@
-import { parseDocument } from "yaml";
 import { ignoreWithheld } from "../forge/client.ts";
 import type { CommitSummary } from "../forge/objects.ts";
 import { readText } from "../git/trees.ts";
-import { isRecord, parseJson } from "../json.ts";
+import { isRecord, parseJson, parseYaml } from "../json.ts";
 import { parseSubject } from "../report/title.ts";
 import type { CommitStyle } from "../report/types.ts";
 import type { IntakeContext } from "./types.ts";
@@ -91,15 +90,11 @@ export function commitStyleOf(history: CommitSummary[], commitlint: string | und
 
 /** Settings in JavaScript are never run. A rule that is written as a plain list reads as YAML all the same. */
 function rulesIn(text: string): Rules {
-  const yaml = (source: string): unknown => {
-    const document = parseDocument(source);
-    return document.errors.length > 0 ? undefined : document.toJS();
-  };
-  const whole = fieldOf(yaml(text), "rules");
+  const whole = fieldOf(parseYaml(text), "rules");
   const code = text.replace(/(^|\s)\/\/.*/g, "");
   const entries = RULES.map((name) => {
     const list = new RegExp(`${name}["']?\\s*:\\s*(\\[[^[\\]]*(?:\\[[^[\\]]*\\][^[\\]]*)?\\])`).exec(code)?.[1];
-    const rule = fieldOf(whole, name) ?? yaml(list?.replace(/\s+/g, " ") ?? "");
+    const rule = fieldOf(whole, name) ?? parseYaml(list?.replace(/\s+/g, " ") ?? "");
     const [level, when, value] = Array.isArray(rule) ? rule : [];
     return [name, /^2$|Error$/.test(String(level)) ? { when, value } : undefined];
   });

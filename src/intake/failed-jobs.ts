@@ -5,9 +5,9 @@ import { ignoreWithheld, statusOf } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { WorkflowJob, WorkflowRun } from "../forge/objects.ts";
 import { createCondenser } from "../sandbox/output/condenser.ts";
-import { clip } from "../text.ts";
+import { clip, fenced } from "../text.ts";
 import { Skip } from "./skip.ts";
-import { fenced, section } from "./task-text.ts";
+import { section } from "./task-text.ts";
 import type { TaskPart } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 

@@ -2,7 +2,7 @@ import { hasMarker } from "../forge/marker.ts";
 import { isFromFork, type Pull } from "../forge/objects.ts";
 import type { CommitStyle } from "../report/types.ts";
 import type { Task } from "../run/types.ts";
-import { clip } from "../text.ts";
+import { clip, fenced } from "../text.ts";
 import { describeCommitStyle, readCommitStyle } from "./commit-style.ts";
 import { areOwnCommits } from "./commits.ts";
 import { failedRunWork } from "./failed-run.ts";
@@ -12,7 +12,6 @@ import { readRepository } from "./repository.ts";
 import { reviewWork } from "./review.ts";
 import { resultFor, Skip } from "./skip.ts";
 import { requirePushRight } from "./start.ts";
-import { fenced } from "./task-text.ts";
 import { threadWork } from "./thread.ts";
 import { triageWork } from "./triage.ts";
 import { originOf, readRequest, type Request, watchedRun } from "./trigger.ts";
@@ -30,7 +29,6 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     const { policy, trusted, defaultCommit } = repository;
     const context: IntakeContext = { ...options, repository, people: peopleWith(policy.trigger.bots) };
     const request = await requestIn(context);
-    if (!repository.policyFault) options.onRequest?.(policy);
 
     if (request.kind === "thread" && request.job === "triage") {
       const work = await triageWork(context, request, origin);

@@ -59,8 +59,8 @@ export function lookUpPeople(forge: Forge): (bots: string[]) => People {
         const found = new Set(listed);
         // The job's token is no member of an organisation, and its list may leave out those who write through a team.
         if (!listed || context.payload.repository?.owner?.type === "Organization") {
-          const most = listed ? MAX_UNLISTED : MAX_LOOKUPS;
-          await inBatches(unasked.filter((login) => !found.has(login)).slice(-most), permissionOf);
+          const max = listed ? MAX_UNLISTED : MAX_LOOKUPS;
+          await inBatches(unasked.filter((login) => !found.has(login)).slice(-max), permissionOf);
         }
         for (const login of logins) if ((await permissions.get(login)) === "write") found.add(login);
         return (one) =>

@@ -85,7 +85,7 @@ async function describe(context: IntakeContext, issue: Issue): Promise<string> {
   const { forge } = context;
   const state = issue.pull_request?.merged_at ? "merged" : issue.state;
   const text = [
-    clip((await visibleMarkdown(issue.body ?? "", forge)).text, BODY_CHARACTERS),
+    clip(visibleMarkdown(issue.body ?? "", forge).text, BODY_CHARACTERS),
     await lastWordsOfWriters(context, await forge.comments(issue.number)),
   ];
   const heading = `${issue.pull_request ? "Pull request" : "Issue"} #${issue.number} (${state}): ${visibleCharacters(issue.title)}`;

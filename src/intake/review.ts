@@ -2,7 +2,7 @@ import { SetupError } from "../errors.ts";
 import { statusOf } from "../forge/client.ts";
 import { isDraft } from "../forge/forge.ts";
 import type { Marker } from "../forge/marker.ts";
-import { type Post, asPost, isFromFork, openingOf } from "../forge/objects.ts";
+import { asPost, isFromFork, openingOf, type Post } from "../forge/objects.ts";
 import { mergeBase, reapply } from "../git/merge.ts";
 import { diffEntries, treeOf, withEntries } from "../git/trees.ts";
 import type { EarlierFinding, ReviewInput } from "../run/review/types.ts";
@@ -14,7 +14,7 @@ import { keyOf } from "./requests.ts";
 import { openTests } from "./shown-tests.ts";
 import { Skip } from "./skip.ts";
 import { describeTask } from "./task-text.ts";
-import { type ThreadRequest, originOf } from "./trigger.ts";
+import { originOf, type ThreadRequest } from "./trigger.ts";
 import type { IntakeContext, Origin } from "./types.ts";
 
 type ReviewWork = Pick<Assignment, "task" | "start" | "fromStranger" | "review" | "notices" | "isOptional">;
@@ -60,7 +60,7 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
     ownPosts(forge, posts),
   ]);
   const discussion = trusted.filter((post) => post !== opening && !asked.some((one) => keyOf(one) === keyOf(post)));
-  const task = await describeTask(forge, {
+  const task = describeTask(forge, {
     subjects: [{ issue: pull, opening, isPull: true }],
     discussion,
     admitted: [],
@@ -68,14 +68,11 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
     request: asked,
   });
   // The review of a fork is fit for any stranger's text. Otherwise a writer vouches for the issues that they name.
-  const approvalOf = (post: Post): number | undefined =>
-    fromStranger
-      ? Infinity
-      : post !== opening
-        ? post.updatedAt
-        : trusted.includes(opening)
-          ? post.createdAt
-          : undefined;
+  const approvalOf = (post: Post): number | undefined => {
+    if (fromStranger) return Infinity;
+    if (post !== opening) return post.updatedAt;
+    return trusted.includes(opening) ? post.createdAt : undefined;
+  };
   const mentions = [...task.shown].map(([post, text]) => ({ text, approvedAt: approvalOf(post) }));
   // Words after the command ask for another look at everything.
   const hasWords = asked.some(({ body }) => body.trim().includes("\n"));

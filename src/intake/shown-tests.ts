@@ -1,9 +1,10 @@
 import type { Forge } from "../forge/forge.ts";
-import { type Marker, digestOf } from "../forge/marker.ts";
+import { digestOf, type Marker } from "../forge/marker.ts";
 import type { Post } from "../forge/objects.ts";
 import type { ModelTest } from "../run/types.ts";
+import { fenced } from "../text.ts";
 import { ownPosts } from "./discussion.ts";
-import { fenced, section } from "./task-text.ts";
+import { section } from "./task-text.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
 const FENCED = /^(?:(?:File `(.+)`|(Command)):\n\n)?(`{3,}).*\n([^]*?)\n\3$/gm;
@@ -52,7 +53,7 @@ export async function describeShownTests(
   const shown = named.length > 0 ? named : open;
   const parts: string[] = [];
   for (const { body, place } of new Set(shown.map(({ post }) => post))) {
-    const { text } = await visibleMarkdown(body, forge);
+    const { text } = visibleMarkdown(body, forge);
     parts.push(fenced(place ? `On ${visibleCharacters(place.path)}:${place.line ?? ""}\n${text}` : text));
   }
   if (parts.length === 0) return { text: "", tests: [] };

@@ -47,16 +47,16 @@ export const GUIDANCE = {
 };
 
 /** The task as the model reads it. The subject and the request stay whole; a long discussion loses its oldest part. */
-export async function describeTask(
+export function describeTask(
   forge: Forge,
   { subjects, discussion, admitted, runs, request }: TaskSources,
-): Promise<TaskPart & { imageLinks: Link[]; links: Link[]; shown: Map<Post, string> }> {
+): TaskPart & { imageLinks: Link[]; links: Link[]; shown: Map<Post, string> } {
   const imageLinks = new Map<string, Link>();
   const links = new Map<string, Link>();
   const shown = new Map<Post, string>();
   const notices = new Set<string>();
-  const visible = async (post: Post): Promise<string> => {
-    const { text, images, isCut } = await visibleMarkdown(post.body, forge);
+  const visible = (post: Post): string => {
+    const { text, images, isCut } = visibleMarkdown(post.body, forge);
     if (isCut)
       notices.add(
         `In #${post.thread}, HTML that is never closed hides the text after it, so the model did not get that text. Put the HTML in backticks.`,
@@ -67,20 +67,18 @@ export async function describeTask(
     return text;
   };
 
-  const openings: string[] = [];
-  for (const { issue, opening, isPull } of subjects) {
+  const openings = subjects.map(({ issue, opening, isPull }) => {
     const heading = `${isPull ? "Pull request" : "Issue"} #${issue.number}: ${visibleCharacters(issue.title)}`;
-    openings.push(`${heading}\n\n${await visible(opening)}`.trim());
-  }
+    return `${heading}\n\n${visible(opening)}`.trim();
+  });
 
-  const asked: string[] = [];
-  for (const post of request) asked.push(signed(post, await visible(post), true));
+  const asked = request.map((post) => signed(post, visible(post), true));
 
   const said: string[] = [];
   let room = DISCUSSION_CHARACTERS;
   for (const post of discussion.toReversed()) {
     if (room <= 0) break;
-    const body = clip(await visible(post), POST_CHARACTERS);
+    const body = clip(visible(post), POST_CHARACTERS);
     const text = admitted.includes(post)
       ? `${post.user?.login}, who is not a maintainer:\n${quoted(body)}`
       : signed(post, body, false);
@@ -139,19 +137,11 @@ export function describeRuns(runs: EarlierRun[]): string {
 /** The last few things that writers said among these posts. */
 export async function lastWordsOfWriters({ forge, people }: IntakeContext, posts: Post[]): Promise<string> {
   const last = (await trustedPosts(people, posts, Infinity)).slice(-LAST_POSTS);
-  const said = await Promise.all(
-    last.map(async (post) => signed(post, (await visibleMarkdown(post.body, forge)).text, false)),
-  );
+  const said = last.map((post) => signed(post, visibleMarkdown(post.body, forge).text, false));
   return clip(said.join("\n\n"), LAST_POSTS_CHARACTERS);
 }
 
 /** Quoted text cannot pose as one of the sections around it. */
 export function quoted(text: string): string {
   return text && text.replace(/^/gm, "> ");
-}
-
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
 }

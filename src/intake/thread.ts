@@ -2,7 +2,7 @@ import { SetupError } from "../errors.ts";
 import { ignoreWithheld } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
 import { hasMarker, withoutMarker } from "../forge/marker.ts";
-import { type Issue, type Post, type Pull, isFromFork, openingOf } from "../forge/objects.ts";
+import { isFromFork, type Issue, openingOf, type Post, type Pull } from "../forge/objects.ts";
 import { readDescription } from "../report/pull-request.ts";
 import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
 import { describeFiles, fetchImages } from "./attachments.ts";
@@ -13,8 +13,8 @@ import { gatherRequests, keyOf } from "./requests.ts";
 import { describeShownTests } from "./shown-tests.ts";
 import { Skip } from "./skip.ts";
 import { type BranchChoice, findStart } from "./start.ts";
-import { GUIDANCE, type Subject, describeTask } from "./task-text.ts";
-import { type ThreadRequest, isAllow, isDispatch, labelAmong, wordsAfter } from "./trigger.ts";
+import { describeTask, GUIDANCE, type Subject } from "./task-text.ts";
+import { isAllow, isDispatch, labelAmong, type ThreadRequest, wordsAfter } from "./trigger.ts";
 import type { IntakeContext, Origin, StartingPoint, TaskPart, Work } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
@@ -100,7 +100,7 @@ async function readTask(
     [...subjects.map(({ opening }) => opening), ...posts],
     writers,
   );
-  const task = await describeTask(forge, {
+  const task = describeTask(forge, {
     subjects: shown,
     discussion: inOrder([...discussion, ...admitted]),
     admitted,

@@ -1,4 +1,4 @@
-import { SetupError, messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import type { Forge } from "../forge/forge.ts";
 import { type Issue, openingOf } from "../forge/objects.ts";
 import { treeOf } from "../git/trees.ts";
@@ -10,7 +10,7 @@ import { isBot } from "./people.ts";
 import { Skip } from "./skip.ts";
 import { baseBranch } from "./start.ts";
 import { describeTask, quoted, section } from "./task-text.ts";
-import { type ThreadRequest, jobNamedBy, originOf, wordsAfter } from "./trigger.ts";
+import { jobNamedBy, originOf, type ThreadRequest, wordsAfter } from "./trigger.ts";
 import type { IntakeContext, Origin, TaskPart } from "./types.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
@@ -107,7 +107,7 @@ export async function triageWork(context: IntakeContext, request: ThreadRequest,
   );
   // A stranger has written the prompt already, so their answers to what errand asked give them nothing more.
   const replies = posts.filter(({ user }) => fromStranger && user && user.login === issue.user?.login);
-  const report = await describeTask(forge, {
+  const report = describeTask(forge, {
     subjects: [{ issue, opening: openingOf(issue), isPull: false }],
     discussion: inOrder([...said, ...replies]),
     admitted: replies,
@@ -147,7 +147,7 @@ async function findCandidates(
   issue: Issue,
   fromStranger: boolean,
 ): Promise<TaskPart & { candidates: Candidate[] }> {
-  const own = keywordsOf(`${issue.title}\n${(await visibleMarkdown(issue.body ?? "", forge)).text}`).slice(0, 100);
+  const own = keywordsOf(`${issue.title}\n${visibleMarkdown(issue.body ?? "", forge).text}`).slice(0, 100);
   const inTitle = keywordsOf(issue.title);
   const terms = (inTitle.length > 1 ? inTitle : own.slice(0, MAX_KEYWORDS))
     .toSorted((a, b) => b.length - a.length)
@@ -184,7 +184,7 @@ async function findCandidates(
   for (const { hit, shared } of best) {
     const heading = `#${hit.number} (${hit.state})`;
     if (mayRead(hit.user)) {
-      const { text } = await visibleMarkdown(hit.body ?? "", forge);
+      const { text } = visibleMarkdown(hit.body ?? "", forge);
       const excerpt = text.replace(/\s+/g, " ").slice(0, EXCERPT_CHARACTERS);
       lines.push(`${heading}\n${quoted(`${visibleCharacters(hit.title)}\n${excerpt}`.trim())}`);
     } else lines.push(`${heading} shares these words with it: ${shared.slice(0, 20).join(" ")}`);

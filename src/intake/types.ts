@@ -23,8 +23,6 @@ export interface IntakeOptions {
   forge: Forge;
   remote: Remote;
   inputs: TaskInputs;
-  /** Called once the event is known to be errand's, and before its sender is vetted, so that the sandbox starts early. */
-  onRequest?(policy: Policy): void;
 }
 
 export interface IntakeContext extends IntakeOptions {

@@ -1,4 +1,5 @@
 import type { Forge } from "../forge/forge.ts";
+import { withoutHiddenMarkup } from "./hidden-markup.ts";
 
 /** What a reader of the rendered page saw. */
 export interface Visible {
@@ -20,14 +21,11 @@ const UNSEEN =
   /(?<=[\p{Extended_Pictographic}\p{L}\p{Mn}])(?<![\0-\x7f\p{DI}])(\ufe0f?\u200d|\u200c|\ufe0f)|[\p{DI}\ufff9-\ufffb]|[^\P{Cc}\n\t]/gu;
 
 /** Takes out whatever a person who approved this Markdown could not have seen. */
-export async function visibleMarkdown(
-  markdown: string,
-  { showsUnsafeTags }: Pick<Forge, "showsUnsafeTags">,
-): Promise<Visible> {
+export function visibleMarkdown(markdown: string, { showsUnsafeTags }: Pick<Forge, "showsUnsafeTags">): Visible {
   const source = withinLimit(markdown.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   // The markup goes first: removing a character could turn hidden text into what looks like code.
   const { text, ...rest } = COULD_HIDE.test(source)
-    ? (await import("./hidden-markup.ts")).withoutHiddenMarkup(source, showsUnsafeTags)
+    ? withoutHiddenMarkup(source, showsUnsafeTags)
     : { text: source, images: [], isCut: false };
   return { text: visibleCharacters(text).trim(), ...rest };
 }

@@ -145,8 +145,8 @@ function parseHeaders(text: string, onSecret: Connection["onSecret"]): Record<st
 }
 
 /** Gives milliseconds. */
-function readSeconds(env: Env, variable: string, usual: number, least: number): number {
+function readSeconds(env: Env, variable: string, usual: number, min: number): number {
   const seconds = Number(env[variable]?.trim() || usual);
-  if (seconds >= least && seconds <= 86_400) return seconds * 1000;
+  if (seconds >= min && seconds <= 86_400) return seconds * 1000;
   throw new SetupError(`${variable} is ${JSON.stringify(env[variable])}. Set it to a number of seconds, such as 600.`);
 }

@@ -48,9 +48,9 @@ export async function exchange(client: Client, request: ModelRequest, flex?: { w
     const { message, ...failure } = classify(cause, stage, target, endpoint);
     const { began, state } = reader;
     const usage = reader.usage();
-    // A provider that turns a request away inside a stream charges no more than one that does so by its status.
-    const turnedAway = error instanceof StreamError && !began && state === "open" && !usage;
-    throw new ModelError(message, { ...failure, billable: failure.billable && !turnedAway, began, usage }, { cause });
+    // A request that is rejected inside a stream, before any output, is as free as one rejected by an HTTP status.
+    const wasRejected = error instanceof StreamError && !began && state === "open" && !usage;
+    throw new ModelError(message, { ...failure, billable: failure.billable && !wasRejected, began, usage }, { cause });
   } finally {
     clearTimeout(queued);
     watch.stop();

@@ -151,3 +151,10 @@ function chain(steps: Step[]): Step {
   return (text, starts) =>
     steps.reduce((reached, step) => (reached.length > 0 ? step(text, reached) : reached), starts);
 }
+
+/** Whether a path or a branch starts a workflow. As on GitHub, the last pattern that matches decides, and `!` negates. */
+export function passesFilter(name: string, { paths, ignore = [] }: { paths?: string[]; ignore?: string[] }): boolean {
+  const matches = (patterns: string[]): boolean =>
+    patterns.findLast((pattern) => matchesGlob(pattern.replace(/^!/, ""), name, "workflow"))?.startsWith("!") === false;
+  return (!paths || matches(paths)) && !matches(ignore);
+}

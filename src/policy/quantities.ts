@@ -42,14 +42,14 @@ export const budget: Quantity<number> = {
   read: (text) => price.read(text) || undefined,
 };
 
-export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): Quantity<number> {
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): Quantity<number> {
   return {
-    expected: `a whole number${most < Number.MAX_SAFE_INTEGER ? ` from ${least} to ${most}` : `, ${least} or more`}`,
+    expected: `a whole number${max < Number.MAX_SAFE_INTEGER ? ` from ${min} to ${max}` : `, ${min} or more`}`,
     read(text) {
       // 1.000 is a thousand in half of the world.
       if (/^\d+\.000$/.test(text)) return undefined;
       const value = decimal(text.replace(/\s?k$/i, "e3").replace(/\s?M$/, "e6"));
-      return value !== undefined && Number.isInteger(value) && value >= least && value <= most ? value : undefined;
+      return value !== undefined && Number.isInteger(value) && value >= min && value <= max ? value : undefined;
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { CheckRun } from "../checks/types.ts";
-import { clip } from "../text.ts";
+import { clip, firstFew } from "../text.ts";
 import { resultsOf } from "./results.ts";
 import type { Finding, Proof, Rule } from "./types.ts";
 import { namesOf } from "./verdict.ts";
@@ -91,8 +91,7 @@ export function describeOldFailures(runs: CheckRun[], mustPass = false): string 
 }
 
 function listOf(items: string[]): string {
-  const rest = items.length - MAX_NAMES;
-  return [...items.slice(0, MAX_NAMES), ...(rest > 0 ? [`and ${rest} more`] : [])]
+  return firstFew(items, MAX_NAMES, String)
     .map((item) => `- ${item}`)
     .join("\n");
 }

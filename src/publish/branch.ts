@@ -1,9 +1,11 @@
 import { messageOf } from "../errors.ts";
+import type { CommitContent } from "../forge/objects.ts";
+import { uploadLargeFiles } from "../git/lfs.ts";
 import { type Merge, reapply } from "../git/merge.ts";
-import { type Push, PushError, pushBranch } from "../git/push.ts";
-import { treeOf } from "../git/trees.ts";
+import { type Push, pushBranch, PushError, pushRefspec } from "../git/push.ts";
+import { BOT, commitTree, treeOf } from "../git/trees.ts";
+import { renderCommitMessage } from "../report/commit-message.ts";
 import type { Change, MovedChange, Result, Start } from "../run/types.ts";
-import { buildCommit } from "./commit.ts";
 import { WORKFLOW_REFUSAL } from "./failures.ts";
 import type { BranchContext, BuiltCommit, Pushed } from "./state.ts";
 
@@ -94,4 +96,43 @@ async function pushBeside(
   if (push.kind === "moved") throw new PushError(`${destination.branch} ${why}, and ${branch} is taken.`, false);
   const problem = `\`${destination.branch}\` ${why}. The change is on \`${branch}\`; merge it from there, or run errand again.`;
   return { branch, commit: commit.id, beside, problems: [...commit.problems, problem] };
+}
+
+/** The run's one commit, with its Git LFS content uploaded, and signed by the forge when the policy asks for that. */
+async function buildCommit(context: BranchContext, result: Result & { change: Change }): Promise<BuiltCommit> {
+  const { remote, forge, destination } = context;
+  const { commit, merging } = result.change.start;
+  const parents = merging ? [commit, merging.commit] : [commit];
+  const tree = await uploadLargeFiles(remote, { tree: result.change.tree, parents }, forge.signal);
+  const message = context.redactor.redact(renderCommitMessage(result, destination.style, `${BOT.name} <${BOT.email}>`));
+  const id = await commitTree(remote.repo, tree, parents, message);
+  if (!destination.settings.sign) return { id, problems: [] };
+  try {
+    return await sign(context, id, { tree, parents, message });
+  } catch (error) {
+    forge.signal.throwIfAborted();
+    return { id, problems: [`The commit is not signed: ${messageOf(error)}`] };
+  }
+}
+
+/**
+ * Git first takes the tree to the forge, under a ref that starts no workflow. The signed commit then costs one API call
+ * for any change, and keeps modes, links and large files.
+ */
+async function sign(
+  { remote, forge, state }: BranchContext,
+  unsigned: string,
+  content: CommitContent,
+): Promise<BuiltCommit> {
+  if (!forge.createSignedCommit) throw new Error("this forge has no API that signs commits.");
+  const temporaryRef = `refs/errand/${state.run}`;
+  try {
+    await pushRefspec(remote, `+${unsigned}:${temporaryRef}`, forge.signal);
+    const id = await forge.createSignedCommit(content);
+    // With its parents: the remote refuses a push that claims a commit on none of its branches as the end of history.
+    await remote.deepen([id], 2, forge.signal);
+    return { id, problems: [] };
+  } finally {
+    await pushRefspec(remote, `:${temporaryRef}`, forge.signal).catch(() => {});
+  }
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SetupError, messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import { createOnce, isRefusal, statusOf } from "../forge/client.ts";
-import { type Marker, digestOf, readMarker, withMarker } from "../forge/marker.ts";
-import { renderComment } from "../report/comment.ts";
+import { digestOf, type Marker, readMarker, withMarker } from "../forge/marker.ts";
+import type { Post } from "../forge/objects.ts";
+import { renderComment, renderThreadReply } from "../report/comment.ts";
 import { createProgress } from "../report/progress.ts";
 import { isOnlyLabelled } from "../report/triage.ts";
 import type { Delivery } from "../report/types.ts";
@@ -10,7 +11,6 @@ import type { Result, RunEvent } from "../run/types.ts";
 import { attempt } from "./failures.ts";
 import { publishReview } from "./review.ts";
 import type { PublishContext, PublishState } from "./state.ts";
-import { answerThreads } from "./threads.ts";
 
 const EDIT_EVERY_MS = 10_000;
 
@@ -163,4 +163,27 @@ export function finalMarker(state: PublishState, result: Result): Marker {
     kind: result.claim?.kind,
     changedTests: result.claim?.changedTests?.length ? result.claim.changedTests : undefined,
   };
+}
+
+/** Answers each review thread that the run was asked about, in that thread. False means that another try may help. */
+async function answerThreads(context: PublishContext, result: Result, delivery: Delivery): Promise<boolean> {
+  const { forge, state, redactor, log } = context;
+  const { threads = [] } = state.destination ?? {};
+  // A run that failed or stopped has nothing to say about each thread, and its comment says why.
+  if (!result.stop || result.conclusion === "error" || result.stop.kind !== "answered") return true;
+  const tag = `<!-- errand:reply ${state.run} -->`;
+  let isDone = true;
+  for (const thread of threads.filter(({ id }) => !state.answered?.includes(id))) {
+    const body = `${tag}\n${redactor.redact(renderThreadReply(result, delivery, thread))}`;
+    const isOurs = ({ body, place }: Post): boolean =>
+      body.startsWith(tag) && place?.path === thread.path && (place.first === thread.id || place.line === thread.line);
+    const find = async (): Promise<true | undefined> => (await forge.reviews(thread.pull)).some(isOurs) || undefined;
+    const create = (): Promise<true> => forge.replyInThread(thread, body).then(() => true);
+    const answer = async (): Promise<void> => {
+      if (!(state.isLastTry && (await find()))) await createOnce({ create, find }, forge.signal);
+      context.save({ answered: [...(state.answered ?? []), thread.id] });
+    };
+    isDone = (await attempt(log, `The review comment on ${thread.path} could not be answered`, answer())) && isDone;
+  }
+  return isDone;
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { isRefusal } from "../forge/client.ts";
@@ -10,12 +11,10 @@ import { masked } from "../run/mask.ts";
 import { isDeliverable, withCause } from "../run/result.ts";
 import type { Change, MovedChange, Result } from "../run/types.ts";
 import { pushChange } from "./branch.ts";
-import { identityOf } from "./change-identity.ts";
-import { ciNotice } from "./ci-notice.ts";
 import { finalMarker } from "./comment.ts";
 import { whyNoPullRequest, whyNotPushed } from "./failures.ts";
 import { savePatch } from "./patch.ts";
-import { publishPullRequest, PullRequestClosed } from "./pull-request.ts";
+import { ciNotice, publishPullRequest, PullRequestClosed } from "./pull-request.ts";
 import type { BranchContext, PublishContext, Pushed } from "./state.ts";
 
 /** How far a change got. */
@@ -135,4 +134,14 @@ async function toCheckout(repo: Repository, result: Result & { change: Change })
   } catch (error) {
     return withCause(result, "error", `The change could not be applied: ${messageOf(error)}`);
   }
+}
+
+/**
+ * The same for the same lines added to and taken from the same files, wherever other commits have moved them.
+ * `git patch-id` would not do: it ignores white space, which is all that many lint fixes change.
+ */
+export async function identityOf(repo: Repository, from: string, to: string): Promise<string> {
+  const patch = await repo.gitBytes(["diff-tree", "-r", "-p", "-U0", "--binary", "--no-renames", from, to]);
+  const lines = patch.toString("latin1").replace(/(?<=^|\n)(@@|index) [^\n]*/g, "$1");
+  return createHash("sha256").update(lines, "latin1").digest("hex").slice(0, 32);
 }

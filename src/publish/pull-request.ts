@@ -3,6 +3,8 @@ import { createOnce, statusOf } from "../forge/client.ts";
 import { draftPrefixOf, isDraft } from "../forge/forge.ts";
 import { type Marker, readMarker, withMarker, withoutMarker } from "../forge/marker.ts";
 import type { NewPull, Pull } from "../forge/objects.ts";
+import { readText } from "../git/trees.ts";
+import { isRecord, parseYaml } from "../json.ts";
 import { renderPullRequest } from "../report/pull-request.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result } from "../run/types.ts";
@@ -103,4 +105,37 @@ async function requestReviews({ forge, destination }: BranchContext, pull: Pull)
   );
   const teams = names.filter((name) => name.includes("/")).map((name) => name.replace(/.*\//, ""));
   if (reviewers.length + teams.length > 0) await forge.requestReviews(pull.number, reviewers, teams);
+}
+
+/** Says so when the repository's CI will not start by itself on what the job's own token pushed. */
+export async function ciNotice({ forge, remote }: BranchContext, tree: string): Promise<string | undefined> {
+  const listing = await remote.repo.git([
+    "ls-tree",
+    "-z",
+    "--name-only",
+    tree,
+    "--",
+    ".github/workflows/",
+    ".gitea/workflows/",
+  ]);
+  const files = listing.split("\0").filter((path) => /\.ya?ml$/.test(path));
+  const texts = await Promise.all(files.slice(0, 100).map((path) => readText(remote.repo, tree, path)));
+  const events = new Set(texts.flatMap((text) => triggersOf(text ?? "")));
+  if (!events.has("pull_request") && !events.has("push")) return undefined;
+  if ((await forge.self()) !== forge.actionsBot) return undefined;
+  const lasting = "To have it start by itself, set `github_token` to an App's or a personal token.";
+  if (events.has("pull_request") && forge.holdsOwnRuns)
+    return `CI waits for approval, because errand pushed with the job's own token. Choose "Approve workflows to run" on the pull request. ${lasting}`;
+  const how = events.has("pull_request") ? "close and reopen the pull request" : "push an empty commit to the branch";
+  return `CI will not start, because errand pushed with the job's own token. To start it, ${how}. ${lasting}`;
+}
+
+/** The events that start a workflow. A push counts only if a branch of errand's could start it. */
+function triggersOf(workflow: string): string[] {
+  const parsed = parseYaml(workflow);
+  const on = isRecord(parsed) ? parsed.on : undefined;
+  if (!isRecord(on)) return [on ?? []].flat().map(String);
+  const push = isRecord(on.push) ? on.push : {};
+  const isLimited = (push.branches || push.tags) && !/\*\*|errand/.test(String(push.branches));
+  return Object.keys(on).filter((event) => event !== "push" || !isLimited);
 }

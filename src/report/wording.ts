@@ -86,7 +86,7 @@ export const TREES: Record<TreeName, string> = {
   oldSettings: "with the old settings, on the change",
 };
 
-/** On the code before, a failure is no bad news. */
+/** A failure on the code before is expected, so it is not marked as bad. */
 export function toneOf(tree: TreeName, { status }: CheckResult): Tone {
   return tree === "before" || tree === "newTests" ? "plain" : CHECK_STATUSES[status].tone;
 }

@@ -2,21 +2,21 @@ import { type Conversation, startConversation } from "../agent/conversation.ts";
 import { Ledger } from "../agent/ledger.ts";
 import { type Briefing, systemPrompt } from "../agent/prompt.ts";
 import type { Clock } from "../agent/types.ts";
-import { filesOf, patchBetween } from "../git/trees.ts";
 import type { CheckRunner } from "../checks/run.ts";
 import { startChecks } from "../checks/start.ts";
+import { filesOf, patchBetween } from "../git/trees.ts";
 import type { TreeFiles } from "../git/types.ts";
 import { Prover } from "../proof/prover.ts";
+import type { Workspace, Workspaces } from "../sandbox/types.ts";
 import { loadInstructions } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import type { Toolbox } from "../tools/types.ts";
-import type { Workspace, Workspaces } from "../sandbox/types.ts";
 import { releaseDiskSpaceIfFull } from "./disk-reserve.ts";
-import { saveCheckpoint } from "./recover.ts";
 import type { EventSummary } from "./event-summary.ts";
-import { NOTHING_GATED, type Gated, gatherFrom } from "./gate.ts";
-import { type JobDefinition, changesFiles, loadJob } from "./jobs.ts";
+import { type Gated, gatherFrom, NOTHING_GATED } from "./gate.ts";
+import { changesFiles, type JobDefinition, JOBS } from "./jobs.ts";
+import { saveCheckpoint } from "./recover.ts";
 import { refuseUnpricedModels } from "./settings.ts";
 import { type ConfigureAgent, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
@@ -58,6 +58,7 @@ export interface SessionState {
 export async function createRunContext(setup: RunSetup, session: SessionState): Promise<RunContext> {
   const { repo, start, policy, models, redactor, workingDirectory, outputSchema } = setup;
   const { closing, emit } = session;
+  const job = JOBS[setup.job ?? "fix"];
   refuseUnpricedModels(setup);
 
   const files = await filesOf(repo, setup.trusted);
@@ -74,12 +75,11 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
   // Without a sandbox, the work is done in the checkout itself, which a job that only reports must leave alone.
   const purpose = changesFiles(setup.job) || session.workspaces.sandboxed ? "work" : "scratch";
   const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose } as const;
-  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths, job] = await Promise.all([
+  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths] = await Promise.all([
     starting,
     starting.then((started) => started.workspaces.open(work)),
     loadInstructions(files, workingDirectory, policy.files.hide),
     startingPaths(setup, files),
-    loadJob(setup.job),
     models[0]?.warm(),
   ]);
   runner.plan.notices.forEach(onNotice);

@@ -5,14 +5,13 @@ import { HABITS } from "../agent/prompt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
 import { patchBetween } from "../git/trees.ts";
 import { describeOldFailures, feedbackOn } from "../proof/feedback.ts";
-import type { Proof } from "../proof/types.ts";
+import type { Finding, Proof, Rule } from "../proof/types.ts";
 import { RULES } from "../proof/verdict.ts";
 import { finish } from "../tools/finish.ts";
 import type { RunContext } from "./context.ts";
-import { type Ending, claimOf } from "./ending.ts";
+import { claimOf, type Ending } from "./ending.ts";
 import type { Gated } from "./gate.ts";
 import type { JobDefinition } from "./jobs.ts";
-import { Repairs } from "./repairs.ts";
 import type { Start, Task } from "./types.ts";
 
 const AGAIN = "Then call finish again.";
@@ -89,7 +88,7 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
         if (questions.length === 0) return { stop, gated, proof };
         emit({ type: "phase", phase: "repairing" });
         const later = await tell(feedbackOn(questions, proof));
-        // The checks passed on finished work, and a model that cannot be asked about it takes nothing from that.
+        // If the model cannot answer, the proof of its finished work still stands.
         const isUnasked = (later.kind === "outage" || later.kind === "limit") && !clock.signal.aborted;
         const hasPassed = questions.every(({ rule }) => rule !== "fails_on_both");
         if (isUnasked && hasPassed && (await context.gather()).change?.tree === tree) {
@@ -123,7 +122,7 @@ export function beforeOf({ before, base }: Start): string {
   return before ?? base;
 }
 
-/** Puts what a formatter or generator wrote among the model's files, from where it takes the gate like any edit. */
+/** Puts what a formatter or generator wrote among the model's files, so that it passes the gate like any other edit. */
 async function applyToWorkspace(
   { workspace, setup }: RunContext,
   from: string,
@@ -142,4 +141,40 @@ function whatCannotArrive({ objection, hasLostEdits, notices }: Gated): string |
   if (objection) return `errand cannot deliver your files as they are. ${objection}\nFix that if you can.`;
   if (!hasLostEdits) return undefined;
   return `Some of your edits will not be delivered.\n${notices.join("\n")}\nIf the task needs them, make them another way.`;
+}
+
+/** Decides what is worth sending back to the model that made a change. */
+class Repairs {
+  readonly #limit: number;
+  readonly #trees = new Set<string>();
+  readonly #asked = new Set<Rule>();
+  #left: number;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+    this.#left = limit;
+  }
+
+  /** Whether a failing tree may go back. None goes back twice. */
+  allows(tree: string): boolean {
+    if (this.#left <= 0 || this.#trees.has(tree)) return false;
+    this.#left--;
+    this.#trees.add(tree);
+    return true;
+  }
+
+  /** The next model starts afresh from this failing tree, which it is told about as it takes over. */
+  handOver(tree: string): void {
+    this.#left = this.#limit;
+    this.#trees.clear();
+    this.#trees.add(tree);
+  }
+
+  /** The findings that go back only once, and have not yet. */
+  takeQuestions({ findings }: Proof): Finding[] {
+    const open = findings.filter(({ rule }) => RULES[rule].rounds === "once");
+    if (this.#limit === 0 || open.every(({ rule }) => this.#asked.has(rule))) return [];
+    for (const { rule } of open) this.#asked.add(rule);
+    return open;
+  }
 }

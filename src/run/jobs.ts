@@ -3,6 +3,8 @@ import type { Tool } from "../tools/tool.ts";
 import type { RunContext } from "./context.ts";
 import type { Ending } from "./ending.ts";
 import { fixJob } from "./fix.ts";
+import { reviewJob } from "./review/review.ts";
+import { triageJob } from "./triage.ts";
 import type { JobName, Task } from "./types.ts";
 
 /** What sets one job apart from the others. */
@@ -16,16 +18,7 @@ export interface JobDefinition {
   run(context: RunContext, task: Task, clock: Clock): Promise<Ending>;
 }
 
-/** Most runs are fixes, so the other jobs are loaded only when they are needed. */
-const JOBS: Record<JobName, () => Promise<JobDefinition>> = {
-  fix: async () => fixJob,
-  review: async () => (await import("./review/review.ts")).reviewJob,
-  triage: async () => (await import("./triage.ts")).triageJob,
-};
-
-export function loadJob(name: JobName = "fix"): Promise<JobDefinition> {
-  return JOBS[name]();
-}
+export const JOBS: Record<JobName, JobDefinition> = { fix: fixJob, review: reviewJob, triage: triageJob };
 
 /** The other jobs only report, so whatever their model writes is thrown away. */
 export function changesFiles(name: JobName = "fix"): boolean {

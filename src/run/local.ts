@@ -11,12 +11,10 @@ import { withOverrides } from "../policy/overrides.ts";
 import { parsePolicy } from "../policy/parse.ts";
 import type { Policy } from "../policy/types.ts";
 import { mayHoldSecrets } from "../sandbox/credentials.ts";
-import type { Workspaces } from "../sandbox/types.ts";
-import { createWorkspaces } from "../sandbox/workspaces.ts";
 import { createRedactor } from "../secrets/redactor.ts";
 import { secretsIn } from "../secrets/shapes.ts";
 import { dismissCommitted } from "./leaks.ts";
-import { folderInside, parseOutputSchema, workspaceSettings } from "./settings.ts";
+import { folderInside, parseOutputSchema } from "./settings.ts";
 import type { RunSetup } from "./types.ts";
 
 export interface LocalOptions {
@@ -37,19 +35,11 @@ export interface LocalOptions {
   readRemote?: ReadRemote;
 }
 
-export interface Eagerness {
-  /** Starts the sandbox at once, for a caller that will open exactly one session with this set-up. */
-  warm?: boolean;
-}
-
 /** A run that needs no GitHub: it starts from the working tree as it stands, and trusts it. */
-export async function prepareLocal(
-  options: LocalOptions,
-  { warm }: Eagerness = {},
-): Promise<Omit<RunSetup, "onEvent">> {
+export async function prepareLocal(options: LocalOptions): Promise<Omit<RunSetup, "onEvent">> {
   const { cwd, env, apiKey, baseUrl, headers } = options;
   const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
-  let workspaces: Workspaces | undefined;
+
   try {
     const repo = await openRepository(cwd, stateDir);
     const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
@@ -59,15 +49,12 @@ export async function prepareLocal(
       resolve(cwd, options.workingDirectory ?? "."),
       "--working-directory",
     );
-    if (warm && sandbox === "required")
-      workspaces = createWorkspaces(repo, workspaceSettings({ policy, sandbox, workingDirectory }));
     const redactor = createRedactor([apiKey], secretsIn(env));
     const onSecret = (secret: string): void => redactor.add(secret);
     const [{ commit, tree }, defaultCommit, models] = await Promise.all([
       snapshotWorkingTree(repo, mayHoldSecrets(repo.root)),
       findDefaultCommit(repo),
       connectModels({ model: options.model ?? "", apiKey, baseUrl, headers, settings: policy.models, env, onSecret }),
-      workspaces?.launched,
     ]);
     // Only now, since connecting tells the redactor which values are the models' keys.
     await dismissCommitted(repo, repo.head, redactor);
@@ -82,12 +69,10 @@ export async function prepareLocal(
       models,
       workingDirectory,
       sandbox,
-      workspaces,
       outputSchema: parseOutputSchema(options.outputSchema),
       redactor,
     };
   } catch (error) {
-    await workspaces?.close();
     rmSync(stateDir, { recursive: true, force: true });
     throw error;
   }

@@ -1,21 +1,21 @@
 import { unlessAborted } from "../abort.ts";
 import { stopFor } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
-import { SetupError, messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import { createWorkspaces } from "../sandbox/workspaces.ts";
-import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { startClock } from "./clock.ts";
+import { createRunContext, type RunContext } from "./context.ts";
+import { releaseDiskSpace, reserveDiskSpace } from "./disk-reserve.ts";
 import { type Ending, resultOf } from "./ending.ts";
 import { EventSummary } from "./event-summary.ts";
+import { beforeOf } from "./fix.ts";
 import { NOTHING_GATED, passGate } from "./gate.ts";
 import { masked, maskingEvents } from "./mask.ts";
+import { placeTests } from "./model-test.ts";
 import { conclude, earlyResult } from "./result.ts";
-import { beforeOf } from "./fix.ts";
+import { limitedForStranger, workspaceSettings } from "./settings.ts";
 import { beginTranscript, transcriptPath, transcriptWriter } from "./transcript.ts";
 import type { Result, RunSetup, Session, Task } from "./types.ts";
-import { askWhen } from "./when.ts";
-import { type RunContext, createRunContext } from "./context.ts";
-import { limitedForStranger, workspaceSettings } from "./settings.ts";
 
 /** A result, with the text of its patch for the transcript. */
 type Finished = { result: Result; diff: string };
@@ -29,7 +29,7 @@ export function openSession(given: RunSetup): Session {
   beginTranscript(transcriptFile, openedAt, start);
   const record = transcriptWriter(transcriptFile, openedAt);
   const closing = new AbortController();
-  const workspaces = setup.workspaces ?? createWorkspaces(repo, workspaceSettings(setup));
+  const workspaces = createWorkspaces(repo, workspaceSettings(setup));
   let events = new EventSummary(setup.resume?.spent, setup.resume?.conversation.plan);
   let clock: Clock = { signal: closing.signal, deadline: Infinity };
   let context: RunContext | undefined;
@@ -58,7 +58,7 @@ export function openSession(given: RunSetup): Session {
       if (output === undefined) return endEarly("skipped", `The job's "when" found nothing to do.`);
       if (output.trim()) text += `\n\nOutput of \`${task.when}\`:\n${output}`;
     }
-    if (task.tests?.length) await (await import("./model-test.ts")).placeTests(context, task.tests);
+    await placeTests(context, task.tests ?? []);
     context.ledger.renewSteps();
     return end(await context.job.run(context, { ...task, text: redactor.redactHeld(text) }, clock), task);
   }
@@ -126,8 +126,6 @@ export function openSession(given: RunSetup): Session {
       return announce({ result: conclude({ ...earlier, causes, change, proof }), diff: gated.diff });
     },
 
-    diff: async () => (await (await ready).gather()).diff,
-
     async close() {
       closing.abort();
       await reserving;
@@ -137,4 +135,32 @@ export function openSession(given: RunSetup): Session {
       await workspaces.close({ keep: keepFiles });
     },
   };
+}
+
+/** Runs a job's `when`, apart from the model's files. Gives its output when there is work, else undefined. */
+async function askWhen(
+  { setup, workspaces }: RunContext,
+  command: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { start, policy } = setup;
+  const workspace = await unlessAborted(
+    workspaces.open({ commit: start.commit, tree: start.tree, purpose: "scratch" }),
+    signal,
+  );
+  try {
+    const { ending, exitCode, output } = await workspace.run(command, {
+      timeoutMs: policy.limits.check_timeout,
+      signal,
+    });
+    signal.throwIfAborted();
+    // A command that could not run says nothing about whether there is work, so it is an error and not a skip.
+    if (ending !== "exited" || exitCode === 126 || exitCode === 127) {
+      const what = ending === "timeout" ? 'ran past "limits.check_timeout"' : "could not run";
+      throw new SetupError(`The job's "when" (${command}) ${what}. Fix it in ${policy.file}.\n${output.text}`.trim());
+    }
+    return exitCode === 0 ? output.text : undefined;
+  } finally {
+    await workspace.close();
+  }
 }

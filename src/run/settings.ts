@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { SetupError, messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import type { Model } from "../models/types.ts";
 import type { WorkspaceSettings } from "../sandbox/types.ts";
@@ -69,7 +69,5 @@ export function limitedForStranger(setup: RunSetup): RunSetup {
     ...setup,
     policy: { ...policy, env: [], network, files: { ...policy.files, expose: [] }, mcp: {} },
     allowed: [],
-    // Those that were warmed up have the policy's grants.
-    workspaces: undefined,
   };
 }

@@ -1,13 +1,15 @@
+import pLimit from "p-limit";
 import { type Conversation, startConversation } from "../agent/conversation.ts";
 import type { Ledger } from "../agent/ledger.ts";
 import { HABITS } from "../agent/prompt.ts";
 import type { AgentEvent, Clock } from "../agent/types.ts";
 import type { Model } from "../models/types.ts";
-import type { createToolbox } from "../tools/toolbox.ts";
-import type { CallContext, Toolbox } from "../tools/types.ts";
 import type { Workspace, Workspaces } from "../sandbox/types.ts";
+import type { RunSubagent } from "../tools/subagent.ts";
+import type { createToolbox } from "../tools/toolbox.ts";
+import type { Toolbox } from "../tools/types.ts";
 
-/** Each holds a sandbox of its own. */
+/** Few run at once, because each has a sandbox of its own. */
 const AT_ONCE = 4;
 
 const ROLE = `You help a coding agent with one job, in a throwaway copy of its files: your edits are discarded.
@@ -37,17 +39,10 @@ export interface Parent {
 }
 
 /** Runs prompts in fresh contexts on throwaway copies of the parent's files, under its ledger, policy and deadline. */
-export function subagentRunner(parent: Parent): (prompt: string, context: CallContext) => Promise<string> {
-  const running = new Set<Promise<unknown>>();
+export function subagentRunner(parent: Parent): RunSubagent {
+  const limit = pLimit(AT_ONCE);
   let count = 0;
-  return async (prompt, { signal }) => {
-    const number = ++count;
-    while (running.size >= AT_ONCE) await Promise.race(running);
-    const report = runSubagent(parent, number, prompt, signal);
-    const ended: Promise<unknown> = report.catch(() => {}).then(() => running.delete(ended));
-    running.add(ended);
-    return report;
-  };
+  return (prompt, { signal }) => limit(runSubagent, parent, ++count, prompt, signal);
 }
 
 async function runSubagent(parent: Parent, subagent: number, prompt: string, signal: AbortSignal): Promise<string> {

@@ -5,7 +5,6 @@ import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
 import type { Claim, Proof, ProofEvent } from "../proof/types.ts";
-import type { Workspaces } from "../sandbox/types.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { Finish } from "../tools/finish.ts";
 import type { PlanItem } from "../tools/types.ts";
@@ -128,8 +127,6 @@ export interface RunSetup extends Omit<Assignment, "task"> {
   outputSchema?: Record<string, unknown>;
   redactor: Redactor;
   origin?: Origin;
-  /** Workspaces that the caller has begun to warm up. The session closes them. */
-  workspaces?: Workspaces;
   /** Brings in what a shallow or partial clone lacks: the files of commits, and the history behind them. */
   history?: {
     fetch(commits: string[], signal: AbortSignal): Promise<void>;
@@ -255,8 +252,6 @@ export interface Session {
   perform(task: Task, timing?: Timing): Promise<Result>;
   /** Proves the same work again, after it was moved onto a branch that has moved. */
   reprove(result: Result, moved: MovedChange, signal: AbortSignal): Promise<Result>;
-  /** The change so far, as a patch against `start.commit`, with secrets masked. */
-  diff(): Promise<string>;
   /** Ends every process and removes the workspaces. The transcript and the patch stay. */
   close(): Promise<void>;
 }

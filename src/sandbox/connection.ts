@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
 import { execa } from "execa";
-import { type Calls, type Reply, receiveFrames, sendFrame } from "./protocol.ts";
+import { type Calls, receiveFrames, type Reply, sendFrame } from "./protocol.ts";
 
 /** How long a worker is given to end by itself once its pipes are closed. */
 const EXIT_MS = 2000;
 
-/** The worker spends its life waiting, so it is tuned to be small. */
+/** The worker is mostly idle, so these trade speed for less memory. */
 export const WORKER_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--no-warnings"];
 
 export class WorkerDied extends Error {

@@ -129,8 +129,6 @@ export interface OpenOptions {
 
 export interface Workspaces {
   readonly sandboxed: boolean;
-  /** Settles once the first sandbox is booting by itself. Modules that load before then hold it up. */
-  readonly launched: Promise<void>;
   /** Rejects with a SetupError that names the fix when no sandbox can be had. */
   open(options: OpenOptions): Promise<Workspace>;
   /**

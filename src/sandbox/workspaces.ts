@@ -1,18 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { SetupError } from "../errors.ts";
 import { treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import { loadState, saveState } from "../state-file.ts";
 import type { Location } from "./backend.ts";
 import { layoutOf } from "./checkout/layout.ts";
-import { type Source, readSource } from "./checkout/source.ts";
+import { readSource, type Source } from "./checkout/source.ts";
 import { inPlaceBackend } from "./in-place/backend.ts";
 import { isolatedBackend } from "./isolated/backend.ts";
 import { recordLayer, withLayers, withOnlyTrackedFiles } from "./layer-files.ts";
 import { Supervisor } from "./supervisor.ts";
-import type { OpenOptions, Workspace, WorkspaceSettings, Workspaces } from "./types.ts";
+import type { OpenOptions, Workspace, Workspaces, WorkspaceSettings } from "./types.ts";
 import { createWorkspace, withSeparateServers } from "./workspace.ts";
 
 type Launch = Promise<{ source: Source; supervisor: Supervisor }>;
@@ -122,7 +121,6 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
 
   return {
     sandboxed: backend.sandboxed,
-    launched: Promise.allSettled([work]).then(() => setImmediate()),
     async open(options) {
       const workspace = await open(options);
       if (!backend.sandboxed) return workspace;

@@ -1,5 +1,5 @@
 /**
- * Tokens that say what they are. A match stops a push, so there is no guessing by entropy. Every repeat is
+ * Tokens with a recognisable format. A match stops a push, so there is no guessing by entropy. Every repeat is
  * bounded, which keeps a search linear and the regular expression's stack small.
  */
 export const SHAPES: [kind: string, pattern: RegExp][] = [

@@ -17,8 +17,8 @@ export const bash = defineTool({
   async run({ command, timeout, background }, { workspace, policy, signal, emit, permit, touch }) {
     if (command.trim() === "") throw new Error("Not run: command is empty.");
     await permit(judgeCommand(policy, command));
-    const most = policy.limits.command_timeout;
-    const timeoutMs = timeout !== undefined && timeout > 0 ? Math.min(Math.ceil(timeout * 1000), most) : most;
+    const max = policy.limits.command_timeout;
+    const timeoutMs = timeout !== undefined && timeout > 0 ? Math.min(Math.ceil(timeout * 1000), max) : max;
 
     let seconds = 0;
     const heartbeat = setInterval(() => {
@@ -35,7 +35,7 @@ export const bash = defineTool({
     const lines = [
       result.output.text.replace(/\n+$/, ""),
       result.savedTo && `[full output: ${result.savedTo}]`,
-      describeEnding(result, timeoutMs, most),
+      describeEnding(result, timeoutMs, max),
       result.note && `[${result.note}]`,
       ...refusals.map(describeRefusal),
     ];
@@ -44,12 +44,12 @@ export const bash = defineTool({
   },
 });
 
-function describeEnding({ ending, exitCode }: CommandResult, timeoutMs: number, most: number): string | undefined {
+function describeEnding({ ending, exitCode }: CommandResult, timeoutMs: number, max: number): string | undefined {
   switch (ending) {
     case "exited":
       return exitCode === 0 ? undefined : `[exit code ${exitCode}]`;
     case "timeout":
-      return `[timed out after ${timeoutMs / 1000} s${timeoutMs === most ? ", the most allowed," : ""} and was killed. Run less at once, or use background.]`;
+      return `[timed out after ${timeoutMs / 1000} s${timeoutMs === max ? ", the most allowed," : ""} and was killed. Run less at once, or use background.]`;
     case "aborted":
       return "[killed: the run is stopping]";
     case "killed":
@@ -59,7 +59,7 @@ function describeEnding({ ending, exitCode }: CommandResult, timeoutMs: number, 
   }
 }
 
-/** Words that may name a file or a folder. One that does not simply has no instructions. */
+/** Words that may name a file or a folder. A wrong guess is harmless, since no instruction file covers it. */
 function pathsIn(command: string): string[] {
   return command.slice(0, 2000).match(/[\w.@+-]*\/[\w.@+/-]*|(?<=\bcd )[\w.@+-]+/g) ?? [];
 }

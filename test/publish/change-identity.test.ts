@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openRepository } from "../../src/git/repository.ts";
-import { identityOf } from "../../src/publish/change-identity.ts";
+import { identityOf } from "../../src/publish/publish.ts";
 import { commitFiles, makeRepo, tempDir } from "../support/repo.ts";
 
 async function identity(before, after, path = "a.js") {

@@ -22,7 +22,7 @@ async function handleEvent(job: Job, options: IntakeOptions): Promise<boolean> {
   const { forge, remote, inputs } = options;
   const runner = new Runner(job, remote);
 
-  const request = await intake({ ...options, onRequest: (policy) => runner.warmUp(policy) });
+  const request = await intake(options);
   const { origin, assignment, destination } = request;
   const run = `${forge.context.runId}-${randomBytes(3).toString("hex")}`;
   const publisher = createPublisher(job, { run, mode: inputs.deliver, origin, destination }, remote);

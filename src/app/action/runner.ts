@@ -14,10 +14,8 @@ import { deliveryReserve } from "../../run/clock.ts";
 import { dismissCommitted } from "../../run/leaks.ts";
 import { earlyResult } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
-import { folderInside, parseOutputSchema, workspaceSettings } from "../../run/settings.ts";
+import { folderInside, parseOutputSchema } from "../../run/settings.ts";
 import type { Assignment, MovedChange, Result, RunEvent, RunSetup, Session } from "../../run/types.ts";
-import type { Workspaces } from "../../sandbox/types.ts";
-import { createWorkspaces } from "../../sandbox/workspaces.ts";
 import { resolveWorkingDirectory } from "./checkout.ts";
 import { stoppedEarly } from "./clock.ts";
 import type { Job } from "./job.ts";
@@ -34,7 +32,7 @@ export class Runner {
   readonly #job: Job;
   readonly #remote: Remote;
   readonly #repo: Repository;
-  #workspaces: Workspaces | undefined;
+
   #session: Session | undefined;
   /** The checkout's files as the job left them, when the model works in it and they are to be put back. */
   #originalTree: string | undefined;
@@ -44,16 +42,6 @@ export class Runner {
     this.#job = job;
     this.#remote = remote;
     this.#repo = remote.repo;
-  }
-
-  /** Starts the sandbox while the task is still being read. It runs nothing of the repository's until there is work. */
-  warmUp(policy: Policy): void {
-    if (this.#job.inputs.sandbox === "off") return;
-    try {
-      this.#workspaces = createWorkspaces(this.#repo, workspaceSettings(this.#settings(policy)));
-    } catch {
-      // `run` meets the same fault, and reports it once it is known who asked.
-    }
   }
 
   /** Never rejects. */
@@ -82,8 +70,7 @@ export class Runner {
         logEvent(log, event);
         progress.add(event);
       };
-      const workspaces = this.#workspaces;
-      if (assignment.fromStranger) await workspaces?.close();
+
       this.#session = openSession({
         ...assignment,
         ...settings,
@@ -94,7 +81,6 @@ export class Runner {
         redactor,
         onEvent,
         history: this.#remote,
-        workspaces,
       });
       await Promise.race([progress.open(), sleep(COMMENT_WAIT_MS, undefined, { signal: clock.cancelled })]);
       const result = await this.#session.perform(task, { startedAt: clock.startedAt, signal: clock.cancelled });
@@ -124,11 +110,7 @@ export class Runner {
 
   async #close(): Promise<boolean> {
     const { log } = this.#job;
-    const isRemoved = await attempt(
-      log,
-      "The workspace could not be removed",
-      (this.#session ?? this.#workspaces)?.close(),
-    );
+    const isRemoved = await attempt(log, "The workspace could not be removed", this.#session?.close());
     if (this.#originalTree) await attempt(log, "The checkout could not be put back", this.#restore(this.#originalTree));
     return isRemoved;
   }

@@ -69,15 +69,15 @@ function overhead({ kind, language = "" }: Block): number {
   return kind === "code" ? language.length + "```\n\n```\n".length : 1;
 }
 
-function cut(block: Block, most: number): Block[] {
+function cut(block: Block, max: number): Block[] {
   const pieces: string[] = [];
   let rest = block.text;
-  while (rest.length > most) {
-    const window = rest.slice(0, most + 2);
-    const gap = ["\n", " "].map((mark) => window.lastIndexOf(mark, most)).find((at) => at > most / 2);
-    const { index = 0 } = GRAPHEMES.segment(window).containing(gap ?? most) ?? {};
+  while (rest.length > max) {
+    const window = rest.slice(0, max + 2);
+    const gap = ["\n", " "].map((mark) => window.lastIndexOf(mark, max)).find((at) => at > max / 2);
+    const { index = 0 } = GRAPHEMES.segment(window).containing(gap ?? max) ?? {};
     // Only a pile of combining marks makes one character longer than a message.
-    const end = index || most - Number(/[\ud800-\udbff]/.test(window.charAt(most - 1)));
+    const end = index || max - Number(/[\ud800-\udbff]/.test(window.charAt(max - 1)));
     pieces.push(rest.slice(0, end));
     rest = rest.slice(end).replace(/^\n/, "");
   }

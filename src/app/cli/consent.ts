@@ -1,6 +1,6 @@
 import { SetupError } from "../../errors.ts";
 import { visible } from "../../report/text.ts";
-import { type Eagerness, type LocalOptions, prepareLocal } from "../../run/local.ts";
+import { type LocalOptions, prepareLocal } from "../../run/local.ts";
 import type { RunSetup } from "../../run/types.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
 import { remoteReader } from "./origin.ts";
@@ -11,17 +11,14 @@ import { painter } from "./terminal/output.ts";
  * Prepares a run from the command line's flags. Where there is no sandbox, a person at the terminal may go on
  * without one, and is then asked about each command that no rule allows. With nobody there, the run fails later.
  */
-export async function prepareWithConsent(
-  flags: Omit<LocalOptions, "cwd" | "env">,
-  eagerness?: Eagerness,
-): Promise<Omit<RunSetup, "onEvent">> {
+export async function prepareWithConsent(flags: Omit<LocalOptions, "cwd" | "env">): Promise<Omit<RunSetup, "onEvent">> {
   if (!flags.model?.trim()) {
     throw new SetupError("No model is named. Give --model or set ERRAND_MODEL, such as anthropic/claude-sonnet-5-6.");
   }
   const options = { ...flags, cwd: process.cwd(), env: process.env, readRemote: remoteReader(process.env) };
-  if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options, eagerness);
+  if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options);
   const probe = await probeSandbox();
-  if (!("problem" in probe)) return prepareLocal(options, eagerness);
+  if (!("problem" in probe)) return prepareLocal(options);
 
   if (!(await agrees(probe.problem))) throw new SetupError("Nothing was run, because there is no sandbox.");
   const setup = await prepareLocal({ ...options, sandbox: "off" });

@@ -17,16 +17,16 @@ export async function openRegistry(flags: RunFlags & { maxSessions: number }): P
 /** The conversations that a server or a bot has open. When there are too many, the longest idle one is unloaded. */
 export class Registry {
   readonly app: AppContext;
-  readonly #most: number;
+  readonly #max: number;
   /** The least recently used comes first. */
   readonly #open = new Map<string, Conversation>();
   readonly #watchers = new Map<Conversation, number>();
   readonly #inOrder = pLimit(1);
   #isClosed = false;
 
-  constructor(app: AppContext, most: number) {
+  constructor(app: AppContext, max: number) {
     this.app = app;
-    this.#most = most;
+    this.#max = max;
   }
 
   begin(place: string): Promise<Conversation> {
@@ -101,12 +101,12 @@ export class Registry {
           'Close that one, or start errand without "--sandbox off".',
       );
     }
-    if (this.#open.size < this.#most) return;
+    if (this.#open.size < this.#max) return;
     const idle = [...this.#open.values()].find((one) => !one.isBusy && !this.#watchers.has(one));
     if (idle) return this.unload(idle.listing.id);
     throw new RequestError(
       "too_many",
-      `${this.#most} conversations are in use. Try again later, or raise --max-sessions.`,
+      `${this.#max} conversations are in use. Try again later, or raise --max-sessions.`,
     );
   }
 }

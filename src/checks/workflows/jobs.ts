@@ -2,15 +2,15 @@
 import { posix } from "node:path";
 import { messageOf } from "../../errors.ts";
 import type { TreeFiles } from "../../git/types.ts";
-import { type Table, once, table } from "../documents.ts";
-import { passesFilter } from "../filters.ts";
+import { passesFilter } from "../../policy/glob.ts";
+import { once, type Table, table } from "../documents.ts";
 import type { Check, CheckJob, CheckPlan, PlanOptions } from "../types.ts";
 import { isErrand } from "./actions.ts";
 import { MEASURES_SPEED, NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
-import { FROM_EVENT, type Scope, evaluate, holds, isUnknown, partly, unknown } from "./expressions.ts";
+import { evaluate, FROM_EVENT, holds, isUnknown, partly, type Scope, unknown } from "./expressions.ts";
 import { cellsOf, distance, shardOf, versionsAtHand, versionsIn, withoutVersions } from "./matrix.ts";
-import { type Document, WorkflowError, listOf, readDocument } from "./parse.ts";
-import { type Artifact, type Cell, type Reader, type Step, asSetup, readCell, stringsOf } from "./steps.ts";
+import { type Document, listOf, readDocument, WorkflowError } from "./parse.ts";
+import { type Artifact, asSetup, type Cell, readCell, type Reader, type Step, stringsOf } from "./steps.ts";
 
 /** GitHub's limit. */
 const MAX_CALL_DEPTH = 10;

@@ -4,7 +4,7 @@ import { type Inner, isDescriptor, unwrap } from "./wrappers.ts";
 
 export interface Invocation {
   words: string[];
-  /** False when only the ask and deny rules apply, because another invocation answers for it. */
+  /** False when only the ask and deny rules apply, because the allow rules are checked on its wrapper or its inner command. */
   needsAllowing: boolean;
 }
 

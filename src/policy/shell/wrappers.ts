@@ -153,7 +153,7 @@ export function isDescriptor(path: string): boolean {
   return /^\/(dev\/(stdin|fd\/)|proc\/[^/]+\/fd\/)/.test(path);
 }
 
-/** What a file holds is never judged, so a computed name for one hides nothing more. */
+/** A script file's content is never judged, so a computed file name is no reason to refuse the line. */
 function launching(words: string[]): Wrapping {
   return { role: "launcher", inner: MARKS.test(programOf(words[0] ?? "")) ? [] : [{ words }] };
 }

@@ -5,7 +5,7 @@ import { type Bar, isPriced, spendingByStep, tokensOf } from "../spending.ts";
 import { describeTokens } from "../wording.ts";
 import { type Content, type Markup, markup } from "./markup.ts";
 
-/** As many as stay apart on a phone. */
+/** More bars could not be told apart on a phone's screen. */
 const BARS = 60;
 
 interface Series {

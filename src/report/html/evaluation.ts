@@ -17,7 +17,7 @@ import { STYLE } from "./style.ts";
 const COLOURS = ["#1f6feb", "#bc4c00", "#1a7f37", "#8250df", "#bf3989", "#1b7c83", "#9a6700", "#6e7781"];
 /** In the drawing's own units. */
 const PLOT = { width: 640, height: 350, left: 48, right: 620, top: 18, bottom: 300 };
-/** The room for models that a logarithmic axis has no place for. */
+/** The width of the columns for free and unpriced models, which a logarithmic axis cannot show. */
 const COLUMN = 90;
 const RADIUS = 10;
 

@@ -20,7 +20,7 @@ const UNFINISHED = {
 
 /** A transcript as one page that has no script and loads nothing. */
 export function renderHtml(header: TranscriptHeader, entries: TranscriptEntry[]): string {
-  // In a chat, a result is the last word only until somebody speaks again.
+  // A chat goes on after a result, so one is final only if no message or step follows it.
   const last = entries.findLast(({ type }) => type === "outcome" || type === "user" || type === "step");
   const final = last?.type === "outcome" ? last : undefined;
   const result = final?.outcome;

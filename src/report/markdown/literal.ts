@@ -1,3 +1,4 @@
+import { fenced, longestTicks } from "../../text.ts";
 import { BREAK, unmention } from "../defuse.ts";
 import { escapeHtml, oneLine, visible } from "../text.ts";
 
@@ -39,16 +40,11 @@ export function htmlCode(text: string): string {
 
 /** Printable text as a code block that nothing in it can close. */
 export function fence(text: string, language = "text"): string {
-  const ticks = "`".repeat(Math.max(3, longestTicks(text) + 1));
   const info = /^[\w+#-]{1,20}$/.test(language) && !DRAWN.test(language) ? language : "text";
-  return `${ticks}${info}\n${text.trimEnd()}\n${ticks}`;
+  return fenced(text.trimEnd(), info);
 }
 
 /** `label` is Markdown. */
 export function link(label: string, url: string): string {
   return `[${label}](${url.replace(/[ ()<>\\`|]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)})`;
-}
-
-function longestTicks(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

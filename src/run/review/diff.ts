@@ -1,8 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { displayPath, splitNul } from "../../bytes.ts";
-import { readText } from "../../git/trees.ts";
+import { displayPath } from "../../bytes.ts";
+import { attributeOf, readText } from "../../git/trees.ts";
 import type { ChangedFile, Repository } from "../../git/types.ts";
 import { isDocument, roleOf } from "../../proof/trees/roles.ts";
 import { clipLine } from "../../text.ts";
@@ -58,22 +55,13 @@ export async function chooseFiles(
 
 /** What the trusted commit's `.gitattributes` say with `linguist-generated`, either way. */
 async function generatedMarks(repo: Repository, trusted: string, files: ChangedFile[]): Promise<Map<string, boolean>> {
-  const env = { GIT_INDEX_FILE: join(repo.gitDir, `index-${randomUUID()}`) };
-  try {
-    await repo.git(["read-tree", trusted], { env });
-    const input = files.map(({ path }) => `${path}\0`).join("");
-    const fields = splitNul(
-      await repo.git(["check-attr", "--cached", "-z", "--stdin", "linguist-generated"], { env, input }),
-    );
-    const marks = new Map<string, boolean>();
-    for (let at = 0; at < fields.length; at += 3) {
-      const [path = "", , value = ""] = fields.slice(at, at + 3);
-      if (value !== "unspecified") marks.set(path, value === "set" || value === "true");
-    }
-    return marks;
-  } finally {
-    rmSync(env.GIT_INDEX_FILE, { force: true });
-  }
+  const paths = files.map(({ path }) => path);
+  const values = await attributeOf(repo, trusted, "linguist-generated", paths);
+  return new Map(
+    paths.flatMap((path, at) =>
+      values[at] === "unspecified" ? [] : [[path, values[at] === "set" || values[at] === "true"] as const],
+    ),
+  );
 }
 
 /** The diff in parts of about `size` characters. Lines carry their new numbers, and a long file goes on in the next part. */

@@ -5,7 +5,7 @@ import { checksOf, jobsFor } from "../../checks/plan.ts";
 import type { CheckRun } from "../../checks/types.ts";
 import { changedFiles, treeOf } from "../../git/trees.ts";
 import { hasNothingNew, resultsOf, summarize } from "../../proof/results.ts";
-import { clip } from "../../text.ts";
+import { clip, firstFew } from "../../text.ts";
 import { FINISH } from "../../tools/finish.ts";
 import { defineTool } from "../../tools/tool.ts";
 import type { RunContext } from "../context.ts";
@@ -146,6 +146,5 @@ function describeCheck({ name, status, output, isOld }: Review["checks"][number]
 }
 
 function list(heading: string, items: string[]): string {
-  const more = items.length > MAX_LISTED ? `\nand ${items.length - MAX_LISTED} more` : "";
-  return items.length > 0 ? `## ${heading}\n\n${items.slice(0, MAX_LISTED).join("\n")}${more}` : "";
+  return items.length > 0 ? `## ${heading}\n\n${firstFew(items, MAX_LISTED, String).join("\n")}` : "";
 }

@@ -62,7 +62,7 @@ export class CensoredHistory {
     const present = filesIn(listing, /\d+ blob (\w+)\t([^\0]*)\0/g);
     const past = filesIn(log, /:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g).filter(({ id }) => !/^0+$/.test(id));
     for (const { id, path } of [...present, ...past]) if (id !== empty && this.#isHidden(path)) this.#secret.add(id);
-    // What a visible file holds today is no secret.
+    // Content that a visible file also has is not hidden.
     const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
 
     const wanted = `${inHistory}\n${inTree}`

@@ -87,7 +87,7 @@ export class Jobs {
     this.#byCall.get(call)?.child.stdin?.[end ? "end" : "write"](bytes);
   }
 
-  /** What befell background jobs since this was last asked. */
+  /** Notes on the background jobs that were killed since the last call. */
   takeNews(): string[] {
     return this.#news.splice(0);
   }

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { clipLine } from "../../text.ts";
-import { linesOf, type Line } from "./lines.ts";
+import { type Line, linesOf } from "./lines.ts";
 import { findLoosely } from "./loose.ts";
 
 const MAX_PLACES = 10;
@@ -48,7 +48,7 @@ function lineOf(text: string, part: string): number | undefined {
   return at < 0 ? findLoosely(text, part)[0]?.lines[0]?.number : text.slice(0, at).split("\n").length;
 }
 
-/** Each line in common votes for where the search would begin; rare lines count for more. */
+/** The lines most like the search. Each shared line scores a starting position, and rare lines score more. */
 function nearestLines(lines: Line[], wanted: Line[]): Line[] {
   const places = new Map<string, number[]>(wanted.map(({ key }) => [key, []]));
   for (const [index, { key }] of lines.entries()) places.get(key)?.push(index);

@@ -106,10 +106,10 @@ function applySplices(original: string, plain: string, splices: Splice[]): strin
 
 /** Leaves out the start and the end that the old and the new text share. */
 function narrow(plain: string, { start, end, text }: Splice): Splice {
-  const most = Math.min(end - start, text.length);
+  const max = Math.min(end - start, text.length);
   let head = 0;
-  while (head < most && plain[start + head] === text[head]) head++;
+  while (head < max && plain[start + head] === text[head]) head++;
   let tail = 0;
-  while (head + tail < most && plain[end - tail - 1] === text[text.length - tail - 1]) tail++;
+  while (head + tail < max && plain[end - tail - 1] === text[text.length - tail - 1]) tail++;
   return { start: start + head, end: end - tail, text: text.slice(head, text.length - tail) };
 }

@@ -115,7 +115,7 @@ function outline(symbols: DocumentSymbol[], indent: string): string[] {
     });
 }
 
-function limited(lines: string[], most: number): string {
-  const more = lines.length > most ? [`[${lines.length - most} more]`] : [];
-  return [...lines.slice(0, most), ...more].join("\n") || "[none found]";
+function limited(lines: string[], max: number): string {
+  const more = lines.length > max ? [`[${lines.length - max} more]`] : [];
+  return [...lines.slice(0, max), ...more].join("\n") || "[none found]";
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readEvents } from "../../../src/checks/reports/events.ts";
+import { readEvents } from "../../../src/checks/reports/hooks.ts";
 import { readJunit } from "../../../src/checks/reports/junit.ts";
 import { mergeSessions } from "../../../src/checks/reports/merge.ts";
 import { decide } from "../../../src/proof/verdict.ts";

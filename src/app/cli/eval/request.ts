@@ -45,7 +45,7 @@ export async function requestFromIssues(
   const found = await Promise.all(numbers.map((one) => forge.issue(one)));
   const issues = found.filter((issue): issue is Issue => issue !== undefined && !issue.pull_request);
   if (issues.length === 0) return undefined;
-  const texts = await Promise.all(issues.map((issue) => describe(forge, issue)));
+  const texts = issues.map((issue) => describe(forge, issue));
   return {
     text: [`Resolve ${issues.length > 1 ? "these issues" : "this issue"}.`, ...texts].join("\n\n"),
     issues: issues.map((issue) => issue.number),
@@ -53,7 +53,7 @@ export async function requestFromIssues(
 }
 
 /** Comments are left out, since they often hold the fix. */
-async function describe(forge: Forge, { number, title, body }: Issue): Promise<string> {
-  const { text } = await visibleMarkdown(body ?? "", forge);
+function describe(forge: Forge, { number, title, body }: Issue): string {
+  const { text } = visibleMarkdown(body ?? "", forge);
   return `Issue #${number}: ${visibleCharacters(title)}\n\n${clip(text, MAX_CHARACTERS)}`.trim();
 }

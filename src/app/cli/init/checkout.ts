@@ -15,7 +15,7 @@ export interface Checkout {
   files: TreeFiles;
 }
 
-/** Lends out the checkout that holds `cwd`, and leaves nothing behind. */
+/** Opens the checkout that holds `cwd` for `use`, and removes its temporary files afterwards. */
 export async function withCheckout<T>(cwd: string, use: (checkout: Checkout) => Promise<T>): Promise<T> {
   const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
   try {

@@ -1,7 +1,7 @@
-import { parse } from "yaml";
+import { type Table, table } from "../../../checks/documents.ts";
 import { isErrand } from "../../../checks/workflows/actions.ts";
 import type { TreeFiles } from "../../../git/types.ts";
-import { type Table, parseWith, table } from "../../../checks/documents.ts";
+import { parseYaml } from "../../../json.ts";
 
 /** The action's name until `--action` gives the one that it is published under. */
 export const PLACEHOLDER_ACTION = "OWNER/errand@v1";
@@ -18,7 +18,7 @@ export interface ErrandStep {
 export async function findErrandSteps(files: TreeFiles): Promise<ErrandStep[]> {
   const paths = files.paths.filter((path) => /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/.test(path));
   const workflows = await Promise.all(
-    paths.map(async (file) => stepsOf(file, parseWith(parse, await files.read(file)) ?? {})),
+    paths.map(async (file) => stepsOf(file, table(parseYaml((await files.read(file)) ?? "")))),
   );
   return workflows.flat();
 }

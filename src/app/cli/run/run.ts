@@ -31,7 +31,7 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   let request: string;
   try {
     request = await readRequest(words, flags);
-    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) }, { warm: true });
+    setup = await prepareWithConsent({ ...flags, outputSchema: readSchemaFlag(flags.outputSchema) });
   } catch (error) {
     if (flags.json && error instanceof SetupError) printOutputs(earlyResult("error", error.message));
     throw error;

@@ -11,7 +11,7 @@ export function painter(stream: NodeJS.WriteStream): Paint {
   return (style, text) => (isColoured && text ? styleText(style, text, { validateStream: false }) : text);
 }
 
-/** Inside a workflow, the runner takes orders from what a step prints. */
+/** Inside a workflow, breaks up `::command::` and `##[command]`, which the runner would execute. */
 export function inert(text: string): string {
   return process.env.GITHUB_ACTIONS ? text.replace(/(?<=^[^\S\n]*:)(?=:)|(?<=##)(?=\[)/gm, "\u200b") : text;
 }
