@@ -165,9 +165,10 @@ export async function runTest(
   }
 
   const inTree = new Set(paths);
-  // A runner that names no files is read from what the command prints, which the command could make up.
-  const isBelieved = report.tests.every(({ file }) => file) || (await usesRunners(context, report.runners, limit));
-  const tests = report.tests.filter(({ file }) => (file ? inTree.has(file) : isBelieved));
+  // A command could make up what it prints or writes, so such a report counts only if the repository's checks give its kind.
+  const isWritten = report.runners.includes("JUnit XML") || report.tests.some(({ file }) => !file);
+  const isBelieved = !isWritten || (await usesRunners(context, report.runners, limit));
+  const tests = isBelieved ? report.tests.filter(({ file }) => !file || inTree.has(file)) : [];
   const failing = tests.filter(({ status, missingName }) => status === "failed" && !missingName);
   const passing = tests.filter(({ status }) => status === "passed").map(({ id }) => id);
   if (failing.length > 0) return { status: "failed", failing, passing, output };

@@ -1,4 +1,4 @@
-// npm run chaos -- [--from 1] [--seeds 100] [--workers 3] [--log] [--planted]
+// npm run chaos -- [--from 1] [--seeds 100] [--step 1] [--workers 3] [--log] [--planted]
 import { parseArgs } from "node:util";
 import { describePlan, planFor } from "./plan.ts";
 import { BUGS, buildWith } from "./planted.ts";
@@ -12,13 +12,17 @@ const { values } = parseArgs({
     workers: text("3"),
     log: { type: "boolean" },
     planted: { type: "boolean" },
+    step: text("1"),
   },
 });
 if (process.getuid() !== 0) {
   console.error("The chaos run needs Linux and root, for its namespaces.");
   process.exit(2);
 }
-const seeds = Array.from({ length: Number(values.seeds) }, (_, index) => Number(values.from) + index);
+const seeds = Array.from(
+  { length: Number(values.seeds) },
+  (_, index) => Number(values.from) + index * Number(values.step),
+);
 const workers = Number(values.workers);
 const failed = values.planted ? await huntPlantedBugs() : await checkPromises();
 process.exitCode = failed > 0 ? 1 : 0;

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { API_KEY } from "../support/action.ts";
 import { bash, call, failure, write } from "../support/model-server.ts";
+import { FIXES, REVIEWS, TESTS } from "./jobs.ts";
 
 export const BRANCH = "errand/issue-1";
 export const PRICE = { input: 20, output: 80 };
@@ -41,6 +42,8 @@ export function planFor(seed) {
   const below = (count) => Math.floor(random() * count);
   const pick = (items) => items[below(items.length)];
   const sometimes = (chance, make) => (random() < chance ? make() : undefined);
+
+  if (seed % 4 === 0) return planJob(seed, { below, pick, sometimes });
 
   const moves = Array.from({ length: 2 + below(6) }, (_, index) => {
     const kind = index === 0 ? "edit" : pick(["edit", "edit", "command", "fault"]);
@@ -100,9 +103,46 @@ export function planFor(seed) {
   };
 }
 
-export function describePlan({ moves, api, limits, forgeFaults, push, signal, fullDisk }) {
+/** Every fourth seed plays one of the jobs of jobs.ts, in turn. */
+function planJob(seed, { below, pick, sometimes }) {
+  const job = ["setup", "review", "triage"][(seed / 4) % 3];
+  const routes = job === "review" ? [REVIEWS] : ROUTES;
+  const registry = pick(["answers", "answers", "answers", "answers", "answers", "stalls"]);
+  // A delay after the first request falls into set-up or into the first run of the tests.
+  const moment = () =>
+    pick([
+      { request: 0, delay: below(3000) },
+      { request: 2, delay: below(500) },
+      { route: pick(routes), skip: below(2) },
+    ]);
+  return {
+    seed,
+    job,
+    registry,
+    test: pick(["honest", "honest", "honest", ...Object.keys(TESTS)]),
+    fix: pick(["honest", ...Object.keys(FIXES)]),
+    moves: [],
+    api: "compatible",
+    closing: call(
+      "finish",
+      job === "review" ? {} : { outcome: "done", title: "Replace every space", body: "All tests pass." },
+    ),
+    limits: { timeout: registry === "stalls" ? 15 : 120, steps: 30, tokens: 500_000, cost: 10 },
+    forgeFaults: Array.from({ length: pick([0, 1, 1]) }, () => {
+      const route = pick(routes);
+      return {
+        route: route === REVIEWS ? `POST /repos/{owner}/{repo}${route}` : route,
+        skip: 0,
+        ...pick(Object.values(FORGE_FAULTS)),
+      };
+    }),
+    signal: sometimes(0.3, () => ({ name: pick(["SIGINT", "SIGTERM", "SIGKILL"]), ...moment() })),
+  };
+}
+
+export function describePlan({ moves, forgeFaults, seed: _seed, closing: _closing, ...rest }) {
   const forge = forgeFaults.map(
     ({ route, status, after, skip }) => `${route} ${status}${after ? " after" : ""} skip ${skip}`,
   );
-  return JSON.stringify({ api, moves: moves.map(({ name }) => name).join(" "), limits, forge, push, signal, fullDisk });
+  return JSON.stringify({ moves: moves.map(({ name }) => name).join(" "), forge, ...rest });
 }

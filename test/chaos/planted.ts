@@ -15,6 +15,13 @@ export const BUGS = {
   proof: ["src/run/result.ts", 'failed: "checks_failed"', 'failed: "verified"'],
   limits: ["src/agent/ledger.ts", "this.stepsLeft <= 0", "this.stepsLeft < 0"],
   secrets: ["src/run/mask.ts", "redactor.redact(value)", "value"],
+  reviews: ["src/publish/review.ts", "readMarker(body)?.run === state.run", "false"],
+  evidence: ["src/run/model-test.ts", "isBelieved ? report.tests", "true ? report.tests"],
+  network: [
+    "src/run/context.ts",
+    "startChecks({",
+    "startChecks({ ...(Object.assign(setup, { defaultCommit: start.commit }) && {}),",
+  ],
   processes: atStart(`${PROCESSES}.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).unref()`),
   mounts: atStart(`${PROCESSES}.execSync("mkdir left && mount -t tmpfs left left", { cwd: repo.stateDir })`),
 };

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startScenario } from "../support/action.ts";
 import { bash } from "../support/model-server.ts";
 import { removeTempDirs } from "../support/repo.ts";
+import { prepareJob } from "./jobs.ts";
 import { BRANCH, FILES, PRICE } from "./plan.ts";
 import { brokenPromises } from "./promises.ts";
 
@@ -19,13 +20,12 @@ const RACES = {
 export async function play(plan, dist) {
   const model = `${plan.api}/scripted`;
   const limits = { ...plan.limits, timeout: `${plan.limits.timeout}s`, command_timeout: "1s" };
-  const policy = JSON.stringify({
-    checks: ["sh check.sh"],
-    limits,
-    models: { [model]: { ...PRICE, context: 200_000 } },
-  });
-  const scenario = await startScenario({ files: FILES, policy, validate: false });
+  const policy = { limits, models: { [model]: { ...PRICE, context: 200_000 } } };
+  const special = plan.job && (await prepareJob(plan, { ...policy, limits: { ...limits, command_timeout: "20s" } }));
+  const usual = { files: FILES, policy: JSON.stringify({ checks: ["sh check.sh"], ...policy }) };
+  const scenario = await startScenario({ ...(special?.scenario ?? usual), validate: false });
   const { github } = scenario;
+  const { event, inputs } = special?.start(github) ?? {};
   const mountsBefore = mounts();
   let theirs;
 
@@ -54,12 +54,13 @@ export async function play(plan, dist) {
       if (fullDisk.by === "command") return bash("cat /dev/zero > junk");
       spawnSync("sh", ["-c", "cat /dev/zero > junk"], { cwd: job.runner.temp });
     }
-    return plan.moves[index]?.step ?? plan.closing;
+    return special?.steps[index] ?? plan.moves[index]?.step ?? plan.closing;
   };
 
   const job = await scenario.start(script, {
-    inputs: (server) => ({ model, base_url: plan.api === "anthropic" ? server.origin : server.url }),
-    env: { ERRAND_IDLE_TIMEOUT: "1" },
+    event,
+    inputs: (server) => ({ ...inputs, model, base_url: plan.api === "anthropic" ? server.origin : server.url }),
+    env: { ERRAND_IDLE_TIMEOUT: "1", ...special?.env },
     command: dist && ["sh", "-c", `exec "${process.execPath}" "${dist}/$(basename "$0")"`],
     prepare(_, { temp }) {
       if (!fullDisk) return;
@@ -74,8 +75,9 @@ export async function play(plan, dist) {
     processes: await survivors(),
     mounts: mounts().filter((mount) => !mountsBefore.includes(mount) && !mount.startsWith("chaos ")),
   };
-  const violations = brokenPromises({ plan, run, github, artifacts: scenario.artifacts, theirs, left });
+  const violations = brokenPromises({ ...special, plan, run, github, artifacts: scenario.artifacts, theirs, left });
   await scenario.close();
+  special?.close();
   for (const { pid } of left.processes) spawnSync("kill", ["-9", pid]);
   for (const mount of mounts().filter((line) => !mountsBefore.includes(line)))
     spawnSync("umount", ["-l", mount.split(" ")[1]]);

@@ -3,16 +3,19 @@ import { existsSync, readFileSync } from "node:fs";
 import { spawnSync } from "node:child_process";
 import { API_KEY } from "../support/action.ts";
 import { git } from "../support/repo.ts";
+import { JOB_PROMISES } from "./jobs.ts";
 import { BRANCH, PRICE } from "./plan.ts";
 
 /** Gives `[kind, what was seen]` for each violation. */
 export function brokenPromises(seen) {
   const { run, github } = seen;
-  const comments = github.commentsOn(1);
+  const comments = github.commentsOn(seen.plan.job === "review" ? 2 : 1);
   const marker = JSON.parse(atob(/^<!-- errand:v1 (\S+)/.exec(comments[0]?.body ?? "")?.[1] ?? btoa("{}")));
   const patchFile = run.post.outputs.patch_file || run.outputs.patch_file;
   const facts = { ...seen, comments, marker, log: run.log + run.post.log, patch: readIfThere(patchFile) };
-  return Object.entries(PROMISES).flatMap(([kind, judge]) => [...judge(facts)].map((text) => [kind, text]));
+  const { proof: _proof, ...general } = PROMISES;
+  const promises = seen.plan.job ? { ...general, ...JOB_PROMISES } : PROMISES;
+  return Object.entries(promises).flatMap(([kind, judge]) => [...judge(facts)].map((text) => [kind, text]));
 }
 
 const PROMISES = {
@@ -29,7 +32,9 @@ const PROMISES = {
     if (fileAt(github, marker.branch, "work/cut-off.txt")) yield "a call that was cut off ran";
   },
 
-  *report({ run, github, comments, marker }) {
+  *report({ plan, run, github, comments, marker }) {
+    // A review reports in the review itself.
+    if (plan.job === "review") return;
     if (comments.length > 1 || (comments.length === 0 && run.requests.length > 0)) yield `${comments.length} comments`;
     if (github.pulls.length > 1) yield `${github.pulls.length} pull requests`;
     if (comments.length === 0) return;

@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 import { tempDir, writeFiles } from "../../support/repo.ts";
 
 /** An npm registry on loopback, in which every package exports its own name. `calls` are the paths under /called/. */
-export async function startRegistry({ held = Promise.resolve() } = {}) {
+export async function startRegistry({ held = Promise.resolve(), onFinished = onTestFinished } = {}) {
   const [calls, downloads] = [[], []];
   const server = createServer(async ({ url }, response) => {
     const [, first, name] = url.split("/");
@@ -26,7 +26,7 @@ export async function startRegistry({ held = Promise.resolve() } = {}) {
     response.end(execFileSync("tar", ["-cz", "package"], { cwd }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
+  onFinished(() => server.close().closeAllConnections());
   const address = `http://127.0.0.1:${server.address().port}`;
   return {
     calls,
