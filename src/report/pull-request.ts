@@ -21,7 +21,7 @@ const REPORT_LIMIT = 30_000;
 /** Where the model's text ends and errand's own report begins. */
 const REPORT = "<!-- errand:report -->";
 /** Ends a description, with a short hash of each paragraph that errand wrote. Any other paragraph is a person's. */
-const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs ([\w-]*) -->/;
+const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs:v1 ([\w-]*) -->/;
 const HASH_LENGTH = 6;
 const HASHES_LIMIT = 1000 * HASH_LENGTH;
 const REFERENCE = /^(Closes|Refers to) #(\d+)$/;
@@ -83,7 +83,10 @@ export function renderPullRequest(
   const own = whole.filter((paragraph) => !old.people.includes(paragraph));
   return {
     title: titleOf({ ...result, title }, TITLE_LIMIT, style),
-    body: blocks(...whole, `<!-- errand:paragraphs ${[...new Set(own.map(hashOf))].join("").slice(-HASHES_LIMIT)} -->`),
+    body: blocks(
+      ...whole,
+      `<!-- errand:paragraphs:v1 ${[...new Set(own.map(hashOf))].join("").slice(-HASHES_LIMIT)} -->`,
+    ),
   };
 }
 

@@ -19,8 +19,8 @@ export const BUGS = {
   evidence: ["src/run/model-test.ts", "isBelieved ? report.tests", "true ? report.tests"],
   network: [
     "src/run/context.ts",
-    "startChecks({",
-    "startChecks({ ...(Object.assign(setup, { defaultCommit: start.commit }) && {}),",
+    "workspaces: session.workspaces,",
+    "workspaces: session.workspaces, defaultCommit: start.commit,",
   ],
   processes: atStart(`${PROCESSES}.spawn("sleep", ["600"], { detached: true, stdio: "ignore" }).unref()`),
   mounts: atStart(`${PROCESSES}.execSync("mkdir left && mount -t tmpfs left left", { cwd: repo.stateDir })`),

@@ -76,6 +76,9 @@ jobs:
       contents: write # push the branch
       issues: write # comment, and take the label off
       pull-requests: write # open the pull request
+      actions: read # read the logs of failing CI jobs
+      checks: read # read what other services report on a pull request
+      statuses: read # the same, for services that use commit statuses
     steps:
 ${steps.join("\n")}
 `;
