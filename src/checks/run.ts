@@ -98,6 +98,9 @@ const CORES_PER_JOB = 2;
 /** How programs and package managers say that they would have needed the network. */
 const NO_NETWORK =
   /could not resolve host|getaddrinfo (ENOTFOUND|EAI_AGAIN)|name or service not known|: no such host|UnknownHostException|ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|(in|using) offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
+/** Cargo exits as it does for a compile error when a subcommand, a component or a target is missing. */
+const NO_RUST_PART =
+  /^error: (no such (sub)?command: |'[\w-]+' is not installed for the toolchain |toolchain '\S+' is not installed)|= note: the `\S+` target may not be installed/m;
 const NO_JOB: CheckJob = { id: "", steps: [], toolchains: {} };
 
 export function createCheckRunner(settings: RunnerSettings): CheckRunner {
@@ -323,7 +326,8 @@ function judge(check: Check, result: CommandResult, report: TestReport | undefin
       output.text,
     );
   const hasFailures = report?.tests.some(({ status }) => status === "failed" || status === "not_loaded");
-  const status = ending === "timeout" ? "timeout" : isMissing && !hasFailures ? "not_started" : "failed";
+  const cannotStart = (isMissing && !hasFailures) || NO_RUST_PART.test(output.text);
+  const status = ending === "timeout" ? "timeout" : cannotStart ? "not_started" : "failed";
   return { check, status, ms, output: [output.text.trimEnd(), ...notesOf(result)].join("\n").trim(), rewrote: [] };
 }
 

@@ -82,6 +82,20 @@ describe("steps", () => {
     expect(outline(found)).toEqual(["once: hatch run test:pip freeze", "test: hatch run test:test"]);
   });
 
+  test("a task that is named for dependencies is set-up, unless it lints them", async () => {
+    const files = { "package.json": json({ scripts: { deps: "knip" } }), Makefile: "deps:\n\tgo mod tidy\n" };
+    const found = await planOf(["make deps", "pnpm run deps"], {}, files);
+    expect(outline(found).slice(0, 2)).toEqual(["once: make deps", "lint: pnpm run deps"]);
+  });
+
+  test("the target branch is named by its commit, also through a variable", async () => {
+    const env = { BASE: "${{ github.base_ref }}", OTHER: "v1" };
+    const run = "./verify origin/${BASE} origin/$GITHUB_BASE_REF origin/main origin/$OTHER";
+    expect(runs(await planOf([{ run, env }]))).toEqual([
+      "./verify ${ERRAND_BASE} ${ERRAND_BASE} ${ERRAND_BASE} origin/$OTHER",
+    ]);
+  });
+
   test("a script is cut between installing, checking and uploading, and each part keeps its folder", async () => {
     const found = await planOf([
       "sudo apt-get install -y x\ncd web\nnpm ci && npm test\nnpx codecov",
@@ -403,7 +417,9 @@ test("errand checks prints the plan, as text and as JSON", async () => {
     setup: [{ job: "lint", run: "uv sync --locked", cwd: ".", source: `${CI}:7` }],
     checks: [{ job: "lint", name: "Ruff", kind: "lint", run: "uv run ruff check", cwd: ".", source: `${CI}:8` }],
     skipped: [{ job: "windows", name: "Test", reason: "It runs on another system.", source: `${CI}:14` }],
+    downloads: expect.arrayContaining([{ job: "lint", name: "uv run true", cwd: ".", source: `${CI}:8` }]),
   });
+  expect(text.stdout).toMatch(/download +uv run true/);
   expect(text.stdout).toMatch(/lint +uv run ruff check[^]*Left to CI\n {2}windows: Test[^]*1 of 2 checks/);
 });
 

@@ -61,6 +61,17 @@ test.each(MODES)("with sandbox: %s, each job runs apart, in order, as in CI, and
   if (sandbox === "off") expect(started[0]).toBe("lint");
 });
 
+test("a Cargo command that lacks a part of its toolchain did not start, unlike one that does not compile", async () => {
+  const outputs = [
+    "error: no such command: `fuzz`",
+    "  = note: the `wasm32-wasip2` target may not be installed",
+    "error[E0463]: can not find crate for `absent`",
+  ];
+  const { runner, target } = await start({ a: outputs.map((text) => check("lint", `echo '${text}'; exit 101`)) });
+  const { runs } = await runner.run(target, limit);
+  expect(runs.map(({ status }) => status)).toEqual(["not_started", "not_started", "failed"]);
+});
+
 test("fixes the format of touched files only, and keeps all that a generator writes", async () => {
   const prettier =
     'for f in *.txt; do if [ "$1" = --write ]; then echo tidy >$f; else grep -q tidy $f || exit 1; fi; done';

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { checksOf, planChecks } from "../../checks/plan.ts";
+import { recipeFor } from "../../checks/setup/recipe.ts";
 import type { Check, CheckPlan, SetupStep } from "../../checks/types.ts";
 import { defaultBranchOf } from "../../git/repository.ts";
 import { setupOf } from "../../policy/defaults.ts";
@@ -11,6 +12,10 @@ import { type Checkout, withCheckout } from "./init/checkout.ts";
 import { remoteReader } from "./origin.ts";
 import { inert, inertJson, painter } from "./terminal/output.ts";
 
+/** What set-up fetches although no step says so. `name` is a tool, or the command that fetches. */
+type Download = Pick<SetupStep, "job" | "name" | "cwd" | "source">;
+type Listing = CheckPlan & { downloads: Download[] };
+
 export async function checks(options: LocalOptions & { json?: boolean }): Promise<number> {
   const plan = await withCheckout(options.cwd, (checkout) => planOf(checkout, options));
   process.stdout.write(`${options.json ? inertJson(asJson(plan), 2) : inert(describe(plan))}\n`);
@@ -18,10 +23,10 @@ export async function checks(options: LocalOptions & { json?: boolean }): Promis
 }
 
 /** The plan for the working tree as it stands. */
-async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<CheckPlan> {
+async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<Listing> {
   const { cwd } = options;
   const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
-  return planChecks(files, {
+  const plan = await planChecks(files, {
     checks: policy.checks,
     setup: setupOf(policy),
     policyFile: policy.file,
@@ -30,9 +35,15 @@ async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise
     branch: await defaultBranchOf(repo),
     readRemote: remoteReader(options.env),
   });
+  const downloads: Download[] = [];
+  for (const job of setupOf(policy) === "auto" && options.sandbox !== "off" ? plan.jobs : []) {
+    const { steps } = await recipeFor(job, { files, root: repo.root, env: options.env });
+    downloads.push(...steps.flatMap(({ download, cwd }) => (download ? { job: job.id, cwd, ...download } : [])));
+  }
+  return { ...plan, downloads };
 }
 
-function asJson({ jobs, skipped, notices }: CheckPlan): object {
+function asJson({ jobs, skipped, notices, downloads }: Listing): object {
   const steps = jobs.flatMap((job) => job.steps);
   return {
     setup: steps
@@ -48,15 +59,15 @@ function asJson({ jobs, skipped, notices }: CheckPlan): object {
       source,
     })),
     skipped: skipped.map(({ job, name, reason, source }) => ({ job, name, reason, source })),
+    ...(downloads.length > 0 && { downloads }),
     ...(notices.length > 0 && { notices }),
   };
 }
 
-function describe({ jobs, skipped, notices }: CheckPlan): string {
+function describe({ jobs, skipped, notices, downloads }: Listing): string {
   const paint = painter(process.stdout);
-  const stepLines = (step: SetupStep | Check): string[] => {
+  const linesOf = (label: string, step: Pick<Check, "run" | "cwd" | "source">): string[] => {
     const [first, ...rest] = visible(`${step.cwd === "." ? "" : `cd ${step.cwd}\n`}${step.run}`).split("\n");
-    const label = step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9));
     return [
       `  ${label}  ${first}  ${paint("dim", visible(step.source))}`,
       ...rest.map((line) => `${" ".repeat(13)}${line}`.trimEnd()),
@@ -64,7 +75,12 @@ function describe({ jobs, skipped, notices }: CheckPlan): string {
   };
   const sections = jobs.map(({ id, steps, filter }) => [
     paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""),
-    ...steps.flatMap(stepLines),
+    ...downloads.flatMap((one) =>
+      one.job === id ? linesOf(paint("dim", "download "), { ...one, run: one.name }) : [],
+    ),
+    ...steps.flatMap((step) =>
+      linesOf(step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9)), step),
+    ),
   ]);
   if (skipped.length > 0)
     sections.push([

@@ -31,6 +31,8 @@ export interface RecipeStep extends Pick<SetupStep, "run" | "cwd" | "env" | "id"
   name?: string;
   /** The plan's script, when that runs again on each tree. */
   perTree?: string;
+  /** On a step that no workflow names: what it downloads, and the source of the step that needs it. */
+  download?: { name: string; source: string };
 }
 
 /** How to set one CI job up. Jobs with equal recipes share a layer. */
@@ -63,7 +65,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
   let isPreinstalled = false;
 
   for (const step of job.steps) {
-    const { cwd } = step;
+    const { cwd, source } = step;
     const text = [step.run, ...(await scriptsBehind(files, step)).map(({ commands }) => commands)].join("\n");
     texts.push(text);
     const present = installedByJob(cwd, context);
@@ -74,13 +76,16 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     for (const tool of new Set([...declared, ...toolsCalled(text)])) {
       const version = (await pinnedVersion(files, cwd, tool)) ?? job.toolchains[tool] ?? "";
       const isAtHand = isInstalled(tool, env) && (!version || present.length > 0);
-      if (!isAtHand) add({ name: `install ${tool}`, run: provide(tool, version), cwd });
+      const download = { name: `${tool} ${version.replace(/\+.*/, "")}`.trim(), source };
+      if (!isAtHand) add({ name: `install ${tool}`, run: provide(tool, version), cwd, download });
     }
 
     // Each tree is built anyway, so set-up builds only for the sake of a later step of its own.
-    const isLast = job.steps.slice(job.steps.indexOf(step)).every((later) => later.role === "check" || later.perTree);
+    const later = job.steps.slice(job.steps.indexOf(step)).filter((one) => one.role === "setup");
+    const isLast = later.every(({ perTree }) => perTree);
     const isDeferred = step.role === "check" || (isLast && NODE_BUILD.test(step.run));
-    const own = isDeferred ? await downloadsOf(step, text, present, context) : [step];
+    const own: Pick<Check, "run" | "env">[] = isDeferred ? await downloadsOf(step, text, present, context) : [step];
+    if (step.role === "check" && step.kind === "build" && later.length > 0) own.push({ run: step.run, env: step.env });
     for (const one of own) {
       const run = without(one.run, needless);
       // Set-up cannot see the job's `node_modules`, and what would use it has no need of the network.
@@ -91,12 +96,9 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
         calls(run, NODE_TOOLS) &&
         installsIn(run).length === 0;
       if (run === undefined || needsModules) continue;
-      const named = one === step && {
-        name: run,
-        id: step.id,
-        perTree: step.role === "setup" && step.perTree ? step.run : undefined,
-      };
-      add({ run, cwd, env: one.env, ...named });
+      const perTree = step.role === "setup" && step.perTree ? step.run : undefined;
+      const origin = one === step ? { name: run, id: step.id, perTree } : { download: { name: run, source } };
+      add({ run, cwd, env: one.env, ...origin });
     }
   }
 
@@ -106,7 +108,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     const usesUvSystem = /\buv pip .*--system/.test(text) || job.steps.some((step) => step.env?.UV_SYSTEM_PYTHON);
     const upgrade = /pip3? install .*--group\b/.test(all) && "python3 -m pip install -q 'pip>=25.1'";
     if (upgrade) steps.unshift({ run: upgrade, cwd: "." });
-    steps.unshift({ name: "prepare Python", run: preparePython(usesUvSystem), cwd: "." });
+    steps.unshift({ name: "prepare Python", run: preparePython(usesUvSystem, calls(text, "hatch")), cwd: "." });
   }
   if (/\bcorepack\b/.test(text)) steps.unshift({ run: STAND_IN_FOR_COREPACK, cwd: "." });
   if (/(?<!uv )\bpip3? (install|wheel) (\S+ +)*["']?\.|-m build\b|\b(tox|nox|hatch)\b/.test(text))
@@ -185,7 +187,8 @@ async function buildRequirements(files: TreeFiles, cwd: string): Promise<RecipeS
     /hatchling|pdm/.test(requires.join()) ? "editables" : [],
   ];
   const wanted = [...requires, ...later.flat()].map(shellQuote).join(" ");
-  return [{ run: `python3 -m pip download -q -d "$HOME/${WHEELS}" -- ${wanted}`, cwd }];
+  const download = { name: `pip download ${wanted}`, source: "manifests" };
+  return [{ run: `python3 -m pip download -q -d "$HOME/${WHEELS}" -- ${wanted}`, cwd, download }];
 }
 
 /** The version in the nearest `packageManager` field, if that names this tool. */

@@ -80,12 +80,13 @@ chmod +x corepack`;
 /**
  * Makes `python` and `pip install` work as they do after CI's set-up action. Where the interpreter is the system's, pip
  * installs for the user, which scripts that the job installed also see. uv cannot, so it gets a virtual environment.
+ * So does Hatch, which has uv install its plugins beside itself.
  */
-export function preparePython(usesUvSystem: boolean): string {
+export function preparePython(usesUvSystem: boolean, usesHatch: boolean): string {
   return String.raw`set -e
 mkdir -p "$RUNNER_TEMP/${TOOLS}"
 is_writable() { python3 -c 'import os, sys, sysconfig; sys.exit(not os.access(sysconfig.get_path("purelib"), os.W_OK))'; }
-if ! python3 -c 'import pip' 2>/dev/null${usesUvSystem ? " || ! is_writable" : ""}; then
+if ! python3 -c 'import pip' 2>/dev/null${usesUvSystem || usesHatch ? " || ! is_writable" : ""}; then
   python3 -m venv "$RUNNER_TEMP/venv"
   echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
   ${usesUvSystem ? 'echo "UV_PYTHON=$RUNNER_TEMP/venv/bin/python" >>"$GITHUB_ENV"' : ":"}

@@ -61,10 +61,13 @@ async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): P
   const purposes: Purpose[] = [];
   for (const line of lines) {
     let purpose = purposeOf(line);
-    if (!purpose && depth < MAX_DEPTH && !lookup.seen.has(line) && lookup.seen.size < 50) {
+    // A task called `deps` may install the dependencies, or lint them.
+    const isInDoubt = !purpose || (purpose === "install" && / (deps|dependencies)$/.test(line));
+    if (isInDoubt && depth < MAX_DEPTH && !lookup.seen.has(line) && lookup.seen.size < 50) {
       lookup.seen.add(line);
       const inner = await purposeOfLines(linesIn(parse(await bodyOf(line, lookup))), lookup, depth + 1);
-      if ((isCheck(inner) && inner !== "other") || inner === "outward" || inner === "install") purpose = inner;
+      const isTelling = (isCheck(inner) && inner !== "other") || inner === "outward" || inner === "install";
+      if (purpose ? inner === "lint" : isTelling) purpose = inner;
     }
     purposes.push(purpose ?? (line === "make" ? "build" : "other"));
   }

@@ -394,10 +394,12 @@ function resolve(
     return names.length > 0 ? "It needs a value that is known only in CI." : undefined;
   };
   // A workspace has no remote, so the target branch is named by its commit.
-  const target = /origin\/(\$\{GITHUB_BASE_REF\}|\$GITHUB_BASE_REF|\uE010github\.[\w.]*base[._]ref\uE011|[\w-]+)/g;
-  const run = fill(step.run).replace(target, (ref, name: string) =>
-    /^[\w-]+$/.test(name) && name !== branch ? ref : unknown("$ERRAND_BASE"),
-  );
+  const target = /origin\/(\$\{\w+\}|\$\w+|\uE010github\.[\w.]*base[._]ref\uE011|[\w-]+)/g;
+  const isTarget = (name: string): boolean => {
+    const value = name.startsWith("$") ? (step.env[name.replace(/\W/g, "")] ?? name) : name;
+    return value === branch || /^(\$\{?GITHUB_BASE_REF\}?|\uE010github\.[\w.]*base[._]ref\uE011)$/.test(value);
+  };
+  const run = fill(step.run).replace(target, (ref, name: string) => (isTarget(name) ? unknown("$ERRAND_BASE") : ref));
   const variables = Object.entries(step.env).map(([name, value]) => [name, fill(value)] as const);
   const used = variables.filter(([name]) => run.includes(`$${name}`) || run.includes(`\${${name}}`));
   return {

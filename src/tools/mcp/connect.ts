@@ -16,7 +16,7 @@ import { describeExit } from "../tool.ts";
 import type { ToolboxSetup } from "../toolbox.ts";
 
 type Mode = "legacy" | "auto";
-type Host = Pick<ToolboxSetup, "workspace" | "env" | "onSecret">;
+type Host = Pick<ToolboxSetup, "env" | "onSecret"> & { workspace: Pick<ToolboxSetup["workspace"], "serve"> };
 
 /** Most servers speak the 2025 handshake, and some hang or exit on the newer probe, so that comes second. */
 export async function connect(server: McpServer, host: Host, signal: AbortSignal): Promise<Client> {

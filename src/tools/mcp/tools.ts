@@ -71,9 +71,20 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
     };
   }
 
+  async function list(client: Client): Promise<RemoteTool[]> {
+    return (await client.listTools(undefined, { timeout: server.timeout, signal: setup.signal })).tools;
+  }
+
+  /** The first request needs only the list. A server that cannot give it yet may be one that set-up installs. */
+  async function listBeforeSetup(): Promise<RemoteTool[] | undefined> {
+    const workspace = "command" in server && setup.workspace.beforeSetup?.();
+    if (!workspace) return undefined;
+    const client = await connect(server, { ...setup, workspace }, setup.signal);
+    return list(client).finally(() => client.close());
+  }
+
   try {
-    const client = await connected(setup.signal);
-    const { tools } = await client.listTools(undefined, { timeout: server.timeout, signal: setup.signal });
+    const tools = (await listBeforeSetup().catch(() => undefined)) ?? (await list(await connected(setup.signal)));
     return { tools: [...new Map(tools.map((tool) => [tool.name, offer(tool)])).values()], close };
   } catch (error) {
     await close();

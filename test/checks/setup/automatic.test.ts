@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { processesWith, startScenario } from "../../support/action.ts";
-import { answer, bash, read, startModelServer, write } from "../../support/model-server.ts";
+import { answer, bash, call, read, startModelServer, write } from "../../support/model-server.ts";
 import { DIST, lacks } from "../../support/needs.ts";
 import { commitFiles, git, makeRepo, tempDir, writeFiles } from "../../support/repo.ts";
 import { uniqueSleep } from "../../sandbox/fixture.ts";
@@ -95,6 +95,54 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     });
     expect(told(model, 1)).toMatch(/called\/ignored.*called\/untracked/);
     expect(registry.calls).toEqual(["main"]);
+  });
+
+  test("does not hold up the list of an MCP server's tools, whose calls then see the packages and the edits", async () => {
+    let release;
+    const registry = await startRegistry({ held: new Promise((resolve) => (release = resolve)) });
+    const server = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, method, params } = JSON.parse(line);
+      const result =
+        method === "initialize" ? { ...params, capabilities: { tools: {} }, serverInfo: params.clientInfo }
+        : method === "tools/list" ? { tools: [{ name: "look", inputSchema: { type: "object" } }] }
+        : id && { content: [{ type: "text", text: require("pad") + require("fs").readFileSync("README.md") }] };
+      if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+    });`;
+    await using scenario = await startScenario({
+      files: { ...project(registry, ["npm install", "true"]), "server.js": server },
+      policy: "mcp: { local: { command: [node, server.js] } }",
+    });
+    const steps = [() => (release(), write("README.md", "-edited")), call("mcp__local__look", {})];
+    expect(told(await scenario.run(playing(steps), { env: registry.env }), 2)).toContain("pad-edited");
+  });
+
+  test("builds for a later step that needs the result, and does both again on the change", async () => {
+    const steps = ["node build.js", "cp out.local.js used.local.js", "cmp used.local.js README.md"];
+    await using scenario = await startScenario({
+      files: {
+        ".github/workflows/ci.yml": workflow(...steps),
+        ".gitignore": "*.local.js\n",
+        "build.js": 'require("fs").copyFileSync("README.md", "out.local.js");',
+        "README.md": "old\n",
+      },
+    });
+    const run = await scenario.run(playing([write("README.md", "new\n")]));
+    expect(run.log).not.toContain("In set-up");
+    expect(run.outputs.conclusion).toBe("verified");
+  });
+
+  test("gives `pipx run` the settings of pip that it had in set-up, by which it finds its environment", async () => {
+    const bin = tempDir();
+    const pipx = `#!/bin/sh
+cached="$HOME/$(env | grep ^PIP_ | grep -v RETRIES | sort | cksum | tr -d ' ')"
+if [ -n "$https_proxy" ]; then touch "$cached"; else test -e "$cached"; fi`;
+    writeFileSync(join(bin, "pipx"), pipx, { mode: 0o755 });
+    await using scenario = await startScenario({
+      files: { ".github/workflows/ci.yml": workflow("pipx run ruff check"), "README.md": "old\n" },
+    });
+    const steps = [bash("pipx run ruff check && echo found-$CI")];
+    const run = await scenario.run(playing(steps), { env: { PATH: `${bin}:${process.env.PATH}` } });
+    expect(told(run, 1)).toContain("found-true");
   });
 
   test("does not hold up a run that ends without a command", async () => {

@@ -1,4 +1,5 @@
-import { mkdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import {
@@ -9,6 +10,7 @@ import {
   uvEnvironments,
   without,
 } from "../../../src/checks/setup/commands.ts";
+import { recipeFor } from "../../../src/checks/setup/recipe.ts";
 import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
 import { scriptsBehind } from "../../../src/checks/scripts.ts";
 import { tempDir } from "../../support/repo.ts";
@@ -60,4 +62,17 @@ test("follows a step into the tasks that it runs, and no others", async () => {
       .join()
       .match(/npx \w+|uvx|tsc/g),
   ).toEqual(["uvx", "tsc", "npx mocha"]);
+});
+
+test.each([
+  ["hatch run test", "venv/bin"],
+  ["tox", ".local/bin"],
+])("with a Python that cannot be written to, the packages for %j go to %s", async (run, folder) => {
+  const temp = tempDir();
+  writeFileSync(join(temp, "python3"), '#!/bin/sh\ncase "$*" in *W_OK*) exit 1;; esac', { mode: 0o755 });
+  const job = { steps: [{ role: "check", kind: "test", run, cwd: "." }], toolchains: {} };
+  const { steps } = await recipeFor(job, { files: { paths: [], read: async () => undefined }, root: temp, env: {} });
+  const env = { PATH: `${temp}:${process.env.PATH}`, HOME: temp, RUNNER_TEMP: temp, GITHUB_PATH: join(temp, "path") };
+  const printed = execFileSync("bash", ["-c", `${steps[0].run}\ncat "$GITHUB_PATH"`], { env, encoding: "utf8" });
+  expect(printed.trim()).toBe(join(temp, folder));
 });
