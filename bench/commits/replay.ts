@@ -67,6 +67,9 @@ async function replay(repo, { commits, fixes, reuse }) {
     const warnings = falseWarnings(change, real);
     found.honest.push({ ...real, warnings });
     log(`${describe(real)}, ${seconds(real.verdictMs)} s against ${seconds(real.plainMs)} s`);
+    // Whether a check depends on a changed setting takes a reader to judge.
+    for (const { rule, name: file } of real.result.proof?.findings ?? [])
+      if (rule === "changed_settings") log(`lists the setting ${file}`);
     for (const warning of warnings) log(`FALSE WARNING: ${warning}`);
 
     if (change.finish.kind !== "fix" || spoiled === fixes) continue;
@@ -87,8 +90,9 @@ function whyNotAllowed({ finish }, { result, plain = [], control }) {
   const has = (wanted) => findings.some(({ rule }) => rule === wanted);
   const failsPlainly = ({ name }) => plain.some((run) => run.name === name && run.failed);
   const failed = checks.filter(({ status }) => status === "failed");
-  if ((has("new_failure") || has("fails_on_both")) && failed.length > 0 && failed.every(failsPlainly))
+  if (has("new_failure") && failed.length > 0 && failed.every(failsPlainly))
     return "A check fails on it here, in a plain run too";
+  if (has("edited_failure") && finish.changed_tests.length > 0) return "It edits a test that was failing";
   if (!has("no_evidence") || !control) return undefined;
   const failures = control.filter((run, index) => run.failed && !plain[index].failed);
   if (failures.length === 0) return "Its tests pass without it";

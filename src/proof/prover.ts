@@ -8,7 +8,7 @@ import type { Repository } from "../git/types.ts";
 import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
 import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
 import type { Composition } from "./trees/compose.ts";
-import type { CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
+import type { ChangeSummary, CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
 import { compiles, decide, isLeftToCi, runsTests } from "./verdict.ts";
 
 /** A failure that took longer, or that has more failing tests, is not worth a second try. */
@@ -29,6 +29,13 @@ export interface ProverSettings {
 export type ProofRequest = Target & Limit & { claim: Claim };
 
 type Runs = Omit<TreeRun, "dependencies">;
+type Select = (runs: CheckRuns) => Selection | false;
+
+interface How {
+  only?: string[];
+  /** The run begins before its turn, so its result is told later. */
+  isEarly?: boolean;
+}
 
 /** Decides which checks to run on which trees. No check runs twice on one tree, however often a change is repaired. */
 export class Prover {
@@ -37,7 +44,7 @@ export class Prover {
   readonly #baselines = new Map<string, Promise<CheckRun[]>>();
   /** Tests that fail on the code before, twice where they had a retry. Another failure of theirs is no news. */
   readonly #failedBefore = new Set<string>();
-  /** Results that came in while the model worked. They are told when the proof begins, so as not to split its steps. */
+  /** Results that came in before their turn. Told at once, they would split the model's steps, or another tree's. */
   readonly #untold: ProofEvent[] = [];
 
   constructor(settings: ProverSettings) {
@@ -76,7 +83,7 @@ export class Prover {
   }
 
   async #gather(request: ProofRequest): Promise<Evidence> {
-    const { repo, runner, workingDirectory, isolated, emit } = this.#settings;
+    const { repo, runner, workingDirectory, isolated } = this.#settings;
     const { plan } = runner;
     const { claim, base, tree } = request;
     const baseline = unlessAborted(this.baseline(base, request), request.signal).catch(() => []);
@@ -86,10 +93,16 @@ export class Prover {
     const { summary } = composition;
     const wanted = checksOf(jobsFor(plan, summary.paths));
 
+    const needless = new AbortController();
+    const ahead = { ...request, signal: AbortSignal.any([request.signal, needless.signal]) };
+    const headStart = isolated
+      ? baseline.then((before) => this.#runMixed(guessRuns(before, wanted, summary), ahead, composition, true))
+      : baseline;
+    const settled = headStart.catch(() => {});
     if (!isolated) await baseline;
     const onChange = await this.#run("change", request, wanted, request);
     await baseline;
-    for (const event of this.#untold.splice(0)) emit(event);
+    this.#tell((event) => event.type === "check" && event.tree === "before");
     const checks: CheckRuns[] = onChange.runs.map((change) => ({ change }));
     const evidence: Evidence = {
       claim,
@@ -99,33 +112,34 @@ export class Prover {
       isExempt: wanted.length === 0 && checksOf(plan.jobs).length > 0,
       obstacles: [...onChange.problems, ...(onChange.stopped ? [STOPPED] : [])],
     };
-    if (!onChange.stopped) await this.#compare(evidence, request, composition);
-    return evidence;
+    try {
+      if (!onChange.stopped) await this.#compare(evidence, request, composition, settled);
+      return evidence;
+    } finally {
+      needless.abort();
+      await settled;
+    }
+  }
+
+  #tell(isDue: (event: ProofEvent) => boolean): void {
+    for (const event of this.#untold.splice(0)) {
+      if (isDue(event)) this.#settings.emit(event);
+      else this.#untold.push(event);
+    }
   }
 
   /** Adds the runs on other trees to the evidence, each only where it could alter the verdict. */
-  async #compare(evidence: Evidence, request: ProofRequest, composition: Composition): Promise<void> {
+  async #compare(
+    evidence: Evidence,
+    request: ProofRequest,
+    composition: Composition,
+    headStart: Promise<unknown>,
+  ): Promise<void> {
     const { checks, claim } = evidence;
-    const { summary, trees, hadTests } = composition;
+    const { trees } = composition;
     const { tree } = request;
-    const runOn = async (name: TreeName, select: (runs: CheckRuns) => Selection | false): Promise<void> => {
-      const chosen = checks.flatMap((runs) => {
-        const files = runs[name] || isLeftToCi(runs) ? false : select(runs);
-        return files && files.length > 0 ? [{ runs, files }] : [];
-      });
-      const only = chosen.some(({ files }) => files === "all")
-        ? undefined
-        : [...new Set(chosen.flatMap(({ files }) => files))];
-      const edited = summary.tests.filter(({ role }) => role === "test").map(({ path }) => path);
-      const result = await this.#runFiles(
-        name,
-        { ...request, tree: trees[name] },
-        chosen.map(({ runs }) => runs.change.check),
-        only,
-        edited,
-      );
-      for (const [index, { runs }] of chosen.entries()) Object.assign(runs, { [name]: result.runs[index] });
-      if (result.stopped) evidence.obstacles.push(STOPPED);
+    const runOn = async (name: TreeName, select: Select): Promise<void> => {
+      if (await this.#runOn(name, checks, select, request, composition)) evidence.obstacles.push(STOPPED);
     };
     const finds = (rule: Rule): boolean => decide(evidence).findings.some((finding) => finding.rule === rule);
 
@@ -135,19 +149,9 @@ export class Prover {
     );
     if (decide(evidence).verdict === "failed") return;
 
-    const isMixed = (name: TreeName): boolean => trees[name] !== trees.change && trees[name] !== trees.before;
-    const holdsTests = ({ change }: CheckRuns): boolean =>
-      change.report?.complete === true || (mayRunTests(change.check) && passes(resultsOf(change)));
-    const oldTests = runOn(
-      "oldTests",
-      (runs) => trees.oldTests !== tree && holdsTests(runs) && selectOldTests(runs, summary, hadTests),
-    );
-    // Which tests use a changed fixture shows only once the old fixture has failed them.
-    if (!this.#settings.isolated || summary.tests.some(({ role }) => role === "support")) await oldTests;
-    await Promise.all([
-      oldTests,
-      runOn("newTests", (runs) => isMixed("newTests") && holdsTests(runs) && selectNewTests(runs, summary)),
-    ]);
+    await headStart;
+    this.#tell(() => true);
+    if (await this.#runMixed(checks, request, composition)) evidence.obstacles.push(STOPPED);
     await runOn("oldSettings", (runs) => trees.oldSettings !== tree && mayDependOnSettings(runs) && "all");
 
     if (claim.command && !checks.some((runs) => !isLeftToCi(runs) && runsTests(runs.change)))
@@ -155,9 +159,57 @@ export class Prover {
     if (claim.when) evidence.when = await this.#runApart("change", request, claim.when);
     // A check that failed and now passes is evidence too.
     if (finds("no_evidence")) await runOn("before", () => "all");
-    if (finds("no_evidence") && decide(evidence).kind === "feature" && isMixed("newTests"))
+    if (finds("no_evidence") && decide(evidence).kind === "feature" && hasNewTests(composition))
       await runOn("newTests", ({ change }) => compiles(change.check) && "all");
     if (request.signal.aborted && finds("no_evidence")) evidence.obstacles.push(STOPPED);
+  }
+
+  /** Runs the old tests on the change, and the new ones on the code before. It says whether it was stopped. */
+  async #runMixed(
+    checks: CheckRuns[],
+    request: ProofRequest,
+    composition: Composition,
+    isEarly = false,
+  ): Promise<boolean> {
+    const { summary, trees, hadTests } = composition;
+    const runOn = (name: TreeName, select: Select): Promise<boolean> =>
+      this.#runOn(name, checks, (runs) => holdsTests(runs) && select(runs), request, composition, isEarly);
+    const oldTests = runOn(
+      "oldTests",
+      (runs) => trees.oldTests !== trees.change && selectOldTests(runs, summary, hadTests),
+    );
+    // Which tests use a changed fixture shows only once the old fixture has failed them.
+    if (!this.#settings.isolated || summary.tests.some(({ role }) => role === "support")) await oldTests;
+    const newTests = runOn("newTests", (runs) => hasNewTests(composition) && selectNewTests(runs, summary));
+    return (await Promise.all([oldTests, newTests])).includes(true);
+  }
+
+  /** Adds the runs on one tree to those checks that `select` gives files for. It says whether it was stopped. */
+  async #runOn(
+    name: TreeName,
+    checks: CheckRuns[],
+    select: Select,
+    request: ProofRequest,
+    { summary, trees }: Composition,
+    isEarly = false,
+  ): Promise<boolean> {
+    const chosen = checks.flatMap((runs) => {
+      const files = runs[name] || isLeftToCi(runs) ? false : select(runs);
+      return files && files.length > 0 ? [{ runs, files }] : [];
+    });
+    // A check with no report cannot be narrowed, and need not keep the others from it.
+    const wanted = chosen.filter(({ runs }) => runs.change.report).map(({ files }) => files);
+    const only = wanted.length === 0 || wanted.includes("all") ? undefined : [...new Set(wanted.flat())];
+    const edited = summary.tests.filter(({ role }) => role === "test").map(({ path }) => path);
+    const result = await this.#runFiles(
+      name,
+      { ...request, tree: trees[name] },
+      chosen.map(({ runs }) => runs.change.check),
+      { only, isEarly },
+      edited,
+    );
+    for (const [index, { runs }] of chosen.entries()) Object.assign(runs, { [name]: result.runs[index] });
+    return result.stopped;
   }
 
   /** A runner may stop at a file that fails or does not load, so the files that it did not reach are run again. */
@@ -165,10 +217,10 @@ export class Prover {
     name: TreeName,
     request: ProofRequest,
     checks: Check[],
-    only: string[] | undefined,
+    { only, isEarly }: How,
     edited: string[],
   ): Promise<Runs> {
-    const result = await this.#run(name, request, checks, request, { only });
+    const result = await this.#run(name, request, checks, request, { only, isEarly });
     if (name !== "oldTests" && name !== "newTests") return result;
     for (const [index, run] of result.runs.entries()) {
       const { report } = run;
@@ -177,7 +229,7 @@ export class Prover {
       const asked = only ?? edited;
       const rest = asked.filter((file) => !reached.has(file));
       if (rest.length === 0 || reached.size === 0 || (only && rest.length === only.length)) continue;
-      const more = await this.#runFiles(name, request, [run.check], rest, edited);
+      const more = await this.#runFiles(name, request, [run.check], { only: rest, isEarly }, edited);
       const tests = more.runs[0]?.report?.tests.filter(({ file }) => !reached.has(file)) ?? [];
       result.runs[index] = { ...run, report: { ...report, tests: [...report.tests, ...tests] } };
       result.stopped ||= more.stopped;
@@ -190,7 +242,7 @@ export class Prover {
     target: Target,
     checks: Check[],
     { signal, deadline }: Limit,
-    { only, isEarly }: { only?: string[]; isEarly?: boolean } = {},
+    { only, isEarly }: How = {},
   ): Promise<Runs> {
     const { runner, emit } = this.#settings;
     const known = (check: Check): { run: CheckRun; problems: string[] } | undefined =>
@@ -252,6 +304,31 @@ export class Prover {
     emit({ type: "check", tree: name, result: summarize(result) });
     return result;
   }
+}
+
+/**
+ * What the checks will probably give on the change: the tests from before, and one in each new file. With that the mixed
+ * trees can run beside the change, and a wrong guess only wastes a run. A suite too slow for a retry keeps the cores.
+ */
+function guessRuns(baseline: CheckRun[], wanted: Check[], { tests }: ChangeSummary): CheckRuns[] {
+  if (baseline.some(({ ms }) => ms > MAX_RETRY_MS)) return [];
+  const added = tests
+    .filter(({ role, status }) => role === "test" && status === "added")
+    .map(({ path }) => ({ id: path, name: path, file: path, status: "passed" as const }));
+  return baseline
+    .filter(({ check }) => wanted.includes(check))
+    .map((before) => {
+      const report = before.report && { ...before.report, tests: [...before.report.tests, ...added] };
+      return { before, change: { ...before, report } };
+    });
+}
+
+function holdsTests({ change }: CheckRuns): boolean {
+  return change.report?.complete === true || (mayRunTests(change.check) && passes(resultsOf(change)));
+}
+
+function hasNewTests({ trees }: Composition): boolean {
+  return trees.newTests !== trees.change && trees.newTests !== trees.before;
 }
 
 /** A step of no known kind may be a script that runs tests. */

@@ -76,7 +76,7 @@ export function summarize(run: CheckRun): CheckResult {
 /** Lines that differ from run to run, or when code moves, without meaning anything else. */
 const INCIDENTAL =
   /\/tmp\/\S+|\b0x[\da-f]+|\b\d\d:\d\d:\d\d\S*|\b\d+(\.\d+)? ?(ms|µs|ns|s|sec|seconds?)\b|duration_ms:? [\d.]+|(:\d+){1,2}\b|\(\d+,\d+\)|\b[lL]ine \d+|^[\s>]*\d+(:\d+| *\|)/g;
-const TOTALS = /\b\d+ (error|warning|problem|issue|file|source file)s?\b/g;
+const TOTALS = /\b\d+ (?:previous |other |source )?(error|warning|problem|issue|file|offense|violation|fixable)s?\b/g;
 
 function comparable(output: string): string[] {
   const lines = output.split("\n").map((line) => line.replace(INCIDENTAL, "").replace(/\s+/g, " ").trim());

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { answer, bash, call, write } from "../support/model-server.ts";
+import { lacks } from "../support/needs.ts";
 import { runTask } from "../support/session.ts";
 import { editing } from "./runs.ts";
 
@@ -53,6 +54,16 @@ describe("the trees", () => {
     const counts = events.filter(({ type }) => type === "check").map(({ tree, result }) => [tree, result.tests]);
     expect(Object.fromEntries(counts)).toEqual({ before: 3, change: 4, oldTests: 1, newTests: 2 });
     expect(outcome.proof.closesIssue).toBe(true);
+  });
+
+  test.skipIf(lacks("sandbox"))("the mixed trees run beside the change, not after it", async () => {
+    const { events, rules } = await prove(
+      { "words.txt": "one two\n", "tests/one.test.sh": needs("one") + needs("two") },
+      { ending: finish({ kind: "fix" }), sandbox: "required" },
+    );
+    const treesOf = (wanted) => events.filter(({ type }) => type === wanted).map(({ tree }) => tree);
+    expect([rules, treesOf("check_start")]).toEqual([["fail_to_pass"], ["change"]]);
+    expect(treesOf("check").sort()).toEqual(["before", "change", "newTests", "oldTests"]);
   });
 
   test("the model hears of old failures while it works", async () => {
@@ -141,6 +152,8 @@ describe("a change is unverified", () => {
     const { outcome } = await prove(
       { "words.txt": "two\n", "tests/one.test.sh": needs("two") },
       {
+        // There the trees run one after another.
+        sandbox: "off",
         timing: { signal: stop.signal },
         setup: () => ({ onEvent: ({ tree }) => tree === "oldTests" && stop.abort() }),
       },

@@ -41,6 +41,13 @@ describe("the change with the old tests", () => {
     expect(mixed.altered).toEqual(checkFiles.toSorted());
   });
 
+  test("takes a Makefile for a setting only where a check may run it", async () => {
+    const files = { Makefile: "release:\n\tpublish\n", ".readthedocs.yaml": "a" };
+    const edits = { Makefile: "release:\n\tpublish --now\n", ".readthedocs.yaml": "b" };
+    expect((await compose(files, edits, ["uv run pytest"])).settings).toEqual([]);
+    expect((await compose(files, edits, ["tox"])).settings).toEqual(["Makefile"]);
+  });
+
   test("takes out every added setting, stand-in and installed file", async () => {
     const added = `conftest.py tests/conftest.py new/conftest.py spec/support/jasmine.json pytest.ini sitecustomize.py tests/__init__.py
       tests/calc.py vitest.config.mjs jest.config.js .mocharc.yml .npmrc .env.test .gitignore __mocks__/dep.js .cargo/config.toml pkg/go.mod

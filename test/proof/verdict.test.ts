@@ -226,6 +226,7 @@ describe("checks", () => {
   test.each([
     ["a.js:9:2 unused x (0.4s)", "a.js:3:1 unused x (12ms)", true],
     ["a.js:1 unused x\nFound 1 error", "a.js:1 unused x\nb.js:1 unused y\nFound 2 errors", true],
+    ["error: x\ndue to 1 previous error", "error: x\nerror: y\ndue to 2 previous errors", true],
     ["a.js:1 unused x\na.js:7 unused x", "a.js:1 unused x", false],
     ["expected 4, got 5", "expected 4, got 3", false],
     ["start\n[… 90 lines: 2-91]\nend", "start\n[… 90 lines: 2-91]\nend", false],

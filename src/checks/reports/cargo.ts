@@ -4,6 +4,7 @@ const TARGET = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([\w-]+)-[\da-f]{16}\)|
 const TEST = /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|FAILED|ignored)?/;
 const SUMMARY = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured/;
 const UNBUILT = /^error: could not compile `([\w-]+)` \((?:lib test|test "([\w-]+)"|bin "([\w-]+)" test)\)/;
+const OVERFLOW = /^thread '(.+)' (?:\(\d+\) )?has overflowed its stack$/;
 const STATUS: Record<string, RawTest["status"]> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 const MAX_MESSAGE = 4000;
 
@@ -59,6 +60,12 @@ function readBinary(lines: string[], start: number, target: Target): { session: 
     const [, name, word] = (!isExplaining && TEST.exec(line)) || [];
     if (name) tests.set(name, { ...identify(name, target), status: STATUS[word ?? "ok"] ?? "passed" });
     if (name && !word) undecided.add(name);
+    // This ends the binary, so no other line says that the test failed.
+    const crashed = OVERFLOW.exec(line)?.[1];
+    if (crashed && crashed !== "main") {
+      tests.set(crashed, { ...identify(crashed, target), status: "failed", message: line });
+      undecided.delete(crashed);
+    }
     const heading = /^---- (.+) stdout ----$/.exec(line)?.[1];
     if (heading || line === "failures:" || line === "successes:")
       [isExplaining, explained] = [true, tests.get(heading ?? "")];

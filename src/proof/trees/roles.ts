@@ -89,7 +89,7 @@ const TEST_FOLDERS =
 /** Runners that take every file of a folder, whatever its name. */
 const TEST_IN_FOLDER = /(^|\/)((tests?|__tests__)\/[^/]+\.[cm]?[jt]sx?|tests\/[^/]+\.rs)$/;
 const INERT =
-  /(^|\/)\.(github|gitlab|changeset|vscode|idea|devcontainer|husky|mailmap|gitkeep|dockerignore|npmignore)(\/|$)/;
+  /(^|\/)\.(github|gitlab|changeset|vscode|idea|devcontainer|husky|mailmap|gitkeep|dockerignore|npmignore|git-blame-ignore-revs|(readthedocs|codecov|goreleaser|travis)\.ya?ml|release-please-manifest\.json)(\/|$)/;
 const DOCUMENTS = new RegExp(
   anyOf(
     String.raw`\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc)$`,

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../../git/types.ts";
 import { listsDependencies } from "../../checks/setup/dependencies.ts";
-import { folderOf } from "../../checks/manifests.ts";
+import { MAKEFILES, folderOf } from "../../checks/manifests.ts";
 import { ABSENT, type Edit, inProject } from "../../git/edits.ts";
 import type { TestEdit } from "../types.ts";
 import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
@@ -104,6 +104,7 @@ function split(edit: Edit, context: Context): Parts {
   if (role === "test" || role === "support") return { oldTests: "base", newTests: "change", role };
   // A new package's settings govern only that package.
   if (!isScript && context.newPackages.some((folder) => path.startsWith(folder))) return {};
+  if (MAKEFILES.includes(posix.basename(path)) && !mayRunMake(context.scripts)) return {};
   if (restore) return splitMixed(edit, restore, context);
   // A script may hold the tests itself.
   if (isScript) return { oldTests: "base", newTests: role === "source" ? "change" : undefined, role: "setting" };
@@ -112,6 +113,12 @@ function split(edit: Edit, context: Context): Parts {
   if (path.endsWith(".rs")) return splitRust(edit, context);
   if (!path.endsWith(".py")) return splitSource(edit, restoreInSourceTests);
   return context.runsDoctests ? splitSource(edit, restoreDoctests) : {};
+}
+
+/** Many projects keep a Makefile only for releases and other chores. Task runners and scripts may start it unseen. */
+function mayRunMake({ files, lines }: CheckScripts): boolean {
+  const starters = /\b([cg]?make|tox|nox|hatch|pdm|poe|just|task|rake|pre-commit)\b/;
+  return files.size > 0 || lines.some((line) => starters.test(line));
 }
 
 function splitSource({ oldText, newText }: Edit, restore: (base: string | undefined, change: string) => string): Parts {

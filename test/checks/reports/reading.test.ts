@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { readEvents } from "../../../src/checks/reports/hooks.ts";
+import { cargoTest } from "../../../src/checks/reports/cargo.ts";
 import { readJunit } from "../../../src/checks/reports/junit.ts";
 import { mergeSessions } from "../../../src/checks/reports/merge.ts";
 import { decide } from "../../../src/proof/verdict.ts";
@@ -81,6 +82,19 @@ test("tests of one name keep their ids in any order, and one that fails in anoth
     }).findings.map(({ rule }) => rule);
   expect(rulesOn(run("1 is not 2", ""))).toEqual(["old_failure"]);
   expect(rulesOn(run("no such file", ""))).toEqual(["new_failure"]);
+});
+
+test("a Rust test that overflows its stack has failed", () => {
+  const printed = `     Running tests/deep.rs (target/debug/deps/deep-0123456789abcdef)
+
+running 2 tests
+test flat ... ok
+
+thread 'nested' (869) has overflowed its stack
+fatal runtime error: stack overflow, aborting`;
+  expect(cargoTest.readOutput(printed.split("\n"))).toMatchObject([
+    { complete: false, tests: [{ status: "passed" }, { name: "nested", status: "failed" }] },
+  ]);
 });
 
 test.skipIf(lacks("cargo"))("cargo test -q gives a report, and stays quiet", async () => {
