@@ -4,10 +4,10 @@ import { clip } from "../text.ts";
 import type { PlanItem } from "../tools/types.ts";
 import { BYTES_PER_TOKEN, Context } from "./context.ts";
 import { Halt } from "./halt.ts";
-import { type Step, requestReply } from "./request.ts";
+import { requestReply, type Step } from "./request.ts";
 
 /** Past this, prices step up and recall falls off, however large the window is. */
-const MOST_TOKENS = 200_000;
+const MAX_TOKENS = 200_000;
 
 const SUMMARISER =
   "You are partway through a coding task, and your context is about to be cleared. From the log of your work, " +
@@ -15,14 +15,14 @@ const SUMMARISER =
   "what failed, and what is left. Be brief. The task and the diff are kept for you.";
 
 export function isFull(context: Context, window = Infinity): boolean {
-  const room = Math.min(0.75 * window, MOST_TOKENS);
+  const room = Math.min(0.75 * window, MAX_TOKENS);
   // A context that opened nearly full would otherwise be compacted at every step, to no gain.
   return context.size.likely > room && context.growth > 0.2 * room;
 }
 
 /** Characters that take up this share of the window. */
 function share(window: number | undefined, fraction: number): number {
-  return Math.floor(Math.min(window ?? Infinity, MOST_TOKENS / 2) * fraction * BYTES_PER_TOKEN);
+  return Math.floor(Math.min(window ?? Infinity, MAX_TOKENS / 2) * fraction * BYTES_PER_TOKEN);
 }
 
 /**

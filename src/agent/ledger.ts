@@ -5,7 +5,7 @@ import { Halt } from "./halt.ts";
 import type { Limit, Spend, Tally } from "./types.ts";
 
 /** A reply shorter than this can hold no useful call, so the request is not worth sending. */
-const LEAST_OUTPUT = 256;
+const MIN_OUTPUT = 256;
 /** Room for the reply that ends the work. */
 const CLOSING_OUTPUT = 2000;
 /** The model is not told to finish before this share of the cost limit is really spent. */
@@ -78,7 +78,7 @@ export class Ledger {
     const crossed = (tokens: number): Limit | undefined => this.#crossedBy(this.#worst(model, input, tokens));
     while (crossed(output) && this.#holds.size > 0) await Promise.race(this.#holds.keys());
 
-    let maxOutput = Math.min(LEAST_OUTPUT, output);
+    let maxOutput = Math.min(MIN_OUTPUT, output);
     const limit = crossed(maxOutput);
     if (limit) throw new Halt({ kind: "limit", limit });
     for (let stride = 2 ** Math.ceil(Math.log2(output)); stride >= 1; stride /= 2) {

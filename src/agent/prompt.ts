@@ -1,7 +1,7 @@
 import type { Policy } from "../policy/types.ts";
 import { firstFew } from "../text.ts";
 
-const MOST_ENTRIES = 40;
+const MAX_ENTRIES = 40;
 
 export interface Briefing {
   /** Who the model is, and how it ends its work. */
@@ -36,7 +36,7 @@ function minutes(ms: number): string {
 
 /** Every file of a small project; else the top level, with the number of files in each folder. */
 function overview(paths: string[]): string {
-  if (paths.length <= MOST_ENTRIES / 2) return paths.map(quoted).join(" ");
+  if (paths.length <= MAX_ENTRIES / 2) return paths.map(quoted).join(" ");
   const counts = new Map<string, number>();
   for (const path of paths) {
     const top = path.slice(0, path.indexOf("/") + 1) || path;
@@ -46,7 +46,7 @@ function overview(paths: string[]): string {
   const entries = [...counts].toSorted(([a], [b]) => rank(a) - rank(b));
   return firstFew(
     entries,
-    MOST_ENTRIES,
+    MAX_ENTRIES,
     ([name, count]) => quoted(name) + (name.endsWith("/") ? `(${count})` : ""),
   ).join(" ");
 }

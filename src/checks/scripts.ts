@@ -3,7 +3,7 @@ import type { TreeFiles } from "../git/types.ts";
 import { parseJsonTable, table } from "./documents.ts";
 import { MAKEFILES } from "./manifests.ts";
 
-const MOST_FILES = 20;
+const MAX_FILES = 20;
 
 /** The files in which each task runner keeps its commands. */
 const TASK_FILES: [RegExp, string[]][] = [
@@ -31,7 +31,7 @@ export async function scriptsBehind(files: TreeFiles, { run, cwd }: { run: strin
     const tasks = TASK_FILES.flatMap(([pattern, names]) => (pattern.test(caller) ? names : []));
     const named = caller.split(/[^\w./-]+/).filter((word) => /\.sh$|\/[\w-]+$/.test(word));
     for (const path of new Set([...tasks, ...named].map((name) => posix.join(cwd, name)))) {
-      const text = scripts.has(path) || scripts.size >= MOST_FILES ? undefined : await files.read(path);
+      const text = scripts.has(path) || scripts.size >= MAX_FILES ? undefined : await files.read(path);
       if (text === undefined) continue;
       const commands = commandsIn(posix.basename(path), text.replaceAll("\r", ""), caller);
       scripts.set(path, { path, text, commands });

@@ -29,7 +29,7 @@ export interface BisectOptions {
 /** Each step back goes this many times as far. Most regressions are recent, and recent commits are the likeliest to run. */
 const STRIDE = 4;
 /** A fetch costs about as much for one commit as for this many. */
-const LEAST_DEPTH = 300;
+const MIN_DEPTH = 300;
 /** How often to look for a commit that runs among those that do not. */
 const MAX_GUESSES = 8;
 
@@ -86,7 +86,7 @@ async function searchLine(
     };
     await read();
     if (isWhole || line.length === length) return;
-    await deepen(tip, Math.max(length, LEAST_DEPTH));
+    await deepen(tip, Math.max(length, MIN_DEPTH));
     await read();
   };
 

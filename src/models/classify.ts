@@ -1,8 +1,7 @@
 import { messageOf, SetupError } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
 import type { Endpoint } from "./endpoint.ts";
-import type { ModelFailure } from "./error.ts";
-import { StreamError } from "./error.ts";
+import { type ModelFailure, StreamError } from "./error.ts";
 import type { Target } from "./wires/types.ts";
 
 type Failure = Omit<ModelFailure, "usage"> & { message: string };
@@ -17,7 +16,7 @@ interface Rule {
   fix?(inputs: Endpoint["inputs"], target: Target): string;
 }
 
-const MOST_QUOTED = 400;
+const MAX_QUOTED = 400;
 
 /** Earlier reasoning is valid only with the history and the account that produced it. A fresh context holds none. */
 const STALE_REASONING: Rule = {
@@ -229,11 +228,11 @@ function messageIn(body: unknown): string {
 
 function quote(text: string): string {
   const line = text
-    .slice(0, 10 * MOST_QUOTED)
+    .slice(0, 10 * MAX_QUOTED)
     .replace(/\s+/g, " ")
     .trim();
   // Cut between words, so that a key which the provider echoes stays whole for the redactor, or is left out.
-  const cut = line.length > MOST_QUOTED ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", MOST_QUOTED)))} …` : line;
+  const cut = line.length > MAX_QUOTED ? `${line.slice(0, Math.max(0, line.lastIndexOf(" ", MAX_QUOTED)))} …` : line;
   return cut.replace(/\.$/, "");
 }
 

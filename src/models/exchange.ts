@@ -17,7 +17,7 @@ export interface Client {
 /** How long to wait after a reply has ended: first for its usage, then for the stream to close so that it can be reused. */
 const LINGER_MS = { finished: 10_000, closed: 100 };
 /** Far more than the longest reply takes, so only a server that never stops reaches it. */
-const MOST_CHARACTERS = 128 * 2 ** 20;
+const MAX_CHARACTERS = 128 * 2 ** 20;
 
 /** One request and its streamed reply. `flex` asks for that tier, and says how long to wait for its first output. */
 export async function exchange(client: Client, request: ModelRequest, flex?: { waitMs: number }): Promise<Reply> {
@@ -89,7 +89,7 @@ async function readStream(response: Response, reader: Reader, onProgress: () => 
   onProgress();
   for await (const bytes of response.body ?? []) {
     const text = decoder.decode(bytes as Uint8Array, { stream: true });
-    if ((size += text.length) > MOST_CHARACTERS) throw new Error("the reply does not end");
+    if ((size += text.length) > MAX_CHARACTERS) throw new Error("the reply does not end");
     parser.feed(text);
     if (events === 0) unframed += text;
     onProgress();

@@ -56,7 +56,7 @@ type Restriction = Rule & { decision: Objection["decision"]; builtIn?: string };
 /** `rule` is the policy's own rule behind it. Without one, no edit to the policy lifts it. */
 type Finding = Pick<Objection, "decision" | "reason"> & { rule?: string };
 
-const MOST_NAMED = 20;
+const MAX_NAMED = 20;
 const PRINTERS = /^(cat|nl|sed|awk|head|tail|diff|bat)$/;
 const QUIET = /^(cd|echo|printf|pwd|wc|ls|git|true|false)$/;
 
@@ -86,7 +86,7 @@ export function judgeCommand({ commands }: Policy, line: string): Verdict {
 
   const finding = findings.find(({ decision }) => decision === "deny") ?? findings[0];
   if (!finding) return { decision: "allow" };
-  const canFix = findings.every(({ rule }) => rule !== undefined) && wanted.size <= MOST_NAMED;
+  const canFix = findings.every(({ rule }) => rule !== undefined) && wanted.size <= MAX_NAMED;
   const { decision, reason } = finding;
   return {
     decision,

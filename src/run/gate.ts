@@ -14,9 +14,9 @@ import { type Leak, scanChange } from "./leaks.ts";
 import type { Change, Start } from "./types.ts";
 
 /** GitHub's limit for one file, and so a fair one for a whole change. */
-const MOST_MEGABYTES = 100;
-const MOST_DIFF_CHARACTERS = 500_000;
-const MOST_LIST_CHARACTERS = 2000;
+const MAX_MEGABYTES = 100;
+const MAX_DIFF_CHARACTERS = 500_000;
+const MAX_LIST_CHARACTERS = 2000;
 
 export interface Gate {
   repo: Repository;
@@ -98,7 +98,7 @@ export async function passGate(gate: Gate, finalTree: string): Promise<Gated> {
     leftOut,
     objection: objectionTo(policy, { leaks, withMasks, files: edited.length, bytes }),
     unresolved,
-    diff: clip(gate.redactor.redact(patch.toString("utf8", 0, 4 * MOST_DIFF_CHARACTERS)), MOST_DIFF_CHARACTERS, 1),
+    diff: clip(gate.redactor.redact(patch.toString("utf8", 0, 4 * MAX_DIFF_CHARACTERS)), MAX_DIFF_CHARACTERS, 1),
     notices,
   };
 }
@@ -107,7 +107,7 @@ function objectionTo(
   { limits, file }: Policy,
   { leaks, withMasks, files, bytes }: { leaks: Leak[]; withMasks: string[]; files: number; bytes: number },
 ): string | undefined {
-  const list = (items: string[]): string => clip(displayPath(items.join(", ")), MOST_LIST_CHARACTERS, 1);
+  const list = (items: string[]): string => clip(displayPath(items.join(", ")), MAX_LIST_CHARACTERS, 1);
   const objections = [
     leaks.length > 0 &&
       `The change holds a secret (${list(leaks.map(({ finding }) => finding))}), so it cannot be delivered, and the patch has it masked. Take it out, or use a placeholder with a long run of "x".`,
@@ -115,8 +115,8 @@ function objectionTo(
       `The change writes "${MASK}" into ${list(withMasks)}. That is errand's mask for a secret, not the real text, so it cannot be delivered. Leave the masked text as it was. Code that needs this very word can join it from two parts.`,
     files > limits.files &&
       `The change touches ${files} files, and the limit is ${limits.files}. Make it smaller, or a maintainer can raise "limits.files" in ${file} or apply the patch.`,
-    bytes > MOST_MEGABYTES * 2 ** 20 &&
-      `The change holds ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MOST_MEGABYTES} MB. Delete generated files or ignore them in .gitignore, or a maintainer can apply the patch.`,
+    bytes > MAX_MEGABYTES * 2 ** 20 &&
+      `The change holds ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is ${MAX_MEGABYTES} MB. Delete generated files or ignore them in .gitignore, or a maintainer can apply the patch.`,
   ];
   return objections.filter(Boolean).join(" ") || undefined;
 }

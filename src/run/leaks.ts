@@ -7,7 +7,7 @@ import { MASK, type Redactor } from "../secrets/redactor.ts";
 /** Enough lines for the longest private key. */
 const KEY_LINES = 130;
 /** Git searches for each text in turn. With more than this, it is given only their first letters, which they share. */
-const MOST_SEARCHES = 100;
+const MAX_SEARCHES = 100;
 
 interface Scanner {
   repo: Repository;
@@ -104,7 +104,7 @@ function copiedMaskTest(oldText: string, redactor: Redactor): (text: string) => 
 
 /** The parts of the tree's files in which these texts could be. */
 function linesAround(repo: Repository, tree: string, texts: string[]): Promise<string> {
-  const length = texts.length > MOST_SEARCHES ? 4 : 16;
+  const length = texts.length > MAX_SEARCHES ? 4 : 16;
   const starts = new Set(texts.map((text) => text.slice(0, length).split(/[\r\n\0]/, 1)[0] ?? ""));
   const isLong = texts.some((text) => /[\s\\]/.test(text) || text.length > 60);
   return linesWith(repo, tree, [...starts], isLong ? KEY_LINES : 0);

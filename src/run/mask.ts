@@ -6,7 +6,7 @@ const OWN_PATHS = new Set(["patchFile", "transcriptFile"]);
 /** In these fields, the model chose the keys too. */
 const MODEL_DATA = new Set(["args", "value", "structured"]);
 /** Longer than any key that the redactor knows. */
-const MOST_KEY = 10_000;
+const MAX_KEY = 10_000;
 
 /** Passes events on with their secrets masked. Streamed text is held back until it can be judged whole. */
 export function maskingEvents(redactor: Redactor, emit: (event: RunEvent) => void): (event: RunEvent) => void {
@@ -52,7 +52,7 @@ export class SettledText {
     if (end === 0) return "";
     const words = this.#held.slice(0, earlier + end);
     const key = words.lastIndexOf("-----BEGIN");
-    const isInKey = key >= 0 && words.length - key < MOST_KEY && !/-----END [A-Z ]+-----/.test(words.slice(key));
+    const isInKey = key >= 0 && words.length - key < MAX_KEY && !/-----END [A-Z ]+-----/.test(words.slice(key));
     return this.#take(isInKey ? key : words.length);
   }
 

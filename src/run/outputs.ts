@@ -2,7 +2,7 @@ import { clip } from "../text.ts";
 import type { Result } from "./types.ts";
 
 /** All of a job's outputs share one megabyte. */
-const MOST_SUMMARY = 60_000;
+const MAX_SUMMARY = 60_000;
 
 export interface Delivered {
   branch?: string;
@@ -15,7 +15,7 @@ export function outputsOf(result: Result, { branch, commit, pullRequest }: Deliv
   const { spend, structured, review } = result;
   return {
     conclusion: result.conclusion,
-    summary: clip([result.reason, result.title, result.summary].filter(Boolean).join("\n\n"), MOST_SUMMARY, 1),
+    summary: clip([result.reason, result.title, result.summary].filter(Boolean).join("\n\n"), MAX_SUMMARY, 1),
     branch_name: branch ?? "",
     commit_sha: commit ?? "",
     pr_number: String(pullRequest?.number ?? ""),

@@ -9,7 +9,7 @@ import type { Workspace } from "./types.ts";
 
 const MAX_STATUS_BYTES = 64 * 2 ** 20;
 /** Past this many untracked files, such as a `node_modules` that git does not ignore, whole folders are named. */
-const MOST_UNTRACKED = 1000;
+const MAX_UNTRACKED = 1000;
 
 /** The paths by which a layer differs from the checkout. */
 interface LayerFiles {
@@ -56,7 +56,7 @@ export async function recordLayer(
   };
   let lines = await status("all");
   const paths = (state: RegExp): string[] => lines.filter((line) => state.test(line)).map((line) => line.slice(3));
-  if (paths(/^\?/).length > MOST_UNTRACKED) lines = await status("normal");
+  if (paths(/^\?/).length > MAX_UNTRACKED) lines = await status("normal");
   const checkedOut = checkout.head ? await diffEntries(repo, checkout.head.tree, tree) : [];
   const files: LayerFiles = {
     at: Date.now(),

@@ -1,13 +1,13 @@
 import { messageOf } from "../../errors.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { ANSWERS, ANSWER_LABELS } from "../conversation/questions.ts";
+import { ANSWER_LABELS, ANSWERS } from "../conversation/questions.ts";
 import type { Registry } from "../conversation/registry.ts";
+import { forwardEvents, plain } from "./forward-events.ts";
 import { SendQueue } from "./send-queue.ts";
-import { plain, forwardEvents } from "./forward-events.ts";
 import type { Listener, Transport } from "./types.ts";
 
 /** The smaller of the two platforms' limits for a file. */
-const MOST_FILE_MEGABYTES = 10;
+const MAX_FILE_MEGABYTES = 10;
 
 const HELP = `Say what to do. I work in a copy of the repository, and run its checks on the change.
 /diff sends the change as a patch
@@ -86,9 +86,9 @@ export class Chats implements Listener {
     if (word !== "/diff") return void conversation.send(text);
     const patch = await conversation.diff({ isRemote: true });
     if (patch.length === 0) return say("Nothing is changed.");
-    if (patch.length <= MOST_FILE_MEGABYTES * 2 ** 20) return chat.sendQueue.attach("change.patch", patch);
+    if (patch.length <= MAX_FILE_MEGABYTES * 2 ** 20) return chat.sendQueue.attach("change.patch", patch);
     say(
-      `The patch is over ${MOST_FILE_MEGABYTES} MB. Stop the bot, and run: errand chat --resume ${conversation.listing.id}`,
+      `The patch is over ${MAX_FILE_MEGABYTES} MB. Stop the bot, and run: errand chat --resume ${conversation.listing.id}`,
     );
   }
 

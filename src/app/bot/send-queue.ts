@@ -5,7 +5,7 @@ import type { Block, Button, Transport } from "./types.ts";
 
 /** Telegram asks for at most one message a second in a chat, and Discord allows about as many. */
 const GAP_MS = 1050;
-const MOST_WAITING_BLOCKS = 500;
+const MAX_WAITING_BLOCKS = 500;
 
 type Item = Block[] | (() => Promise<unknown>);
 
@@ -29,9 +29,9 @@ export class SendQueue {
     if (blocks.length === 0) return;
     if (!Array.isArray(last)) return this.#add([...blocks]);
     for (const block of blocks) last.push(block);
-    if (last.length <= MOST_WAITING_BLOCKS) return;
+    if (last.length <= MAX_WAITING_BLOCKS) return;
     const notice: Block = { kind: "plain", text: 'Some lines are left out. "errand sessions show" has them all.' };
-    last.splice(0, last.length - MOST_WAITING_BLOCKS / 2, notice);
+    last.splice(0, last.length - MAX_WAITING_BLOCKS / 2, notice);
   }
 
   /** The buttons come after the whole question. Returns a function that removes them. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Bot, type Context, HttpError, InputFile, type Transformer } from "grammy/web";
 import type { Block, Transport } from "./types.ts";
 
-const MOST_ATTEMPTS = 5;
+const MAX_ATTEMPTS = 5;
 const POLL_SECONDS = 30;
 
 export function telegram(token: string, apiRoot?: string): Transport {
@@ -72,7 +72,7 @@ function codeEntities(blocks: Block[]): { type: "pre"; offset: number; length: n
 /** Waits out flood control and short outages. grammY's polling does so by itself. */
 const withRetries: Transformer = async (call, method, payload, signal) => {
   for (let attempt = 1; ; attempt++) {
-    const isLast = attempt === MOST_ATTEMPTS || method.startsWith("get");
+    const isLast = attempt === MAX_ATTEMPTS || method.startsWith("get");
     const response = await call(method, payload, signal).catch((error: unknown) => {
       if (isLast || !(error instanceof HttpError)) throw error;
     });

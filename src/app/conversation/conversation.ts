@@ -17,8 +17,8 @@ import type { Saved } from "./store/store.ts";
 import type { ConversationEvent, Listing, SavedState } from "./types.ts";
 import { WorkingCopy } from "./working-copy.ts";
 
-const MOST_WAITING = 20;
-const MOST_CHARACTERS = 200_000;
+const MAX_WAITING = 20;
+const MAX_CHARACTERS = 200_000;
 const IDLE_MS = 30 * 60_000;
 /** After a crash, ids skip ahead: clients may have seen events that were never saved, and an id must not be reused. */
 const IDS_AFTER_CRASH = 1_000_000;
@@ -84,15 +84,12 @@ export class Conversation {
   send(text: string): number {
     if (this.#closing) throw new RequestError("conflict", "The conversation is being closed.");
     if (!text.trim()) throw new RequestError("invalid", "The message is empty. Say what to do.");
-    if (text.length > MOST_CHARACTERS) {
-      const sizes = `${formatCount(text.length)} characters, and the limit is ${formatCount(MOST_CHARACTERS)}`;
+    if (text.length > MAX_CHARACTERS) {
+      const sizes = `${formatCount(text.length)} characters, and the limit is ${formatCount(MAX_CHARACTERS)}`;
       throw new RequestError("too_large", `The message has ${sizes}. Put the text in a file, and name the file.`);
     }
-    if (this.waiting >= MOST_WAITING) {
-      throw new RequestError(
-        "too_many",
-        `${MOST_WAITING} messages are waiting already. Send it again after this turn.`,
-      );
+    if (this.waiting >= MAX_WAITING) {
+      throw new RequestError("too_many", `${MAX_WAITING} messages are waiting already. Send it again after this turn.`);
     }
     const turn = ++this.progress.turns;
     this.#waiting.push({ turn, text });

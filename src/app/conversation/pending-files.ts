@@ -7,7 +7,7 @@ import { isSecretName, newSecrets } from "../../run/leaks.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { PendingFiles } from "./types.ts";
 
-const MOST_MEGABYTES = 200;
+const MAX_MEGABYTES = 200;
 
 export const NO_FILES: PendingFiles = { entries: [], blobs: new Map() };
 
@@ -36,8 +36,8 @@ export async function capture(
   const fresh = [...ids].filter((id) => !blobs.has(id));
   if (fresh.length === 0) return { entries, blobs };
   const held = [...blobs.values()].reduce((sum, bytes) => sum + bytes.length, 0);
-  if (held + (await sizeOfBlobs(repo, fresh)) > MOST_MEGABYTES * 2 ** 20) {
-    throw new Error(`the changed files hold over ${MOST_MEGABYTES} MB. Ignore generated files in .gitignore`);
+  if (held + (await sizeOfBlobs(repo, fresh)) > MAX_MEGABYTES * 2 ** 20) {
+    throw new Error(`the changed files hold over ${MAX_MEGABYTES} MB. Ignore generated files in .gitignore`);
   }
   const texts = new Map([...(await readBlobs(repo, fresh))].map(([id, bytes]) => [id, bytes.toString("latin1")]));
   const secrets = await newSecrets(scanner, repo.headTree, [...texts.values()]);

@@ -2,15 +2,15 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod/mini";
-import { RequestError, messageOf } from "../../errors.ts";
+import { messageOf, RequestError } from "../../errors.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS } from "../conversation/questions.ts";
 import type { Registry } from "../conversation/registry.ts";
 
-const MOST_BYTES = 2 ** 20;
+const MAX_BYTES = 2 ** 20;
 /** A client that is cut off while it sends sees a broken pipe, not the answer, so this much is read and dropped. */
-const MOST_DRAINED_BYTES = 64 * MOST_BYTES;
-const MOST_STREAMS = 16;
+const MAX_DRAINED_BYTES = 64 * MAX_BYTES;
+const MAX_STREAMS = 16;
 const HEARTBEAT_MS = 15_000;
 
 const STATUSES = { invalid: 400, unknown: 404, conflict: 409, too_large: 413, too_many: 429 } as const;
@@ -95,8 +95,8 @@ function streamEvents(c: Context, conversation: Conversation, registry: Registry
       `Last-Event-ID must be a number from 0 to ${eventLog.lastId}, the latest event's id.`,
     );
   }
-  if (registry.watch(conversation, 0) >= MOST_STREAMS) {
-    throw new RequestError("too_many", `The conversation has ${MOST_STREAMS} event streams already. Close one.`);
+  if (registry.watch(conversation, 0) >= MAX_STREAMS) {
+    throw new RequestError("too_many", `The conversation has ${MAX_STREAMS} event streams already. Close one.`);
   }
   // Hono answers HEAD with this route, and then nobody would read the stream or end it.
   if (c.req.method === "HEAD") return c.body(null, 200, { "content-type": "text/event-stream" });
@@ -143,14 +143,14 @@ async function readBody<T>(c: Context, schema: z.ZodMiniType<T>, shape: string):
 async function readText(c: Context): Promise<string> {
   const chunks: Uint8Array[] = [];
   const declared = Number(c.req.header("content-length") ?? 0);
-  let size = declared > MOST_DRAINED_BYTES ? declared : 0;
+  let size = declared > MAX_DRAINED_BYTES ? declared : 0;
   const body = size === 0 ? c.req.raw.body?.values({ preventCancel: true }) : undefined;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size <= MOST_BYTES) chunks.push(chunk);
-    else if (size > MOST_DRAINED_BYTES) break;
+    if (size <= MAX_BYTES) chunks.push(chunk);
+    else if (size > MAX_DRAINED_BYTES) break;
   }
-  if (size <= MOST_BYTES) return new TextDecoder().decode(Buffer.concat(chunks));
+  if (size <= MAX_BYTES) return new TextDecoder().decode(Buffer.concat(chunks));
   c.header("connection", "close");
-  throw new RequestError("too_large", `The body is over the limit of ${MOST_BYTES} bytes.`);
+  throw new RequestError("too_large", `The body is over the limit of ${MAX_BYTES} bytes.`);
 }

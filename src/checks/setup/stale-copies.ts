@@ -4,7 +4,7 @@ import type { Repository } from "../../git/types.ts";
 import type { JobShell, Limit } from "../job.ts";
 import type { Check } from "../types.ts";
 
-const MOST_FILES = 200;
+const MAX_FILES = 200;
 const TESTS = /(^|\/)(tests?\/|(test_[^/]*|[^/]*_test|conftest|setup|noxfile)\.py$)/;
 
 /** Prints the index of each changed file whose name Python would resolve to the old content. */
@@ -47,7 +47,7 @@ export async function findStaleCopies(
   const check = checks.findLast(({ run, kind }) => kind === "test" && !/\b(tox|nox|hatch)\b/.test(run));
   const changed = (check ? await diffEntries(repo, installed, tree) : [])
     .filter(({ path, before }) => path.endsWith(".py") && before.mode !== ABSENT && !TESTS.test(path))
-    .slice(0, MOST_FILES);
+    .slice(0, MAX_FILES);
   if (!check || changed.length === 0) return [];
   const env = {
     ...check.env,

@@ -1,11 +1,11 @@
 import { unlessAborted } from "../../abort.ts";
 import type { CommandResult, OpenOptions, Workspace, Workspaces } from "../../sandbox/types.ts";
 import { JobShell, mainJob, variablesOf } from "../job.ts";
-import { type RunnerSettings, installDependencies } from "../run.ts";
+import { installDependencies, type RunnerSettings } from "../run.ts";
 import { changedDependencies } from "./dependencies.ts";
 
 /** An overlay's options name each layer, and newer kernels allow an option 256 bytes. */
-const MOST_LAYERS = 7;
+const MAX_LAYERS = 7;
 const NOT_STARTED: CommandResult = {
   ending: "aborted",
   output: { text: "", bytes: 0, cut: false },
@@ -27,7 +27,7 @@ export function workspacesAfterSetup(
     const result = await automatic;
     const main = result?.jobs[job?.id ?? ""];
     const all = [...(main ? [main] : []), ...Object.values(result?.jobs ?? {})];
-    const layers = [...new Set(all.flatMap(({ layer }) => layer ?? []))].slice(0, MOST_LAYERS);
+    const layers = [...new Set(all.flatMap(({ layer }) => layer ?? []))].slice(0, MAX_LAYERS);
     const environment = {
       env: Object.assign({}, ...all.map(({ env }) => env).reverse()),
       path: all.flatMap(({ path }) => path),

@@ -19,7 +19,7 @@ const BUDGETS: Record<string, number> = {
   xhigh: 24_576,
   max: 24_576,
 };
-const LEAST_BUDGET = 1024;
+const MIN_BUDGET = 1024;
 /** The API versions that the clouds document. They need not follow Anthropic's own. */
 const CLOUD_VERSIONS: Record<string, string> = { bedrock: "2023-06-01", vertex: "vertex-2023-10-16" };
 
@@ -73,8 +73,8 @@ function thinkingOf({ effort, facts }: Target, maxOutput: number): object {
   const budget = facts.thinking === "budget" ? BUDGETS[effort ?? ""] : undefined;
   if (budget) {
     // The budget counts toward the output limit, and must leave room for a call.
-    const tokens = Math.min(budget, maxOutput - LEAST_BUDGET);
-    return tokens < LEAST_BUDGET ? {} : { thinking: { type: "enabled", budget_tokens: tokens } };
+    const tokens = Math.min(budget, maxOutput - MIN_BUDGET);
+    return tokens < MIN_BUDGET ? {} : { thinking: { type: "enabled", budget_tokens: tokens } };
   }
   const adaptive = facts.thinking === "adaptive" || (effort && facts.reasons === undefined);
   return { ...(adaptive && { thinking: { type: "adaptive" } }), ...(effort && { output_config: { effort } }) };

@@ -37,7 +37,7 @@ const PREFIXES = new Map<string, Syntax>([
   ["xargs", ["adEILnPsJ", "arg-file delimiter max-args max-procs max-chars process-slot-var"]],
 ]);
 
-const MOST_GUESSES = 40;
+const MAX_GUESSES = 40;
 /** Options of launchers that never take a value, so the word after one is the command. */
 const SWITCHES =
   /^(-[yq]|--(yes|quiet|silent|frozen|locked|offline|isolated|active|exact|dev|all-(extras|groups|packages)|no-(sync|install|project|dev|cache|progress|capture-output)))$/;
@@ -174,7 +174,7 @@ function behindLauncher(program: string, args: string[], subcommands: string[]):
     const possible = firstOperands(args, start + 1);
     const certain = possible.findIndex((at) => SWITCHES.test(args[at - 1] ?? ""));
     const operands = certain < 0 ? possible : possible.slice(0, certain + 1);
-    if (starts.length * operands.length > MOST_GUESSES) throw new RangeError("Too many words could be the command.");
+    if (starts.length * operands.length > MAX_GUESSES) throw new RangeError("Too many words could be the command.");
     const own = args.slice(start + 1, (operands.at(-1) ?? args.length) + 1);
     const commands = operands
       .filter((at) => at === operands.at(-1) || !args[at]?.includes(COMPUTED))

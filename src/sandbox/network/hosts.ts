@@ -6,7 +6,7 @@ import { flowList } from "../../policy/suggest.ts";
 import type { Network } from "../../policy/types.ts";
 
 const REGISTRY_SETTING = /registry|index|mirror|goproxy|find-links|<url>|\burl\b/i;
-const MOST_REGISTRIES = 50;
+const MAX_REGISTRIES = 50;
 
 export class HostRefused extends Error {
   override name = "HostRefused";
@@ -84,7 +84,7 @@ export async function setupNetwork(allow: string[], settings: string[]): Promise
         network.allow.push(`${isIPv6(address) ? `[${address}]` : address}:${port}`);
     }
   };
-  const valid = [...new Set(urls)].filter((url) => URL.canParse(url)).slice(0, MOST_REGISTRIES);
+  const valid = [...new Set(urls)].filter((url) => URL.canParse(url)).slice(0, MAX_REGISTRIES);
   await Promise.all(valid.map((url) => add(new URL(url))));
   return network;
 }

@@ -4,14 +4,14 @@ import { wrap } from "../../../report/text.ts";
 import type { Line } from "../event-formatter.ts";
 
 /** wrap-ansi keeps colours across rows, but is too slow for every frame, and its time grows faster than a line. */
-const MOST_PAINTED = 10_000;
+const MAX_PAINTED = 10_000;
 
 /** The rows that a line takes on a screen of this width. */
 export function rowsOf({ gutter, text }: Line, columns: number): string[] {
   const width = Math.max(8, columns - stripVTControlCharacters(gutter).length);
   const spaced = text.replaceAll("\t", "    ");
   const rows =
-    spaced.length <= MOST_PAINTED && spaced.includes("\x1b")
+    spaced.length <= MAX_PAINTED && spaced.includes("\x1b")
       ? wrapAnsi(spaced, width, { hard: true, trim: false }).split("\n")
       : wrap(stripVTControlCharacters(spaced), width);
   return rows.map((row) => gutter + row);

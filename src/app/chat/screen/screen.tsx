@@ -23,7 +23,7 @@ import { ScreenState } from "./state.ts";
 const ENTER = "\x1b[?1049h\x1b[H\x1b[?2004h";
 const LEAVE = "\x1b[?2004l\x1b[?1049l";
 const FRAME_MS = 100;
-const MOST_PANEL_ROWS = 6;
+const MAX_PANEL_ROWS = 6;
 /** The header, the status line and the box's two borders. */
 const FIXED_ROWS = 4;
 
@@ -62,7 +62,7 @@ function App({ state, header }: { state: ScreenState; header: string }): ReactNo
 
   // Ink clears the whole terminal for each frame that fills its last row.
   const [columns, height] = [stdout.columns || 80, Math.max(FIXED_ROWS + 2, (stdout.rows || 24) - 1)];
-  const room = Math.max(1, Math.min(MOST_PANEL_ROWS, Math.floor((height - FIXED_ROWS) / 3)));
+  const room = Math.max(1, Math.min(MAX_PANEL_ROWS, Math.floor((height - FIXED_ROWS) / 3)));
   const question = conversation.questions.open?.question;
   const box = question ? questionRows(state, question, columns - 4, room) : draftRows(state, columns - 4, room);
   const plan = planRows(state, room);

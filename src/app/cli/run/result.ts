@@ -15,8 +15,8 @@ export interface LocalRun {
   applied: Applied;
 }
 
-const MOST_DIFF_LINES = 1000;
-const MOST_NAMES = 10;
+const MAX_DIFF_LINES = 1000;
+const MAX_NAMES = 10;
 
 /** The end of a run, for a person: the answer, the diff, and then errand's own findings, which stay on the screen. */
 export function renderResult({ result, diff, applied }: LocalRun, paint: Paint, withAnswer: boolean): string {
@@ -59,7 +59,7 @@ export function renderWarnings(result: Result, paint: Paint): string[] {
 function warningsOf({ change, refusals, notices, sandboxed }: Result): string[] {
   const leftOut = change?.leftOut ?? [];
   const fate = sandboxed ? "Left out, because they are protected" : "Protected, but changed in place";
-  const refused = refusals.slice(0, MOST_NAMES).map(({ subject, mend }) => {
+  const refused = refusals.slice(0, MAX_NAMES).map(({ subject, mend }) => {
     return `Refused: ${oneLine(subject, 100)}${mend ? `\n  To allow it: ${oneLine(mend, 500)}` : ""}`;
   });
   return [...(leftOut.length > 0 ? [withNames(fate, leftOut)] : []), ...refused, ...notices];
@@ -77,7 +77,7 @@ function describeLocation({ change }: Result, { isWhole }: Applied): string {
 }
 
 function withNames(text: string, names: string[]): string {
-  const listed = firstFew(names, MOST_NAMES, (name) => oneLine(displayPath(name), 200));
+  const listed = firstFew(names, MAX_NAMES, (name) => oneLine(displayPath(name), 200));
   return names.length > 0 ? `${text}: ${listed.join(", ")}` : text;
 }
 
@@ -88,7 +88,7 @@ export function renderDiff(diff: string, paint: Paint): string {
     .replace(/\n$/, "")
     .split(/\r?\n/);
   let inHeader = false;
-  const shown = lines.slice(0, MOST_DIFF_LINES).map((line) => {
+  const shown = lines.slice(0, MAX_DIFF_LINES).map((line) => {
     inHeader = line.startsWith("diff --git ") || (inHeader && !line.startsWith("@@"));
     const colour = ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
     const text = visible(line);
