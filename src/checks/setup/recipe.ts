@@ -166,11 +166,20 @@ async function downloadsOf(
     ...(present.includes("venv") ? [] : uvEnvironments(text).filter((command) => !/[$`{]/.test(command))),
     ...packageDownloads(text, isLocal),
     ...(has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
+    ...(has("go.mod") ? goTestBuilds(text) : []),
     ...(has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
   ];
   const isTest = check.role === "check" && check.kind === "test";
   const whole = { run: check.run, env: isTest ? { ...env, ...WITHOUT_TESTS } : env };
   return [...commands.map((run) => ({ run, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
+}
+
+/** Go would otherwise compile its standard library and the dependencies again for each tree. `-exec` runs no test. */
+function goTestBuilds(text: string): string[] {
+  return (text.match(/\bgo test\b.*/g) ?? []).map((line) => {
+    const flags = line.match(/(?<= )-(race|trimpath|tags[= ][\w,]+)(?= |$)/g) ?? [];
+    return ["go test -exec true", ...flags, "./..."].join(" ");
+  });
 }
 
 /** pip builds a project in an empty environment, and fills that from the network each time. */

@@ -76,3 +76,13 @@ test.each([
   const printed = execFileSync("bash", ["-c", `${steps[0].run}\ncat "$GITHUB_PATH"`], { env, encoding: "utf8" });
   expect(printed.trim()).toBe(join(temp, folder));
 });
+
+test("compiles what Go's tests need once, with the flags that the check has", async () => {
+  const job = {
+    steps: [{ role: "check", kind: "test", run: "go test -race -v -tags=slow .", cwd: "." }],
+    toolchains: {},
+  };
+  const files = { paths: ["go.mod"], read: async (path) => (path === "go.mod" ? "module sum\n" : undefined) };
+  const { steps } = await recipeFor(job, { files, root: tempDir(), env: {} });
+  expect(steps.map(({ run }) => run)).toEqual(["go test -exec true -race -tags=slow ./..."]);
+});
