@@ -43,16 +43,15 @@ export async function scriptsBehind(files: TreeFiles, { run, cwd }: { run: strin
 
 /** Of a file of named tasks, those that the caller names, and those that they name in turn. */
 function commandsIn(name: string, text: string, caller: string): string {
-  const tasks = new Map<string, string>();
+  let tasks: Map<string, string>;
   let roots = caller;
-  if (name === "package.json") {
-    for (const [task, body] of Object.entries(table(parseJsonTable(text)?.scripts))) tasks.set(task, String(body));
-  } else if (/makefile$|^justfile$/i.test(name)) {
-    const rules = [...text.matchAll(/^(\w[\w.-]*)[^:=\n]*:(?!=)(.*(?:\n[ \t].*)*)/gm)];
-    for (const [, task = "", body = ""] of rules) tasks.set(task, body.replace(/^[ \t]+[@-]*/gm, ""));
+  if (name === "package.json") tasks = packageScripts(text);
+  else if (/makefile$|^justfile$/i.test(name)) {
+    const rules = makeRules(text);
+    tasks = new Map(rules.map(({ target, needs, recipe }) => [target, needs + recipe]));
     // A variable may hold a command, and a bare `make` runs the first rule.
     tasks.set("variables", text.match(/^[\w.-]+ *[:?+]?=.*/gm)?.join("\n") ?? "");
-    roots += ` variables ${/\b(make|just) *($|[\n;&|])/.test(caller) ? (rules[0]?.[1] ?? "") : ""}`;
+    roots += ` variables ${/\b(make|just) *($|[\n;&|])/.test(caller) ? (rules[0]?.target ?? "") : ""}`;
   } else if (name === "pyproject.toml") {
     // Its lists of dependencies name tools that the step does not run.
     return text
@@ -73,4 +72,15 @@ function commandsIn(name: string, text: string, caller: string): string {
     }
   }
   return [...reached.values()].slice(1).join("\n");
+}
+
+export function packageScripts(manifest: string): Map<string, string> {
+  return new Map(Object.entries(table(parseJsonTable(manifest)?.scripts)).map(([task, body]) => [task, String(body)]));
+}
+
+/** The rules of a Makefile or a justfile, in order. A recipe starts with a line break. */
+export function makeRules(text: string): { target: string; needs: string; recipe: string }[] {
+  return [...text.matchAll(/^(\w[\w.-]*)[^:=\n]*:(?!=)([^#\n]*).*((?:\n[ \t].*)*)/gm)].map(
+    ([, target = "", needs = "", recipe = ""]) => ({ target, needs, recipe: recipe.replace(/^[ \t]+[@-]*/gm, "") }),
+  );
 }

@@ -7,7 +7,8 @@ import { diffEntries, filesOf, treeOf, withEntries } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
 import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
-import type { Composition } from "./trees/compose.ts";
+import { findCheckScripts } from "./trees/check-scripts.ts";
+import { type Composition, composeTrees } from "./trees/compose.ts";
 import type { ChangeSummary, CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
 import { compiles, decide, isLeftToCi, runsTests } from "./verdict.ts";
 
@@ -72,7 +73,7 @@ export class Prover {
     return { ...decide(await this.#gather(request)), tree: request.tree };
   }
 
-  /** The tree after the formatters and generators that fail only because of the change have had their way. */
+  /** The tree after running the formatters and generators that fail only because of the change. */
   async reformat(request: ProofRequest, { findings }: Verdict): Promise<string> {
     const { runner } = this.#settings;
     const names = findings.filter(({ rule, of }) => rule === "new_failure" && of === "check").map(({ name }) => name);
@@ -88,7 +89,6 @@ export class Prover {
     const { claim, base, tree } = request;
     const baseline = unlessAborted(this.baseline(base, request), request.signal).catch(() => []);
     const commands = plan.jobs.flatMap(({ steps }) => steps);
-    const { composeTrees } = await import("./trees/compose.ts");
     const composition = await composeTrees({ repo, base, tree, commands, workingDirectory });
     const { summary } = composition;
     const wanted = checksOf(jobsFor(plan, summary.paths));
@@ -283,7 +283,6 @@ export class Prover {
   /** The model's own evidence. A script that it added to run it goes to the code before too, or it would fail there for being absent. */
   async #runCommand(command: string, request: ProofRequest, { trees }: Composition): Promise<CheckRuns> {
     const { repo, workingDirectory: cwd } = this.#settings;
-    const { findCheckScripts } = await import("./trees/check-scripts.ts");
     const { files } = await findCheckScripts(await filesOf(repo, request.tree), [{ run: command, cwd }], cwd, []);
     const added = (await diffEntries(repo, trees.newTests, request.tree))
       .filter(({ path, before }) => before.mode === ABSENT && files.has(path) && request.claim.kind !== "feature")

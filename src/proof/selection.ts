@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Test, fails, passes, resultsOf } from "./results.ts";
+import { fails, passes, resultsOf, type Test } from "./results.ts";
 import { CODE } from "./trees/test-code.ts";
 import type { ChangeSummary, CheckRuns, TestEdit } from "./types.ts";
 
@@ -25,11 +25,11 @@ export function selectOldTests(runs: CheckRuns, { tests, settings }: ChangeSumma
   if (settings.length > 0 || (sharesProcess && tests.some(mayPatchOthers))) return "all";
   const known = runs.before?.report?.complete ? filesOf([...now.values(), ...earlier]) : undefined;
   // A new test file could be what makes an old failure pass.
-  const mended = tests.length > 0 ? earlier.filter((test) => fails(test) && !fails(now.get(test.id))) : [];
+  const nowPassing = tests.length > 0 ? earlier.filter((test) => fails(test) && !fails(now.get(test.id))) : [];
   const edited = tests.filter(
     ({ role, status, path }) => status !== "added" || (role === "support" && CODE.test(path)),
   );
-  const files = [...edited.map((edit) => ownerOf(edit, known)), ...mended.map(({ file }) => file)];
+  const files = [...edited.map((edit) => ownerOf(edit, known)), ...nowPassing.map(({ file }) => file)];
   return files.every((file) => file !== undefined) ? files.filter((file) => known?.has(file) ?? true) : "all";
 }
 

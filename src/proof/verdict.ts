@@ -1,5 +1,5 @@
 import type { Check, CheckRun } from "../checks/types.ts";
-import { type TreeResults, compareTests } from "./compare-tests.ts";
+import { compareTests, type TreeResults } from "./compare-tests.ts";
 import { failsBesideTests, hasNothingNew, passes, resultsOf, summarize } from "./results.ts";
 import { reasonFor } from "./test-source.ts";
 import type { ChangeKind, ChangeSummary, CheckRuns, Claim, Evidence, Finding, Rule, Verdict } from "./types.ts";
@@ -182,7 +182,7 @@ function judgeRecovery({ change, before, newTests, oldTests }: TreeResults, abou
   if (!before || !(failsBesideTests(before) || before.status === "timeout")) return [];
   if (oldTests && !passes(oldTests) && (!oldTests.isWhole || oldTests.failing.length > 0))
     return [about("edited_failure", oldTests.output)];
-  // A runner also fails when it finds no tests, and then any test at all would mend it.
+  // A runner also fails when it finds no tests, and then any test at all would make it pass.
   return passes(newTests) || (before.isWhole && before.tests.size === 0) ? [] : [about("fail_to_pass", before.output)];
 }
 

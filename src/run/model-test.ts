@@ -28,7 +28,7 @@ const LOAD_ERROR =
   /\b(SyntaxError|ImportError|ModuleNotFoundError|LoadError|ERR_MODULE_NOT_FOUND|Cannot find (module|package)|command not found|No such file or directory)\b|^\S+:\d+(:\d+)?: (fatal )?error\b/m;
 
 /** How a model's test fared on one tree. */
-export interface TestOutcome {
+export interface ModelTestResult {
   /** `failed` means that it loaded and then failed, which is what evidence needs. `unclear` shows nothing either way. */
   status: "failed" | "passed" | "unclear";
   /** Why it is `unclear`, in a sentence for both the model and a person. */
@@ -111,10 +111,10 @@ export async function runTest(
   test: ModelTest,
   target: Target,
   limit: OpenOptions,
-): Promise<TestOutcome> {
+): Promise<ModelTestResult> {
   const { runner, setup } = context;
   const { command } = test;
-  const unclear = (reason: string, output = ""): TestOutcome => ({
+  const unclear = (reason: string, output = ""): ModelTestResult => ({
     status: "unclear",
     reason,
     failing: [],
@@ -178,8 +178,8 @@ export async function runTest(
   return { status: "passed", failing, passing, output };
 }
 
-/** The tests that fail in one outcome and pass in the other. */
-export function failToPass(failed: TestOutcome, other: TestOutcome): TestResult[] {
+/** The tests that fail in one result and pass in the other. */
+export function failToPass(failed: ModelTestResult, other: ModelTestResult): TestResult[] {
   return failed.failing.filter(({ id }) => other.passing.includes(id));
 }
 

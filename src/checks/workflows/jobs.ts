@@ -2,15 +2,16 @@
 import { posix } from "node:path";
 import { messageOf } from "../../errors.ts";
 import type { TreeFiles } from "../../git/types.ts";
-import { passesFilter } from "../../policy/glob.ts";
 import { once, type Table, table } from "../documents.ts";
 import type { Check, CheckJob, CheckPlan, PlanOptions } from "../types.ts";
 import { isErrand } from "./actions.ts";
 import { MEASURES_SPEED, NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
-import { evaluate, FROM_EVENT, holds, isUnknown, partly, type Scope, unknown } from "./expressions.ts";
+import { scopeOf, triggersOf } from "./events.ts";
+import { type Artifact, type Reader, type Step, stringsOf } from "./expand.ts";
+import { evaluate, holds, isUnknown, type Scope, unknown } from "./expressions.ts";
 import { cellsOf, distance, shardOf, versionsAtHand, versionsIn, withoutVersions } from "./matrix.ts";
 import { type Document, listOf, readDocument, WorkflowError } from "./parse.ts";
-import { type Artifact, asSetup, type Cell, readCell, type Reader, type Step, stringsOf } from "./steps.ts";
+import { asSetup, type Cell, readCell } from "./steps.ts";
 
 /** GitHub's limit. */
 const MAX_CALL_DEPTH = 10;
@@ -33,7 +34,7 @@ interface Walk extends Reader {
 }
 
 /** A cell that is worth running, under the name that it gets. */
-interface Found extends Cell {
+interface NamedCell extends Cell {
   name: string;
   /** Tells cells apart whose commands look alike. */
   shard: string;
@@ -47,16 +48,16 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
     return text === undefined ? undefined : readDocument(path, text);
   });
   const versions = once(async () => options.versions ?? versionsAtHand());
-  let patience: Promise<undefined> | undefined;
+  let timeout: Promise<undefined> | undefined;
   const remote = once(async (uses) => {
     const [, owner, repo = "", path = "", ref = ""] = /^([\w.-]+)\/([\w.-]+)\/([^@]+)@(.+)$/.exec(uses) ?? [];
     if (!owner || !options.readRemote) return undefined;
-    patience ??= new Promise((resolve) => setTimeout(resolve, REMOTE_WAIT_MS, undefined).unref());
-    const text = await Promise.race([options.readRemote(owner, repo, path, ref).catch(() => undefined), patience]);
+    timeout ??= new Promise((resolve) => setTimeout(resolve, REMOTE_WAIT_MS, undefined).unref());
+    const text = await Promise.race([options.readRemote(owner, repo, path, ref).catch(() => undefined), timeout]);
     return text === undefined ? undefined : readDocument(uses, text);
   });
 
-  const read = async (path: string): Promise<{ found: Found[]; notice?: string }> => {
+  const read = async (path: string): Promise<{ found: NamedCell[]; notice?: string }> => {
     let steps = 0;
     const spend = (source: string): void => {
       if (++steps > MAX_STEPS) throw new WorkflowError(source, `It expands to more than ${MAX_STEPS} steps`);
@@ -76,7 +77,7 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
         spend,
         done: new Set<string>(),
       };
-      const found: Found[] = [];
+      const found: NamedCell[] = [];
       for (const { event, filter } of triggers) {
         const cells = await readJobs(workflow, scopeOf(event, options), walk, [path]);
         found.push(...cells.map((cell) => ({ ...cell, filter })));
@@ -127,94 +128,17 @@ export async function readWorkflows(files: TreeFiles, paths: string[], options: 
   return plan;
 }
 
-/** The events by which errand's pull request and the push of its branch start a workflow. */
-function* triggersOf(on: unknown, branch?: string): Generator<{ event: string; filter?: CheckJob["filter"] }> {
-  const events =
-    typeof on === "string" || Array.isArray(on)
-      ? Object.fromEntries(listOf(on).map((name) => [String(name), {}]))
-      : table(on);
-  for (const event of ["pull_request", "push"].filter((name) => name in events)) {
-    const settings = table(events[event]);
-    const list = (key: string): string[] | undefined => (settings[key] ? listOf(settings[key]).map(String) : undefined);
-    const name = event === "push" ? "errand/change" : branch;
-    const [only, ignore] = [list("branches"), list("branches-ignore")];
-    if (event === "push" && !only && !ignore && (settings.tags || settings["tags-ignore"])) continue;
-    if (name !== undefined && !passesFilter(name, { paths: only, ignore })) continue;
-    if (list("types")?.some((type) => ["opened", "synchronize", "ready_for_review"].includes(type)) === false) continue;
-    const filter = { paths: list("paths"), ignore: list("paths-ignore") };
-    yield { event, filter: filter.paths || filter.ignore ? filter : undefined };
-  }
-}
-
-/** What is true of every pull request of errand's. None of it comes from an event. */
-function scopeOf(event: string, { branch, repository: name }: PlanOptions): Scope {
-  const repository = name ?? unknown("github.repository");
-  const head = `errand/${FROM_EVENT}`;
-  const isPull = event === "pull_request";
-  const actor = "github-actions[bot]";
-  const repo = partly("github.repo.", {
-    full_name: repository,
-    fork: false,
-    ...(branch && { default_branch: branch }),
-  });
-  const pull = partly("github.event.pull_request.", {
-    draft: false,
-    merged: false,
-    labels: [],
-    user: partly("github.user.", { login: actor }),
-    head: partly("github.head.", { ref: head, sha: "HEAD", repo }),
-    base: partly("github.base.", { sha: unknown("$ERRAND_BASE"), repo, ...(branch && { ref: branch }) }),
-  });
-  const github = partly("github.", {
-    event_name: event,
-    repository,
-    ...(name && { repository_owner: name.split("/")[0] }),
-    ...(branch && { base_ref: isPull ? branch : "" }),
-    actor,
-    head_ref: isPull ? head : "",
-    ref: isPull ? `refs/pull/${FROM_EVENT}/merge` : `refs/heads/${head}`,
-    ref_name: isPull ? `${FROM_EVENT}/merge` : head,
-    ref_type: "branch",
-    sha: "HEAD",
-    token: unknown("secrets.GITHUB_TOKEN"),
-    workspace: unknown("$GITHUB_WORKSPACE"),
-    event: partly("github.event.", {
-      action: isPull ? "opened" : null,
-      pull_request: isPull ? pull : null,
-      repository: repo,
-      inputs: null,
-      label: null,
-      schedule: null,
-    }),
-  });
-  return {
-    ...Object.fromEntries(
-      ["secrets", "vars", "needs", "steps", "job", "jobs", "strategy"].map((context) => [
-        context,
-        partly(`${context}.`),
-      ]),
-    ),
-    github,
-    gitea: github,
-    forge: github,
-    runner: partly("runner.", { os: "Linux", arch: "X64", debug: null, temp: unknown("$RUNNER_TEMP") }),
-    env: {},
-    inputs: {},
-    matrix: {},
-  };
-}
-
 async function readJobs(
   document: Document,
   scope: Scope,
   walk: Walk,
   callers: string[],
   artifacts: Artifact[] = [],
-): Promise<Found[]> {
+): Promise<NamedCell[]> {
   document.validate();
   const jobs = table(document.root.jobs);
   const started = new Map<string, Promise<boolean>>();
-  const found: Found[] = [];
+  const found: NamedCell[] = [];
   // Jobs are read after those that they need, for their artifacts and because a skipped job skips its dependants.
   const start = async (id: string, waiting: string[]): Promise<boolean> => {
     const job = table(jobs[id]);
@@ -245,7 +169,7 @@ async function readJobs(
   return found;
 }
 
-interface Site {
+interface JobContext {
   document: Document;
   scope: Scope;
   walk: Walk;
@@ -255,20 +179,20 @@ interface Site {
 }
 
 /** The cell nearest to the toolchains at hand, and every other that runs a different command. */
-async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
-  const { walk } = site;
-  const strategy = evaluate(job.strategy, site.scope);
+async function readJob(id: string, job: Table, context: JobContext): Promise<NamedCell[]> {
+  const { walk } = context;
+  const strategy = evaluate(job.strategy, context.scope);
   const versions = table(strategy).matrix ? await walk.versions() : {};
   const matrices = cellsOf(isUnknown(strategy) ? strategy : table(strategy).matrix, versions);
-  const cells: (Found & { matrix: Table; distance: number })[] = [];
+  const cells: (NamedCell & { matrix: Table; distance: number })[] = [];
   for (const matrix of matrices) {
-    walk.spend(site.document.sourceOf(job));
-    const scope = { ...site.scope, matrix };
+    walk.spend(context.document.sourceOf(job));
+    const scope = { ...context.scope, matrix };
     if (evaluate(job["continue-on-error"], scope) === true) continue;
     const inCell =
       typeof job.uses === "string"
-        ? await readCall(id, job, { ...site, scope })
-        : [await readSteps(id, job, { ...site, scope })];
+        ? await readCall(id, job, { ...context, scope })
+        : [await readSteps(id, job, { ...context, scope })];
     for (const cell of inCell) {
       const far = cell.skipped.some(({ reason }) => reason === OTHER_SYSTEM)
         ? 1e9
@@ -277,7 +201,7 @@ async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
     }
   }
   if (matrices.length > 1) cells.sort((a, b) => a.distance - b.distance);
-  site.artifacts.push(...cells.flatMap(({ uploads }) => uploads));
+  context.artifacts.push(...cells.flatMap(({ uploads }) => uploads));
   if (matrices.length <= 1) return cells;
 
   const seen = new Set<string>();
@@ -316,7 +240,7 @@ async function readJob(id: string, job: Table, site: Site): Promise<Found[]> {
   });
 }
 
-async function readSteps(id: string, job: Table, { document, scope, walk, artifacts }: Site): Promise<Found> {
+async function readSteps(id: string, job: Table, { document, scope, walk, artifacts }: JobContext): Promise<NamedCell> {
   const runner = JSON.stringify(evaluate(job["runs-on"], scope)) ?? "";
   const isOther = OTHER_RUNNER.test(runner) || OTHER_TARGET.test(JSON.stringify(scope.matrix));
   const os = /win(?<!darwin)/i.test(runner) ? "Windows" : /mac|darwin/i.test(runner) ? "macOS" : "Linux";
@@ -348,7 +272,11 @@ function obstacleInName(job: string, workflow: string): string | undefined {
 }
 
 /** The jobs of a reusable workflow. */
-async function readCall(id: string, job: Table, { document, scope, walk, callers, artifacts }: Site): Promise<Found[]> {
+async function readCall(
+  id: string,
+  job: Table,
+  { document, scope, walk, callers, artifacts }: JobContext,
+): Promise<NamedCell[]> {
   const source = document.sourceOf(job);
   const uses = String(job.uses);
   // In another repository's workflow, `./` is that repository at the same commit.

@@ -1,12 +1,12 @@
 // Reads a step's script: what it is for, and which parts of it are set-up, checks or uploads.
 import { posix } from "node:path";
-import { type SyntaxNode, forEachChild, parse } from "unbash";
+import { forEachChild, parse, type SyntaxNode } from "unbash";
 import type { TreeFiles } from "../../git/types.ts";
 import { COMPUTED, GLOBBED, wordOf } from "../../policy/shell/words.ts";
-import { parseJsonTable, table } from "../documents.ts";
 import { MAKEFILES } from "../manifests.ts";
+import { makeRules, packageScripts } from "../scripts.ts";
 import type { CheckKind } from "../types.ts";
-import { KINDS, type Purpose, isCheck, lineOf, purposeOf, scriptOf } from "./commands.ts";
+import { isCheck, KINDS, lineOf, type Purpose, purposeOf, scriptOf } from "./commands.ts";
 
 /** A run of statements with one purpose. */
 export interface Part {
@@ -80,17 +80,16 @@ async function bodyOf(line: string, { files, cwd }: Lookup): Promise<string> {
   const read = async (name: string): Promise<string> =>
     (await files.read(posix.join(cwd, name)))?.replaceAll("\r", "").slice(0, 100_000) ?? "";
   const task = /^(?:npm|pnpm|yarn|bun|node)(?: run(?:-script)?| --run)? ([\w:.-]+)/.exec(line)?.[1];
-  const body = task && table(parseJsonTable(await read("package.json"))?.scripts)[task];
+  const body = task && packageScripts(await read("package.json")).get(task);
   if (typeof body === "string")
     return body.replace(/\b(run-[sp]|npm-run-all2?) ([^&|;]*)/g, (_all, _name, tasks: string) =>
       tasks.replace(/(\S+)/g, "npm run $1;"),
     );
-  const target = line === "make" ? "\\w[\\w-]*" : /^make(?: -\S+)* ([\w-]+)/.exec(line)?.[1];
-  if (target) {
-    const makefile = (await Promise.all(MAKEFILES.map(read))).join("\n");
-    const [, needs = "", recipe = ""] =
-      new RegExp(`^${target} *:(?!=)([^#\\n]*).*((?:\\n\\t.*)*)`, "m").exec(makefile) ?? [];
-    return needs.replace(/(\S+)/g, "make $1;") + recipe.replace(/^\t[@-]*/gm, "").replaceAll("$(MAKE)", "make");
+  const target = /^make(?: -\S+)* ([\w-]+)/.exec(line)?.[1];
+  if (target || line === "make") {
+    const rules = makeRules((await Promise.all(MAKEFILES.map(read))).join("\n"));
+    const { needs = "", recipe = "" } = rules.find((rule) => !target || rule.target === target) ?? {};
+    return needs.replace(/(\S+)/g, "make $1;") + recipe.replaceAll("$(MAKE)", "make");
   }
   const file = scriptOf(line);
   return file && /(\.(ba)?sh|\/[^.]+)$/.test(file) ? read(file) : "";

@@ -1,14 +1,13 @@
 import { posix } from "node:path";
-import type { TreeFiles } from "../../git/types.ts";
+import { folderOf, MAKEFILES } from "../../checks/manifests.ts";
 import { listsDependencies } from "../../checks/setup/dependencies.ts";
-import { MAKEFILES, folderOf } from "../../checks/manifests.ts";
 import { ABSENT, type Edit, inProject } from "../../git/edits.ts";
+import type { TreeFiles } from "../../git/types.ts";
 import type { TestEdit } from "../types.ts";
-import { restoreGoMod, restoreGradle, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
+import { restoreGoMod, restoreGradle, restorePom, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";
 import type { CheckScripts } from "./check-scripts.ts";
 import { restoreMakefile } from "./makefile.ts";
 import { restoreCargoToml, restorePackageJson, restorePyproject } from "./manifests.ts";
-import { restorePom } from "./pom.ts";
 import { isDocument, roleOf } from "./roles.ts";
 import { graftTests, hasRustTests, inlineTests } from "./rust.ts";
 import { CODE, definesTests, evadesTests, restoreDoctests, restoreInSourceTests } from "./test-code.ts";

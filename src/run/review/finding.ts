@@ -5,9 +5,9 @@ import type { Target } from "../../checks/run.ts";
 import { writeBlob } from "../../git/blobs.ts";
 import { changedFiles, treeOf, withEntries } from "../../git/trees.ts";
 import type { TreeEntry } from "../../git/types.ts";
-import { type Tool, type ToolContext, defineTool } from "../../tools/tool.ts";
+import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
 import type { RunContext } from "../context.ts";
-import { type TestOutcome, collectTest, describeFailures, failToPass, runTest } from "../model-test.ts";
+import { collectTest, describeFailures, failToPass, type ModelTestResult, runTest } from "../model-test.ts";
 import type { ModelTest } from "../types.ts";
 import { isInOneHunk } from "./diff.ts";
 import type { ReviewFinding } from "./types.ts";
@@ -144,7 +144,7 @@ async function judge(
 ): Promise<Judged> {
   const { setup } = context;
   const { repo, start } = setup;
-  const run = (target: Target): Promise<TestOutcome> => runTest(context, test, target, context.clock());
+  const run = (target: Target): Promise<ModelTestResult> => runTest(context, test, target, context.clock());
   const onChange = await run(start);
   if (onChange.status === "passed") return { dropped: "the test passes on this change." };
   if (onChange.status === "unclear")
@@ -156,7 +156,7 @@ async function judge(
 
   const suggestion = given?.replace(/\r\n?/g, "\n").replace(/\n$/, "");
   const onBase = await run({ commit: start.base, base: start.base, tree: await treeOf(repo, start.base) });
-  let fixed: TestOutcome | undefined;
+  let fixed: ModelTestResult | undefined;
   if (suggestion !== undefined) {
     const id = await writeBlob(repo, replaceLines(source.lines, line, endLine, suggestion));
     fixed = await run({ ...start, tree: await withEntries(repo, start.tree, [{ ...source.entry, id }]) });

@@ -12,7 +12,7 @@ import {
 const MAX_ERRORS = 10;
 const TSSERVER = "typescript.tsserverRequest";
 /** For servers that only publish: how long to wait for their first diagnostics, and for more after those. */
-const FIRST_WORD_MS = 5000;
+const FIRST_DIAGNOSTICS_MS = 5000;
 const QUIET_MS = 400;
 
 interface Problem {
@@ -87,8 +87,8 @@ async function askTsserver(server: LanguageServer, { uri }: OpenDocument, signal
 function published(server: LanguageServer, { uri, version }: OpenDocument): Promise<Diagnostic[] | undefined> {
   return new Promise((resolve) => {
     let latest: Diagnostic[] = [];
-    let deadline = Date.now() + FIRST_WORD_MS;
-    const limit = deadline + FIRST_WORD_MS;
+    let deadline = Date.now() + FIRST_DIAGNOSTICS_MS;
+    const limit = deadline + FIRST_DIAGNOSTICS_MS;
     server.onDiagnostics = (news) => {
       if (news.uri !== uri || (news.version ?? version) !== version) return;
       latest = news.diagnostics;

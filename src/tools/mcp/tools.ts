@@ -14,7 +14,7 @@ import { connect } from "./connect.ts";
 
 const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
-const FAREWELL_MS = 2000;
+const CLOSE_WAIT_MS = 2000;
 const MAX_IMAGES = 4;
 
 /** A server's tools. One that cannot be reached is reported, and has none. */
@@ -37,8 +37,8 @@ export async function openMcpServer(name: string, server: McpServer, setup: Tool
   async function close(): Promise<void> {
     const client = await connection?.catch(() => undefined);
     const transport = client?.transport as { terminateSession?(): Promise<void> } | undefined;
-    const farewell = transport?.terminateSession?.();
-    if (farewell) await within(farewell, FAREWELL_MS).catch(() => {});
+    const terminating = transport?.terminateSession?.();
+    if (terminating) await within(terminating, CLOSE_WAIT_MS).catch(() => {});
     await client?.close();
   }
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { call, write } from "../support/model-server.ts";
-import { lacks } from "../support/needs.ts";
-import { runTask } from "../support/session.ts";
+import { call, write } from "../../support/model-server.ts";
+import { lacks } from "../../support/needs.ts";
+import { runTask } from "../../support/session.ts";
 
 const ADD = "def add(a, b):\n    return a + b\n";
 const TEST = `import unittest, calc
