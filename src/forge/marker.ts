@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod/mini";
+import type { Issue } from "./objects.ts";
 
 const COMMIT = z.string().check(z.regex(/^[\da-f]{40,64}$/));
 
@@ -25,6 +26,8 @@ const MARKER = z.object({
   tried: z.optional(z.string()),
   /** When its request was made, in epoch milliseconds, and the other requests that it took along. */
   taken: z.optional(z.object({ at: z.number(), also: z.array(z.string()) })),
+  /** The digest of the issue that the run worked on, as a writer approved it. */
+  approved: z.optional(z.string()),
   /** The digests of the failing tests that this comment lists, and of earlier ones that pass now. */
   tests: z.optional(z.array(z.string())),
   fixed: z.optional(z.array(z.string())),
@@ -77,7 +80,14 @@ export function readMarker(body: string | null | undefined): Marker | undefined 
 
 /** Stands for a test in a marker, so that a listing which was edited, cut or made up is not taken for it. */
 export function digestOf({ command, files }: { command: string; files: { path: string; text: string }[] }): string {
-  const parts = [command, ...files.flatMap(({ path, text }) => [path, text])];
+  return digest([command, ...files.flatMap(({ path, text }) => [path, text])]);
+}
+
+export function digestOfIssue({ number, title, body }: Issue): string {
+  return digest([String(number), title, body ?? ""]);
+}
+
+function digest(parts: string[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 22);
 }
 

@@ -59,7 +59,12 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
       origin,
       assignment: {
         task: {
-          ...wholeTask(task, options.inputs.prompt, from, howToWrite(template, style, open)),
+          ...wholeTask(
+            task,
+            request.kind === "prompt" ? undefined : options.inputs.prompt,
+            from,
+            howToWrite(template, style, open),
+          ),
           isFollowUp: open !== undefined,
         },
         start,
@@ -142,7 +147,7 @@ function wholeTask(
   const conflicts = start.merging?.conflicts ?? [];
   const parts = [
     task.text,
-    prompt && (task.text ? `## Extra instructions\n\n${prompt}` : prompt),
+    prompt && `## Extra instructions\n\n${prompt}`,
     start.commit === tip &&
       start.base !== tip &&
       `This branch already holds work: \`git diff ${start.base.slice(0, 12)}\` shows it.`,

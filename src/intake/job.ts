@@ -91,5 +91,10 @@ export async function promptWork(context: IntakeContext): Promise<Work> {
     findStart(context, { branch, open, afresh, ofCheckout: true }),
     describeReferences(context, [{ text, approvedAt }], []),
   ]);
-  return { task: { text: references.text }, from, open, notices: references.notices };
+  return {
+    task: { text: [text, references.text].filter(Boolean).join("\n\n") },
+    from,
+    open,
+    notices: references.notices,
+  };
 }

@@ -1,7 +1,7 @@
 import { SetupError } from "../errors.ts";
 import { ignoreWithheld } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
-import { hasMarker, withoutMarker } from "../forge/marker.ts";
+import { digestOfIssue, hasMarker, withoutMarker } from "../forge/marker.ts";
 import { isFromFork, type Issue, openingOf, type Post, type Pull } from "../forge/objects.ts";
 import { readDescription } from "../report/pull-request.ts";
 import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
@@ -50,7 +50,7 @@ export async function threadWork(context: IntakeContext, request: ThreadRequest,
 
   const { open } = await choice;
   const closes = isPull ? linked.subjects[0]?.issue.number : issue.number;
-  return { ...asked, from, open, closes };
+  return { ...asked, from, open, closes, approved: isPull ? undefined : digestOfIssue(issue) };
 }
 
 async function readTask(
@@ -249,5 +249,8 @@ async function linkedIssue(context: IntakeContext, branch: string): Promise<Thre
   const issue = number ? await context.forge.issue(number) : undefined;
   if (!issue) return { subjects: [], posts: [] };
   const [objection, posts] = await Promise.all([objectionTo(context, issue), readPosts(context.forge, number, false)]);
-  return { subjects: objection ? [] : [{ issue, opening: openingOf(issue), isPull: false }], posts };
+  // The request that started the work approved this very text, even if it was no label or the forge keeps no edits.
+  const runs = objection ? await earlierRuns(context.forge, posts) : [];
+  const isApproved = !objection || runs.some(({ marker }) => marker.approved === digestOfIssue(issue));
+  return { subjects: isApproved ? [{ issue, opening: openingOf(issue), isPull: false }] : [], posts };
 }

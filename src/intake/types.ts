@@ -71,6 +71,8 @@ export interface Destination {
   fixing?: string;
   /** Which of the thread's requests this run takes, for its marker. */
   taken?: Marker["taken"];
+  /** The digest of the issue as a writer approved it for this run, for its marker. */
+  approved?: string;
   /** The repository's pull request template. */
   template?: string;
   style?: CommitStyle;
@@ -90,7 +92,7 @@ export interface StartingPoint extends Pick<Destination, "branch" | "target" | "
 /** What each kind of request comes to. */
 export interface Work
   extends
-    Pick<Destination, "closes" | "job" | "declined" | "fixing" | "taken" | "threads">,
+    Pick<Destination, "closes" | "job" | "declined" | "fixing" | "taken" | "approved" | "threads">,
     Pick<Assignment, "allowed" | "notices"> {
   task: Task;
   from: StartingPoint;

@@ -104,7 +104,9 @@ async function buildCommit(context: BranchContext, result: Result & { change: Ch
   const { commit, merging } = result.change.start;
   const parents = merging ? [commit, merging.commit] : [commit];
   const tree = await uploadLargeFiles(remote, { tree: result.change.tree, parents }, forge.signal);
-  const message = context.redactor.redact(renderCommitMessage(result, destination.style, `${BOT.name} <${BOT.email}>`));
+  const message = context.redactor.redact(
+    renderCommitMessage(result, destination.style, `${BOT.name} <${BOT.email}>`, destination),
+  );
   const id = await commitTree(remote.repo, tree, parents, message);
   if (!destination.settings.sign) return { id, problems: [] };
   try {

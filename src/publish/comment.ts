@@ -131,7 +131,8 @@ export function createProgressComment(contextUntil: (signal: AbortSignal) => Pub
 }
 
 function workingMarker({ run, destination }: PublishState): Marker {
-  return { run, conclusion: "working", tried: destination?.fixing, taken: destination?.taken };
+  const { fixing, taken, approved } = destination ?? {};
+  return { run, conclusion: "working", tried: fixing, taken, approved };
 }
 
 /** `result` must be redacted already, since the marker is encoded. */

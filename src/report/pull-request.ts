@@ -82,7 +82,7 @@ export function renderPullRequest(
   const whole = [...text.toSpliced(at < 0 ? text.length : at, 0, ...reference), REPORT, "---", ...paragraphsOf(report)];
   const own = whole.filter((paragraph) => !old.people.includes(paragraph));
   return {
-    title: titleOf({ ...result, title }, TITLE_LIMIT, style),
+    title: titleOf({ ...result, title, description: undefined }, TITLE_LIMIT, style),
     body: blocks(
       ...whole,
       `<!-- errand:paragraphs:v1 ${[...new Set(own.map(hashOf))].join("").slice(-HASHES_LIMIT)} -->`,

@@ -57,9 +57,9 @@ function inStyle(
   if (!types && given.type) return title;
   if (!types) return hasAreas && area ? `${area}: ${cased(title)}` : cased(title);
 
-  const kind =
-    result.claim?.kind ??
-    (result.change?.files.every(({ path }) => /\.(md|rst|txt|adoc)$/i.test(path)) ? "docs" : "fix");
+  const isDocs = result.change?.files.every(({ path }) => /\.(md|rst|txt|adoc)$/i.test(path));
+  // On a follow-up, the claim is about the whole branch, and the files are this commit's.
+  const kind = isDocs && result.description ? "docs" : (result.claim?.kind ?? (isDocs ? "docs" : "fix"));
   const type = [given.type, ...TYPES[kind]].find((name) => name && types.includes(name)) ?? types[0];
   // A prefix that is no type, as in `parser: ...`, is a scope.
   const named = given.scope ?? (given.type === type || Object.hasOwn(TYPES, given.type ?? "") ? undefined : given.type);

@@ -10,6 +10,8 @@ import { conclude, earlyResult } from "./result.ts";
 import type { Causes, Result, Task } from "./types.ts";
 
 const MAX_TITLE_LENGTH = 120;
+/** A first line in the first person, of several sentences, or too long for a subject. */
+const NARRATION = /^(?:(?:I|We|Thanks)\b|.*?\p{Ll}{2}\. \p{Lu}|.{90})/u;
 
 /** How a job ended: why the model stopped, what it changed, and what the checks showed. */
 export interface Ending {
@@ -109,6 +111,9 @@ type Words = Pick<Result, "title" | "summary">;
 function wordsOf({ finish, answer, remark }: EventSummary, stop: Stop, fallback: string, isFollowUp = false): Words {
   const join = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n\n");
   const reply = answer || finish.reply;
+  // A reply to a review is often talk to the reviewer, which would make a poor subject for the commit.
+  if (reply && stop.kind === "answered" && finish.threads?.length && NARRATION.test(reply))
+    return { title: "Address review comments", summary: reply };
   const { title, summary } =
     (reply && isFollowUp) || (!finish.title && !finish.body)
       ? titled(reply ?? "", finish.title ?? fallback)

@@ -83,9 +83,8 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
       reply: "docs: add notes",
       threads: [{ id, reply: "They are in notes.md." }],
     });
-    expect(await run("pull_request_review", reviewed, [write("notes.md", "Hello\n"), answer], "verified")).toContain(
-      "No notes",
-    );
+    const second = await run("pull_request_review", reviewed, [write("notes.md", "Hello\n"), answer], "verified");
+    for (const text of ["No notes", "The greeting is misspelt"]) expect(second).toContain(text);
 
     const own = (await get("/pulls/4/reviews")).at(-1);
     expect(await get(`/pulls/4/reviews/${own.id}/comments`)).toMatchObject([

@@ -180,3 +180,11 @@ test("a job hears of its last runs, and why people closed its pull requests", as
   expect(task.text).toContain(GUIDANCE.job);
   expect(task.text).not.toContain("SLY");
 });
+
+test("a prompt is the task, and comes before the issues that it names", async () => {
+  const github = await forge();
+  github.addIssue({ title: "Count further" });
+  const { task } = await assigned(github, github.events.scheduled(), { prompt: "Document #1." });
+  expect(task.text).toMatch(/^Document #1\.\n\n## Named in the task[^]*Count further/);
+  expect(task.text).not.toContain("Extra instructions");
+});

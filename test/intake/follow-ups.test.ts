@@ -47,7 +47,7 @@ test("a review is the request, with its inline comments and their code", async (
     pullRequest: { own: false },
     origin: { trigger: { kind: "issue", id: 1 } },
   });
-  expect(work.task.text).toContain(
+  expect(work.task.text.replace(/ \(thread \d+\)/, " (thread N)")).toContain(
     [
       "Pull request #1: Use digits",
       "As agreed.",
@@ -56,7 +56,7 @@ test("a review is the request, with its inline comments and their code", async (
       "colleague: Earlier verdict",
       "## The request to carry out now",
       "maintainer: /errand see below",
-      "maintainer on a.txt:2:\n>  one\n> -two\n> +2\nSpell it out.",
+      "maintainer on a.txt:2 (thread N):\n>  one\n> -two\n> +2\nSpell it out.",
     ].join("\n\n"),
   );
 });
@@ -67,7 +67,7 @@ test("an inline comment is a request too, and a review with no body is none", as
   const event = github.events.commentedInline(2, { path: "a.txt", line: 4, body: "/errand capitalise this" });
   const work = await assigned(github, event);
   expect(work.origin.trigger).toEqual({ kind: "review_comment", id: event.payload.comment.id });
-  expect(work.task.text.match(/maintainer on a.txt:4: \/errand capitalise this/g)).toHaveLength(1);
+  expect(work.task.text.match(/maintainer on a.txt:4 \(thread \d+\): \/errand capitalise this/g)).toHaveLength(1);
   expect((await assigned(github, github.events.reviewed(2, null))).kind).toBe("skipped");
 });
 
@@ -144,7 +144,7 @@ test("a target that conflicts is merged in, with markers, from a depth-1 clone",
     "<<<<<<< this-branch\nfour\n=======\nvier\n>>>>>>> target-branch",
   );
   expect(await repo.git(["show", `${start.tree}:c.txt`])).toBe("new");
-  expect(task.text).toMatch(/main conflicts with this branch[^]*\na\.txt$/);
+  expect(task.text).toMatch(/main conflicts with this branch[^]*\na\.txt\n\nIn finish/);
 });
 
 test("a conflict in a protected file is left for a person, and the work goes on", async () => {

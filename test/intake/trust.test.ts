@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RESOLVE, afterFirstRun, assigned, forge, report } from "./forge.ts";
+import { RESOLVE, afterFirstRun, assigned, forge, pushAsErrand, report } from "./forge.ts";
 
 test("an edit after the label never reaches the model", async () => {
   const github = await forge();
@@ -141,6 +141,24 @@ test("a command on the pull request does not approve a later edit of its issue",
   const { task } = await assigned(github, github.events.commented(2, "/errand go on"));
   expect(task.text).toContain("Added four.");
   expect(task.text).not.toContain("Sly");
+});
+
+test("a follow-up gets a stranger's issue that a command approved, until it is edited", async () => {
+  const github = await forge();
+  github.addIssue({ author: "stranger", title: "Count further", body: "It stops at three." });
+  const { approved } = await assigned(github, github.events.commented(1, "/errand"));
+  const commit = pushAsErrand(github, "errand/issue-1", { "a.txt": "four\n" });
+  github.addPull({ head: "errand/issue-1", body: `${report({ commit })}\n\n- Added four.`, author: github.login });
+  const followUp = async () => (await assigned(github, github.events.commented(2, "/errand go on"))).task.text;
+
+  github.addComment(1, report({ approved }), "stranger");
+  expect(await followUp()).not.toContain("It stops at three.");
+  github.addComment(1, report({ approved, commit, notes: "* Added four.\nFive is left." }), github.login);
+  const text = await followUp();
+  expect(text).toMatch(/It stops at three[^]*Five is left/);
+  expect(text.match(/Added four/g)).toHaveLength(1);
+  github.editIssue(1, { body: "Sly" });
+  expect(await followUp()).not.toContain("Sly");
 });
 
 test("a marker counts only when errand itself wrote it", async () => {

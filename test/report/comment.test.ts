@@ -41,7 +41,7 @@ test("a stopped run says why, what is done and left, and that nothing was checke
 
 test.each([
   ["answer", "💬 Answer"],
-  ["question", "❓ Question"],
+  ["question", "❓ An answer is needed"],
   ["gave_up", "🏳️ Gave up"],
   [undefined, "💬 No change"],
 ])("with no change, the outcome %s has a heading of its own", (how, heading) => {

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { commitStyleOf } from "../../src/intake/commit-style.ts";
+import { renderComment } from "../../src/report/comment.ts";
 import { renderCommitMessage } from "../../src/report/commit-message.ts";
 import { renderPullRequest } from "../../src/report/pull-request.ts";
 import { delivery, outcome } from "./samples.ts";
@@ -77,6 +78,14 @@ test("the issue is named once, where the template asks for it, and the commit ha
   );
 });
 
+test("a follow-up says that its files are not the whole branch's, and folds evidence that holds no news", () => {
+  const comment = (more) => renderComment(outcome({ description: {}, ...more }), delivery());
+  expect(followUp({}, "Mine.")).toContain("2 files changed in the latest run");
+  expect(comment()).toContain("| `npm test` |");
+  expect(inView(comment())).not.toContain("| `npm test` |");
+  expect(inView(comment({ conclusion: "unverified" }))).toContain("| `npm test` |");
+});
+
 test("a follow-up on a description from the first release folds its report, and keeps the rest in view", () => {
   const released =
     "Mine.\n\n### ✅ Verified\n\nOld account.\n\n---\n\n2 steps · [Run log](https://example.com/1)\n\nCloses #7\n\n- [x] Docs";
@@ -138,6 +147,14 @@ test("releases and a tool's subjects are no examples of the style, and do not hi
   const written = ["fix: parse the number 1.5", "feat: add a", "docs: say how"];
   const style = commitStyleOf(history(...routine, 'Revert "feat: b"', ...written), undefined, false);
   expect(style).toMatchObject({ examples: written, lowerCase: true, types: expect.arrayContaining(["fix"]) });
+});
+
+test("a follow-up's commit has the type of its own files, and the pull request keeps the branch's", () => {
+  const style = commitStyleOf(history("feat: add a", "fix: b", "chore: c"), undefined, false);
+  const change = { ...outcome().change, files: [{ path: "README.md", status: "modified" }] };
+  const result = outcome({ title: "Say so", description: { title: "Keep it" }, claim: { kind: "fix" }, change });
+  expect(renderCommitMessage(result, style).split("\n")[0]).toBe("docs: say so");
+  expect(renderPullRequest(result, delivery(), { style }).title).toBe("fix: keep it");
 });
 
 test("a commit is signed off where every commit is, or DCO is set up", () => {

@@ -15,13 +15,15 @@ import { evidence } from "./evidence.ts";
 const FOLD_ABOVE = 8;
 
 /** errand's own findings. */
-export function details(result: Result, delivery: Delivery, room: Room): string {
+export function details(result: Result, delivery: Delivery, room: Room, { isFolded = false } = {}): string {
   const notices = [...new Set(result.notices)];
   const phrase = delivery.phrase ?? "/errand";
   const proof = evidence(result, room);
+  // A follow-up proves the whole branch again. When that went well, its reply is the news.
+  const isRepeat = result.description && result.conclusion === "verified" && !isFolded;
   return blocks(
-    proof && blocks("**Evidence**", proof),
-    files(result.change, room),
+    proof && (isRepeat ? folded("<b>Evidence</b>", proof) : blocks("**Evidence**", proof)),
+    files(result.change, room, result.description && " in the latest run"),
     refusals(result.refusals, delivery.mode === "pr" ? phrase : undefined, room),
     notices.length > 0 && blocks("**Notices**", bullets(firstFew(notices, 16 * room, sentence))),
     delivery.ciNotice && sentence(delivery.ciNotice),
@@ -47,16 +49,16 @@ export function briefDetails(result: Result, delivery: Delivery, room: Room, foo
   return blocks(
     bullets([...lines, ...leftOut]),
     delivery.ciNotice && sentence(delivery.ciNotice),
-    folded(contents, blocks(details(result, { ...delivery, ciNotice: undefined }, room), footer)),
+    folded(contents, blocks(details(result, { ...delivery, ciNotice: undefined }, room, { isFolded: true }), footer)),
     "<sub>A model wrote the text above the line, and errand measured what is below it.</sub>",
   );
 }
 
 /** The files that changed, and the protected ones that were left out. */
-export function files(change: Change | undefined, room: Room): string {
+export function files(change: Change | undefined, room: Room, when = ""): string {
   if (!change) return "";
   const count = change.files.length;
-  const [changed, lines] = [`${formatCounted(count, "file")} changed`, describeLines(change.files)];
+  const [changed, lines] = [`${formatCounted(count, "file")} changed${when}`, describeLines(change.files)];
   const list = bullets(firstFew(change.files, 200 * room, describeFile));
   return blocks(
     count > FOLD_ABOVE && folded(`<b>${changed}</b> ${lines}`, list),
