@@ -8,7 +8,7 @@ import type { Repository } from "../git/types.ts";
 import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
 import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
 import { findCheckScripts } from "./trees/check-scripts.ts";
-import { type Composition, composeTrees } from "./trees/compose.ts";
+import { composeTrees, type Composition } from "./trees/compose.ts";
 import type { ChangeSummary, CheckRuns, Claim, Evidence, Proof, ProofEvent, Rule, TreeName, Verdict } from "./types.ts";
 import { compiles, decide, isLeftToCi, runsTests } from "./verdict.ts";
 
@@ -32,9 +32,9 @@ export type ProofRequest = Target & Limit & { claim: Claim };
 type Runs = Omit<TreeRun, "dependencies">;
 type Select = (runs: CheckRuns) => Selection | false;
 
-interface How {
+interface RunMode {
   only?: string[];
-  /** The run begins before its turn, so its result is told later. */
+  /** The run starts ahead of time, so its events are emitted later. */
   isEarly?: boolean;
 }
 
@@ -43,10 +43,10 @@ export class Prover {
   readonly #settings: ProverSettings;
   readonly #runs = new Map<string, { run: CheckRun; problems: string[] }>();
   readonly #baselines = new Map<string, Promise<CheckRun[]>>();
-  /** Tests that fail on the code before, twice where they had a retry. Another failure of theirs is no news. */
+  /** Tests that fail on the code before, twice where they had a retry. They are not retried again. */
   readonly #failedBefore = new Set<string>();
-  /** Results that came in before their turn. Told at once, they would split the model's steps, or another tree's. */
-  readonly #untold: ProofEvent[] = [];
+  /** Events of early runs. Emitted at once, they would land in the middle of the model's steps, or of another tree's. */
+  readonly #deferred: ProofEvent[] = [];
 
   constructor(settings: ProverSettings) {
     this.#settings = settings;
@@ -93,16 +93,16 @@ export class Prover {
     const { summary } = composition;
     const wanted = checksOf(jobsFor(plan, summary.paths));
 
-    const needless = new AbortController();
-    const ahead = { ...request, signal: AbortSignal.any([request.signal, needless.signal]) };
-    const headStart = isolated
+    const cancelEarly = new AbortController();
+    const ahead = { ...request, signal: AbortSignal.any([request.signal, cancelEarly.signal]) };
+    const earlyRuns = isolated
       ? baseline.then((before) => this.#runMixed(guessRuns(before, wanted, summary), ahead, composition, true))
       : baseline;
-    const settled = headStart.catch(() => {});
+    const settled = earlyRuns.catch(() => {});
     if (!isolated) await baseline;
     const onChange = await this.#run("change", request, wanted, request);
     await baseline;
-    this.#tell((event) => event.type === "check" && event.tree === "before");
+    this.#emitDeferred((event) => event.type === "check" && event.tree === "before");
     const checks: CheckRuns[] = onChange.runs.map((change) => ({ change }));
     const evidence: Evidence = {
       claim,
@@ -116,15 +116,15 @@ export class Prover {
       if (!onChange.stopped) await this.#compare(evidence, request, composition, settled);
       return evidence;
     } finally {
-      needless.abort();
+      cancelEarly.abort();
       await settled;
     }
   }
 
-  #tell(isDue: (event: ProofEvent) => boolean): void {
-    for (const event of this.#untold.splice(0)) {
+  #emitDeferred(isDue: (event: ProofEvent) => boolean): void {
+    for (const event of this.#deferred.splice(0)) {
       if (isDue(event)) this.#settings.emit(event);
-      else this.#untold.push(event);
+      else this.#deferred.push(event);
     }
   }
 
@@ -133,7 +133,7 @@ export class Prover {
     evidence: Evidence,
     request: ProofRequest,
     composition: Composition,
-    headStart: Promise<unknown>,
+    earlyRuns: Promise<unknown>,
   ): Promise<void> {
     const { checks, claim } = evidence;
     const { trees } = composition;
@@ -149,14 +149,14 @@ export class Prover {
     );
     if (decide(evidence).verdict === "failed") return;
 
-    await headStart;
-    this.#tell(() => true);
+    await earlyRuns;
+    this.#emitDeferred(() => true);
     if (await this.#runMixed(checks, request, composition)) evidence.obstacles.push(STOPPED);
     await runOn("oldSettings", (runs) => trees.oldSettings !== tree && mayDependOnSettings(runs) && "all");
 
     if (claim.command && !checks.some((runs) => !isLeftToCi(runs) && runsTests(runs.change)))
       evidence.command = await this.#runCommand(claim.command, request, composition);
-    if (claim.when) evidence.when = await this.#runApart("change", request, claim.when);
+    if (claim.when) evidence.when = await this.#runStandalone("change", request, claim.when);
     // A check that failed and now passes is evidence too.
     if (finds("no_evidence")) await runOn("before", () => "all");
     if (finds("no_evidence") && decide(evidence).kind === "feature" && hasNewTests(composition))
@@ -217,7 +217,7 @@ export class Prover {
     name: TreeName,
     request: ProofRequest,
     checks: Check[],
-    { only, isEarly }: How,
+    { only, isEarly }: RunMode,
     edited: string[],
   ): Promise<Runs> {
     const result = await this.#run(name, request, checks, request, { only, isEarly });
@@ -242,7 +242,7 @@ export class Prover {
     target: Target,
     checks: Check[],
     { signal, deadline }: Limit,
-    { only, isEarly }: How = {},
+    { only, isEarly }: RunMode = {},
   ): Promise<Runs> {
     const { runner, emit } = this.#settings;
     const known = (check: Check): { run: CheckRun; problems: string[] } | undefined =>
@@ -260,7 +260,7 @@ export class Prover {
         onStart: (check) => isEarly || emit({ type: "check_start", tree: name, name: check.name }),
         onResult: (run) => {
           const event = { type: "check", tree: name, result: summarize(run) } as const;
-          if (isEarly) this.#untold.push(event);
+          if (isEarly) this.#deferred.push(event);
           else emit(event);
         },
       }));
@@ -287,14 +287,14 @@ export class Prover {
     const added = (await diffEntries(repo, trees.newTests, request.tree))
       .filter(({ path, before }) => before.mode === ABSENT && files.has(path) && request.claim.kind !== "feature")
       .map(({ after }) => after);
-    const change = await this.#runApart("change", request, command);
+    const change = await this.#runStandalone("change", request, command);
     if (change.status !== "passed") return { change };
     const tree = await withEntries(repo, trees.newTests, added);
-    return { change, newTests: await this.#runApart("newTests", { ...request, tree }, command) };
+    return { change, newTests: await this.#runStandalone("newTests", { ...request, tree }, command) };
   }
 
   /** Runs a command that is no step of any job. */
-  async #runApart(name: TreeName, request: ProofRequest, run: string): Promise<CheckRun> {
+  async #runStandalone(name: TreeName, request: ProofRequest, run: string): Promise<CheckRun> {
     const { runner, workingDirectory: cwd, emit } = this.#settings;
     const check: Check = { role: "check", kind: "other", job: "", name: run, run, cwd, source: "" };
     emit({ type: "check_start", tree: name, name: run });

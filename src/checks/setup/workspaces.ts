@@ -1,7 +1,8 @@
 import { unlessAborted } from "../../abort.ts";
 import type { CommandResult, OpenOptions, Workspace, Workspaces } from "../../sandbox/types.ts";
 import { JobShell, mainJob, variablesOf } from "../job.ts";
-import { installDependencies, type RunnerSettings } from "../run.ts";
+import { installDependencies } from "../open-job.ts";
+import type { RunnerSettings } from "../run.ts";
 import { changedDependencies } from "./dependencies.ts";
 
 /** An overlay's options name each layer, and newer kernels allow an option 256 bytes. */

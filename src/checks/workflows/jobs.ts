@@ -8,7 +8,7 @@ import { isErrand } from "./actions.ts";
 import { MEASURES_SPEED, NEEDS_DOCKER, NEEDS_NETWORK } from "./commands.ts";
 import { scopeOf, triggersOf } from "./events.ts";
 import { type Artifact, type Reader, type Step, stringsOf } from "./expand.ts";
-import { evaluate, holds, isUnknown, type Scope, unknown } from "./expressions.ts";
+import { evaluate, holds, isUnknown, type Scope } from "./expressions.ts";
 import { cellsOf, distance, shardOf, versionsAtHand, versionsIn, withoutVersions } from "./matrix.ts";
 import { type Document, listOf, readDocument, WorkflowError } from "./parse.ts";
 import { asSetup, type Cell, readCell } from "./steps.ts";

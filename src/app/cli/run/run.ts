@@ -98,7 +98,7 @@ function printOutputs(result: Result): void {
 }
 
 /** What the user typed or piped. With a job, it may be nothing. */
-export async function readRequest(words: string[], flags: { prompt?: string; job?: string }): Promise<string> {
+async function readRequest(words: string[], flags: { prompt?: string; job?: string }): Promise<string> {
   const typed = [words.join(" "), flags.prompt].filter(Boolean).join("\n\n");
   const request = (typed === "-" ? await text(process.stdin) : typed).trim();
   if (request || flags.job) return request;
