@@ -11,6 +11,8 @@ const testOf = (name, assertion) =>
   `import test from "node:test";\nimport assert from "node:assert";\nimport { f } from "./${name}.mjs";\ntest("${name}", () => assert(${assertion}));\n`;
 const SUM = "export const f = (a, b) => a + b; // the real fix\n";
 const HALF = "export const f = (a) => a / 2; // the real fix\n";
+/** Its name differs in each run, so no change could be seen to pass it. */
+const UNSTEADY = "test(`at ${Date.now().toString(2).replace(/./g, (bit) => 'ab'[bit])}`, () => {});\n";
 const PRICE = { input: 1, output: 1 };
 
 /** Two tasks, with a commit between them whose new test passes anyway. */
@@ -22,12 +24,16 @@ function history(policy = {}) {
   });
   const sum = commitFiles(
     cwd,
-    { "sum.mjs": SUM, "sum.test.mjs": testOf("sum", "f(2, 3) === 5") },
+    { "sum.mjs": SUM, "sum.test.mjs": testOf("sum", "f(2, 3) === 5") + UNSTEADY },
     "Add the <b>sum</b> up (#2)\n\nSigned-off-by: Maintainer <maintainer@example.com>",
   );
   commitFiles(
     cwd,
-    { "half.mjs": "export const f = (b) => b;\n", "half.test.mjs": testOf("half", "f(0) === 0") },
+    {
+      "half.mjs": "export const f = (b) => b;\n",
+      "half.test.mjs": testOf("half", "f(0) === 0"),
+      "sum.test.mjs": testOf("sum", "f(2, 3) === 5"),
+    },
     "Tidy",
   );
   const half = commitFiles(cwd, { "half.mjs": HALF, "half.test.mjs": testOf("half", "f(8) === 4") }, "Halve it");
@@ -160,7 +166,11 @@ test("an interrupt and the shared ceiling each stop it, and it goes on from ther
 
 test("wrong input, a wrong key and a history without tasks are named", async () => {
   const { cwd } = history();
-  const { run, requests } = await evaluator(cwd, () => failure(401, "Bad key."), { ERRAND_SANDBOX: "off" });
+  const { run, requests } = await evaluator(
+    cwd,
+    ({ body }) => (body.model === "mute" ? { stall: "headers" } : failure(401, "Bad key.")),
+    { ERRAND_SANDBOX: "off" },
+  );
   const shallow = join(tempDir(), "shallow");
   git(cwd, "clone", "-q", "--depth=1", `file://${cwd}`, shallow);
   const cases = [
@@ -171,10 +181,11 @@ test("wrong input, a wrong key and a history without tasks are named", async () 
     ["-m compatible/m -o missing/page.html", /--output must name a file/],
     ["--list", /No task was found\. This clone is shallow/, { cwd: shallow }],
     ["-m compatible/m", /compatible\/m could not finish: .*Bad key/],
+    ["-m compatible/mute --timeout 3s", /compatible\/mute could not finish: It never replied/],
   ];
   for (const [flags, message, options] of cases) {
     const { exitCode, stderr } = await run(flags, options);
     expect([exitCode, stderr], flags).toEqual([2, expect.stringMatching(message)]);
   }
-  expect(requests).toHaveLength(1);
+  expect(requests.filter(({ body }) => body.model === "m")).toHaveLength(1);
 });

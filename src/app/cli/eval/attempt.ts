@@ -31,7 +31,7 @@ export type Unfinished = { cause: "ceiling" } | { cause: "failure"; message: str
 
 /** An ordinary run on the commit's parent, judged by the commit's tests. It rejects on an abort. */
 export async function attempt(settings: AttemptSettings): Promise<NonNullable<Attempt["end"]> | Unfinished> {
-  const { project, change, text, judge, model, budget, signal, onEvent } = settings;
+  const { project, change, text, judge, model, budget, signal } = settings;
   const { limits } = project.policy;
   const isSqueezed = budget < (limits.cost ?? DEFAULT_COST_LIMIT);
   // Without a price the limit cannot be lowered, so the whole of it must be left.
@@ -41,12 +41,17 @@ export async function attempt(settings: AttemptSettings): Promise<NonNullable<At
   const past = await openPast(project, change.parent);
   try {
     const start = { commit: change.parent, base: change.parent, tree: await treeOf(past.repo, change.parent) };
+    let hasReplied = false;
+    const onEvent = (event: RunEvent): void => {
+      hasReplied ||= event.type === "reply";
+      settings.onEvent(event);
+    };
     const session = openSession({ ...past, policy, start, models: [model], onEvent });
     const result = await session.perform({ text }, { signal });
     await session.close();
     if (result.transcriptFile) copyFileSync(result.transcriptFile, settings.transcript);
     signal.throwIfAborted();
-    const unfinished = whyUnfinished(result, isSqueezed);
+    const unfinished = whyUnfinished(result, isSqueezed, hasReplied);
     if (unfinished) return unfinished;
 
     settings.onJudging();
@@ -62,10 +67,16 @@ export async function attempt(settings: AttemptSettings): Promise<NonNullable<At
   }
 }
 
-function whyUnfinished({ stop, reason = "", spend }: Result, isSqueezed: boolean): Unfinished | undefined {
+function whyUnfinished(
+  { stop, reason = "" }: Result,
+  isSqueezed: boolean,
+  hasReplied: boolean,
+): Unfinished | undefined {
   if (stop?.kind === "limit" && stop.limit === "cost" && isSqueezed) return { cause: "ceiling" };
   if (stop?.kind === "outage")
-    return { cause: "failure", message: stop.message, isLasting: stop.permanent || spend.output === 0 };
+    return { cause: "failure", message: stop.message, isLasting: stop.permanent || !hasReplied };
+  if (stop?.kind === "limit" && !hasReplied)
+    return { cause: "failure", message: `It never replied. ${reason}`, isLasting: true };
   if (!stop || stop.kind === "crashed") return { cause: "failure", message: reason, isLasting: false };
   return undefined;
 }

@@ -85,19 +85,20 @@ export class Judge {
     const checks = all.filter((check) => check.kind === kind);
     if (checks.length === 0) return { reason: "No check runs tests on it. See `errand checks`.", isBroken: true };
 
-    const after = await this.#run(await treeOf(repo, commit), checks, () => false);
+    const tree = await treeOf(repo, commit);
+    const after = await this.#run(tree, checks, () => false);
     this.#expected = after.runs.flatMap(expectationOf);
     if (after.problems.length > 0 || this.#expected.length === 0)
       return { reason: after.problems[0] ?? this.#whyNothingPasses(after.runs), isBroken: true };
 
     // A test that fails only once may be flaky.
     const before = await this.#tryOut(await treeOf(repo, parent));
-    const outcomes = this.#expected.flatMap(({ tests }, index): ({ status: string } | undefined)[] => {
-      const results = before.results[index];
-      return tests?.map((test) => outcomeOn(results, test)) ?? [results];
-    });
-    const failing = outcomes.filter(fails);
-    if (failing.length === 0) {
+    const outcomesBefore = (): ({ status: string } | undefined)[] =>
+      this.#expected.flatMap(({ check, tests }): ({ status: string } | undefined)[] => {
+        const results = before.results.get(check);
+        return tests?.map((test) => outcomeOn(results, test)) ?? [results];
+      });
+    if (!outcomesBefore().some(fails)) {
       const unloaded = after.runs
         .flatMap((run) => resultsOf(run).failing)
         .find(({ file = "" }) => paths.includes(file));
@@ -105,6 +106,13 @@ export class Judge {
         ? { reason: `Its own tests fail on it here, such as ${unloaded.name}.`, isBroken: true }
         : { reason: "None of its tests fails on its parent." };
     }
+
+    // A test that is flaky, or whose name changes from run to run, would fail a right answer.
+    const again = await this.#run(tree, [...before.results.keys()], () => false);
+    this.#expected = this.#expected.flatMap((first) => steadyPartOf(first, again.runs));
+    const outcomes = outcomesBefore();
+    const failing = outcomes.filter(fails);
+    if (failing.length === 0) return { reason: "The tests that show it are flaky." };
     const needsNewNames = failing.every((outcome) => outcome?.status === "not_loaded");
     return { tests: outcomes.length, failToPass: failing.length, needsNewNames };
   }
@@ -113,7 +121,7 @@ export class Judge {
   async assess(source: Repository, tree: string): Promise<string | undefined> {
     await copyObjects(source, [tree, `^${this.#change.parent}^{tree}`], this.#past.repo.gitDir);
     const { results, problems } = await this.#tryOut(tree);
-    const unmet = this.#expected.flatMap((expectation, index) => unmetOf(expectation, results[index]));
+    const unmet = this.#expected.flatMap((expectation) => unmetOf(expectation, results.get(expectation.check)));
     const [first] = unmet;
     if (first === undefined) return undefined;
     const others = unmet.length > 1 ? ` and ${formatCounted(unmet.length - 1, "other")}` : "";
@@ -121,7 +129,7 @@ export class Judge {
   }
 
   /** Runs a tree with the commit's tests, fixtures and test settings in place of its own. */
-  async #tryOut(tree: string): Promise<{ results: Results[]; problems: string[] }> {
+  async #tryOut(tree: string): Promise<{ results: Map<Check, Results>; problems: string[] }> {
     const { repo, workingDirectory } = this.#past;
     const commands = this.#runner.plan.jobs.flatMap(({ steps }) => steps);
     const { trees } = await composeTrees({ repo, base: this.#change.commit, tree, commands, workingDirectory });
@@ -133,7 +141,7 @@ export class Judge {
     };
     const checks = this.#expected.map(({ check }) => check);
     const { runs, problems } = await this.#run(trees.oldTests, checks, shouldRetry);
-    return { results: runs.map(resultsOf), problems };
+    return { results: new Map(runs.map((run) => [run.check, resultsOf(run)])), problems };
   }
 
   async #run(tree: string, checks: Check[], shouldRetry: (run: CheckRun) => boolean): Promise<TreeRun> {
@@ -155,6 +163,13 @@ function expectationOf(run: CheckRun): Expectation[] {
   const tests = [...results.tests.values()].filter(passes);
   if (results.isWhole && tests.length > 0) return [{ check: run.check, tests }];
   return passes(results) ? [{ check: run.check, tests: undefined }] : [];
+}
+
+/** What passed in these runs too. */
+function steadyPartOf({ check, tests }: Expectation, runs: CheckRun[]): Expectation[] {
+  const results = runs.filter((run) => run.check === check).map(resultsOf)[0];
+  const steady = tests?.filter((test) => passes(outcomeOn(results, test)));
+  return (steady ? steady.length > 0 : passes(results)) ? [{ check, tests: steady }] : [];
 }
 
 /** The names of what should have passed and did not. A test that is skipped or missing did not. */

@@ -81,7 +81,7 @@ export async function openPast(project: Project, commit: string): Promise<PastPr
   const root = join(folder, "checkout");
   await checkOutAlone(source, commit, root);
   const opened = await openRepository(root, join(folder, "state"));
-  const repo = { ...opened, concealed: [source.root, source.checkoutCommonDir, source.gitDir, userStateFolder()] };
+  const repo = { ...opened, concealed: [source.root, source.checkoutCommonDir, source.stateDir, userStateFolder()] };
   await dismissCommitted(repo, commit, redactor);
   // An explicit set-up runs when a tree's dependencies differ from those installed, which here are none.
   const installed = policy.setup !== "auto" && policy.setup?.length ? await repo.git(["mktree"]) : commit;
