@@ -29,7 +29,7 @@ function share(window: number | undefined, fraction: number): number {
  * The model's own notes on a history. It reads a plain log rather than the history itself, which may no longer fit
  * and whose reasoning must not be quoted.
  */
-export async function summarise(step: Step, asked: string[], log: string, window: number | undefined): Promise<string> {
+export async function summarize(step: Step, asked: string[], log: string, window: number | undefined): Promise<string> {
   const task = asked.join("\n\n");
   const room = Math.max(share(window, 0.1), share(window, 0.7) - task.length);
   const text = `# Task\n${task}\n\n# Log\n${clip(log, room, 0.25)}\n\nWrite your notes now.`;

@@ -2,7 +2,7 @@ import { ModelError } from "../models/error.ts";
 import type { Image, Model, Usage } from "../models/types.ts";
 import type { PlanItem, Toolbox } from "../tools/types.ts";
 import { refreshCache } from "./cache.ts";
-import { isFull, logOf, openingOf, summarise } from "./compaction.ts";
+import { isFull, logOf, openingOf, summarize } from "./compaction.ts";
 import { Context } from "./context.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Step } from "./request.ts";
@@ -154,7 +154,7 @@ export class Memory {
       const known = [this.#notes && `Your earlier notes: ${this.#notes}`, log].filter(Boolean).join("\n");
       // The request for notes must fit in the budget that the history has outgrown.
       const room = this.#isTooCostly ? Math.min(this.#window ?? Infinity, this.context.size.likely / 3) : this.#window;
-      this.#notes = (await summarise(step(), this.#asked, known, room)) || this.#notes;
+      this.#notes = (await summarize(step(), this.#asked, known, room)) || this.#notes;
     }
     await this.#restart("compaction", log);
   }

@@ -52,7 +52,7 @@ export async function bisect(tip: string, options: BisectOptions): Promise<Bisec
 
   let found = await searchLine(tip, { ...options, test }, marks, (range) => options.onProgress(counted(range)));
   while (isExact(found)) {
-    const [, merged] = await parentsOf(options.repo, found.bad);
+    const [, merged] = await parentCommits(options.repo, found.bad);
     if (!merged || (await test(merged)) !== "bad") break;
     // The merge commit is a valid result, so it is replaced only if the search inside its branch names one commit.
     const inner = await searchLine(merged, { ...options, test }, marks, () => {});
@@ -82,7 +82,7 @@ async function searchLine(
   const extendTo = async (length: number): Promise<void> => {
     const read = async (): Promise<void> => {
       line = (await repo.git(["rev-list", "--first-parent", `--max-count=${length}`, tip])).split("\n");
-      isWhole = (await parentsOf(repo, line.at(-1) ?? tip)).length === 0;
+      isWhole = (await parentCommits(repo, line.at(-1) ?? tip)).length === 0;
     };
     await read();
     if (isWhole || line.length === length) return;
@@ -125,7 +125,7 @@ async function searchLine(
 }
 
 /** Read from the object, because at the edge of a shallow clone git's other commands show no parents. */
-async function parentsOf(repo: Repository, commit: string): Promise<string[]> {
+async function parentCommits(repo: Repository, commit: string): Promise<string[]> {
   const [headers = ""] = (await repo.git(["cat-file", "commit", commit])).split("\n\n");
   return headers.match(/(?<=^parent )\w+$/gm) ?? [];
 }

@@ -80,7 +80,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
         branch,
         target,
         tip,
-        pullRequest: open && summarise(open),
+        pullRequest: open && summarize(open),
         template,
         style,
         settings: policy.pull_request,
@@ -174,6 +174,6 @@ function howToWrite(template: string | undefined, style: CommitStyle | undefined
     .join("\n");
 }
 
-function summarise({ number, html_url, title, body, draft = false }: Pull): Destination["pullRequest"] {
+function summarize({ number, html_url, title, body, draft = false }: Pull): Destination["pullRequest"] {
   return { number, url: html_url, title, body: body ?? "", draft, own: hasMarker(body) };
 }

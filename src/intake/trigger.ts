@@ -129,9 +129,9 @@ export function originOf({ number, approved, command }: ThreadRequest, label: st
 
 /** The rest of the first line that begins with the phrase. A quotation, code or a hidden comment does not count. */
 export function wordsAfter(phrase: string, body: string | null | undefined): string | undefined {
-  const spoken = (body ?? "").replace(/<!--[^]*?(?:-->|$)/g, "");
+  const uncommented = (body ?? "").replace(/<!--[^]*?(?:-->|$)/g, "");
   let fence: string | undefined;
-  for (const line of spoken.split(/\r\n?|\n/)) {
+  for (const line of uncommented.split(/\r\n?|\n/)) {
     const text = line.trim();
     if (fence !== undefined) {
       if (text.startsWith(fence)) fence = undefined;

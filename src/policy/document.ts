@@ -1,6 +1,17 @@
-import { LineCounter, isAlias, isMap, isNode, isScalar, isSeq, parseAllDocuments, visit } from "yaml";
-import type { Document, Node, YAMLError } from "yaml";
-import { SetupError, messageOf } from "../errors.ts";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseAllDocuments,
+  visit,
+  type YAMLError,
+} from "yaml";
+import { messageOf, SetupError } from "../errors.ts";
 import { quote } from "./suggest.ts";
 
 const MAX_POLICY_BYTES = 1_000_000;
@@ -56,8 +67,8 @@ export function readDocument(written: string, file: string): PolicyDocument {
   if (second) fail(second.range[0], 'a second YAML document starts here. Remove the "---".');
   if (!document) return { value: undefined, lineOf: () => 1 };
 
-  refuseMisreadings(document, fail);
-  refuseExplosions(document, text.length, fail);
+  refuseMisleadingYaml(document, fail);
+  refuseAliasBombs(document, text.length, fail);
   try {
     const value = withoutNulls(document.toJS({ maxAliasCount: -1 }));
     return { value, lineOf: (path) => lineCounter.linePos(offsetOf(document, path)).line };
@@ -75,7 +86,7 @@ function explain({ code, message }: YAMLError): string {
 }
 
 /** Valid YAML that does not mean what its writer did. */
-function refuseMisreadings(document: Document, fail: Fail): void {
+function refuseMisleadingYaml(document: Document, fail: Fail): void {
   visit(document, {
     Node(_, node) {
       if (node.tag && !node.tag.startsWith("tag:yaml.org")) {
@@ -101,7 +112,7 @@ function refuseMisreadings(document: Document, fail: Fail): void {
 }
 
 /** Measures the text as if each alias were written out, without writing any out. */
-function refuseExplosions(document: Document, length: number, fail: Fail): void {
+function refuseAliasBombs(document: Document, length: number, fail: Fail): void {
   const anchors = new Map<string, Node>();
   const aliases: { at: number; size: number }[] = [];
   let total = length;

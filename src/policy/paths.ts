@@ -38,7 +38,7 @@ function objectionsOf({ file, files }: Policy): (path: string) => Pick<Objection
   const listed = (["hide", "protect"] as const).flatMap((list) =>
     files[list].map((glob) => ({ list, glob, matches: compile(glob) })),
   );
-  const lifted = files.unprotect.map(compile);
+  const unprotected = files.unprotect.map(compile);
   const policyFiles = [file, DEFAULT_POLICY_FILE].map(canonical);
   return (path) => {
     const name = canonical(path);
@@ -51,7 +51,7 @@ function objectionsOf({ file, files }: Policy): (path: string) => Pick<Objection
       };
     }
     const what = policyFiles.includes(name) ? "the policy" : BUILT_IN.find(([, paths]) => paths.test(name))?.[0];
-    if (what === undefined || matchesAny(lifted, name)) return undefined;
+    if (what === undefined || matchesAny(unprotected, name)) return undefined;
     return {
       reason: `${path} is protected, because it is ${what}.`,
       mend: `files: { unprotect: ${flowList([...files.unprotect, path.includes("/") ? path : `/${path}`])} }`,

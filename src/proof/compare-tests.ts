@@ -1,4 +1,4 @@
-import { type Results, type Test, fails, hasNothingNew, isIn, outcomeOn, passes } from "./results.ts";
+import { fails, hasNothingNew, isIn, outcomeOn, passes, type Results, type Test } from "./results.ts";
 import { definitionOf, haveSimilarTitles, linesOnlyIn, reasonFor, stemOf, titleOf } from "./test-source.ts";
 import type { Evidence, Finding, Rule, TreeName } from "./types.ts";
 
@@ -51,7 +51,7 @@ function judgeCurrent(test: Test, comparison: Comparison): Finding | undefined {
   const earlier = before?.tests.get(test.id);
   if (fails(test)) {
     // Among tests of one name, only the failure itself says whether it is the one that failed before.
-    const isAnother = earlier && / #\d+$/.test(test.id) && !failsAlike(earlier, test);
+    const isAnother = earlier && / #\d+$/.test(test.id) && !hasSameFirstLine(earlier, test);
     if (!earlier || !fails(earlier) || isAnother) return finding("new_failure", test, test.message);
     if (claim.mustPass) return finding("still_failing", test, test.message);
     const isEdited = test.file !== undefined && changedPaths.has(test.file) && isRewritten(earlier, test, comparison);
@@ -77,10 +77,10 @@ function hasNoPlaceBefore(test: Test, { summary, newTests }: Comparison): boolea
 }
 
 function isRewritten(earlier: Test, test: Test, comparison: Comparison): boolean {
-  return !(isSameCode(earlier, test, comparison) ?? failsAlike(earlier, test));
+  return !(isSameCode(earlier, test, comparison) ?? hasSameFirstLine(earlier, test));
 }
 
-function failsAlike(earlier: Test, test: Test): boolean {
+function hasSameFirstLine(earlier: Test, test: Test): boolean {
   const firstLine = ({ message = "" }: Test): string => message.trim().split("\n", 1).join("") || test.status;
   return hasNothingNew(firstLine(test), firstLine(earlier));
 }

@@ -20,7 +20,7 @@ const PUSH_FIXES: [RegExp, string][] = [
 export function whyNotPushed(error: unknown): string {
   const said = messageOf(error);
   const fix = PUSH_FIXES.find(([sign]) => sign.test(said))?.[1];
-  return [`The change could not be pushed: ${sentence(said)}`, fix].filter(Boolean).join(" ");
+  return [`The change could not be pushed: ${withFullStop(said)}`, fix].filter(Boolean).join(" ");
 }
 
 export function whyNoPullRequest(error: unknown, verb: "opened" | "updated"): string {
@@ -29,10 +29,10 @@ export function whyNoPullRequest(error: unknown, verb: "opened" | "updated"): st
     return 'The pull request could not be opened. Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.';
   const forbidden = statusOf(error) === 403 && !/rate limit/i.test(said);
   const fix = forbidden ? " Add `pull-requests: write` to the workflow's `permissions`." : "";
-  return `The pull request could not be ${verb}: ${sentence(said)}${fix}`;
+  return `The pull request could not be ${verb}: ${withFullStop(said)}${fix}`;
 }
 
-function sentence(text: string): string {
+function withFullStop(text: string): string {
   return text.replace(/\.?\s*$/, ".");
 }
 

@@ -13,7 +13,7 @@ import type { Delivery } from "./types.ts";
 import { labelOf, NO_SANDBOX } from "./wording.ts";
 
 /** The model's words get this share of the length that they have beside a change. */
-const BREVITY = 0.2;
+const WORDS_SHARE = 0.2;
 /** A test of more lines than this is folded. */
 const OPEN_LINES = 40;
 
@@ -31,7 +31,7 @@ export function renderTriage(result: Result, triage: Triage, delivery: Delivery)
       !reproduction &&
         result.reason &&
         "errand was stopped before it could tell, so this says nothing about the report.",
-      account(result, BREVITY * room),
+      account(result, WORDS_SHARE * room),
       reproduction ? evidence(reproduction, room) : tried(attempts, room),
       duplicates.length > 0 &&
         `This may be the same as ${duplicates.map(({ number, isOpen }) => `#${number}${isOpen ? "" : " (closed)"}`).join(" or ")}.`,

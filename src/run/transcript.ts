@@ -1,7 +1,7 @@
 import { appendFileSync, createReadStream } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { SetupError, messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import { isRecord, parseJson } from "../json.ts";
 import { migrateFromV1 } from "./transcript-v1.ts";
 import type { RunEvent, Start, TranscriptEntry, TranscriptHeader } from "./types.ts";
@@ -14,11 +14,11 @@ export function transcriptPath(stateDir: string): string {
 
 /** Each event is on disk before the next begins, so the transcript doubles as the run's checkpoint. */
 export function transcriptWriter(file: string, startedAt: number): (event: RunEvent) => void {
-  let torn = false;
+  let hasPartialLine = false;
   return (event) => {
     if (event.type === "text") return;
     const line = JSON.stringify({ ...event, at: Date.now() - startedAt });
-    torn = !tryAppend(file, `${torn ? "\n" : ""}${line}\n`);
+    hasPartialLine = !tryAppend(file, `${hasPartialLine ? "\n" : ""}${line}\n`);
   };
 }
 

@@ -22,7 +22,7 @@ const MISSING_NAME = new RegExp(
 /** One report from all that ran under a command. `root` is the checkout's path, which differs between workspaces. */
 export function mergeSessions(sessions: Session[], root: string): TestReport | undefined {
   if (sessions.length === 0) return undefined;
-  const all = sessions.flatMap((session) => withNamesakesSorted(session.tests));
+  const all = sessions.flatMap((session) => withSameNamesSorted(session.tests));
   const local = (text: string): string => text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "");
   const ids = new Set<string>();
   const repeats = new Map<string, number>();
@@ -56,7 +56,7 @@ export function mergeSessions(sessions: Session[], root: string): TestReport | u
 }
 
 /** Tests of one name are told apart only by a number, which must not depend on the order in which they ran. */
-function withNamesakesSorted(tests: RawTest[]): RawTest[] {
+function withSameNamesSorted(tests: RawTest[]): RawTest[] {
   const groups = new Map<string, RawTest[]>();
   for (const test of tests) {
     const key = withoutTemporaries(`${test.scope ?? test.file}::${test.name.slice(0, MAX_NAME)}`);

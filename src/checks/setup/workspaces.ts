@@ -45,11 +45,11 @@ export function workspacesAfterSetup(
       return (await installDependencies(settings, shell, job, changed, limit)).problem;
     };
     /** `npm ci` and its like remove what is there before they fail, so they are tried elsewhere first. */
-    const rehearse = async (): Promise<string | undefined> => {
+    const tryInScratch = async (): Promise<string | undefined> => {
       const scratch = await workspaces.open({ ...options, purpose: "scratch", layers });
       return install(scratch).finally(() => scratch.close());
     };
-    const problem = changed.length > 0 && ((result && (await rehearse())) || (await install(workspace)));
+    const problem = changed.length > 0 && ((result && (await tryInScratch())) || (await install(workspace)));
     if (problem && options.purpose === "work" && !signal.aborted) onNotice(problem);
 
     const variables = variablesOf(workspace, environment);

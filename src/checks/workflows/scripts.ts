@@ -66,8 +66,8 @@ async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): P
     if (isInDoubt && depth < MAX_DEPTH && !lookup.seen.has(line) && lookup.seen.size < 50) {
       lookup.seen.add(line);
       const inner = await purposeOfLines(linesIn(parse(await bodyOf(line, lookup))), lookup, depth + 1);
-      const isTelling = (isCheck(inner) && inner !== "other") || inner === "outward" || inner === "install";
-      if (purpose ? inner === "lint" : isTelling) purpose = inner;
+      const isConclusive = (isCheck(inner) && inner !== "other") || inner === "outward" || inner === "install";
+      if (purpose ? inner === "lint" : isConclusive) purpose = inner;
     }
     purposes.push(purpose ?? (line === "make" ? "build" : "other"));
   }

@@ -91,7 +91,7 @@ const TEST_ATTRIBUTE =
 const SHARED_GATE = /\bany\s*\([^()]*\)/g;
 const HELPER_FEATURE = /=\s*"[^"]*(test|mock)/;
 /** Switching a whole file off, or redefining what an assertion means. */
-const TEST_RIGGING =
+const DISABLES_TESTS =
   /^(#!\[\s*(cfg\s*\(|no_main|test_runner)|macro_rules! (assert(_eq|_ne)?|panic)$|(proptest|quickcheck) ?!)/;
 
 function outline(source: string): Outline {
@@ -111,7 +111,7 @@ function outline(source: string): Outline {
       const name = /^(?:\w+ )*?((?:fn|mod) \w+)/.exec(head)?.[1] ?? head;
       const gates = String(source.slice(start, headAt).match(/#\[\s*(cfg|path)[^\]]*\]/g)) + code[bodyAt];
       const required = HELPER_FEATURE.test(gates) ? attributes : attributes.replace(SHARED_GATE, "");
-      const isTest = TEST_ATTRIBUTE.test(required) || TEST_RIGGING.test(name);
+      const isTest = TEST_ATTRIBUTE.test(required) || DISABLES_TESTS.test(name);
       const opens = code[bodyAt] === "{" && /^(mod|(unsafe )?impl|trait)\b/.test(head);
       // An inline module that is no test is looked into, unless a gate could hide the tests inside it.
       if (opens && !isTest && !/\bnot\s*\(\s*test\b|any\s*\(\s*\)|cfg\s*\(\s*false/.test(attributes))
@@ -127,8 +127,8 @@ function outline(source: string): Outline {
   };
   visit(0, code.length, "");
   // Of two items with one name, tests see one and the product may see the other.
-  const namesakes = groupByKey(result.items);
-  for (const item of shared) item.isTest = namesakes.get(keyOf(item))?.length !== 1;
+  const byKey = groupByKey(result.items);
+  for (const item of shared) item.isTest = byKey.get(keyOf(item))?.length !== 1;
   return result;
 }
 

@@ -34,7 +34,7 @@ interface Context {
   moved: string[];
   runsDoctests: boolean;
   /** A removed Rust file had tests, so it comes back with every other removed one, which it may need. */
-  revivesRust: boolean;
+  restoresRustFiles: boolean;
   /** Whether the file is there once the base's tests are back. */
   survives(path: string): boolean;
   /** Whether the file is there once the change's tests are on the base. */
@@ -68,7 +68,7 @@ export async function splitEdits(
   const before = new Set(base.paths);
   const removed = new Set(edits.filter(({ after }) => after.mode === ABSENT).map(({ path }) => path));
   const added = new Set(edits.filter(isNew).map(({ path }) => path));
-  const revivesRust = edits.some(
+  const restoresRustFiles = edits.some(
     ({ path, oldText }) => removed.has(path) && path.endsWith(".rs") && hasRustTests(oldText),
   );
   const context: Context = {
@@ -81,8 +81,8 @@ export async function splitEdits(
     moved: [...added, ...removed].filter((path) => roleOf(path) === "source"),
     runsDoctests:
       edits.some(({ oldText }) => oldText?.includes(">>>")) && (await mentionsDoctests(base, scripts, directory)),
-    revivesRust,
-    survives: (path) => before.has(path) && (revivesRust || !removed.has(path) || roleOf(path) !== "source"),
+    restoresRustFiles,
+    survives: (path) => before.has(path) && (restoresRustFiles || !removed.has(path) || roleOf(path) !== "source"),
     arrives: (path) => added.has(path) && roleOf(path) !== "source",
   };
   return edits.map((edit) => ({ edit, ...split(edit, context) }));
@@ -141,7 +141,7 @@ function splitRust({ path, oldText, newText }: Edit, context: Context): Parts {
     // Without the file that declares them, its modules' tests are gone too.
     if (hasRustTests(oldText) || /^(pub.*? )?mod \w+;/m.test(oldText ?? ""))
       return { oldTests: "base", role: "inline" };
-    return context.revivesRust ? { oldTests: "base" } : {};
+    return context.restoresRustFiles ? { oldTests: "base" } : {};
   }
   const { dir, name } = posix.parse(path);
   const moduleFiles = (module: string): string[] =>

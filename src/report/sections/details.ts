@@ -55,7 +55,7 @@ export function briefDetails(result: Result, delivery: Delivery, room: Room, foo
 }
 
 /** The files that changed, and the protected ones that were left out. */
-export function files(change: Change | undefined, room: Room, when = ""): string {
+function files(change: Change | undefined, room: Room, when = ""): string {
   if (!change) return "";
   const count = change.files.length;
   const [changed, lines] = [`${formatCounted(count, "file")} changed${when}`, describeLines(change.files)];

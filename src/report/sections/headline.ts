@@ -19,7 +19,7 @@ export function headline(result: Result, delivery: Delivery, room: Room, { locat
     result.outcome === "question" &&
       `To go on, comment ${code(delivery.phrase ?? "/errand")} with the answer. If someone without write access answers, quote their reply in that comment.`,
     ...firstFew(problems, 8 * room, (problem) => `⚠️ ${sentence(problem)}`),
-    located && whereabouts(result, delivery),
+    located && describeLocation(result, delivery),
     !result.sandboxed && `⚠️ ${NO_SANDBOX}`,
   );
 }
@@ -31,7 +31,7 @@ function destination({ pullRequest, compareUrl, artifact }: Delivery): string | 
   return artifact?.url && link("Download the patch", artifact.url);
 }
 
-function whereabouts({ change, conclusion }: Result, delivery: Delivery): string {
+function describeLocation({ change, conclusion }: Result, delivery: Delivery): string {
   if (!change?.files.length) return "";
   const { mode, branch, commit, artifact, patch, pullRequest, runUrl } = delivery;
   if (artifact) {

@@ -19,7 +19,7 @@ const COPIED_FILES = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n";
 export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
   const original = join(home, "original");
   const env = {
-    ...jobSurroundings(),
+    ...jobEnvironment(),
     ...commandEnvironment(settings.env, [repo.root, resolve(repo.root, settings.workingDirectory)]),
   };
   const closing = new AbortController();
@@ -83,7 +83,7 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
 }
 
 /** Without a sandbox, commands use the job's own folders and proxy. */
-function jobSurroundings(): Record<string, string> {
+function jobEnvironment(): Record<string, string> {
   const wanted = /^(HOME|TMPDIR|XDG_(CACHE|CONFIG|DATA)_HOME|(https?|no)_proxy)$/i;
   const entries = Object.entries(process.env).filter(([name]) => wanted.test(name));
   return Object.fromEntries(entries.map(([name, value = ""]) => [name, withoutLogins(value)]));

@@ -1,6 +1,6 @@
-import type { Row } from "./rows.ts";
-import { RUNNERS, type Runner } from "./runners.ts";
 import { PASSED } from "./patterns.ts";
+import type { Row } from "./rows.ts";
+import { type Runner, RUNNERS } from "./runners.ts";
 
 const MAX_BODY = 400;
 /** Longer lines are data, and would make the patterns slow. */
@@ -50,16 +50,16 @@ export function findFailures(rows: Row[]): FailureReport {
 
   for (const { runner, ...failure } of found.toReversed()) {
     if (runner.isGroup?.(failure.name, failure.body, headings)) continue;
-    const namesakes = byName.get(failure.name) ?? [];
+    const sameName = byName.get(failure.name) ?? [];
     // Many runners name a failure twice: as it happens, and again with its message.
-    const earlier = namesakes.slice(0, 20).find((other) => runner.lists || isRepeat(other, failure));
+    const earlier = sameName.slice(0, 20).find((other) => runner.lists || isRepeat(other, failure));
     if (earlier && !hasText(earlier.body)) earlier.body = failure.body;
     if (earlier) continue;
-    namesakes.push(failure);
-    byName.set(failure.name, namesakes);
+    sameName.push(failure);
+    byName.set(failure.name, sameName);
     failures.push(failure);
     // Tests in different suites may share a name, and one more of them failing is news.
-    if (namesakes.length > 1) failure.name += ` (${namesakes.length})`;
+    if (sameName.length > 1) failure.name += ` (${sameName.length})`;
   }
   return { failures, covered };
 }

@@ -1,8 +1,8 @@
 import { clipLine, formatCount } from "../../text.ts";
 import type { Failure, FailureReport } from "./failures.ts";
 import { foldNoise, foldSimilar } from "./fold.ts";
-import { sizeOf, type Row } from "./rows.ts";
-import { LIBRARY, PASSED, LOCATION, TEST_NOISE, TOTALS, ERROR_LINE } from "./patterns.ts";
+import { ERROR_LINE, LIBRARY, LOCATION, PASSED, TEST_NOISE, TOTALS } from "./patterns.ts";
+import { type Row, sizeOf } from "./rows.ts";
 
 const DETAILED = 20;
 /** Of the limit in characters: 1,350 tokens by default, which leaves room for the notes around it. */
@@ -77,9 +77,9 @@ function withSuitesSaidOnce(failures: Failure[]): Failure[] {
 function describeAll(failures: Failure[]): Candidate[] {
   const causes = new Set<string>();
   return failures.map(describe).flatMap((candidates) => {
-    const essence = candidates.filter(({ rank }) => rank <= RANK.place);
-    const cause = JSON.stringify(essence.slice(1));
-    if (causes.has(cause)) return essence;
+    const essential = candidates.filter(({ rank }) => rank <= RANK.place);
+    const cause = JSON.stringify(essential.slice(1));
+    if (causes.has(cause)) return essential;
     causes.add(cause);
     return candidates;
   });

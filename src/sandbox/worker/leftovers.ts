@@ -115,10 +115,10 @@ async function findEditedCopies(
       if (lengthOf(shared) * (await uncommittedShare(context, shared)) >= needed) copies.add(path);
     }
 
-    const namesakes = byName.get(basename(source)) ?? [];
-    if (namesakes.length === 0 || statOf(root, source) || (await isCommitted(content))) continue;
+    const sameName = byName.get(basename(source)) ?? [];
+    if (sameName.length === 0 || statOf(root, source) || (await isCommitted(content))) continue;
     const words = [...wordsOf(content)];
-    for (const { path } of namesakes.filter((file) => !statOf(layout.original, file.path))) {
+    for (const { path } of sameName.filter((file) => !statOf(layout.original, file.path))) {
       const present = wordsOf(contentOf(root, path, MAX_TEXT_BYTES));
       const shared = words.filter((word) => present.has(word));
       const isSimilar = lengthOf(shared) >= Math.max(MIN_LETTERS, lengthOf(words) / 2);

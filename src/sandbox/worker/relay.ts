@@ -20,7 +20,7 @@ const NO_RETRIES = {
 export async function startRelays(
   { folder, network }: NonNullable<WorkerSetup["gateway"]>,
   env: Record<string, string>,
-  heard: (host: string) => void,
+  onLookup: (host: string) => void,
 ): Promise<Record<string, string>> {
   const relay = async (name: string, host: string, port: number): Promise<number> => {
     const server = createServer({ allowHalfOpen: true }, (socket) =>
@@ -35,7 +35,7 @@ export async function startRelays(
     // The machine may have no IPv6.
     await relay(String(port), "::1", port).catch(() => {});
   }
-  const isListening = await startResolver(heard).then(
+  const isListening = await startResolver(onLookup).then(
     () => true,
     () => false,
   );
@@ -64,10 +64,10 @@ const NO_SUCH_NAME = 0x8183;
 const NOT_ON_THE_INTERNET = /\.(arpa|invalid|test|example|local|localhost|localdomain)$/;
 
 /**
- * A name server that knows no name, and tells `heard` what was asked. That is how errand learns which hosts a program
+ * A name server that knows no name, and tells `onLookup` what was asked. That is how errand learns which hosts a program
  * wanted when it used no proxy. Rejects where port 53 cannot be had.
  */
-async function startResolver(heard: (host: string) => void): Promise<void> {
+async function startResolver(onLookup: (host: string) => void): Promise<void> {
   const socket = createSocket("udp4", (query, { port, address }) => {
     const labels = [];
     let at = HEADER;
@@ -78,7 +78,7 @@ async function startResolver(heard: (host: string) => void): Promise<void> {
     const end = at + 5;
     if (end > query.length) return;
     const host = labels.join(".").toLowerCase();
-    if (labels.length > 1 && host !== hostname() && !NOT_ON_THE_INTERNET.test(host)) heard(host);
+    if (labels.length > 1 && host !== hostname() && !NOT_ON_THE_INTERNET.test(host)) onLookup(host);
     const reply = query.subarray(0, end).fill(0, 6, HEADER);
     reply.writeUInt16BE(NO_SUCH_NAME, 2);
     socket.send(reply, port, address, () => {});

@@ -1,9 +1,9 @@
 import type { Layout, Request, WorkerSetup } from "../protocol.ts";
+import { createAdviser } from "./advice.ts";
 import { runCommand, runServer } from "./command.ts";
 import { EditLog } from "./edits.ts";
 import { readEntry, writeEntry } from "./files.ts";
 import { createGit } from "./git.ts";
-import { createAdviser } from "./advice.ts";
 import { Jobs } from "./jobs.ts";
 import { prepare } from "./prepare.ts";
 import { startRelays } from "./relay.ts";
@@ -20,10 +20,10 @@ export interface Worker {
 /** `stream` carries a server's output to the host. */
 export async function startWorker(given: WorkerSetup, stream: (call: number, data: Buffer) => void): Promise<Worker> {
   const lookedUp = new Set<string>();
-  const heard = (host: string): unknown => lookedUp.size < MAX_HOSTS && lookedUp.add(host);
+  const onLookup = (host: string): unknown => lookedUp.size < MAX_HOSTS && lookedUp.add(host);
   const setup = {
     ...given,
-    env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway, given.env, heard))) },
+    env: { ...given.env, ...(given.gateway && (await startRelays(given.gateway, given.env, onLookup))) },
   };
   const jobs = new Jobs(setup);
   const shells = new Shells(setup);

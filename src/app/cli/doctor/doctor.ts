@@ -45,7 +45,7 @@ export async function doctor(options: DoctorOptions): Promise<number> {
   const ok = diagnoses.every(({ status }) => status !== "problem");
   // Scripts read the fix as `mend`.
   const listed = diagnoses.map(({ fix, ...rest }) => ({ ...rest, mend: fix }));
-  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses: listed })}\n` : `\n${summarise(diagnoses)}\n`);
+  process.stdout.write(options.json ? `${inertJson({ ok, diagnoses: listed })}\n` : `\n${summarize(diagnoses)}\n`);
   return ok ? 0 : 1;
 }
 
@@ -126,7 +126,7 @@ function describe({ subject, status, message, fix, output }: Diagnosis): string 
   return lines.join("\n");
 }
 
-function summarise(diagnoses: Diagnosis[]): string {
+function summarize(diagnoses: Diagnosis[]): string {
   const paint = painter(process.stdout);
   const subjects = (status: string): string =>
     [...new Set(diagnoses.filter((each) => each.status === status).map(({ subject }) => subject))].join(", ");

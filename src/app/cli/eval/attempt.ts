@@ -33,10 +33,10 @@ export type Unfinished = { cause: "ceiling" } | { cause: "failure"; message: str
 export async function attempt(settings: AttemptSettings): Promise<NonNullable<Attempt["end"]> | Unfinished> {
   const { project, change, text, judge, model, budget, signal } = settings;
   const { limits } = project.policy;
-  const isSqueezed = budget < (limits.cost ?? DEFAULT_COST_LIMIT);
+  const isBudgetLower = budget < (limits.cost ?? DEFAULT_COST_LIMIT);
   // Without a price the limit cannot be lowered, so the whole of it must be left.
-  if (budget <= 0 || (isSqueezed && !hasPrice(model))) return { cause: "ceiling" };
-  const policy = { ...project.policy, limits: { ...limits, cost: isSqueezed ? budget : limits.cost } };
+  if (budget <= 0 || (isBudgetLower && !hasPrice(model))) return { cause: "ceiling" };
+  const policy = { ...project.policy, limits: { ...limits, cost: isBudgetLower ? budget : limits.cost } };
 
   const past = await openPast(project, change.parent);
   try {
@@ -51,7 +51,7 @@ export async function attempt(settings: AttemptSettings): Promise<NonNullable<At
     await session.close();
     if (result.transcriptFile) copyFileSync(result.transcriptFile, settings.transcript);
     signal.throwIfAborted();
-    const unfinished = whyUnfinished(result, isSqueezed, hasReplied);
+    const unfinished = whyUnfinished(result, isBudgetLower, hasReplied);
     if (unfinished) return unfinished;
 
     settings.onJudging();
@@ -69,10 +69,10 @@ export async function attempt(settings: AttemptSettings): Promise<NonNullable<At
 
 function whyUnfinished(
   { stop, reason = "" }: Result,
-  isSqueezed: boolean,
+  isBudgetLower: boolean,
   hasReplied: boolean,
 ): Unfinished | undefined {
-  if (stop?.kind === "limit" && stop.limit === "cost" && isSqueezed) return { cause: "ceiling" };
+  if (stop?.kind === "limit" && stop.limit === "cost" && isBudgetLower) return { cause: "ceiling" };
   if (stop?.kind === "outage")
     return { cause: "failure", message: stop.message, isLasting: stop.permanent || !hasReplied };
   if (stop?.kind === "limit" && !hasReplied)

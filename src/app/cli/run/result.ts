@@ -58,11 +58,11 @@ export function renderWarnings(result: Result, paint: Paint): string[] {
 
 function warningsOf({ change, refusals, notices, sandboxed }: Result): string[] {
   const leftOut = change?.leftOut ?? [];
-  const fate = sandboxed ? "Left out, because they are protected" : "Protected, but changed in place";
+  const heading = sandboxed ? "Left out, because they are protected" : "Protected, but changed in place";
   const refused = refusals.slice(0, MAX_NAMES).map(({ subject, mend }) => {
     return `Refused: ${oneLine(subject, 100)}${mend ? `\n  To allow it: ${oneLine(mend, 500)}` : ""}`;
   });
-  return [...(leftOut.length > 0 ? [withNames(fate, leftOut)] : []), ...refused, ...notices];
+  return [...(leftOut.length > 0 ? [withNames(heading, leftOut)] : []), ...refused, ...notices];
 }
 
 function renderNote(tone: Tone, text: string, paint: Paint): string {

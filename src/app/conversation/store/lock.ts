@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 type Attempt = { release(): void } | { holder: number };
@@ -11,7 +11,7 @@ export function tryLock(path: string): Attempt {
   const own = nameOf(process.pid) ?? String(process.pid);
   const draft = `${path}.${own}`;
   for (;;) {
-    const holder = livingHolder(path);
+    const holder = runningHolder(path);
     if (holder !== undefined) return { holder };
     mkdirSync(draft, { recursive: true, mode: 0o700 });
     writeFileSync(join(draft, own), "", { mode: 0o600 });
@@ -27,7 +27,7 @@ export function tryLock(path: string): Attempt {
 }
 
 /** Also removes the files of holders that have died. */
-function livingHolder(path: string): number | undefined {
+function runningHolder(path: string): number | undefined {
   let names: string[] = [];
   succeeds(() => (names = readdirSync(path)));
   for (const name of names) {
