@@ -27,8 +27,7 @@ interface Flags extends RunFlags {
 }
 
 const MAX_TASKS = 500;
-const UNSANDBOXED =
-  "There was no sandbox, so nothing was installed, and a model that looked for it could read the finished change.";
+const UNSANDBOXED = "There was no sandbox, so a model that looked for it could read the finished change.";
 
 /** Progress goes to standard error and the result to standard output. */
 export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv): Promise<number> {

@@ -178,7 +178,8 @@ export class Evaluator {
     const budget = ceiling - this.#spent;
     saved.attempts.push(record);
     const show = (doing: string): void => {
-      const spent = `${formatCost(this.#spent)} of ${formatCost(ceiling)}`;
+      const spent =
+        record.cost === undefined ? describeCost(undefined) : `${formatCost(this.#spent)} of ${formatCost(ceiling)}`;
       progress.show(`Task ${this.#tasks.length} of ${wanted}`, model.id, doing, spent);
     };
     const onEvent = (event: RunEvent): void => {
