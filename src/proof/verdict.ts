@@ -96,7 +96,11 @@ export function decide(evidence: Evidence): Verdict {
     checks: ran.map((runs) => summarize(runs.change)),
     leftToCi: [
       ...left.map((runs) => ({ name: runs.change.check.name, reason: CANNOT_RUN[runs.change.status] ?? "" })),
-      ...skipped.map(({ name, reason }) => ({ name, reason })),
+      // Without its job, a step that shares its name with one that ran would seem both to have run and not.
+      ...skipped.map(({ job, name, reason }) => ({
+        name: ran.some((runs) => runs.change.check.name === name) ? `${job}: ${name}` : name,
+        reason,
+      })),
     ],
     closesIssue: verdict === "verified" && (isShown || !change.touchesCode),
   };

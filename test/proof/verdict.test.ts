@@ -26,6 +26,12 @@ function evidence(runs, { claim, tests = [edit("a.test.js")], settings = [], ...
 const rulesOf = (...args) => decide(evidence(...args)).findings.map(({ rule }) => rule);
 const WHY = { changedTests: [{ name: "*.test.js", why: "Asked for." }] };
 
+test("a step that is left to CI is told apart from its namesake that ran", () => {
+  const skipped = ["test", "bench"].map((name) => ({ job: "speed", name, reason: "It measures speed." }));
+  const { leftToCi } = decide(evidence({ change: plain("passed") }, { skipped }));
+  expect(leftToCi.map(({ name }) => name)).toEqual(["speed: test", "bench"]);
+});
+
 describe("whatever the runs show", () => {
   const status = fc.constantFrom("passed", "passed", "passed", "failed", "skipped", undefined);
   const world = fc.record({

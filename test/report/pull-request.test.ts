@@ -40,6 +40,11 @@ test("the description leads with the change, fills in the template, and ticks no
   expect(body).toMatch(/\| `npm test` \| ✅ passed/);
 });
 
+test("the description names the checks that did not run, in view", () => {
+  const proof = { ...outcome().proof, leftToCi: [{ name: "pre-commit", reason: "It needs the network." }] };
+  expect(inView(renderPullRequest(outcome({ proof }), delivery()).body)).toContain("Left to CI: `pre-commit`");
+});
+
 test("a follow-up keeps what people wrote or ticked in view, and the link to the issue", () => {
   const first = renderPullRequest(outcome({ summary: FILLED }), delivery(), { closes: 41, template: TEMPLATE }).body;
   const note = "Deploy after Friday:\n```\nmake\n\nmake deploy\n```";

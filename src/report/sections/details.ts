@@ -40,6 +40,8 @@ export function briefDetails(result: Result, delivery: Delivery, room: Room, foo
     const names = firstFew(findings, 3, ({ name }) => code(name, 120)).join(", ");
     return `${TONE_ICONS[tone]} ${sentence(text.split("\n")[0] ?? "")}${names && `: ${names}`}`;
   });
+  const notRun = firstFew(result.proof?.leftToCi ?? [], 3, ({ name }) => code(name, 120));
+  if (notRun.length > 0) lines.push(`${TONE_ICONS.plain} Left to CI: ${notRun.join(", ")}`);
   const leftOut = result.change?.leftOut.length ? ["🔒 Edits to protected files were left out."] : [];
   const notices = result.notices.length > 0 && formatCounted(new Set(result.notices).size, "notice");
   const contents = ["Checks", "files", notices, "cost"]
