@@ -96,6 +96,12 @@ describe("steps", () => {
     ]);
   });
 
+  test("where every cell asks for a development version, the nearest is still taken", async () => {
+    const python = { uses: "actions/setup-python@v5", with: { "python-version": "${{ matrix.v }}-dev" } };
+    const strategy = { matrix: { v: ["3.8", "3.12", "3.13"] } };
+    expect(runs(await planOf([python, "nox -s test-${{ matrix.v }}"], { strategy }))).toEqual(["nox -s test-3.12"]);
+  });
+
   test("a script is cut between installing, checking and uploading, and each part keeps its folder", async () => {
     const found = await planOf([
       "sudo apt-get install -y x\ncd web\nnpm ci && npm test\nnpx codecov",

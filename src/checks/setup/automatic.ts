@@ -33,9 +33,6 @@ export interface SetupResult {
   failures: string[];
 }
 
-/** It finds an environment again only under the same `PIP_` variables, so those must stay as they were in set-up. */
-const PIPX_RUN = /\bpipx run\b/;
-
 export interface SetupSettings extends Limit {
   repo: Repository;
   workspaces: Workspaces;
@@ -73,11 +70,10 @@ export async function setUp(settings: SetupSettings): Promise<SetupResult> {
   // Where the policy lets commands reach the registries, package managers may use them.
   const { allow } = settings;
   const isOnline = result.hosts.length > 0 ? result.hosts.some((host) => isListed(allow, host)) : allow.length > 0;
-  const usesPipxRun = done.some(([, { text }]) => PIPX_RUN.test(text));
   for (const [job, recipe, { base, ...layer }] of done) {
     result.jobs[job.id] = {
       ...layer,
-      env: { ...(base && !isOnline && offlineVariables(recipe, base, usesPipxRun)), ...layer.env },
+      env: { ...(base && !isOnline && offlineVariables(recipe, base)), ...layer.env },
       installed: recipe.isPreinstalled ? settings.installed : commit,
       installs: job.steps.flatMap((step) => reinstallsOf(step, layer.failed)),
     };
@@ -141,21 +137,17 @@ function setupVariables({ text, steps }: Recipe, { env, temp }: Workspace): Reco
     ...(/\buvx?\b/.test(all) && { UV_LINK_MODE: "copy", UV_TOOL_BIN_DIR: join(temp, TOOLS) }),
     ...(/\bpip3?\b/i.test(all) && { PIP_BREAK_SYSTEM_PACKAGES: "1", PIP_ROOT_USER_ACTION: "ignore" }),
     ...(/\bpipx\b/.test(all) && { PIPX_HOME: join(temp, "pipx"), PIPX_BIN_DIR: join(temp, TOOLS) }),
-    ...(PIPX_RUN.test(text) && { PIP_FIND_LINKS: `${env.HOME}/${WHEELS}` }),
     ...(/\bgo install\b/.test(all) && !/GOPATH|go\/bin/.test(all) && { GOBIN: join(temp, TOOLS) }),
   };
 }
 
 /** These have package managers use what set-up downloaded, where they would ask the registry and fail. */
-function offlineVariables({ text }: Recipe, env: Workspace["env"], usesPipxRun: boolean): Record<string, string> {
+function offlineVariables({ text }: Recipe, env: Workspace["env"]): Record<string, string> {
   const modules = env.GOMODCACHE ?? `${env.GOPATH?.split(":")[0] ?? `${env.HOME}/go`}/pkg/mod`;
   return {
     ...(/\b(p?npm|p?npx)\b/.test(text) && { npm_config_offline: "true", pnpm_config_offline: "true" }),
     ...(/\b(uvx?|tox|nox|hatch)\b/.test(text) && { UV_OFFLINE: "1" }),
-    ...(/\b(pip[3x]?|tox|nox|hatch)\b/.test(text) && {
-      ...(!usesPipxRun && { PIP_NO_INDEX: "1" }),
-      PIP_FIND_LINKS: `${env.HOME}/${WHEELS}`,
-    }),
+    ...(/\b(pip[3x]?|tox|nox|hatch)\b/.test(text) && { PIP_NO_INDEX: "1", PIP_FIND_LINKS: `${env.HOME}/${WHEELS}` }),
     ...(/\bcargo\b/.test(text) && { CARGO_NET_OFFLINE: "true" }),
     ...(/\bgo \w/.test(text) && { GOPROXY: `file://${modules}/cache/download`, GONOSUMDB: "*" }),
     ...(/\bmvnw?\b/.test(text) && { MAVEN_ARGS: "--offline" }),

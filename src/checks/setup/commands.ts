@@ -70,6 +70,14 @@ export function packageDownloads(text: string, isLocal: (name: string) => boolea
   });
 }
 
+const PIPX_RUN =
+  /\bpipx run(?: +(?:--python[= ]\S+|(?!--spec)--?[\w-]+))* +(?:--spec[= ]+)?(["']?)(\w[\w.,=<>~![\]@-]*)\1(?!\S)/g;
+
+/** The requirements that `pipx run` would install. */
+export function pipxPackages(text: string): string[] {
+  return [...text.matchAll(PIPX_RUN)].map(([, , requirement = ""]) => requirement.replace("@", "=="));
+}
+
 /** These make their own environments as they run, in ways that only running them brings about. */
 export const SELF_INSTALLING =
   /(?<![\w./-])(tox|nox|hatch|pre-commit|prek|uvx|uv tool run|uv build|pipx run|go tool|mvn|gradle|deno)(?![\w./:-])|\/(mvnw|gradlew)\b|\bgo run \S+@/;

@@ -7,7 +7,16 @@ import { shellQuote } from "../../text.ts";
 import { parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
 import { scriptsBehind } from "../scripts.ts";
 import type { Check, CheckJob, SetupStep } from "../types.ts";
-import { calls, INSTALLS, installsIn, packageDownloads, SELF_INSTALLING, uvEnvironments, without } from "./commands.ts";
+import {
+  calls,
+  INSTALLS,
+  installsIn,
+  packageDownloads,
+  pipxPackages,
+  SELF_INSTALLING,
+  uvEnvironments,
+  without,
+} from "./commands.ts";
 import { NODE_DEPENDENCIES } from "./dependencies.ts";
 import {
   canProvide,
@@ -165,6 +174,8 @@ async function downloadsOf(
     ...installsIn(check.run),
     ...(present.includes("venv") ? [] : uvEnvironments(text).filter((command) => !/[$`{]/.test(command))),
     ...packageDownloads(text, isLocal),
+    // pipx keys its cache on the proxy variables, so without the network it installs anew.
+    ...pipxPackages(text).map((name) => `python3 -m pip wheel -q -w "$HOME/${WHEELS}" ${shellQuote(name)}`),
     ...(has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
     ...(has("go.mod") ? goTestBuilds(text) : []),
     ...(has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),

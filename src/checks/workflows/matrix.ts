@@ -87,7 +87,7 @@ export function distance(asked: Record<string, string>, versions: Record<string,
   let sum = 0;
   for (const [name, version] of Object.entries(asked)) {
     if (/pypy|graal|jruby|truffle|nightly|beta|head|dev|canary|rc|tip|\dt$/i.test(version)) sum += 100_000;
-    else if (/\d/.test(version)) sum += Math.abs(numberOf(version) - numberOf(versions[name] ?? "99"));
+    if (/\d/.test(version)) sum += Math.abs(numberOf(version) - numberOf(versions[name] ?? "99"));
   }
   return sum;
 }

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -129,20 +129,6 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     const run = await scenario.run(playing([write("README.md", "new\n")]));
     expect(run.log).not.toContain("In set-up");
     expect(run.outputs.conclusion).toBe("verified");
-  });
-
-  test("gives `pipx run` the settings of pip that it had in set-up, by which it finds its environment", async () => {
-    const bin = tempDir();
-    const pipx = `#!/bin/sh
-cached="$HOME/$(env | grep ^PIP_ | grep -v RETRIES | sort | cksum | tr -d ' ')"
-if [ -n "$https_proxy" ]; then touch "$cached"; else test -e "$cached"; fi`;
-    writeFileSync(join(bin, "pipx"), pipx, { mode: 0o755 });
-    await using scenario = await startScenario({
-      files: { ".github/workflows/ci.yml": workflow("pipx run ruff check"), "README.md": "old\n" },
-    });
-    const steps = [bash("pipx run ruff check && echo found-$CI")];
-    const run = await scenario.run(playing(steps), { env: { PATH: `${bin}:${process.env.PATH}` } });
-    expect(told(run, 1)).toContain("found-true");
   });
 
   test("does not hold up a run that ends without a command", async () => {

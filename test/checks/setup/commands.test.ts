@@ -86,3 +86,16 @@ test("compiles what Go's tests need once, with the flags that the check has", as
   const { steps } = await recipeFor(job, { files, root: tempDir(), env: {} });
   expect(steps.map(({ run }) => run)).toEqual(["go test -exec true -race -tags=slow ./..."]);
 });
+
+test("keeps the wheels that `pipx run` installs anew without the network", async () => {
+  const run =
+    "pipx run nox -s a\npipx run -q --spec 'build[uv]>=1' pyproject-build && pipx run ruff@0.4 .; pipx run ./a.py";
+  const job = { steps: [{ role: "check", kind: "lint", run, cwd: "." }], toolchains: {} };
+  const { steps } = await recipeFor(job, {
+    files: { paths: [], read: async () => undefined },
+    root: tempDir(),
+    env: {},
+  });
+  const wheels = steps.flatMap((step) => /pip wheel .* '?([^' ]+)'?$/.exec(step.run)?.[1] ?? []);
+  expect(wheels).toEqual(["nox", "build[uv]>=1", "ruff==0.4"]);
+});
