@@ -28,12 +28,15 @@ export function renderCommitMessage(
   { closes, template }: CommitOptions = {},
 ): string {
   const width = style?.lineLimit ?? LINE_LIMIT;
+  const subject = titleOf(result, style?.subjectLimit ?? LINE_LIMIT, style);
+  // What did not fit in the subject is not lost.
+  const wholeTitle = subject.endsWith("…") && oneLine(result.title, 500);
   const form = new Set(template?.split("\n").map((line) => line.trim()));
   const summary = withoutReferenceTo(closes, head(result.summary, SUMMARY_LIMIT))
     .split("\n")
     .map((line) => (form.has(line.trim()) && !/```|~~~|-->/.test(line) ? "" : line))
     .join("\n");
-  const body = paragraphsOf(defuseVisibly(summary, style?.owner), width)
+  const body = paragraphsOf(defuseVisibly(blocks(wholeTitle, summary), style?.owner), width)
     .join("\n\n")
     // `git am` takes the first group for the start of the patch, and a search of the log the last for errand's own.
     .replace(/^(?=---|diff -|Index: |From |Errand-)/gim, " ");
@@ -45,7 +48,7 @@ export function renderCommitMessage(
     ...result.spend.models.slice(0, 10).map(({ id }) => `Errand-Model: ${oneLine(id, 80)}`),
   ];
   const cut = result.summary.length > SUMMARY_LIMIT && "[cut short]";
-  const message = blocks(titleOf(result, style?.subjectLimit ?? LINE_LIMIT, style), body, cut, trailers.join("\n"));
+  const message = blocks(subject, body, cut, trailers.join("\n"));
   return `${defuseVisibly(message, style?.owner)}\n${style?.signOff && signer ? `Signed-off-by: ${signer}\n` : ""}`;
 }
 

@@ -51,7 +51,7 @@ function inStyle(
   const given = parseSubject(title);
   // A name such as `URL` or `GitHub` keeps its capital, unless commitlint would refuse that.
   const cased = (text: string): string =>
-    lowerCase ? text.replace(/^\p{Lu}(?=\p{Ll}*(?!\p{L}))/u, (first) => first.toLowerCase()) : text;
+    lowerCase ? text.replace(/^(?!I\b)\p{Lu}(?=\p{Ll}*(?!\p{L}))/u, (first) => first.toLowerCase()) : text;
   const folders = (result.change?.files ?? []).flatMap(({ path }) => posix.dirname(path).split("/"));
   const area = folders.find((folder) => (scopes ? scopes.includes(folder) : !GENERIC_FOLDER.test(folder)));
   if (!types && given.type) return title;

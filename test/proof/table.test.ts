@@ -91,7 +91,7 @@ describe("the table", () => {
     expect(body).toMatch(/Halves round up now\.\s+```diff\n +- .*half\(3\), 1\);\n +\+ .*half\(3\), 2\);/);
     expect(body).toMatch(/Skipped or removed:\s+- `calc.test.js::is spare`\s+The model's reason: It tests nothing/);
     expect(body).toMatch(/Failing before too: `calc.test.js::is broken`, `echo/);
-    expect(body).toMatch(/Flaky.*wobbles[^]*left to CI[^]*no-such-linter[^]*\nCloses #1/);
+    expect(body).toMatch(/\nCloses #1\n[^]*Flaky.*wobbles[^]*left to CI[^]*no-such-linter/);
     expect(body).not.toMatch(/⚠️|halves zero/);
   });
 

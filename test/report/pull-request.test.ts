@@ -125,6 +125,7 @@ test.each([
   ["no convention", history("Add a", "Drop b", "Fix c"), undefined, "Keep URLs", "Keep URLs"],
   ["conventional history", history("feat: add a (#3)", "fix: b", "chore: c"), undefined, "Keep URLs", "fix: keep URLs"],
   ["a name", history("feat: add a", "fix: b", "chore: c"), undefined, "GitHub links work", "fix: GitHub links work"],
+  ["a capital I", history("feat: add a", "fix: b", "chore: c"), undefined, "I/O works", "fix: I/O works"],
   ["the model's own type", history("feat: Add a", "fix: Be", "chore: Cut"), undefined, "perf(a)!: Go", "perf(a)!: Go"],
   ["an area as the scope", [], "extends: ['@commitlint/config-conventional']", "slug: Keep it", "fix(slug): keep it"],
   ["settings in JavaScript", [], IN_JS, "fix(other): Keep it", "bugfix(src): Keep it"],
@@ -185,6 +186,7 @@ test("a missing title is made up from the change, and a long one is cut", () => 
   const [subject] = renderCommitMessage(outcome({ title: "word ".repeat(100) })).split("\n");
   expect(subject).toMatch(/^word .*…$/);
   expect(subject.length).toBeLessThanOrEqual(72);
+  expect(renderCommitMessage(outcome({ title: `${"word ".repeat(20)}end` }))).toMatch(/…\n\nword[^]* end\n\n/);
 });
 
 test("git reads errand's findings as the commit's only trailers, whatever the summary ends with", () => {
