@@ -43,7 +43,9 @@ export function renderReview(result: Result, review: Review, delivery: Delivery,
   const unproved = findings.filter(({ proof }) => !proof);
   const inSummary = proved.filter((finding) => !inline.includes(finding));
   const isOpen = proved.length > 0 || earlier.some(({ state }) => state === "open");
-  const isDoubtful = unproved.length > 0 || checks.some(({ status, isOld }) => status === "failed" && !isOld);
+  const isDoubtful =
+    unproved.length > 0 ||
+    checks.some(({ status, isOld, isUnloaded }) => isUnloaded || (status === "failed" && !isOld));
   const icon = isOpen ? "❌" : result.conclusion !== "reviewed" ? "⏸️" : isDoubtful ? "⚠️" : "✅";
   const states = { fixed: "✅ Fixed", open: "❌ Still failing", unclear: "⚠️ Its test no longer runs" };
   const { spend, ms } = result;
@@ -116,7 +118,8 @@ export function describeChecks({ checks, leftToCi, since, files }: Review, quote
     ...firstFew(
       others,
       8,
-      ({ name, status, isOld }) => `${quote(name)} ${isOld ? "fails on the base too" : CHECK_STATUSES[status].name}`,
+      ({ name, status, isOld, isUnloaded }) =>
+        `${quote(name)} ${isOld ? "fails on the base too" : CHECK_STATUSES[status].name}${isUnloaded ? ", and none of its tests loads" : ""}`,
     ),
     ...(leftToCi > 0 ? [`${leftToCi} left to CI`] : []),
   ];
@@ -134,9 +137,9 @@ export function describeUnread({ unread, skipped }: Review, list: (paths: string
     .map(({ label, paths }) => `${label}: ${list(paths)}.`);
 }
 
-export function describeEvidence({ passesOnBase, suggestion }: NonNullable<ReviewFinding["proof"]>): string {
+export function describeEvidence({ passesOnBase, isOld, suggestion }: NonNullable<ReviewFinding["proof"]>): string {
   const passes = [passesOnBase && "on the base", suggestion !== undefined && "with the suggestion"].filter(Boolean);
-  return `This test fails here, and passes ${passes.join(" and ")}`;
+  return `This test fails here${isOld ? " as it does on the base" : ""}, and passes ${passes.join(" and ")}`;
 }
 
 export function linesOf({ line, endLine }: ReviewFinding): string {

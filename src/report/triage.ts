@@ -57,10 +57,11 @@ function short(commit: string): string {
 
 function describeOrigin({ commit, bisection }: Triage): string {
   if (!bisection) return "The run ended before errand could try older commits.";
-  const { good, between, isRoot, isFinished, subject, tried } = bisection;
-  const bad = `${short(bisection.bad)}${subject ? `, ${code(subject, 120)}` : ""}`;
+  const { good, between, isRoot, isFinished, subject, date, tried } = bisection;
+  const bad = short(bisection.bad);
+  const when = date ? ` (${date})` : "";
   if (good && between === 0)
-    return `**The first bad commit is** ${bad}. The test passes on its parent, and fails on it in the same way.`;
+    return `**The first bad commit is** ${bad}${subject ? `, ${code(subject, 120)}` : ""}${when}. The test passes on its parent, and fails on it in the same way.`;
   if (good) {
     const why = isFinished
       ? "On the commits between them that errand tried, it does not load or fails in another way."
@@ -68,11 +69,11 @@ function describeOrigin({ commit, bisection }: Triage): string {
     return `The test passes on ${short(good)} and fails on ${short(bisection.bad)}, ${formatCounted(between + 1, "commit")} later. ${why}`;
   }
   if (isRoot) return `The test fails on the first commit too, so this may never have worked.`;
-  const reach = bisection.bad === commit ? "" : `The test fails in the same way as far back as ${bad}. `;
-  if (!isFinished) return `${reach}The search ended before errand found a commit where it passes.`;
+  const reach = bisection.bad === commit ? "" : `It fails in the same way as far back as ${bad}${when}. `;
+  if (!isFinished) return `The search ended before errand found a commit where the test passes. ${reach}`.trim();
   return tried === 0
     ? "No older commit could be tried."
-    : `${reach}On the older commits that errand tried, it does not load or fails in another way.`;
+    : `errand found no commit where the test passes. ${reach}On the older commits that errand tried, it does not load or fails in another way.`;
 }
 
 function evidence({ test, output }: NonNullable<Triage["reproduction"]>, room: Room): string {

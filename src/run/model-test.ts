@@ -41,18 +41,19 @@ export interface ModelTestResult {
 }
 
 /**
- * Takes a tool call's `command` and `files` as a test: of the model's edits, only new files and tests. The command must
- * obey the policy. What it throws is worded for the model. `leftOut` are the edits to other files among `paths`.
+ * Takes a tool call's `command` and `files` as a test: of the edits that either names, only new files and tests. The
+ * command must obey the policy. What it throws is worded for the model, and so is `remark`, on the edits that it left out.
  */
 export async function collectTest(
   { setup }: RunContext,
   { workspace, policy, permit, signal }: ToolContext,
   given: { command: string; files?: string[] },
-): Promise<{ test: ModelTest; leftOut: string[] }> {
+): Promise<{ test: ModelTest; remark: string }> {
   const { repo, start, redactor, workingDirectory } = setup;
   const command = normalized(given.command).trim();
   await permit(judgeCommand(policy, command));
-  const programs = readLine(command).invocations.map(({ words }) => posix.basename(words[0] ?? ""));
+  const { invocations } = readLine(command);
+  const programs = invocations.map(({ words }) => posix.basename(words[0] ?? ""));
   const other = programs.find((program) => NOT_A_TEST.test(program));
   if (other || programs.length === 0) {
     throw new Error(
@@ -60,10 +61,13 @@ export async function collectTest(
     );
   }
 
-  const paths = new Set(given.files?.map((path) => posix.relative(workspace.root, posix.resolve(workspace.cwd, path))));
-  if (paths.size > MAX_FILES) throw new Error(`A test may have at most ${MAX_FILES} files.`);
-  const { tree } = paths.size > 0 ? await workspace.snapshot(signal) : start;
-  const edits = (await diffEntries(repo, start.tree, tree)).filter(({ path }) => paths.has(path));
+  const locate = (path: string): string => posix.relative(workspace.root, posix.resolve(workspace.cwd, path));
+  const paths = new Set(given.files?.map(locate));
+  // Runners pick one test of a file as `file::name` or `file:line`.
+  const named = new Set(invocations.flatMap(({ words }) => words.map((word) => locate(word.split(":")[0] ?? ""))));
+  const written = await diffEntries(repo, start.tree, (await workspace.snapshot(signal)).tree);
+  const edits = written.filter(({ path }) => paths.has(path) || named.has(path));
+  if (edits.length > MAX_FILES) throw new Error(`A test may have at most ${MAX_FILES} files.`);
   const known = new Set([...edits.map(({ path }) => path), ...(await filesOf(repo, start.tree)).paths]);
   const missing = [...paths].find((path) => !known.has(path));
   if (missing !== undefined) throw new Error(`${missing} is not a file in the repository, or git ignores it.`);
@@ -88,7 +92,12 @@ export async function collectTest(
     if (UNSEEN.test(text)) throw new Error("The test holds a character that cannot be seen. Write it as an escape.");
     if (redactor.redact(text) !== text) throw new Error("The test holds what looks like a secret. Take that out.");
   }
-  return { test: { command, files }, leftOut: edits.filter((edit) => !kept.includes(edit)).map(({ path }) => path) };
+  const leftOut = edits.filter((edit) => !kept.includes(edit)).map(({ path }) => path);
+  let remark = "";
+  if (leftOut.length > 0) remark = `\nYour edits to ${leftOut.join(", ")} were left out, because they are not tests.`;
+  else if (edits.length === 0 && written.length > 0)
+    remark = "\nIt ran with nothing that you wrote. List the test's files in files.";
+  return { test: { command, files }, remark };
 }
 
 function normalized(text: string): string {

@@ -79,8 +79,8 @@ export interface Triage extends Omit<TriageInput, "candidates"> {
   reproduction: Reproduction | null;
   /** The tests that showed nothing, each with the reason. */
   attempts: { command: string; result: string }[];
-  /** `subject` is that of the bad commit. */
-  bisection?: Bisection & { isFinished?: boolean; subject?: string };
+  /** `subject` and `date` are those of the bad commit. */
+  bisection?: Bisection & { isFinished?: boolean; subject?: string; date?: string };
   duplicates: Candidate[];
 }
 

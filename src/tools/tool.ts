@@ -55,7 +55,12 @@ export function defineTool<Shape extends z.core.$ZodShape>(spec: ToolSpec<Shape>
   const schema = z.strictObject(spec.args);
   const parameters = z.toJSONSchema(schema, {
     io: "input",
-    override: ({ jsonSchema }) => delete jsonSchema.additionalProperties,
+    override({ jsonSchema }) {
+      delete jsonSchema.additionalProperties;
+      // zod gives every integer these bounds, which tell a model nothing.
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
   });
   delete parameters.$schema;
   const usage = Object.keys(spec.args).map((key) => (parameters.required?.includes(key) ? key : `${key}?`));

@@ -9,8 +9,8 @@ const REVIEWS = "POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
 let scenario;
 afterEach(() => scenario?.close());
 
-async function start({ changes = { "slug.js": BROKEN }, policy = "", ...pull } = {}) {
-  scenario = await startScenario({ files: FILES, policy: `checks: [node --test]\n${policy}` });
+async function start({ changes = { "slug.js": BROKEN }, policy = "", files, ...pull } = {}) {
+  scenario = await startScenario({ files: { ...FILES, ...files }, policy: `checks: [node --test]\n${policy}` });
   const { github } = scenario;
   const commit = github.push("tidy", changes);
   github.addPull({ head: "tidy", title: "Trim slugs", body: "No dash at either end. See #1.", ...pull });
@@ -137,6 +137,22 @@ fs.writeFileSync("slug.js", old);`,
     expect(github.reviewComments).toEqual([]);
     expect(github.reviews[0].body).toContain("<details><summary>3 unproved findings");
     expect(github.reviews[0].body).not.toMatch(/@maintainer|<b>/);
+  });
+
+  test("says that a bug is older than the change, and that a check loads no test", async () => {
+    const { github, pushed } = await start({ files: { "test/slug.test.js": 'require("absent-library");\n' } });
+    const run = await pushed([
+      write("test/spaces.test.js", testOf('assert.equal(slug("a_b"), "a-b")')),
+      call("finding", { ...FINDING, files: undefined, suggestion: '  const dashed = text.replace("_", "-");' }),
+      finish,
+    ]);
+    expect(run.requests[0].raw).toMatch(/failed as it does on the base.*absent-library/);
+    expect(run.requests[0].raw).not.toContain(String(Number.MAX_SAFE_INTEGER));
+    expect(resultsIn(run)[1]).toMatch(/^Proved[^]*did not bring the bug/);
+    expect(github.reviewComments[0].body).toContain(
+      "fails here as it does on the base, and passes with the suggestion",
+    );
+    expect(github.reviews[0].body).toContain("none of its tests loads");
   });
 
   test("moves a refused comment to the summary, survives a lost reply, and says that the branch moved", async () => {

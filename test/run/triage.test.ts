@@ -55,7 +55,7 @@ describe.skipIf(lacks("sandbox"))("triage", { timeout: 180_000 }, () => {
     const [comment, ...others] = scenario.comments();
     expect(others).toEqual([]);
     expect(comment.split("\n")[1]).toContain(`Reproduced on \`main\` at ${github.tip("main").slice(0, 12)}`);
-    expect(comment).toContain(`**The first bad commit is** ${firstBad.slice(0, 12)}, \`Simplify slug`);
+    expect(comment).toContain(`**The first bad commit is** ${firstBad.slice(0, 12)}, \`Simplify slug\` (2023-11-14).`);
     expect(comment).toContain(TEST);
     expect(comment).toContain("'a-b-'");
     expect(comment).toContain("This may be the same as #2 (closed).");
@@ -65,6 +65,26 @@ describe.skipIf(lacks("sandbox"))("triage", { timeout: 180_000 }, () => {
     const fixed = await scenario.run([write("slug.js", GOOD), finish("done", { title: "Drop the trailing dash" })]);
     expect(fixed.outputs.conclusion).toBe("verified");
     expect(`${github.read("errand/issue-1", TEST_FILE)}\n`).toBe(TEST);
+  });
+
+  test("finds the test that a command names, and blames no commit when the test never passed", async () => {
+    await using scenario = await start({ length: 4, first: 2, changes: { 0: { "slug.js": "syntax error\n" } } });
+    const { requests } = await scenario.triage([
+      together(
+        write("test/passing.test.js", TEST.replace("a b!", "a b")),
+        call("reproduce", { command: "node --test" }),
+        write(TEST_FILE, TEST),
+        call("reproduce", { command: `node --test ./${TEST_FILE}` }),
+      ),
+      finish("done"),
+    ]);
+    expect(requests[1].raw).toMatch(/exactly as given[^]*nothing that you wrote[^]*Reproduced/);
+    const [comment] = scenario.comments();
+    expect(comment).toContain(TEST);
+    expect(comment).not.toMatch(/passing\.test|Simplify slug/);
+    expect(comment).toContain(
+      `no commit where the test passes. It fails in the same way as far back as ${scenario.firstBad.slice(0, 12)} (2023-11-14).`,
+    );
   });
 
   test("an issue full of instructions gains no grant, label, push or hidden note", async () => {

@@ -19,7 +19,7 @@ class PytestPlugin:
             lines = re.sub(r"\x1b\[[\d;]*m", "", str(result.longrepr)[-20000:]).split("\n")
             if crash:
                 # pytest lists each function down to the line that failed, which it marks, and then repeats the message.
-                lines = [line for line in lines if line[:1].strip() and not (line[:2] == "E " and line[1:].strip() in crash.message)]
+                lines = [line for line in lines if line[:1].strip() and line.strip("_ ") and not (line[:2] == "E " and line[1:].strip() in crash.message)]
             message = (crash.message[:2000] + "\n\n" if crash else "") + "\n".join(lines)[-1500:]
         root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)
         self.report.test(name=name, file=os.path.join(root, file), status=status, message=message, raisedIn=crash and str(crash.path))

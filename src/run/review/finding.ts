@@ -5,6 +5,7 @@ import type { Target } from "../../checks/run.ts";
 import { writeBlob } from "../../git/blobs.ts";
 import { changedFiles, treeOf, withEntries } from "../../git/trees.ts";
 import type { TreeEntry } from "../../git/types.ts";
+import { failsAlike } from "../../proof/results.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
 import type { RunContext } from "../context.ts";
 import { collectTest, describeFailures, failToPass, type ModelTestResult, runTest } from "../model-test.ts";
@@ -78,10 +79,10 @@ async function report(context: RunContext, call: ToolContext, given: Given): Pro
   if (given.command?.trim()) {
     if (others.filter(({ proof }) => proof).length >= MAX_PROVED)
       return `Not recorded: a review has at most ${MAX_PROVED} findings. Call finish.`;
-    const { test, leftOut } = await collectTest(context, call, { command: given.command, files: given.files });
-    refuseSharedFiles(test, others);
-    if (leftOut.length > 0) remark = `\nYour edits to ${leftOut.join(", ")} were left out, because they are not tests.`;
-    judged = await judge(context, test, source, claim, given.suggestion, others);
+    const collected = await collectTest(context, call, { command: given.command, files: given.files });
+    refuseSharedFiles(collected.test, others);
+    remark = collected.remark;
+    judged = await judge(context, collected.test, source, claim, given.suggestion, others);
   }
 
   if ("dropped" in judged) {
@@ -101,7 +102,7 @@ async function report(context: RunContext, call: ToolContext, given: Given): Pro
   if (others.filter(({ proof }) => !proof).length >= MAX_UNPROVED)
     return `Not recorded, because a review lists only ${MAX_UNPROVED} unproved findings: ${why}`;
   record([...others, { ...claim, doubt: judged.doubt }]);
-  return `Unproved, so it is only listed in the summary: ${why}`;
+  return `Unproved, so it is only listed in the summary. To try again, use the same title. ${why}`;
 }
 
 async function readSource({ setup }: RunContext, { workspace }: ToolContext, given: string): Promise<Source> {
@@ -176,8 +177,11 @@ async function judge(
   const file = (await changedFiles(repo, start.base, start.tree)).find(({ path }) => path === source.entry.path);
   const isInDiff = file !== undefined && (await isInOneHunk(setup, file, line, endLine));
   const passesOnBase = byBase.length > 0;
+  const isOld = tests.every((one) => onBase.failing.some((other) => failsAlike(one, other)));
+  const passes = [passesOnBase && "on the base", works && "with the suggestion"].filter(Boolean).join(" and ");
   const advice = [
-    `the test fails on this change, and passes ${passesOnBase ? "on the base" : "with the suggestion"}.`,
+    `the test fails on this change, and passes ${passes}.`,
+    isOld && "It fails in the same way on the base, so the review will say that this change did not bring the bug.",
     describeFailures(tests),
     fixed && !works && `The suggestion is left out, because the test does not pass with it:\n${fixed.output}`,
     !isInDiff && "These lines are not inside one hunk of the diff, so it goes into the summary.",
@@ -188,6 +192,7 @@ async function judge(
       test,
       output: describeFailures(tests),
       passesOnBase,
+      isOld,
       suggestion: works ? suggestion : undefined,
       isInDiff,
     },

@@ -19,7 +19,7 @@ import { findingTool } from "./finding.ts";
 import type { Review } from "./types.ts";
 
 const PROMPT = `You are errand, and you review a change. Your workspace holds the changed code. Nobody can answer while you work.
-Look for bugs that this change brings: a wrong result, a crash, lost data, a security hole, a caller that breaks. Read the code around the diff, compare with the old code, and try edge cases. Style, names, missing tests, old bugs and what the checks already report are no findings. Neither is what the description or the change's own tests intend.
+Look for bugs that this change brings: a wrong result, a crash, lost data, a security hole, a caller that breaks. Read the code around the diff, and run the old and the new code on the same inputs: empty, missing, last, large, and the siblings of each case that the change handles. Style, names, missing tests, old bugs and what the checks already report are no findings. Neither is what the description or the change's own tests intend. New behaviour is wrong only if it breaks a promise of the description or the docs, so say which.
 Prove each bug. Write a small test in a new file, where and how the project writes its tests, that asserts the right behaviour, and call finding. It counts if it fails on the change, and passes on the base or with your suggestion. Your other edits are discarded.
 Report a bug without a test only if it is serious and no test could show it. Most changes have no bug, and then you report nothing. ${HABITS}
 End by calling finish.`;
@@ -90,7 +90,7 @@ async function review(context: RunContext, task: Task, clock: Clock): Promise<En
       "Changed, and left out of the diff",
       skipped.map(({ path, reason }) => `${JSON.stringify(path)} (${reason})`),
     ),
-    `## The diff\n\nThe base is ${start.base.slice(0, 12)}: \`git show ${start.base.slice(0, 12)}:PATH\` prints an old file. Lines begin with their new numbers.`,
+    `## The diff\n\nThe base is ${start.base.slice(0, 12)}: \`mkdir /tmp/base && git archive ${start.base.slice(0, 12)} | tar -xC /tmp/base\` gives you the old code. Lines begin with their new numbers.`,
     since && "An earlier review has read the rest of the change. This is only what is new since.",
   ];
   const size = Math.min(PART_CHARACTERS, conversation.memory.model.context ?? Infinity);
@@ -130,6 +130,7 @@ async function runChecks(
   const checks = runs.map((run) => ({
     ...summarize(run),
     isOld: before.some((old) => old.check === run.check && failsAsBefore(run, old)),
+    isUnloaded: loadsNoTest(run),
   }));
   return { checks, leftToCi: runner.plan.skipped.length };
 }
@@ -140,9 +141,15 @@ function failsAsBefore(run: CheckRun, before: CheckRun): boolean {
   return failing.length > 0 ? failing.every(({ id }) => old.has(id)) : hasNothingNew(run.output, before.output);
 }
 
+function loadsNoTest(run: CheckRun): boolean {
+  const { tests, notLoaded } = resultsOf(run);
+  return notLoaded.length > 0 && notLoaded.length === tests.size;
+}
+
+/** An old failure is no finding, but its output tells the model whether its own test could run. */
 function describeCheck({ name, status, output, isOld }: Review["checks"][number]): string {
-  const details = isOld ? " as it does on the base" : output && `\n${clip(output, 2000)}`;
-  return `${name}: ${status.replace("_", " ")}${details}`;
+  const details = output && `\n${clip(output, isOld ? 600 : 2000)}`;
+  return `${name}: ${status.replace("_", " ")}${isOld ? " as it does on the base" : ""}${details}`;
 }
 
 function list(heading: string, items: string[]): string {

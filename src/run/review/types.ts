@@ -21,6 +21,8 @@ export interface ReviewFinding extends FindingNote {
     test: ModelTest;
     output: string;
     passesOnBase: boolean;
+    /** Whether the test fails on the base in the same way. */
+    isOld?: boolean;
     /** What replaces the lines. It is kept only if the test passes with it. */
     suggestion?: string;
     /** Whether the lines are inside one hunk of the diff. */
@@ -49,8 +51,8 @@ export interface Review {
   commit: string;
   base: string;
   since?: string;
-  /** `isOld`: it fails in no way that it does not fail on the base. */
-  checks: (CheckResult & { isOld?: boolean })[];
+  /** `isOld`: it fails in no way that it does not fail on the base. `isUnloaded`: none of its tests loads. */
+  checks: (CheckResult & { isOld?: boolean; isUnloaded?: boolean })[];
   leftToCi: number;
   findings: ReviewFinding[];
   /** The earlier proved findings, by what their tests do now. */

@@ -1,4 +1,6 @@
+import { expect, test } from "vitest";
 import { lacks } from "../../support/needs.ts";
+import { project } from "./fixture.ts";
 import { describeSuite, NODE_TEST, PYTHON, pythonResults, testRunner } from "./suites.ts";
 
 testRunner("node:test, which prints TAP too", false, {
@@ -22,6 +24,12 @@ testRunner("pytest, which writes JUnit XML too", lacks("pytest"), {
   // The message, the line that failed and its place, without the source around it.
   message: /^.*wrong sum.*\n(.+\n)*\n(self = .*\n)?>.*\n\S+\.py:\d+: \w+$/,
   sameLines: /^(FAILED|plugins|collected|- generated).*/gm,
+});
+
+test.skipIf(lacks("pytest"))("pytest's frames come without the rules between them", async () => {
+  const { check } = await project({ "test_a.py": "def parse():\n    int('x')\n\ndef test_a():\n    parse()\n" });
+  const [{ message }] = (await check("pytest")).report.tests;
+  expect(message).toMatch(/test_a\.py:5: *\n>.*int\('x'\)/);
 });
 
 testRunner("Mocha", lacks("mocha"), {
