@@ -1,7 +1,7 @@
 // Runs the built action on the sample repository in examples/demo, against a stand-in for GitHub on loopback.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { SCRIPT } from "examples/demo/script.ts";
+import { SCRIPT } from "../examples/demo/script.ts";
 import { renderDiff } from "../src/app/cli/run/result.ts";
 import { painter } from "../src/app/cli/terminal/output.ts";
 import { PROVIDERS } from "../src/models/providers.ts";

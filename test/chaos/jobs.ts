@@ -93,7 +93,7 @@ export const JOB_PROMISES = {
     if (github.reviews.length > 1) yield `${github.reviews.length} reviews`;
     if (github.reviews.some(({ state }) => state !== "COMMENTED")) yield "a review approves or blocks";
     const wasProved = run.requests.some(({ messages }) =>
-      messages.some(({ role, text }) => role === "tool" && /^Proved/.test(text)),
+      messages.some(({ role, text }) => role === "tool" && text.startsWith("Proved")),
     );
     if (plan.job === "review" && wasProved && github.reviews.length + github.commentsOn(2).length === 0)
       yield "a proved finding was never posted";
