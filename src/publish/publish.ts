@@ -33,8 +33,8 @@ export interface PublishOptions {
   remote?: Remote;
   /** Whether the caller can prove the change again if its branch has moved. If not, it is pushed beside the branch. */
   canProve?: boolean;
-  /** When the step must end, in epoch milliseconds. */
-  deadline: number;
+  /** When the step must end, in epoch milliseconds. A cancel during the push brings it forward. */
+  endAt(): number;
 }
 
 /**
@@ -43,7 +43,7 @@ export interface PublishOptions {
  */
 export async function publish(context: PublishContext, given: Result, options: PublishOptions): Promise<Published> {
   const { state, forge, redactor } = context;
-  const { remote, canProve = false, deadline } = options;
+  const { remote, canProve = false, endAt } = options;
   const { mode, destination, pushed, pullRequest } = state;
   const result = masked(given, redactor);
   context.save({ result });
@@ -63,7 +63,7 @@ export async function publish(context: PublishContext, given: Result, options: P
   const isSaved =
     !change ||
     published.delivery.commit !== undefined ||
-    (await savePatch(context, change, published.delivery, { repo: remote?.repo, deadline }));
+    (await savePatch(context, change, published.delivery, { repo: remote?.repo, deadline: endAt() }));
   return { ...masked(published, redactor), isFinal: published.isFinal && isSaved };
 }
 

@@ -37,7 +37,7 @@ export function createPublisher(job: Job, state: PublishState, remote: Remote | 
     progress: () => (progress = createProgressComment((signal) => until(signal, clock.closeAt()))),
     publish(result, options) {
       log.group();
-      return publish(until(clock.closing, clock.closeAt()), result, { ...options, remote, deadline: clock.endAt() });
+      return publish(until(clock.closing, clock.closeAt()), result, { ...options, remote, endAt: clock.endAt });
     },
     async report({ result, delivery, isFinal }) {
       setResult(job, result, delivery);
