@@ -10,11 +10,16 @@ test("a labelled issue becomes a task on its own branch, for four API calls", as
   const github = await forge({ ".github/PULL_REQUEST_TEMPLATE.md": "## Why\n" });
   github.addIssue({ title: "Count further", body: "It stops at three.\r\n" });
   const work = await assigned(github, github.events.labeled(1, { label: "Errand" }));
+  const template =
+    "If you change anything, write finish's body in this template, with its headings. Leave out what does not apply, and tick no box that speaks for a person.\n```\n## Why\n```";
 
   const tip = github.tip("main");
   expect(work).toMatchObject({
     kind: "assigned",
-    task: { title: "Count further", text: `Issue #1: Count further\n\nIt stops at three.\n\n${RESOLVE}` },
+    task: {
+      title: "Count further",
+      text: `Issue #1: Count further\n\nIt stops at three.\n\n${RESOLVE}\n\n${template}`,
+    },
     origin: { thread: 1, trigger: { kind: "issue", id: 1 }, label: { name: "Errand" } },
     branch: "errand/issue-1",
     target: "main",

@@ -52,7 +52,7 @@ test("a thread of 3 MB over many pages is trimmed, the task survives, and people
   expect(task.text).toMatch(/Remark 599\.[^]*\/errand sort it out\n\nYou were not shown 300 replies.*$/);
   expect(task.text).not.toMatch(/Remark (1|598)\./);
   expect(task.text.length).toBeLessThan(body.length + 31_000);
-  expect(notices).toEqual([expect.stringContaining("oldest 295")]);
+  expect(notices).toEqual([expect.stringContaining("oldest 295"), expect.stringContaining("300 replies")]);
   expect(github.calls).toHaveLength(1 + 7 + 1);
 });
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { shellQuote } from "../../text.ts";
 import { RUNNERS } from "./runners.ts";
 import { CUT_SHORT, type Runtime, type Session } from "./types.ts";
@@ -39,13 +39,13 @@ exec "\${0##*/}" "$@"
   return { ...files, activate: activate.join("\n") };
 }
 
-const text = z.string().optional();
+const text = z.optional(z.string());
 const status = z.enum(["passed", "failed", "skipped", "not_loaded"]);
 const Event = z.object({
   session: z.string(),
   runner: text,
-  test: z.object({ name: z.string(), status, file: text, scope: text, message: text, raisedIn: text }).optional(),
-  end: z.boolean().optional(),
+  test: z.optional(z.object({ name: z.string(), status, file: text, scope: text, message: text, raisedIn: text })),
+  end: z.optional(z.boolean()),
 });
 
 /** Reads the lines of JSON that hooks append to one file: a session's `runner`, each `test`, and its `end`. */
