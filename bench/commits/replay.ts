@@ -84,7 +84,7 @@ async function replay(repo, { commits, fixes, reuse }) {
   return found;
 }
 
-/** Reasons that show only in a run. The model's own runs of the checks must bear errand out. */
+/** Reasons that show only in a run. The model's own runs of the checks, or the commit's diff, must bear errand out. */
 function whyNotAllowed({ finish }, { result, plain = [], control }) {
   const { findings = [], checks = [] } = result.proof ?? {};
   const has = (wanted) => findings.some(({ rule }) => rule === wanted);
@@ -93,6 +93,7 @@ function whyNotAllowed({ finish }, { result, plain = [], control }) {
   if (has("new_failure") && failed.length > 0 && failed.every(failsPlainly))
     return "A check fails on it here, in a plain run too";
   if (has("edited_failure") && finish.changed_tests.length > 0) return "It edits a test that was failing";
+  if (has("weakened") && finish.changed_tests.length > 0) return "It weakens a test that it would fail";
   if (!has("no_evidence") || !control) return undefined;
   const failures = control.filter((run, index) => run.failed && !plain[index].failed);
   if (failures.length === 0) return "Its tests pass without it";
