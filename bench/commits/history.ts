@@ -6,7 +6,7 @@ import { protectedBy } from "../../src/policy/paths.ts";
 import { composeTrees } from "../../src/proof/trees/compose.ts";
 import { isDocument, roleOf } from "../../src/proof/trees/roles.ts";
 
-export const PROGRAM = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|c|cc|cpp|cs|php|swift|exs?)$/;
+const PROGRAM = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|c|cc|cpp|cs|php|swift|exs?)$/;
 
 /** The first that fits a title is its kind. */
 const KINDS = [
