@@ -66,6 +66,15 @@ class Finder:
         return spec
 
 
+def with_variables(env):
+    env = dict(env)
+    for name, gap in VARIABLES.items():
+        own = [HERE] if name == "PYTHONPATH" else [part for part in os.environ.get(name, "").split(gap) if FOLDER in part]
+        if own and FOLDER not in env.get(name, ""):
+            env[name] = gap.join(own + ([env[name]] if env.get(name) else []))
+    return env
+
+
 def pass_variables(module):
     """tox and nox choose the variables of what they start."""
     import subprocess
@@ -73,14 +82,17 @@ def pass_variables(module):
 
     def start_with_variables(self, *args, **options):
         if options.get("env") is not None:
-            env = options["env"] = dict(options["env"])
-            for name, gap in VARIABLES.items():
-                own = [HERE] if name == "PYTHONPATH" else [part for part in os.environ.get(name, "").split(gap) if FOLDER in part]
-                if own and FOLDER not in env.get(name, ""):
-                    env[name] = gap.join(own + ([env[name]] if env.get(name) else []))
+            options["env"] = with_variables(options["env"])
         start(self, *args, **options)
 
     subprocess.Popen.__init__ = start_with_variables
+
+
+@on_import("pipx")
+def pass_variables_to_app(module):
+    """pipx drops PYTHONPATH when it replaces itself with the app."""
+    execute = os.execvpe
+    os.execvpe = lambda file, args, env: execute(file, args, with_variables(env))
 
 
 patches.update(tox=pass_variables, nox=pass_variables, hatch=pass_variables)

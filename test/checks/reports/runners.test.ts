@@ -69,3 +69,14 @@ testRunner("RSpec", lacks("rspec"), {
   broken: `require "absent"`,
   exits: example("exit 0"),
 });
+
+test.skipIf(lacks("python3"))("a runner reports although pipx drops PYTHONPATH to start it", async () => {
+  const { check } = await project({
+    "pipx/__init__.py": "",
+    "pipx/__main__.py": `import os, sys
+env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+os.execvpe(sys.executable, [sys.executable, "-m", "unittest", "test_a"], env)`,
+    "test_a.py": "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n",
+  });
+  expect(Object.values((await check("python3 -m pipx")).statuses)).toEqual(["passed"]);
+});
