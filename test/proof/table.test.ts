@@ -206,7 +206,7 @@ describe("a follow-up", () => {
     const { outputs } = await run([editing(tests(ADDS, HALVES))], tidy, { event: event() });
     const { title, body, draft } = github.issue(pull.number);
     expect([outputs.conclusion, title, draft]).toEqual(["unverified", "Fix add", true]);
-    expect(body.split("<details>")[0]).toMatch(/No test shows this fix[^]*> It subtracted\.[^]*Refers to #1/);
+    expect(body.split("<details>")[0]).toMatch(/\nIt subtracted\.[^]*Refers to #1[^]*No test shows this fix/);
     expect(body).not.toContain("Closes #1");
     expect(github.comments.at(-1).body).toContain("> Drop the new test");
   });
