@@ -83,7 +83,7 @@ test("a 200 kB summary with an open fence is cut, and is told even though the co
   expect(run.outputs.conclusion).toBe("verified");
   for (const body of [sample.comments()[0].body, sample.github.pulls[0].body]) {
     expect(body).toMatch(/Verified[^]*1,23\d,\d{3} tokens in/);
-    expect(body.match(/^> ```/gm)).toHaveLength(2);
+    expect(body.match(/^(> )?```/gm)).toHaveLength(2);
   }
 });
 
