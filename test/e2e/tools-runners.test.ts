@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { createCondenser } from "../../src/sandbox/output/condenser.ts";
+import { findFailures } from "../../src/sandbox/output/failures.ts";
+import { readRows } from "../../src/sandbox/output/rows.ts";
+import { createSampler } from "../../src/sandbox/output/sampler.ts";
 import { FAILING, SUITES } from "../sandbox/output/failing-suites.ts";
 import { lacks, ROOT } from "../support/needs.ts";
 import { tempDir, writeFiles } from "../support/repo.ts";
@@ -24,7 +27,10 @@ for (const [runner, { needs, files, command }] of Object.entries(SUITES)) {
 
     const condenser = createCondenser();
     condenser.write(stdout);
-    const { text, failures } = condenser.finish();
+    const { text } = condenser.finish();
+    const sampler = createSampler();
+    sampler.write(stdout);
+    const failures = findFailures(readRows(sampler.pieces())).failures.map(({ name }) => name);
     for (const { name, want } of FAILING) {
       expect(text).toContain(name);
       expect(text).toContain(String(want));
