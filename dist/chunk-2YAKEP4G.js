@@ -1,3 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{b as i}from"./chunk-2BTRRO3M.js";import{a as p}from"./chunk-GW5HQZLZ.js";import{e as s}from"./chunk-7SUFPW6A.js";var o=s(p(),1);function a(r){let e=(0,o.styleText)("red","x",{stream:r})!=="x";return(n,t)=>e&&t?(0,o.styleText)(n,t,{validateStream:!1}):t}function l(r){return process.env.GITHUB_ACTIONS?r.replace(/(?<=^[^\S\n]*:)(?=:)|(?<=##)(?=\[)/gm,"\u200B"):r}function u(r,e){let n=t=>`\\u${t.charCodeAt(0).toString(16).padStart(4,"0")}`;return JSON.stringify(r,null,e).replace(/#(?=#\[)|[\x7f-\x9f]/g,n)}function g(r){process.stderr.write(`${a(process.stderr)(["bold","red"],"error:")} ${l(i(r))}
-`)}export{a,l as b,u as c,g as d};

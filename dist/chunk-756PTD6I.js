@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-var o=["oneOf","anyOf","allOf","enum","not"];function i({$schema:a,...e},r){let n=e.type!=="object"||o.some(p=>p in e);if(!n)return{parameters:{properties:{},...e},isWrapped:n};let t=JSON.parse(JSON.stringify(e).replaceAll('"$ref":"#',`"$ref":"#/properties/${r}`));return{parameters:{type:"object",properties:{[r]:t},required:[r]},isWrapped:n}}export{i as a};

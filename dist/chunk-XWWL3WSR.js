@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-var n={input:0,cached:0,cacheWrite:0,output:0,requests:0,cost:0,steps:0,estimated:0,models:[]};function o(e,t){return{conclusion:e,title:"",summary:"",reason:t,checks:[],spend:n,refusals:[],plan:[],notices:[],sandboxed:!0,ms:0}}function r(e){return e.change!==void 0&&["partial","checks_failed","unverified","verified"].includes(e.conclusion)}function s(e){return["error","partial","checks_failed","blocked"].includes(e)}export{n as a,o as b,r as c,s as d};

@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{Fd as i,Gd as p,Kd as n,rd as e}from"./chunk-IJFABJGE.js";function y(r,t){return n(r.root,t.workingDirectory,'The input "working_directory"')}function u(r,t,o){if(o.sandbox!=="off")try{let s=p(t,o),c=y(r,o);return e(r,i({policy:s,sandbox:o.sandbox,workingDirectory:c}))}catch{return}}export{y as a,u as b};

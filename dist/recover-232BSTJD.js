@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);
-import{a as o}from"./chunk-F2KVNBHC.js";import"./chunk-VSOHMDUW.js";import"./chunk-OVPG6ZN4.js";import"./chunk-6IB6M4Z5.js";import"./chunk-MQAGPUH3.js";import"./chunk-R3DWXCXB.js";import"./chunk-YWXE36RY.js";import"./chunk-TCALIGDV.js";import"./chunk-XWWL3WSR.js";import"./chunk-IJFABJGE.js";import"./chunk-ZEQCDLXT.js";import"./chunk-LM3MPZUU.js";import"./chunk-RXAKZ4EZ.js";import"./chunk-CXT4NVBU.js";import"./chunk-7SUFPW6A.js";export{o as recover};
