@@ -53,7 +53,8 @@ test("a thread of 3 MB over many pages is trimmed, the task survives, and people
   expect(task.text).not.toMatch(/Remark (1|598)\./);
   expect(task.text.length).toBeLessThan(body.length + 31_000);
   expect(notices).toEqual([expect.stringContaining("oldest 295"), expect.stringContaining("300 replies")]);
-  expect(github.calls).toHaveLength(1 + 7 + 1);
+  // The sender's permission, the recent commits, seven pages of comments and the collaborators.
+  expect(github.calls).toHaveLength(1 + 1 + 7 + 1);
 });
 
 test("when the collaborators cannot be listed, each commenter is looked up", async () => {
