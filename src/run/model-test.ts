@@ -178,13 +178,20 @@ export async function runTest(
   const isWritten = report.runners.includes("JUnit XML") || report.tests.some(({ file }) => !file);
   const isBelieved = !isWritten || (await usesRunners(context, report.runners, limit));
   const tests = isBelieved ? report.tests.filter(({ file }) => !file || inTree.has(file)) : [];
-  const failing = tests.filter(({ status, missingName }) => status === "failed" && !missingName);
+  const failing = tests.filter((one) => one.status === "failed" && !one.missingName && !isBareExit(one));
   const passing = tests.filter(({ status }) => status === "passed").map(({ id }) => id);
   if (failing.length > 0) return { status: "failed", failing, passing, output };
+  if (tests.some(isBareExit))
+    return { ...unclear("It exits with an error, but no test in it failed.", output), passing };
   if (tests.some(({ status }) => status === "not_loaded" || status === "failed"))
     return { ...unclear("It does not load, or uses a name that does not exist.", output), passing };
   if (passing.length === 0 || !report.complete) return unclear("No test of this repository ran to its end.", output);
   return { status: "passed", failing, passing, output };
+}
+
+/** A whole file that failed with no account of why was cut short, which shows nothing about the code. */
+function isBareExit({ name, file, status, message }: TestResult): boolean {
+  return status === "failed" && name === file && !message;
 }
 
 /** The tests that fail in one result and pass in the other. */
