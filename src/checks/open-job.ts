@@ -1,7 +1,6 @@
 // One job in a fresh workspace: its dependencies, its set-up steps, and what each check's exit means.
 import { unlessAborted } from "../abort.ts";
-import { ABSENT } from "../git/edits.ts";
-import { commitTree, diffEntries, treeOf } from "../git/trees.ts";
+import { ABSENT, commitTree, diffEntries, treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import type { CommandResult } from "../sandbox/types.ts";
 import { inCode, isOver, JobShell, type Limit, notesOf } from "./job.ts";

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { joinNul, splitNul } from "../bytes.ts";
+import { readBlobs } from "./blobs.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 
 export const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
@@ -139,4 +140,41 @@ export async function missingFiles(repo: Repository, tree: string, folder: strin
   return [...listing.matchAll(/(\d+) blob (\w+)\t([^\0]*)\0/g)]
     .map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }))
     .filter(({ id, path }) => missing.has(id) && (folder === "." || path.startsWith(`${folder}/`)));
+}
+
+export const ABSENT = "000000";
+
+/** A path that differs between two trees. The texts are there for regular files that were asked for. */
+export interface Edit {
+  path: string;
+  before: TreeEntry;
+  after: TreeEntry;
+  oldText?: string;
+  newText?: string;
+}
+
+export async function editsBetween(
+  repo: Repository,
+  from: string,
+  to: string,
+  wantsText: (path: string) => boolean,
+): Promise<Edit[]> {
+  const edits = await diffEntries(repo, from, to);
+  const wanted = edits.filter(({ path }) => wantsText(path)).flatMap(({ before, after }) => [before, after]);
+  const blobs = await readBlobs(
+    repo,
+    wanted.filter(isRegular).map(({ id }) => id),
+  );
+  const textOf = (entry: TreeEntry): string | undefined =>
+    isRegular(entry) && blobs.has(entry.id) ? new TextDecoder().decode(blobs.get(entry.id)) : undefined;
+  return edits.map((edit) => ({ ...edit, oldText: textOf(edit.before), newText: textOf(edit.after) }));
+}
+
+function isRegular(entry: TreeEntry): boolean {
+  return entry.mode.startsWith("100");
+}
+
+/** The path from the working directory, when it lies in there. */
+export function inProject(path: string, workingDirectory: string): string {
+  return path.startsWith(`${workingDirectory}/`) ? path.slice(workingDirectory.length + 1) : path;
 }

@@ -1,9 +1,8 @@
 import { type Pull, type WorkflowRun, openingOf } from "../forge/objects.ts";
-import { areOwnCommits } from "./commits.ts";
 import { earlierRuns } from "./discussion.ts";
 import { describeFailedJobs } from "./failed-jobs.ts";
 import { Skip } from "./skip.ts";
-import { findStart } from "./start.ts";
+import { areOwnCommits, findStart } from "./start.ts";
 import { GUIDANCE } from "./task-text.ts";
 import type { IntakeContext, Origin, Work } from "./types.ts";
 

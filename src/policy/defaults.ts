@@ -37,3 +37,6 @@ export function setupOf({ setup, checks }: Policy): "auto" | string[] {
 }
 
 export const DEFAULT_COST_LIMIT = 5;
+
+/** US dollars, for all the attempts of `errand eval`. */
+export const DEFAULT_EVAL_CEILING = 25;

@@ -1,6 +1,5 @@
-import { GIT_OPTIONS, firstOperands, isOption, splitOptions } from "./shell/options.ts";
-import { COMPUTED, MARKS, programOf } from "./shell/words.ts";
 import { expandBraces, hasTooManyChoices, matchesGlob } from "./glob.ts";
+import { COMPUTED, firstOperands, GIT_OPTIONS, isOption, MARKS, programOf, splitOptions } from "./shell/words.ts";
 
 /** A prefix of words, each of them a glob. */
 export interface Rule {

@@ -1,6 +1,5 @@
-import { inProject } from "../git/edits.ts";
 import { isPartialClone } from "../git/repository.ts";
-import { changedFiles } from "../git/trees.ts";
+import { changedFiles, inProject } from "../git/trees.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import { composeTrees } from "./trees/compose.ts";
 import { isDocument, roleOf } from "./trees/roles.ts";

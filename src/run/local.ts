@@ -86,3 +86,5 @@ export function readLocalPolicy(root: string, cwd: string, named: string | undef
     throw new SetupError(`--policy-file names ${named}, which does not exist.`);
   return parsePolicy(text, relative(root, path));
 }
+
+export type RunFlags = Omit<LocalOptions, "cwd" | "env">;

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkOutAlone } from "../../src/git/past-checkout.ts";
-import { openRepository } from "../../src/git/repository.ts";
+import { checkOutAlone, openRepository } from "../../src/git/repository.ts";
 import { changesWithTests } from "../../src/proof/history.ts";
 import { commitFiles, git, makeRepo, tempDir } from "../support/repo.ts";
 

@@ -7,15 +7,14 @@ import { intake } from "../../intake/intake.ts";
 import type { IntakeOptions } from "../../intake/types.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import { parsePolicy } from "../../policy/parse.ts";
-import { deliveryReserve } from "../../run/clock.ts";
+import { deliveryReserve } from "../../run/reserves.ts";
 import type { Result } from "../../run/types.ts";
 import { stoppedEarly } from "./clock.ts";
 import { readInputs } from "./inputs.ts";
-import { type Job, openJob, runnerTemp } from "./job.ts";
 import { listWork } from "./plan.ts";
 import { createPublisher } from "./publisher.ts";
 import { Runner } from "./runner.ts";
-import { runStep } from "./step.ts";
+import { type Job, openJob, runnerTemp, runStep } from "./step.ts";
 
 /** The three stages: intake, run and publish. Gives false when it leaves something for the post step. */
 async function handleEvent(job: Job, options: IntakeOptions): Promise<boolean> {

@@ -9,9 +9,8 @@ import { earlyResult, withCause } from "../../run/result.ts";
 import type { Result } from "../../run/types.ts";
 import { removeFolder } from "../../sandbox/removal.ts";
 import { readInputs } from "./inputs.ts";
-import { type Job, openJob } from "./job.ts";
 import { createPublisher } from "./publisher.ts";
-import { runStep } from "./step.ts";
+import { type Job, openJob, runStep } from "./step.ts";
 
 /** A cancelled job gets five minutes for all of its remaining steps. */
 const TIMEOUT_MS = 240_000;

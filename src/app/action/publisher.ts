@@ -5,8 +5,8 @@ import { type PublishContext, type PublishState, type SavedState, keepState } fr
 import { renderStepSummary } from "../../report/step-summary.ts";
 import { readTranscript } from "../../run/transcript.ts";
 import type { Result, TranscriptEntry } from "../../run/types.ts";
-import type { Job } from "./job.ts";
 import { setResult, writeSummary } from "./results.ts";
+import type { Job } from "./step.ts";
 
 /** The longest wait for an edit of the progress that is still on its way. */
 const EDIT_WAIT_MS = 3000;

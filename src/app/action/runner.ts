@@ -10,17 +10,17 @@ import { connectModels } from "../../models/model.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import type { Policy } from "../../policy/types.ts";
 import { attempt } from "../../publish/failures.ts";
-import { deliveryReserve } from "../../run/clock.ts";
 import { dismissCommitted } from "../../run/leaks.ts";
+import { deliveryReserve } from "../../run/reserves.ts";
 import { earlyResult } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import { folderInside, parseOutputSchema } from "../../run/settings.ts";
 import type { Assignment, MovedChange, Result, RunEvent, RunSetup, Session } from "../../run/types.ts";
 import { resolveWorkingDirectory } from "./checkout.ts";
 import { stoppedEarly } from "./clock.ts";
-import type { Job } from "./job.ts";
 import { logEvent } from "./log.ts";
 import type { Publisher } from "./publisher.ts";
+import type { Job } from "./step.ts";
 
 /** The work waits this long to learn whether the token may comment. A slow forge does not hold it up for longer. */
 const COMMENT_WAIT_MS = 5000;

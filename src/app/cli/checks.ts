@@ -8,8 +8,7 @@ import { withOverrides } from "../../policy/overrides.ts";
 import { visible } from "../../report/text.ts";
 import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
 import { folderInside } from "../../run/settings.ts";
-import { type Checkout, withCheckout } from "./init/checkout.ts";
-import { remoteReader } from "./origin.ts";
+import { type Checkout, remoteReader, withCheckout } from "./checkout.ts";
 import { inert, inertJson, painter } from "./terminal/output.ts";
 
 /** What set-up fetches although no step says so. `name` is a tool, or the command that fetches. */

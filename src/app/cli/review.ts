@@ -6,18 +6,16 @@ import { treeOf } from "../../git/trees.ts";
 import { describeChecks, describeEvidence, describeUnread, linesOf, summarizeReview } from "../../report/review.ts";
 import { printable, shellWord, visible } from "../../report/text.ts";
 import { describeCost, describeTokens } from "../../report/wording.ts";
-import { outputsOf } from "../../run/outputs.ts";
-import { earlyResult } from "../../run/result.ts";
+import type { RunFlags } from "../../run/local.ts";
+import { earlyResult, outputsOf } from "../../run/result.ts";
 import type { ReviewFinding } from "../../run/review/types.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup } from "../../run/types.ts";
 import { clip, firstFew } from "../../text.ts";
-import { prepareWithConsent } from "./consent.ts";
 import { EXIT } from "./exit-codes.ts";
-import type { RunFlags } from "./run-flags.ts";
+import { prepareWithConsent, withTerminal } from "./local-run.ts";
 import { Progress } from "./run/progress.ts";
 import { renderWarnings } from "./run/result.ts";
-import { withTerminal } from "./run/terminal.ts";
 import { inert, inertJson, type Paint, painter, printError } from "./terminal/output.ts";
 
 interface Flags extends RunFlags {

@@ -1,9 +1,8 @@
 import { rmSync } from "node:fs";
-import { prepareLocal } from "../../run/local.ts";
+import { prepareLocal, type RunFlags } from "../../run/local.ts";
 import type { RunSetup } from "../../run/types.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
-import { prepareWithConsent } from "../cli/consent.ts";
-import type { RunFlags } from "../cli/run-flags.ts";
+import { prepareWithConsent } from "../cli/local-run.ts";
 import { Store } from "./store/store.ts";
 
 export type Setup = Omit<RunSetup, "onEvent">;

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { RequestError, SetupError } from "../../errors.ts";
+import type { RunFlags } from "../../run/local.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
-import type { RunFlags } from "../cli/run-flags.ts";
 import { type AppContext, createAppContext } from "./context.ts";
 import { beginConversation, type Conversation, resumeConversation } from "./conversation.ts";
 import type { Listing } from "./types.ts";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
+import { editsBetween, inProject } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
-import { editsBetween, inProject } from "../../git/edits.ts";
 
 /** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */
 export async function changedDependencies(

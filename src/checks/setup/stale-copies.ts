@@ -1,5 +1,4 @@
-import { ABSENT } from "../../git/edits.ts";
-import { diffEntries } from "../../git/trees.ts";
+import { ABSENT, diffEntries } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import type { JobShell, Limit } from "../job.ts";
 import type { Check } from "../types.ts";

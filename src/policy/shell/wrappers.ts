@@ -1,7 +1,6 @@
 // Programs that run other commands, and where in their arguments those are.
 import { shellQuote } from "../../text.ts";
-import { firstOperands, GIT_OPTIONS, splitOptions, type Syntax } from "./options.ts";
-import { COMPUTED, GLOBBED, MARKS, programOf } from "./words.ts";
+import { COMPUTED, firstOperands, GIT_OPTIONS, GLOBBED, MARKS, programOf, splitOptions, type Syntax } from "./words.ts";
 
 /** A command, a script, the script on the program's standard input, or one that another command writes. */
 export type Inner = { words: string[] } | { script: string } | "stdin" | "pipe";

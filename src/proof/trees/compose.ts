@@ -1,6 +1,5 @@
 import { writeBlob } from "../../git/blobs.ts";
-import { ABSENT, type Edit, editsBetween } from "../../git/edits.ts";
-import { filesOf, treeOf, withEntries } from "../../git/trees.ts";
+import { ABSENT, type Edit, editsBetween, filesOf, treeOf, withEntries } from "../../git/trees.ts";
 import type { Repository, TreeEntry } from "../../git/types.ts";
 import type { ChangeSummary, TestEdit, TreeName } from "../types.ts";
 import { findCheckScripts } from "./check-scripts.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { folderOf, MAKEFILES } from "../../checks/manifests.ts";
 import { listsDependencies } from "../../checks/setup/dependencies.ts";
-import { ABSENT, type Edit, inProject } from "../../git/edits.ts";
+import { ABSENT, type Edit, inProject } from "../../git/trees.ts";
 import type { TreeFiles } from "../../git/types.ts";
 import type { TestEdit } from "../types.ts";
 import { restoreGoMod, restoreGradle, restorePom, restoreSetupCfg, restoreSetupPy } from "./build-files.ts";

@@ -1,7 +1,11 @@
-import { basename, isAbsolute } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
+import { deflateSync } from "node:zlib";
+import pLimit from "p-limit";
+import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
-import { isFolder, isGenerated, onDisk, textOf, walk } from "../disk.ts";
 import { isCredentialFile, isSecretFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
+import { isFolder, isGenerated, onDisk, textOf, walk } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
 const MAX_FOLDERS = 1000;
@@ -45,4 +49,87 @@ function withContents(root: string, outsideGit: string[]): string[] {
     outsideGit,
     (folder) => listed.has(folder) || (!isGenerated(folder.slice(0, -1)) && ++entered <= MAX_FOLDERS),
   );
+}
+
+const PLACEHOLDER = "This file is hidden by errand's policy.\n";
+
+interface Censored {
+  /** The tree's hidden paths. */
+  hiddenTracked: string[];
+  hiddenBlobs: string[];
+  /** Lines of a `packed-refs` file, which put the placeholder in place of each. */
+  refs: string;
+}
+
+/**
+ * Git objects for a sandbox that must not see some files: the history is copied to `folder` without their contents.
+ * Git is told to show a placeholder for each, so that log, diff and checkout still work.
+ */
+export class CensoredHistory {
+  readonly objects: string;
+  readonly #repo: Repository;
+  readonly #isHidden: (path: string) => boolean;
+  readonly #secret = new Set<string>();
+  /** Commits whose history is copied, as far as the edge of a shallow clone. */
+  #copied: string[] = [];
+  #edge: string | undefined;
+  readonly #packed = new Set<string>();
+  readonly #inTurn = pLimit(1);
+
+  constructor(repo: Repository, folder: string, isHidden: (path: string) => boolean) {
+    this.objects = folder;
+    this.#repo = repo;
+    this.#isHidden = isHidden;
+    mkdirSync(join(folder, "pack"), { recursive: true });
+  }
+
+  /** Copies what this commit and tree need. */
+  add(commit: string, tree: string): Promise<Censored> {
+    return this.#inTurn(() => this.#add(commit, tree));
+  }
+
+  async #add(commit: string, tree: string): Promise<Censored> {
+    const { git } = this.#repo;
+    const edge = textOf(join(this.#repo.gitDir, "shallow"));
+    if (edge !== this.#edge) [this.#copied, this.#edge] = [[], edge];
+    const known = ["--not", ...this.#copied];
+    const objects = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
+    const [log, listing, inHistory, inTree, placeholder, empty] = await Promise.all([
+      git(["log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-abbrev", commit, ...known]),
+      git(["ls-tree", "-r", "-z", tree]),
+      git([...objects, commit, ...known]),
+      // Apart from the history, because a partial clone may have fetched an old commit's files only now.
+      git([...objects, tree, `${commit}^{tree}`]),
+      git(["hash-object", "-w", "--stdin"], { input: PLACEHOLDER }),
+      git(["hash-object", "--stdin"]),
+    ]);
+    const filesIn = (text: string, entry: RegExp): { id: string; path: string }[] =>
+      [...text.matchAll(entry)].map(([, id = "", path = ""]) => ({ id, path }));
+    const present = filesIn(listing, /\d+ blob (\w+)\t([^\0]*)\0/g);
+    const past = filesIn(log, /:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g).filter(({ id }) => !/^0+$/.test(id));
+    for (const { id, path } of [...present, ...past]) if (id !== empty && this.#isHidden(path)) this.#secret.add(id);
+    // Content that a visible file also has is not hidden.
+    const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
+
+    const wanted = `${inHistory}\n${inTree}`
+      .split("\n")
+      .filter((id) => id && !this.#secret.has(id) && !this.#packed.has(id));
+    const input = `${[...wanted, ...shown.map(({ id }) => id), placeholder].join("\n")}\n`;
+    await git(["pack-objects", "-q", "--window=0", join(this.objects, "pack/pack")], { input });
+    this.#copied.push(commit);
+    for (const id of wanted) this.#packed.add(id);
+    for (const id of this.#secret) this.#writePlaceholder(id);
+    return {
+      hiddenTracked: present.map(({ path }) => path).filter(this.#isHidden),
+      hiddenBlobs: [...this.#secret],
+      refs: [...this.#secret].map((id) => `${placeholder} refs/replace/${id}\n`).join(""),
+    };
+  }
+
+  /** Git makes no commit unless every object in it exists, whatever replaces it. */
+  #writePlaceholder(id: string): void {
+    const folder = join(this.objects, id.slice(0, 2));
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, id.slice(2)), deflateSync(`blob ${PLACEHOLDER.length}\0${PLACEHOLDER}`));
+  }
 }

@@ -8,8 +8,7 @@ import { hiddenBy } from "../../policy/paths.ts";
 import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { findNested, type GitData, type GitSettings, gitSettingsOf, readGitData } from "./git-data.ts";
-import { findHiddenFiles, type HiddenFiles } from "./hidden.ts";
-import { CensoredHistory } from "./history.ts";
+import { CensoredHistory, findHiddenFiles, type HiddenFiles } from "./hidden.ts";
 
 /** What all the workspaces of a run are made from. */
 export interface Source {

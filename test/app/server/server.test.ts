@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Ajv from "ajv/dist/2020.js";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { createRoutes } from "../../../src/app/server/routes.ts";
+import { createRoutes } from "../../../src/app/server/serve.ts";
 import { answer, bash, write } from "../../support/model-server.ts";
 import { ROOT, lacks } from "../../support/needs.ts";
 import { writeFiles } from "../../support/repo.ts";

@@ -14,10 +14,9 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import type { ConversationEvent } from "../../conversation/types.ts";
 import { CHOICES } from "../commands.ts";
 import { plainLines } from "../event-formatter.ts";
-import { firstCharacter } from "./draft.ts";
 import { readKeys } from "./keys.ts";
 import { rowsOf } from "./rows.ts";
-import { ScreenState } from "./state.ts";
+import { firstCharacter, ScreenState } from "./state.ts";
 
 /** The alternate screen, and bracketed paste so that a pasted line break does not send the message. */
 const ENTER = "\x1b[?1049h\x1b[H\x1b[?2004h";

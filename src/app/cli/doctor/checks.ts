@@ -11,8 +11,7 @@ import { formatDuration } from "../../../report/format.ts";
 import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";
-import type { Checkout } from "../init/checkout.ts";
-import { remoteReader } from "../origin.ts";
+import { type Checkout, remoteReader } from "../checkout.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {

@@ -3,9 +3,9 @@ import { messageOf } from "../../../errors.ts";
 import type { Forge } from "../../../forge/forge.ts";
 import { connectRemote } from "../../../git/remote.ts";
 import type { Repository } from "../../../git/types.ts";
+import { connectTo, nameOnForge, serverIn, tokenIn } from "../checkout.ts";
 import { PULL_REQUEST_SETTING } from "../init/init.ts";
 import { type ErrandStep, keySecretOf } from "../init/workflows.ts";
-import { connectTo, nameOnForge, serverIn, tokenIn } from "../origin.ts";
 import type { Diagnosis } from "./types.ts";
 
 interface Subject {

@@ -2,7 +2,7 @@ import { checksOf, jobsFor } from "../../../checks/plan.ts";
 import type { CheckRunner, TreeRun } from "../../../checks/run.ts";
 import { startChecks } from "../../../checks/start.ts";
 import type { Check, CheckRun } from "../../../checks/types.ts";
-import { copyObjects } from "../../../git/past-checkout.ts";
+import { copyObjects } from "../../../git/repository.ts";
 import { filesOf, treeOf } from "../../../git/trees.ts";
 import type { Repository } from "../../../git/types.ts";
 import type { PastChange } from "../../../proof/history.ts";

@@ -3,13 +3,12 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Origin } from "../../../checks/types.ts";
 import { SetupError } from "../../../errors.ts";
-import { checkOutAlone } from "../../../git/past-checkout.ts";
-import { defaultBranchOf, findDefaultCommit, openRepository } from "../../../git/repository.ts";
+import { checkOutAlone, defaultBranchOf, findDefaultCommit, openRepository } from "../../../git/repository.ts";
 import type { Repository } from "../../../git/types.ts";
 import { withOverrides } from "../../../policy/overrides.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { dismissCommitted } from "../../../run/leaks.ts";
-import { readLocalPolicy } from "../../../run/local.ts";
+import { readLocalPolicy, type RunFlags } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
 import type { RunSetup } from "../../../run/types.ts";
 import { probeSandbox } from "../../../sandbox/probe.ts";
@@ -17,8 +16,7 @@ import { removeFolder } from "../../../sandbox/removal.ts";
 import { createRedactor, type Redactor } from "../../../secrets/redactor.ts";
 import { secretsIn } from "../../../secrets/shapes.ts";
 import { userStateFolder } from "../../../state-file.ts";
-import { remoteReader } from "../origin.ts";
-import type { RunFlags } from "../run-flags.ts";
+import { remoteReader } from "../checkout.ts";
 
 /** The user's repository, and the settings that all attempts share. */
 export interface Project extends Pick<RunSetup, "repo" | "policy" | "sandbox" | "workingDirectory"> {

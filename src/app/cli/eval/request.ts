@@ -7,7 +7,7 @@ import { visibleCharacters, visibleMarkdown } from "../../../intake/visible.ts";
 import type { PastChange } from "../../../proof/history.ts";
 import type { EvalTask } from "../../../report/scores.ts";
 import { clip } from "../../../text.ts";
-import { connectTo, nameOnForge, tokenIn } from "../origin.ts";
+import { connectTo, nameOnForge, tokenIn } from "../checkout.ts";
 
 type Request = Pick<EvalTask, "text" | "issues">;
 

@@ -9,9 +9,8 @@ import { DEFAULT_POLICY_FILE } from "../../../policy/defaults.ts";
 import { visible } from "../../../report/text.ts";
 import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
-import { remoteReader } from "../origin.ts";
+import { type Checkout, remoteReader, withCheckout } from "../checkout.ts";
 import { inertJson, painter } from "../terminal/output.ts";
-import { type Checkout, withCheckout } from "./checkout.ts";
 import { toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
 import { findErrandSteps, keySecretOf, PLACEHOLDER_ACTION } from "./workflows.ts";
 

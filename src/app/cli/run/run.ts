@@ -4,19 +4,17 @@ import { messageOf, SetupError } from "../../../errors.ts";
 import { discardRepository } from "../../../git/repository.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { shellWord } from "../../../report/text.ts";
-import { outputsOf } from "../../../run/outputs.ts";
+import type { RunFlags } from "../../../run/local.ts";
 import { recover } from "../../../run/recover.ts";
-import { earlyResult } from "../../../run/result.ts";
+import { earlyResult, outputsOf } from "../../../run/result.ts";
 import { openSession } from "../../../run/session.ts";
 import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
-import { prepareWithConsent } from "../consent.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { RunFlags } from "../run-flags.ts";
+import { prepareWithConsent, withTerminal } from "../local-run.ts";
 import { inert, inertJson, painter, printError } from "../terminal/output.ts";
 import { deliverLocally } from "./apply.ts";
 import { Progress } from "./progress.ts";
 import { type LocalRun, renderResult, renderWarnings } from "./result.ts";
-import { withTerminal } from "./terminal.ts";
 
 interface Flags extends RunFlags {
   prompt?: string;
