@@ -34,8 +34,10 @@ export class JobShell {
   /** What the next step would get, apart from its own variables. */
   async environment(): Promise<Environment> {
     const [env, path] = await Promise.all([this.#read("github-env"), this.#read("github-path")]);
+    // The runner refuses this one.
+    const { NODE_OPTIONS: _refused, ...variables } = parseVariables(env);
     return {
-      env: { ...this.#given.env, ...parseVariables(env) },
+      env: { ...this.#given.env, ...variables },
       path: [...path.split(/\r?\n/).filter(Boolean).reverse(), ...this.#given.path],
     };
   }
@@ -58,15 +60,19 @@ export class JobShell {
   }
 
   async #withOutputs(text: string): Promise<string> {
-    const outputs = new Map<string, Record<string, string>>();
+    const outputs = new Map<string, [string, string][]>();
     for (const [, id = ""] of text.matchAll(STEP_OUTPUT))
-      outputs.set(id, parseVariables(await this.#read(outputFile(id))));
-    return text.replace(STEP_OUTPUT, (_, id: string, name: string) => outputs.get(id)?.[name] ?? "");
+      outputs.set(id, Object.entries(parseVariables(await this.#read(outputFile(id)))));
+    return text.replace(
+      STEP_OUTPUT,
+      (_, id: string, name: string) =>
+        outputs.get(id)?.findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ?? "",
+    );
   }
 
   async #read(name: string): Promise<string> {
     const entry = await this.workspace.read(join(this.workspace.temp, name), MAX_FILE_BYTES);
-    return entry.kind === "file" ? entry.bytes.toString() : "";
+    return entry.kind === "file" ? new TextDecoder().decode(entry.bytes) : "";
   }
 }
 
@@ -103,7 +109,7 @@ export function parseVariables(text: string): Record<string, string> {
   const variables: Record<string, string> = Object.create(null);
   const lines = text.split(/\r?\n/);
   for (let at = 0; at < lines.length; at++) {
-    const [, name, operator, value = ""] = /^([\w-]+)(=|<<)(.*)$/.exec(lines[at] ?? "") ?? [];
+    const [, name, operator, value = ""] = /^([^=]+?)(=|<<)(.*)$/s.exec(lines[at] ?? "") ?? [];
     if (!name) continue;
     const end = operator === "=" ? at : lines.indexOf(value, at + 1);
     if (end < 0) break;

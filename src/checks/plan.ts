@@ -56,7 +56,7 @@ export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise
     return plan;
   }
 
-  const paths = workflowPaths(files);
+  const paths = workflowPaths(files, options.workflowFolder);
   if (paths.length > 0) {
     // GitHub's parser is large, and a repository with explicit checks has no use for it.
     const { readWorkflows } = await import("./workflows/jobs.ts");
@@ -101,9 +101,9 @@ export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise
 }
 
 /** A forge reads its own folder if there is one, and GitHub's otherwise. */
-function workflowPaths(files: TreeFiles): string[] {
+function workflowPaths(files: TreeFiles, only?: string): string[] {
   const paths = files.paths.filter((path) => /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/i.test(path));
-  const folder = [".forgejo", ".gitea", ".github"].find((name) => paths.some((path) => path.startsWith(name)));
+  const folder = only ?? [".forgejo", ".gitea", ".github"].find((name) => paths.some((path) => path.startsWith(name)));
   return paths.filter((path) => folder && path.startsWith(folder));
 }
 

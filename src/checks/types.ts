@@ -140,7 +140,9 @@ export interface PlanOptions {
   /** The versions at hand, such as `{ python: "3.12.3" }`, to choose a matrix's cell by. The default is those on `PATH`. */
   versions?: Record<string, string>;
   readRemote?: ReadRemote;
+  /** The only folder whose workflows the forge runs, such as `.github`. */
+  workflowFolder?: string;
 }
 
 /** What is known of the repository beyond its files. */
-export type Origin = Pick<PlanOptions, "branch" | "repository" | "readRemote">;
+export type Origin = Pick<PlanOptions, "branch" | "repository" | "readRemote" | "workflowFolder">;

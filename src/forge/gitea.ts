@@ -30,6 +30,7 @@ const UPLOAD = new RegExp(`^/(?:[^/]+/[^/]+/)?attachments/${UPLOAD_ID.source}$`)
 export class Gitea extends Forge {
   readonly actionsBot = "gitea-actions";
   readonly holdsOwnRuns = false;
+  readonly workflowFolder = undefined;
   protected override readonly briefCommits = { stat: false, verification: false, files: false };
   readonly showsUnsafeTags = false;
   protected readonly pageSize = { limit: 50 };

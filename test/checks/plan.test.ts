@@ -309,6 +309,59 @@ describe("jobs", () => {
   });
 });
 
+describe("as GitHub reads it", () => {
+  test("cache-mode, which its parser does not know, does not cost the workflow", async () => {
+    const mode = { "cache-mode": "read" };
+    expect(runs(await plan({ [CI]: workflow({ a: job(["pytest"], mode) }, mode) }))).toEqual(["pytest"]);
+  });
+
+  test.each([
+    ["bash -leo pipefail {0}", "pytest | tee log", "set -eo pipefail\n"],
+    ["bash -o pipefail {0}", "pytest | tee log", "set -o pipefail\n"],
+    ["bash --noprofile -l {0}", "./probe\npytest", ""],
+    ["Bash", "pytest | tee log", "set -eo pipefail\n"],
+    ["sh", "pytest | tee log", ""],
+    [undefined, "(pytest; echo ok)", "set -e\n"],
+  ])("the shell %s runs %j after %j", async (shell, run, options) => {
+    expect(runs(await planOf([{ run, shell }]))).toEqual([options + run]);
+  });
+
+  test("a condition with a line break after its braces is true", async () => {
+    expect(runs(await planOf([{ run: "pytest", if: "${{ false }}\n" }]))).toEqual(["pytest"]);
+  });
+
+  test("include and exclude ignore letter case and a number's type, and match a part of an object", async () => {
+    const matrix = {
+      Suite: [{ name: "unit", flag: "-x" }, { name: "slow" }],
+      python: [3.12],
+      exclude: [{ suite: { name: "SLOW" } }],
+      include: [{ suite: { Name: "Unit" }, python: "3.12", extra: "-q" }],
+    };
+    const run = "pytest ${{ matrix.suite.name }} ${{ matrix.suite.flag }} ${{ matrix.extra }}";
+    expect(runs(await planOf([run], { strategy: { matrix } }))).toEqual(["pytest unit -x -q"]);
+  });
+
+  test("an input that is given, in any letter case and even empty, replaces its default", async () => {
+    const inputs = { task: { type: "string", default: "lint" }, jobs: { type: "number" } };
+    const step = { uses: "$/run", with: { task: "${{ inputs.task }} -j${{ inputs.jobs }}", flags: "" } };
+    const found = await plan({
+      [CI]: workflow({ a: { uses: "./.github/workflows/task.yml", with: { Task: "test" } } }),
+      ".github/workflows/task.yml": workflow({ b: job([step]) }, { on: { workflow_call: { inputs } } }),
+      "run/action.yml": stringify({
+        inputs: { task: {}, flags: { default: "--dry-run" } },
+        runs: { using: "composite", steps: [{ run: "just ${{ inputs.task }} ${{ inputs.flags }}", shell: "bash" }] },
+      }),
+    });
+    expect(runs(found)).toEqual(["just test -j0"]);
+  });
+
+  test("a mirror's workflows for Gitea do not hide GitHub's own", async () => {
+    const files = { [CI]: workflow({ a: job(["pytest"]) }), ".gitea/workflows/ci.yml": workflow({ a: job(["jest"]) }) };
+    expect(runs(await plan(files, { workflowFolder: ".github" }))).toEqual(["pytest"]);
+    expect(runs(await plan(files))).toEqual(["jest"]);
+  });
+});
+
 describe("the policy and the manifests", () => {
   const files = { ...PACKAGE, [CI]: workflow({ a: job(["npm install", "eslint .", "./verify"]) }) };
 

@@ -108,6 +108,7 @@ test.each([
 });
 
 test("reads a step's variables as the runner does", () => {
+  expect({ ...parseVariables("a.b<<END\nC=3\nEND\nD=x<<y") }).toEqual({ "a.b": "C=3", D: "x<<y" });
   expect({ ...parseVariables("A=1=2\r\nB<<END\nC=3\nx\nEND\nD<<never\nE=5") }).toEqual({ A: "1=2", B: "C=3\nx" });
 });
 

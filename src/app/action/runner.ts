@@ -128,6 +128,7 @@ export class Runner {
       branch,
       repository: `${forge.context.owner}/${forge.context.repo}`,
       readRemote: forge.readFile.bind(forge),
+      workflowFolder: forge.workflowFolder,
     };
   }
 

@@ -5,7 +5,7 @@ import { type Table, table } from "../documents.ts";
 import type { Check, SetupStep } from "../types.ts";
 import { type Meaning, meaningOf } from "./actions.ts";
 import { evaluate, FROM_EVENT, holds, isUnknown, MARK, partly, type Scope, textOf, unknown } from "./expressions.ts";
-import { type Document, listOf, WorkflowError } from "./parse.ts";
+import { type Document, listOf, withLowerKeys, WorkflowError } from "./parse.ts";
 
 export const WORKSPACE = unknown("$GITHUB_WORKSPACE");
 /** GitHub's limit. */
@@ -116,12 +116,10 @@ export async function expandSteps(
     }
 
     const { uses } = step;
-    const inputs = Object.fromEntries(
-      Object.entries(stringsOf(step.with, scope))
-        .filter(([, value]) => value)
-        .map(([name, value]) => [name.toLowerCase(), value]),
-    );
-    const folder = /^[.$]\//.test(uses) ? posix.join(uses.slice(2), ".") : undefined;
+    const given = withLowerKeys(stringsOf(step.with, scope));
+    // `./` is the workspace, and `$/` is the repository that holds the file.
+    const isLocal = uses.startsWith("./") || (uses.startsWith("$/") && !source.includes("@"));
+    const folder = isLocal ? posix.join(uses.slice(2), ".") : undefined;
     const document =
       folder &&
       ((await reader.document(posix.join(folder, "action.yml"))) ??
@@ -139,7 +137,7 @@ export async function expandSteps(
         document,
         env,
         defaults: {},
-        scope: { ...scope, github, inputs: { ...Object.fromEntries(defaults), ...inputs } },
+        scope: { ...scope, github, inputs: { ...Object.fromEntries(defaults), ...given } },
       };
       const laidOut = await expandSteps(table(document.root.runs).steps, inner, reader, [...callers, folder]);
       expanded.push(
@@ -151,6 +149,7 @@ export async function expandSteps(
       );
       continue;
     }
+    const inputs = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
     const meaning = meaningOf(uses, inputs);
     const action = {
       ...base,

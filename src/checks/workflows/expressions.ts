@@ -57,7 +57,9 @@ export function textOf(value: unknown, scope: Scope): string {
 /** A condition that is known only at run time counts as true. */
 export function holds(condition: unknown, scope: Scope): boolean {
   if (typeof condition !== "string") return condition !== false && condition !== 0;
-  return !condition.trim() || Boolean(evaluate(condition.includes("${{") ? condition : `\${{ ${condition} }}`, scope));
+  if (!condition.includes("${{")) return !condition.trim() || Boolean(evaluate(`\${{ ${condition} }}`, scope));
+  // Any text beside the braces, even the line break that ends a block, makes it a string, which GitHub takes as true.
+  return condition !== condition.trim() || Boolean(evaluate(condition, scope));
 }
 
 const trees = new Map<string, Expr>();

@@ -10,13 +10,14 @@ import { scopeOf, triggersOf } from "./events.ts";
 import { type Artifact, type Reader, type Step, stringsOf } from "./expand.ts";
 import { evaluate, holds, isUnknown, type Scope } from "./expressions.ts";
 import { cellsOf, distance, shardOf, versionsAtHand, versionsIn, withoutVersions } from "./matrix.ts";
-import { type Document, listOf, readDocument, WorkflowError } from "./parse.ts";
+import { type Document, listOf, readDocument, withLowerKeys, WorkflowError } from "./parse.ts";
 import { asSetup, type Cell, readCell } from "./steps.ts";
 
 /** GitHub's limit. */
 const MAX_CALL_DEPTH = 10;
 /** Steps of all cells that are read for one workflow. */
 const MAX_STEPS = 20_000;
+const UNSET_INPUTS: Table = { boolean: false, number: 0 };
 const REMOTE_WAIT_MS = 10_000;
 const OTHER_SYSTEM = "It runs on another system.";
 const OTHER_RUNNER = new RegExp(
@@ -151,7 +152,7 @@ async function readJobs(
         .map(table)
         .some((step) => isErrand(source, String(step.uses), Object.keys(table(step.with))));
       try {
-        if (runsErrand || (!ready && !/always\(|cancelled\(|failure\(/.test(String(job.if))) || !holds(job.if, scope))
+        if (runsErrand || (!ready && !/always\(|cancelled\(|failure\(/i.test(String(job.if))) || !holds(job.if, scope))
           return false;
         if (callers.length === 1 && walk.done.has(id)) return true;
         if (callers.length === 1) walk.done.add(id);
@@ -296,10 +297,10 @@ async function readCall(
   }
   const declared = Object.entries(table(table(table(called.root.on).workflow_call).inputs));
   const defaults = declared.map(([name, input]) => [
-    name,
-    evaluate(table(input).default, scope) ?? (table(input).type === "boolean" ? false : ""),
+    name.toLowerCase(),
+    evaluate(table(input).default, scope) ?? UNSET_INPUTS[String(table(input).type)] ?? "",
   ]);
-  const inputs = { ...Object.fromEntries(defaults), ...table(evaluate(job.with, scope)) };
+  const inputs = { ...Object.fromEntries(defaults), ...withLowerKeys(table(evaluate(job.with, scope))) };
   const found = await readJobs(called, { ...scope, inputs, matrix: {} }, walk, [...callers, path], artifacts);
   const used = found.filter(({ steps, skipped }) => steps.length + skipped.length > 0);
   return used.map((cell) => ({ ...cell, name: used.length > 1 ? `${id}/${cell.name}` : id }));

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import { execa } from "execa";
 import { isRecord } from "../../json.ts";
 import { type Table, table } from "../documents.ts";
 import { isUnknown, partly } from "./expressions.ts";
-import { listOf } from "./parse.ts";
+import { listOf, withLowerKeys } from "./parse.ts";
 
 /** GitHub's limit. */
 const MAX_CELLS = 256;
@@ -13,11 +12,11 @@ const MAX_COMBINATIONS = 16 * MAX_CELLS;
 /** The cells of an evaluated matrix. An axis that another job computes gets the version at hand, if it names a toolchain. */
 export function cellsOf(matrix: unknown, versions: Record<string, string>): Table[] {
   if (isUnknown(matrix)) return [partly("matrix.")];
-  const { include, exclude, ...axes } = table(matrix);
+  const { include, exclude, ...axes } = withLowerKeys(table(matrix));
   const tooMany = new RangeError(`Its matrix has more than ${MAX_CELLS} jobs`);
   let cells: Table[] = [{}];
   for (const [key, values] of Object.entries(axes)) {
-    const atHand = isUnknown(values) && versions[key.replace(/[-_]?versions?$/i, "").toLowerCase()];
+    const atHand = isUnknown(values) && versions[key.replace(/[-_]?versions?$/, "")];
     const list = atHand ? [atHand.split(".").slice(0, 2).join(".")] : listOf(values);
     if (cells.length * list.length > MAX_COMBINATIONS) throw tooMany;
     cells = cells.flatMap((cell) => list.map((value) => ({ ...cell, [key]: value })));
@@ -28,11 +27,11 @@ export function cellsOf(matrix: unknown, versions: Record<string, string>): Tabl
 
   const hasAxes = Object.keys(axes).length > 0;
   const added: Table[] = [];
-  for (const entry of listOf(include).filter(isRecord)) {
-    const fits = (cell: Table): boolean =>
-      Object.keys(axes).every((key) => !(key in entry) || isDeepStrictEqual(cell[key], entry[key]));
-    const extended = hasAxes ? cells.filter(fits) : [];
-    for (const cell of extended) Object.assign(cell, entry);
+  for (const entry of listOf(include).filter(isRecord).map(withLowerKeys)) {
+    const filter = Object.fromEntries(Object.entries(entry).filter(([key]) => key in axes));
+    const extra = Object.fromEntries(Object.entries(entry).filter(([key]) => !(key in axes)));
+    const extended = hasAxes ? cells.filter((cell) => contains(cell, filter)) : [];
+    for (const cell of extended) Object.assign(cell, extra);
     if (extended.length === 0) added.push(entry);
   }
   if (!hasAxes) cells = added.length > 0 ? [] : [isUnknown(include) ? partly("matrix.") : {}];
@@ -40,10 +39,14 @@ export function cellsOf(matrix: unknown, versions: Record<string, string>): Tabl
   return [...cells, ...added];
 }
 
+/** GitHub compares each leaf of `part` with its `==`, which ignores letter case and makes numbers of unlike types. */
 function contains(whole: unknown, part: unknown): boolean {
-  return isRecord(part)
-    ? Object.entries(part).every(([key, value]) => contains(table(whole)[key], value))
-    : String(whole) === String(part);
+  if (typeof part === "object" && part !== null) {
+    const members = withLowerKeys<unknown>(typeof whole === "object" ? { ...whole } : {});
+    return Object.entries(part).every(([key, value]) => contains(members[key.toLowerCase()] ?? null, value));
+  }
+  if (typeof whole === "string" && typeof part === "string") return whole.toLowerCase() === part.toLowerCase();
+  return Number(whole) === Number(part);
 }
 
 export async function versionsAtHand(): Promise<Record<string, string>> {

@@ -10,6 +10,8 @@ const MAX_NODES = 50_000;
 const ALIAS_COST = 100;
 /** GitHub adds keys to these more often than its parser is released, and no check depends on them. */
 const UNJUDGED = new Set(["on", "permissions", "concurrency", "environment"]);
+/** A key of workflows and jobs that GitHub takes, and its parser does not know yet. */
+const NEWER_KEY = "Unexpected value 'cache-mode'";
 
 /** Why a workflow is passed over. */
 export class WorkflowError extends Error {
@@ -69,6 +71,7 @@ export function readDocument(file: string, content: string): Document {
         { name: file, content },
         new NoOperationTraceWriter(),
       ).context.errors.getErrors()) {
+        if (rawMessage === NEWER_KEY) continue;
         const line = range?.start.line ?? 1;
         if (!rawMessage.startsWith("Unexpected value") || !unjudged.some(([from, to]) => from <= line && line <= to))
           throw new WorkflowError(`${file}:${line}`, rawMessage);
@@ -76,6 +79,11 @@ export function readDocument(file: string, content: string): Document {
       valid = true;
     },
   };
+}
+
+/** For inputs and the keys of a matrix, whose letter case GitHub ignores. */
+export function withLowerKeys<T>(mapping: Record<string, T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key.toLowerCase(), value]));
 }
 
 /** A key that takes one value or a list of them. */

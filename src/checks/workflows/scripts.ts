@@ -170,9 +170,16 @@ export async function partsOf(script: string, files: TreeFiles, cwd: string): Pr
   ];
 }
 
-/** The script with the options that GitHub gives its shell, where they make a difference. */
-export function withShellOptions(script: string, pipefail: boolean): string {
-  if (pipefail && /(?<!\|)\|(?!\|)/.test(script)) return `set -eo pipefail\n${script}`;
-  const { commands } = parse(script);
-  return commands.length > 1 || /\b(do|then)\b/.test(script) ? `set -e\n${script}` : script;
+/**
+ * The script with the options that GitHub gives its shell, where they make a difference. A template such as
+ * `bash -l {0}` gets only those that it names.
+ */
+export function withShellOptions(script: string, shell: string): string {
+  const options = shell.includes("{0}") ? shell : shell.toLowerCase() === "bash" ? " -eo pipefail" : " -e";
+  const stops = /\s-[a-z]*e|\berrexit\b/.test(options);
+  const pipefail = options.includes("pipefail") && /(?<!\|)\|(?!\|)/.test(script);
+  if (pipefail) return `set -${stops ? "e" : ""}o pipefail\n${script}`;
+  const hasGroup = /(?<!\$)[({]/.test(script) && /[;\n]/.test(script);
+  const isCompound = hasGroup || /\b(do|then|esac)\b/.test(script) || parse(script).commands.length > 1;
+  return stops && isCompound ? `set -e\n${script}` : script;
 }

@@ -88,7 +88,7 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
       posix.isAbsolute(folder) ||
       elsewhere.some((path) => path !== "." && `${folder}/`.startsWith(`${path}/`)) ||
       (hasCloned && cwd !== "." && !reader.files.paths.some((path) => path.startsWith(`${cwd}/`)));
-    const isBash = /^((\S*\/)?(ba)?sh\b|$)/.test(step.shell);
+    const isBash = /^((\S*\/)?(ba)?sh\b|$)/i.test(step.shell);
     const stepObstacle =
       lacks ??
       (isUnknown(cwd) ? "Its folder is known only in CI." : undefined) ??
@@ -105,7 +105,7 @@ export async function readCell(job: Table, place: JobPlace, reader: Reader): Pro
 
     for (const part of await partsOf(text, reader.files, cwd)) {
       const role = roleOf(part, step, written);
-      const run = withShellOptions(exportsOf(env) + part.text, step.shell === "bash");
+      const run = withShellOptions(exportsOf(env) + part.text, step.shell);
       const fixed = Object.entries(env).filter(([, value]) => !isUnknown(value));
       const command = {
         job: "",
