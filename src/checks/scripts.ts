@@ -1,19 +1,25 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
-import { parseJsonTable, table } from "./documents.ts";
+import { once, parseJsonTable, table } from "./documents.ts";
 import { MAKEFILES } from "./manifests.ts";
 
-const MAX_FILES = 20;
+/** For each folder that is searched. */
+const MAX_CALLS = 20;
 
 /** The files in which each task runner keeps its commands. */
 const TASK_FILES: [RegExp, string[]][] = [
-  [/\b(npm|pnpm|yarn|bun)\b|\bnode --run\b/, ["package.json"]],
-  [/\bmake\b/, MAKEFILES],
+  [/\b(npm|pnpm|yarn|bun|turbo|nx|lerna)\b|\bnode --run\b/, ["package.json"]],
+  [/\bturbo\b/, ["turbo.json", "turbo.jsonc"]],
+  [/\bnx\b/, ["nx.json", "project.json"]],
+  [/\b(make|MAKE)\b/, MAKEFILES],
   [/\bjust\b/, ["justfile", "Justfile"]],
   [/\btox\b/, ["tox.ini", "tox.toml", "pyproject.toml"]],
   [/\bnox\b/, ["noxfile.py"]],
   [/\b(hatch|poe|pdm)\b/, ["hatch.toml", "pyproject.toml"]],
 ];
+/** How a command runs the tasks of other folders. */
+const ELSEWHERE =
+  /\b(turbo|nx|lerna|workspaces?|recursive|cd|pushd)\b| (-r|-w|-ws|-F|-C|--(filter|prefix|dir|cwd|directory))\b/;
 
 /** A file that holds commands. */
 export interface Script {
@@ -23,19 +29,36 @@ export interface Script {
   commands: string;
 }
 
-/** The tracked files that hold the commands behind a step, such as a Makefile or a shell script. */
-export async function scriptsBehind(files: TreeFiles, { run, cwd }: { run: string; cwd: string }): Promise<Script[]> {
+/**
+ * The tracked files that hold the commands behind a step, such as a Makefile or a shell script. A command that runs the
+ * tasks of other folders, as `turbo` and `pnpm -r` do, is followed into `packages`.
+ */
+export async function scriptsBehind(
+  files: TreeFiles,
+  { run, cwd }: { run: string; cwd: string },
+  packages: string[] = [],
+): Promise<Script[]> {
+  const read = once((path) => files.read(path));
   const scripts = new Map<string, Script>();
-  const callers = [run];
-  for (const caller of callers) {
+  const callers = [{ caller: run, home: cwd }];
+  const followed = new Map<string, number>();
+  for (const { caller, home } of callers) {
     const tasks = TASK_FILES.flatMap(([pattern, names]) => (pattern.test(caller) ? names : []));
     const named = caller.split(/[^\w./-]+/).filter((word) => /\.sh$|\/[\w-]+$/.test(word));
-    for (const path of new Set([...tasks, ...named].map((name) => posix.join(cwd, name)))) {
-      const text = scripts.has(path) || scripts.size >= MAX_FILES ? undefined : await files.read(path);
-      if (text === undefined) continue;
-      const commands = commandsIn(posix.basename(path), text.replaceAll("\r", ""), caller);
-      scripts.set(path, { path, text, commands });
-      callers.push(commands);
+    for (const folder of new Set([home, ...(ELSEWHERE.test(caller) ? packages : [])])) {
+      for (const path of new Set([...tasks, ...named].map((name) => posix.join(folder, name)))) {
+        const count = followed.get(folder) ?? 0;
+        const text = count < MAX_CALLS ? await read(path) : undefined;
+        if (text === undefined) continue;
+        const commands = commandsIn(posix.basename(path), text.replaceAll("\r", ""), caller);
+        // Another caller may reach other tasks of the same file.
+        const earlier = scripts.get(path)?.commands;
+        const known = new Set(earlier?.split("\n"));
+        if (commands.split("\n").every((line) => !line || known.has(line))) continue;
+        followed.set(folder, count + 1);
+        scripts.set(path, { path, text, commands: earlier ? `${earlier}\n${commands}` : commands });
+        callers.push({ caller: commands, home: folder });
+      }
     }
   }
   return [...scripts.values()];
@@ -45,7 +68,10 @@ export async function scriptsBehind(files: TreeFiles, { run, cwd }: { run: strin
 function commandsIn(name: string, text: string, caller: string): string {
   let tasks: Map<string, string>;
   let roots = caller;
+  // Nx names a task `project:target`.
+  if (/\bnx\b/.test(caller)) roots += ` ${caller.replace(/(?<![\w.-])[\w.-]+:/g, " ")}`;
   if (name === "package.json") tasks = packageScripts(text);
+  else if (/^(turbo|nx|project)\.jsonc?$/.test(name)) tasks = monorepoTasks(name, text);
   else if (/makefile$|^justfile$/i.test(name)) {
     const rules = makeRules(text);
     tasks = new Map(rules.map(({ target, needs, recipe }) => [target, needs + recipe]));
@@ -72,6 +98,23 @@ function commandsIn(name: string, text: string, caller: string): string {
     }
   }
   return [...reached.values()].slice(1).join("\n");
+}
+
+/** Turborepo's tasks or Nx's targets, each as its own commands and a call of the tasks that it depends on. */
+function monorepoTasks(name: string, text: string): Map<string, string> {
+  const { tasks, pipeline, targets, targetDefaults } = parseJsonTable(text.replace(/^[ \t]*\/\/.*/gm, "")) ?? {};
+  const runner = name.startsWith("turbo") ? "turbo" : "nx";
+  const bodies = new Map<string, string>();
+  for (const [id, task] of Object.entries(table(tasks ?? pipeline ?? targets ?? targetDefaults))) {
+    const { command, options, dependsOn } = table(task);
+    const own = [command, table(options).command, table(options).commands]
+      .flat()
+      .map((one) => table(one).command ?? one);
+    const needed = [dependsOn ?? []].flat().map((one) => `${runner} run ${String(table(one).target ?? one)}`);
+    const key = id.replace(/^[^#]*#/, "");
+    bodies.set(key, [bodies.get(key), ...own, ...needed].filter((line) => typeof line === "string").join("\n"));
+  }
+  return bodies;
 }
 
 export function packageScripts(manifest: string): Map<string, string> {

@@ -3,10 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stopFor } from "../agent/halt.ts";
 import { HABITS } from "../agent/prompt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
-import { patchBetween } from "../git/trees.ts";
+import { inCode } from "../checks/job.ts";
+import { diffEntries, patchBetween } from "../git/trees.ts";
 import { describeOldFailures, feedbackOn } from "../proof/feedback.ts";
 import type { Finding, Proof, Rule } from "../proof/types.ts";
 import { RULES } from "../proof/verdict.ts";
+import { firstFew } from "../text.ts";
 import { finish } from "../tools/finish.ts";
 import type { RunContext } from "./context.ts";
 import { claimOf, type Ending } from "./ending.ts";
@@ -101,7 +103,13 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
 
       const fixed = reformatted.has(tree) ? tree : await prover.reformat(request, proof);
       reformatted.add(tree).add(fixed);
-      if (fixed !== tree && (await applyToWorkspace(context, tree, fixed, clock))) continue;
+      if (fixed !== tree && (await applyToWorkspace(context, tree, fixed, clock))) {
+        const paths = (await diffEntries(context.setup.repo, tree, fixed)).map(({ path }) => path);
+        const text = `errand ran the project's formatter or generator, which rewrote ${firstFew(paths, 5, inCode).join(", ")}.`;
+        emit({ type: "notice", text });
+        context.tellLater(text);
+        continue;
+      }
       const failures = proof.findings.filter(({ rule }) => RULES[rule].rounds === "repairs");
       feedback = feedbackOn(failures, proof);
     }

@@ -476,9 +476,11 @@ test("errand checks prints the plan, as text and as JSON", async () => {
     setup: [{ job: "lint", run: "uv sync --locked", cwd: ".", source: `${CI}:7` }],
     checks: [{ job: "lint", name: "Ruff", kind: "lint", run: "uv run ruff check", cwd: ".", source: `${CI}:8` }],
     skipped: [{ job: "windows", name: "Test", reason: "It runs on another system.", source: `${CI}:14` }],
-    downloads: expect.arrayContaining([{ job: "lint", name: "uv run true", cwd: ".", source: `${CI}:8` }]),
+    downloads: expect.arrayContaining([
+      { job: "lint", name: "the environment of uv run", cwd: ".", source: `${CI}:8` },
+    ]),
   });
-  expect(text.stdout).toMatch(/download +uv run true/);
+  expect(text.stdout).toMatch(/set-up +uv sync.*\n +download +the environment of uv run/);
   expect(text.stdout).toMatch(/lint +uv run ruff check[^]*Left to CI\n {2}windows: Test[^]*1 of 2 checks/);
 });
 
@@ -503,18 +505,20 @@ test("errand checks reads another repository's workflow only with a token", asyn
   expect(requests).toEqual(["/repos/acme/ci/contents/.github/workflows/go.yml?ref=v1"]);
 });
 
-test("the action runs the workflows that its pull request would start, and names a broken one", async () => {
+test("the action runs the workflows that its pull request would start, formats, and names a broken one", async () => {
   const on = (branch) => ({ on: { pull_request: { branches: [branch] } } });
   await using scenario = await startScenario({
     files: {
-      [CI]: workflow({ a: job(["grep -q new README.md"]) }, on("main")),
+      [CI]: workflow({ a: job(["grep -q new README.md", "sh prettier --check"]) }, on("main")),
+      prettier: "if [ $1 = --write ]; then sed -i s/messy/tidy/ README.md; fi; ! grep messy README.md",
       ".github/workflows/old.yml": workflow({ b: job(["grep -q old README.md"]) }, on("v1")),
       ".github/workflows/bad.yml": "on: [push\n",
       "README.md": "old\n",
     },
   });
-  const { outputs, log } = await scenario.run([bash("echo new > README.md"), answer("Update the README")]);
+  const { outputs, log } = await scenario.run([bash("echo new messy > README.md"), answer("Update the README")]);
   expect(outputs.conclusion).toBe("verified");
+  expect(log).toContain("formatter or generator, which rewrote `README.md`.");
   expect(log).toContain("grep -q new README.md");
   expect(log).not.toContain("grep -q old");
   expect(log).toMatch(/bad\.yml\u2060?:\d+: .*passed over/);

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { inFixingMode } from "../../src/checks/fix.ts";
 import { parseVariables } from "../../src/checks/job.ts";
 import { createCheckRunner } from "../../src/checks/run.ts";
+import { scriptsBehind } from "../../src/checks/scripts.ts";
 import { treeOf } from "../../src/git/trees.ts";
 import { localHostNotices } from "../../src/sandbox/network/hosts.ts";
 import { MODES, NO_SANDBOX, openWork, privateCommit } from "../sandbox/fixture.ts";
@@ -78,16 +79,16 @@ test("fixes the format of touched files only, and keeps all that a generator wri
   const files = {
     "old.txt": "messy\n",
     prettier,
-    "format.sh": "sh ./prettier --check\n",
+    "pkg/format.sh": "cd ..; sh ./prettier --check\n",
     "in.md": "1",
     "out.md": "1",
   };
   const { repo, runner, target } = await start(
     {
-      format: [check("format", "sh ./format.sh")],
+      format: [check("format", "cd pkg && sh ./format.sh")],
       generate: [check("generated", "cp in.md out.md"), check("generated", "git diff --exit-code")],
     },
-    { files, change: { "new.txt": "messy\n", "in.md": "2" } },
+    { files, change: { "new.txt": "messy\n", "pkg/notes": "", "in.md": "2" } },
   );
   const failed = (await runner.run(target, limit)).runs.filter(({ status }) => status === "failed");
   expect(failed).toHaveLength(2);
@@ -102,9 +103,42 @@ test.each([
   ['commands = [["ruff", "format", "--check"]]', 'commands = [["ruff", "format"]]'],
   ["cargo fmt --all -- --check", "cargo fmt --all --"],
   ['test -z "$(gofmt -l .)"', 'test -z "$(gofmt -w .)"'],
+  ["oxfmt -c fmt.json --check", "oxfmt -c fmt.json --write"],
+  ["nx format:check --all", "nx format:write --all"],
   ["mypy --check-untyped-defs", "mypy --check-untyped-defs"],
 ])("the fixing mode of %s is %s", (checking, fixing) => {
   expect(inFixingMode(checking)).toBe(fixing);
+});
+
+test("a flag that is passed on to a script belongs to the formatter behind it", () => {
+  expect(inFixingMode("npm run format -- --check", "prettier .")).toBe("npm run format -- --write");
+  expect(inFixingMode("pnpm -c fmt --check", "ruff format")).toBe("pnpm -c fmt");
+  expect(inFixingMode("npm run docs -- --check", "typedoc")).toBe("npm run docs -- --check");
+});
+
+test.each([
+  ["pnpm -r style", "a/package.json"],
+  ["npm run style --workspaces", "a/package.json"],
+  ["yarn workspaces foreach -A run style", "a/package.json"],
+  ["cd a && npm run style", "a/package.json"],
+  ["npm run ci", "a/package.json"],
+  ["npx nx run a:style", "a/package.json"],
+  ["npx nx run-many -t verify", "a/project.json"],
+  ["make -C a style", "a/Makefile"],
+  ["npm run style", undefined],
+  ["turbo run test", undefined],
+])("the formatter behind %j is in %s", async (run, path) => {
+  const texts = {
+    "package.json": '{"scripts": {"ci": "turbo run lint", "style": "eslint"}}',
+    "turbo.json": '{\n// Tasks\n"tasks": {"lint": {"dependsOn": ["^style"]}, "test": {}}}',
+    "nx.json": '{"targetDefaults": {"verify": {"dependsOn": [{"target": "tidy"}]}}}',
+    "a/package.json": '{"scripts": {"style": "prettier -c .", "test": "npm run test"}}',
+    "a/project.json": '{"targets": {"tidy": {"options": {"commands": [{"command": "prettier -c ."}]}}}}',
+    "a/Makefile": "style:\n\tgofmt -l .\n",
+  };
+  const scripts = await scriptsBehind({ read: async (name) => texts[name] }, { run, cwd: "." }, [".", "a"]);
+  const switched = scripts.filter(({ commands }) => inFixingMode(commands) !== commands);
+  expect(switched.map((script) => script.path)).toEqual(path ? [path] : []);
 });
 
 test("reads a step's variables as the runner does", () => {

@@ -11,7 +11,7 @@ import { folderInside } from "../../run/settings.ts";
 import { type Checkout, remoteReader, withCheckout } from "./checkout.ts";
 import { inert, inertJson, painter } from "./terminal/output.ts";
 
-/** What set-up fetches although no step says so. `name` is a tool, or the command that fetches. */
+/** What set-up fetches although no step says so. `name` says what that is. */
 type Download = Pick<SetupStep, "job" | "name" | "cwd" | "source">;
 type Listing = CheckPlan & { downloads: Download[] };
 
@@ -66,21 +66,27 @@ function asJson({ jobs, skipped, notices, downloads }: Listing): object {
 function describe({ jobs, skipped, notices, downloads }: Listing): string {
   const paint = painter(process.stdout);
   const linesOf = (label: string, step: Pick<Check, "run" | "cwd" | "source">): string[] => {
-    const [first, ...rest] = visible(`${step.cwd === "." ? "" : `cd ${step.cwd}\n`}${step.run}`).split("\n");
+    // These are the options of GitHub's shell, which the workflow does not show.
+    const script = step.run.replace(/^set -e(o pipefail)?\n/, "");
+    const [first, ...rest] = visible(`${step.cwd === "." ? "" : `cd ${step.cwd}\n`}${script}`).split("\n");
     return [
       `  ${label}  ${first}  ${paint("dim", visible(step.source))}`,
       ...rest.map((line) => `${" ".repeat(13)}${line}`.trimEnd()),
     ];
   };
-  const sections = jobs.map(({ id, steps, filter }) => [
-    paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""),
-    ...downloads.flatMap((one) =>
-      one.job === id ? linesOf(paint("dim", "download "), { ...one, run: one.name }) : [],
-    ),
-    ...steps.flatMap((step) =>
-      linesOf(step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9)), step),
-    ),
-  ]);
+  const sections = jobs.map(({ id, steps, filter }) => {
+    const firstCheck = steps.find(({ role }) => role === "check");
+    const stepOf = ({ source }: Download): unknown => steps.find((step) => step.source === source) ?? firstCheck;
+    return [
+      paint("bold", visible(id)) + (filter ? paint("dim", " (only for changes to some paths)") : ""),
+      ...steps.flatMap((step) => [
+        ...downloads
+          .filter((one) => one.job === id && stepOf(one) === step)
+          .flatMap(({ name, source }) => linesOf(paint("dim", "download "), { run: name, cwd: ".", source })),
+        ...linesOf(step.role === "setup" ? paint("dim", "set-up   ") : paint("green", step.kind.padEnd(9)), step),
+      ]),
+    ];
+  });
   if (skipped.length > 0)
     sections.push([
       paint("bold", "Left to CI"),

@@ -58,15 +58,25 @@ export function uvEnvironments(text: string): string[] {
   );
 }
 
-const PACKAGE_RUNNER = /\b(npx|bunx|pnpm dlx|pnpx)((?: +--?[\w=@/.^~-]+)*) +((?:@[\w.-]+\/)?\w[\w.-]*(?:@[\w.^~-]+)?)/g;
+const PACKAGE_RUNNER = /\b(npx|bunx|pnpm dlx|pnpx)((?: +--?[\w=@/.^~-]*)*) +((?:@[\w.-]+\/)?\w[\w.-]*(?:@[\w.^~-]+)?)/g;
 
-/** For each package that `npx` or its like would download, a command that only does that. */
-export function packageDownloads(text: string, isLocal: (name: string) => boolean): string[] {
+/** A command that only fetches, and what it fetches, for people. */
+export interface Download {
+  name: string;
+  run: string;
+}
+
+/** The packages that `npx` or its like would download. */
+export function packageDownloads(text: string, isLocal: (name: string) => boolean): Download[] {
   return [...text.matchAll(PACKAGE_RUNNER)].flatMap(([, runner = "", flags = "", word = ""]) => {
     const name = /--package=(\S+)/.exec(flags)?.[1] ?? word;
-    if (/--no\b/.test(flags) || (!runner.startsWith("pn") && isLocal(name))) return [];
-    const download = runner === "npx" ? `npm exec --yes --package=${name} -- true` : `${runner} ${name} --version`;
-    return runner.startsWith("pn") ? download : `test -e node_modules/.bin/${name} || ${download}`;
+    const looksFirst = !runner.startsWith("pn");
+    if (/--no\b/.test(flags) || (looksFirst && isLocal(name))) return [];
+    const run = runner === "npx" ? `npm exec --yes --package=${name} -- true` : `${runner} ${name} --version`;
+    if (!looksFirst || name.includes("@")) return { name, run };
+    // A bare word may be the program of a dependency with another name, as `tsc` is, here or at the top of a monorepo.
+    const isProvided = `(until [ -e node_modules/.bin/${name} ]; do [ "$PWD" != / ] && cd .. || exit; done)`;
+    return { name: `${name}, unless a dependency provides it`, run: `${isProvided} || ${run}` };
   });
 }
 

@@ -9,6 +9,7 @@ import { scriptsBehind } from "../scripts.ts";
 import type { Check, CheckJob, SetupStep } from "../types.ts";
 import {
   calls,
+  type Download,
   INSTALLS,
   installsIn,
   packageDownloads,
@@ -63,6 +64,8 @@ export interface RecipeContext {
   env: NodeJS.ProcessEnv;
 }
 
+type CheckDownload = Download & Pick<Check, "env">;
+
 export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<Recipe> {
   const { files, env } = context;
   const steps: RecipeStep[] = [];
@@ -85,7 +88,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     for (const tool of new Set([...declared, ...toolsCalled(text)])) {
       const version = (await pinnedVersion(files, cwd, tool)) ?? job.toolchains[tool] ?? "";
       const isAtHand = isInstalled(tool, env) && (!version || present.length > 0);
-      const download = { name: `${tool} ${version.replace(/\+.*/, "")}`.trim(), source };
+      const download = { name: `${tool} ${version.replace(/\+.*/, "") || "itself"}`, source };
       if (!isAtHand) add({ name: `install ${tool}`, run: provide(tool, version), cwd, download });
     }
 
@@ -93,8 +96,9 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     const later = job.steps.slice(job.steps.indexOf(step)).filter((one) => one.role === "setup");
     const isLast = later.every(({ perTree }) => perTree);
     const isDeferred = step.role === "check" || (isLast && NODE_BUILD.test(step.run));
-    const own: Pick<Check, "run" | "env">[] = isDeferred ? await downloadsOf(step, text, present, context) : [step];
-    if (step.role === "check" && step.kind === "build" && later.length > 0) own.push({ run: step.run, env: step.env });
+    const own: CheckDownload[] = isDeferred ? await downloadsOf(step, text, present, context) : [step];
+    if (step.role === "check" && step.kind === "build" && later.length > 0)
+      own.push({ name: "what this build makes for later set-up", run: step.run, env: step.env });
     for (const one of own) {
       const run = without(one.run, needless);
       // Set-up cannot see the job's `node_modules`, and what would use it has no need of the network.
@@ -106,7 +110,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
         installsIn(run).length === 0;
       if (run === undefined || needsModules) continue;
       const perTree = step.role === "setup" && step.perTree ? step.run : undefined;
-      const origin = one === step ? { name: run, id: step.id, perTree } : { download: { name: run, source } };
+      const origin = one === step ? { name: run, id: step.id, perTree } : { download: { name: one.name, source } };
       add({ run, cwd, env: one.env, ...origin });
     }
   }
@@ -163,26 +167,34 @@ async function downloadsOf(
   text: string,
   present: string[],
   { files, root }: RecipeContext,
-): Promise<Pick<Check, "run" | "env">[]> {
+): Promise<CheckDownload[]> {
   const { cwd, env } = check;
   const has = (name: string): boolean => files.paths.includes(posix.join(cwd, name));
   const manifest = parseJsonTable(await files.read(posix.join(cwd, "package.json")));
   const isLocal = (name: string): boolean =>
     NODE_DEPENDENCIES.some((key) => Object.hasOwn(table(manifest?.[key]), name)) ||
     existsSync(join(root, cwd, "node_modules/.bin", name));
-  const commands = [
-    ...installsIn(check.run),
-    ...(present.includes("venv") ? [] : uvEnvironments(text).filter((command) => !/[$`{]/.test(command))),
+  const named = (name: string, runs: string[]): Download[] => runs.map((run) => ({ name, run }));
+  const environments = present.includes("venv") ? [] : uvEnvironments(text).filter((run) => !/[$`{]/.test(run));
+  const downloads = [
+    ...installsIn(check.run).map((run) => ({ name: run, run })),
+    ...named("the environment of uv run", environments),
     ...packageDownloads(text, isLocal),
     // pipx keys its cache on the proxy variables, so without the network it installs anew.
-    ...pipxPackages(text).map((name) => `python3 -m pip wheel -q -w "$HOME/${WHEELS}" ${shellQuote(name)}`),
-    ...(has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
-    ...(has("go.mod") ? goTestBuilds(text) : []),
-    ...(has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
+    ...pipxPackages(text).flatMap((name) =>
+      named(name, [`python3 -m pip wheel -q -w "$HOME/${WHEELS}" ${shellQuote(name)}`]),
+    ),
+    ...named("Go modules", has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
+    ...named("what go test needs, compiled", has("go.mod") ? goTestBuilds(text) : []),
+    ...named("crates", has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
   ];
   const isTest = check.role === "check" && check.kind === "test";
-  const whole = { run: check.run, env: isTest ? { ...env, ...WITHOUT_TESTS } : env };
-  return [...commands.map((run) => ({ run, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
+  const whole = {
+    name: "what this check fetches as it runs",
+    run: check.run,
+    env: isTest ? { ...env, ...WITHOUT_TESTS } : env,
+  };
+  return [...downloads.map((one) => ({ ...one, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
 }
 
 /** Go would otherwise compile its standard library and the dependencies again for each tree. `-exec` runs no test. */
@@ -206,8 +218,9 @@ async function buildRequirements(files: TreeFiles, cwd: string): Promise<RecipeS
     /setuptools/.test(requires.join()) ? "wheel" : [],
     /hatchling|pdm/.test(requires.join()) ? "editables" : [],
   ];
-  const wanted = [...requires, ...later.flat()].map(shellQuote).join(" ");
-  const download = { name: `pip download ${wanted}`, source: "manifests" };
+  const names = [...requires, ...later.flat()];
+  const wanted = names.map(shellQuote).join(" ");
+  const download = { name: `${names.join(", ")}, to build the project`, source: "manifests" };
   return [{ run: `python3 -m pip download -q -d "$HOME/${WHEELS}" -- ${wanted}`, cwd, download }];
 }
 

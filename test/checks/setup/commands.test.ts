@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import {
   INSTALLS,
@@ -13,7 +14,7 @@ import {
 import { recipeFor } from "../../../src/checks/setup/recipe.ts";
 import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
 import { scriptsBehind } from "../../../src/checks/scripts.ts";
-import { tempDir } from "../../support/repo.ts";
+import { tempDir, writeFiles } from "../../support/repo.ts";
 
 test.each([
   ["set -e\nnpm ci --ignore-scripts", undefined],
@@ -32,11 +33,21 @@ test("finds what a check installs or downloads for itself", () => {
   ]);
   expect(uvEnvironments("uv run --locked --group dev -m pytest -x")).toEqual(["uv run --locked --group dev true"]);
   const downloads = packageDownloads("npx -y @scope/tool@2 . && npx tsc", (name) => name === "tsc");
-  expect(downloads).toEqual([expect.stringContaining("npm exec --yes --package=@scope/tool@2 -- true")]);
+  expect(downloads).toEqual([{ name: "@scope/tool@2", run: "npm exec --yes --package=@scope/tool@2 -- true" }]);
   expect(toolsCalled("CI=1 pnpm test && uvx ruff; echo tox; cat yarn.lock")).toEqual(["pnpm", "uv"]);
   expect(reusingEnvironments("pip install nox\nnox -s tests; uvx nox")).toBe(
     "pip install nox\nnox -r -s tests; uvx nox -r",
   );
+});
+
+test("downloads no package for a program that a dependency provides, even from a folder above", async () => {
+  const root = tempDir();
+  writeFiles(root, { "node_modules/.bin/tsc": "", "packages/a/package.json": "{}" });
+  const script = packageDownloads("npx tsc && npx absent", () => false).map(({ run }) => run);
+  const { stdout } = await execa("bash", ["-c", ['npm() { echo "$3"; }', ...script].join("\n")], {
+    cwd: join(root, "packages/a"),
+  });
+  expect(stdout).toBe("--package=absent");
 });
 
 test("takes the interpreter that CI asks for from the tool cache, unless the job chose one", () => {
