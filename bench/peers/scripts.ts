@@ -1,6 +1,7 @@
 // What the scripted model does, in steps that every agent can take: {shell}, {read} and {edit}.
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { outputKindOf } from "../../src/tools/output-kind.ts";
 import { DATA } from "../../test/support/needs.ts";
 import { PROJECTS, prepareProject } from "./projects.ts";
 
@@ -46,6 +47,11 @@ export function repair(name) {
 
 const RUNS_TESTS = /^(?!\s*(cat|grep|find|ls|sed)\b)[^]*\b(pytest|runtests\.py|unittest|bin\/test)\b(?![-_/])/;
 
+/** An agent may treat code, searches and logs differently, so each is printed by a command of its own kind. */
+const PRINTERS = { code: "cat ", mixed: "grep ^ ", log: "tee <" };
+const printerOf = ({ tool, input, output }) =>
+  PRINTERS[tool === "bash" && output ? outputKindOf(input.command) : "code"];
+
 /**
  * Every sixth recorded run, as commands that print what its tools printed. Recorded commands are never run. A step that
  * ran a test suite is marked as a `pause`.
@@ -62,9 +68,9 @@ export function replays() {
         .split("\n")
         .map((line) => JSON.parse(line));
       return {
-        steps: records.map(({ input, exit_code }, index) => ({
-          ...shell(`cat .git-recorded/${index}${exit_code ? "; false" : ""}`),
-          pause: RUNS_TESTS.test(input.command ?? ""),
+        steps: records.map((record, index) => ({
+          ...shell(`${printerOf(record)}.git-recorded/${index}${record.exit_code ? "; false" : ""}`),
+          pause: RUNS_TESTS.test(record.input.command ?? ""),
         })),
         furnish(repo) {
           mkdirSync(join(repo, ".git-recorded"));

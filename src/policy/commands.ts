@@ -57,8 +57,6 @@ type Restriction = Rule & { decision: Objection["decision"]; builtIn?: string };
 type Finding = Pick<Objection, "decision" | "reason"> & { rule?: string };
 
 const MAX_NAMED = 20;
-const PRINTERS = /^(cat|nl|sed|awk|head|tail|diff|bat)$/;
-const QUIET = /^(cd|echo|printf|pwd|wc|ls|git|true|false)$/;
 
 const BUILT_IN: Restriction[] = Object.entries(BUILT_IN_DENIALS).flatMap(([builtIn, rules]) =>
   rules.flatMap(compileRule).map((rule) => ({ ...rule, decision: "deny", builtIn })),
@@ -129,16 +127,4 @@ function ruleFor([name = "", next = ""]: string[]): string {
   const program = name.replace(/[^\w./~:[@+-]/g, "*");
   const hasSubcommand = /^[a-z][a-z-]*$/.test(next) && !/^(echo|printf|cd|ls|cat|grep|rg|mkdir|which)$/.test(name);
   return hasSubcommand ? `${program} ${next}` : program;
-}
-
-/** Whether the line does nothing but print files or diffs, so that its output is what the model asked to read. */
-export function onlyReads(line: string): boolean {
-  const commands = readLine(line).invocations.map(({ words }) => words);
-  const prints = ([program = "", ...args]: string[]): boolean =>
-    program === "git" ? args.some((arg) => /^(diff|show|blame|-p|--patch)$/.test(arg)) : PRINTERS.test(program);
-  const isLog = (word: string): boolean => /\.(log|out)$/.test(word);
-  return (
-    commands.some(prints) &&
-    commands.every((words) => (prints(words) || QUIET.test(words[0] ?? "")) && !words.some(isLog))
-  );
 }

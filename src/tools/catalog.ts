@@ -21,7 +21,7 @@ export async function openTools(setup: ToolboxSetup): Promise<ToolSet> {
   const languages = hasLanguages ? (await import("./lsp/tool.ts")).openLanguageServers(policy.lsp) : undefined;
   const diagnose = languages?.diagnose ?? withoutDiagnostics;
 
-  const tools = [bash, readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
+  const tools = [bash(), readFile(instructions), writeFile(diagnose), editFile(diagnose), todoWrite];
   if (setup.subagent) tools.push(subagent(setup.subagent));
   tools.push(...(setup.extra ?? []));
   if (setup.finish) tools.push(setup.finish);

@@ -52,10 +52,8 @@ function condense(printed: Row[], limit: number, isReading: boolean): Row[] {
   // A diff or a document may hold lines that look like test results.
   const isDiff = rows.slice(0, 50).some(({ text }) => text.startsWith("diff --git "));
   const hasTotals = rows.slice(-20).some(({ text }) => TOTALS.test(text.slice(0, 200)));
-  if (isReading && (isDiff || !isLog(rows, report, hasTotals))) {
-    const code = groupPaths(rows, WHOLE_CODE);
-    return sizeOf(code) <= WHOLE_CODE ? code : beginning(code, START_OF_CODE);
-  }
+  if (isReading && (isDiff || !isLog(rows, report, hasTotals)))
+    return sizeOf(rows) <= WHOLE_CODE ? rows : beginning(rows, START_OF_CODE);
   if (isLong && !isDiff && report.failures.length > 0) return summarizeFailures(rows, report, limit);
   const tidy = groupPaths(foldNoise(rows, !isDiff && (isLong || hasTotals)), limit);
   if (sizeOf(tidy) <= limit) return tidy;

@@ -5,7 +5,10 @@ import { runsOf, sizeOf, type Row } from "./rows.ts";
 /** Short output stays exactly as it was printed. */
 const WORTH_GROUPING = 1000;
 const NAMES_IN_A_ROW = 12;
-const HIT = /^([^\s:]+\.[A-Za-z]\w*|[^\s:]*\/[^\s:]+):(?=\d+:)/;
+/** The file of a search's hit. With no line number after it, only a path with a folder and an extension counts. */
+const HIT = /^(?:[^\s:]+\.[A-Za-z]\w*|[^\s:]*\/[^\s:]+)(?=:\d+:)|^[^\s:]*\/[^\s:/]+\.[A-Za-z]\w*(?=:[^:])/;
+/** A line of `ls -l`: its mode, links and owners, its size, its date, and its name. */
+const DETAILS = /^([-dl][-rwxsStT]{9}\S? +\d+ +\S+ +\S+) +(\d[\d.]*[KMGT]?) ([A-Z][a-z]{2} +\d+ +[\d:]+) (.+)/;
 const PATH = /^([\w.@+/-]*\/)[\w.@+-]+$/;
 const HEADING = /^[^\s:]+:$/;
 const NAMES = /^[\w.@+~=,*/ \t'-]*$/;
@@ -22,8 +25,10 @@ export function groupPaths(rows: Row[], limit: number): Row[] {
   if (sizeOf(rows) < WORTH_GROUPING) return rows;
   const share = (pattern: RegExp): number =>
     rows.filter(({ text }) => pattern.test(text.slice(0, 500))).length / rows.length;
-  if (share(HIT) > 0.8) {
-    const hits = groupHits(rows);
+  if (share(DETAILS) > 0.8) return groupDetails(rows);
+  const files = filesOfHits(rows);
+  if (files.filter(Boolean).length > 0.8 * rows.length) {
+    const hits = groupHits(rows, files);
     // Their indentation is worth less than the hits that it would push out.
     return sizeOf(hits) <= limit
       ? hits
@@ -33,9 +38,23 @@ export function groupPaths(rows: Row[], limit: number): Row[] {
   return share(/^[\w.@+/-]+$/) > 0.95 ? groupNames(rows) : rows;
 }
 
+/** The file that each row comes from. grep sets context lines off with `-`, which a name may hold too, so hits tell. */
+function filesOfHits(rows: Row[]): (string | undefined)[] {
+  const files = rows.map(({ text }) => HIT.exec(text.slice(0, 500))?.[0]);
+  for (const order of [[...rows.keys()], [...rows.keys()].toReversed()]) {
+    let near: string | undefined;
+    for (const index of order) {
+      const text = rows[index]?.text ?? "";
+      if (near !== undefined && text.startsWith(near) && /^-\d+-/.test(text.slice(near.length))) files[index] = near;
+      near = files[index];
+    }
+  }
+  return files;
+}
+
 /** As ripgrep does: the file, then `line:text` for each hit. */
-function groupHits(rows: Row[]): Row[] {
-  return runsOf(rows, (text) => HIT.exec(text.slice(0, 500))?.[1]).flatMap(({ key, rows: run }) =>
+function groupHits(rows: Row[], files: (string | undefined)[]): Row[] {
+  return runsOf(rows, (_, index) => files[index]).flatMap(({ key, rows: run }) =>
     key === undefined || run.length < 2
       ? run
       : [
@@ -45,15 +64,37 @@ function groupHits(rows: Row[]): Row[] {
   );
 }
 
+/** What neighbours in `ls -l` share, then each one's name and size. */
+function groupDetails(rows: Row[]): Row[] {
+  const detailsOf = (text: string): string[] => (text.length > 500 ? [] : (DETAILS.exec(text)?.slice(1) ?? []));
+  const sharedBy = (text: string): string | undefined => {
+    const [owners, , date] = detailsOf(text);
+    return owners && `${owners} ${date}`.replace(/ +/g, " ");
+  };
+  const entryOf = ({ text }: Row): string => {
+    const [, size, , name = ""] = detailsOf(text);
+    return `${quoted(name)} (${size})`;
+  };
+  return runsOf(rows, sharedBy).flatMap(({ key, rows: run }) =>
+    key === undefined ? run : inRows(run, (part) => `${key}: ${part.map(entryOf).join(" ")}`),
+  );
+}
+
+function inRows(run: Row[], write: (part: Row[]) => string): Row[] {
+  return Array.from({ length: Math.ceil(run.length / NAMES_IN_A_ROW) }, (_, index) => {
+    const part = run.slice(index * NAMES_IN_A_ROW, (index + 1) * NAMES_IN_A_ROW);
+    return { text: write(part), line: part[0]?.line };
+  });
+}
+
 /** As a shell would write them: `src/{a.ts,b.ts}`. */
 function groupNames(rows: Row[]): Row[] {
   return runsOf(rows, (text) => (text.length > 500 ? undefined : PATH.exec(text)?.[1])).flatMap(
     ({ key, rows: run }) => {
       if (key === undefined || run.length < 2) return run;
-      return Array.from({ length: Math.ceil(run.length / NAMES_IN_A_ROW) }, (_, index) => {
-        const part = run.slice(index * NAMES_IN_A_ROW, (index + 1) * NAMES_IN_A_ROW);
+      return inRows(run, (part) => {
         const names = part.map(({ text }) => text.slice(key.length));
-        return { text: names.length > 1 ? `${key}{${names.join(",")}}` : key + names.join(""), line: part[0]?.line };
+        return names.length > 1 ? `${key}{${names.join(",")}}` : key + names.join("");
       });
     },
   );

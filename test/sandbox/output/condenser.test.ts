@@ -71,6 +71,24 @@ describe("output within the limit", () => {
     expect({ text, cut }).toEqual({ text: `lib/web/part1.js:\n${hits(0)}lib/web/part2.js:\n${hits(30)}`, cut: false });
   });
 
+  test("does so too for hits with context, or with no line numbers", () => {
+    const body = (render) => lines(60, (index) => render(index, index === 30 ? ":" : "-"));
+    expect(condense(body((index, mark) => `lib/my-part.js${mark}${index}${mark}this.x: ${index}`)).text).toBe(
+      `lib/my-part.js:\n${body((index, mark) => `${index}${mark}this.x: ${index}`)}`,
+    );
+    expect(condense(body((index) => `lib/web/part.js:  use(${index})`)).text).toBe(
+      `lib/web/part.js:\n${body((index) => `  use(${index})`)}`,
+    );
+  });
+
+  test("says once what neighbours in a detailed listing share", () => {
+    const files = lines(24, (index) => `-rw-r--r--  1 me staff  ${index}0 Oct  4 12:30 ${word(index)}.ts`);
+    const { text, cut } = condense(`total 96\n${files}-rwxr-xr-x  1 me staff  1.2K Oct  4  2024 my script\n`);
+    expect(text).toMatch(/^total 96\n-rw-r--r-- 1 me staff Oct 4 12:30: h.ts \(10\) i.ts \(20\) /);
+    expect(text).toContain('\n-rwxr-xr-x 1 me staff Oct 4 2024: "my script" (1.2K)\n');
+    expect([text.match(/\.ts \(/g).length, cut]).toEqual([24, false]);
+  });
+
   test("names each folder of a long listing once", () => {
     const { text } = condense(`README.md\n${lines(100, (index) => `src/parts/file${index}.ts`)}`);
     expect(text).toMatch(/^README.md\nsrc\/parts\/\{file1.ts,file2.ts,/);
