@@ -1,4 +1,4 @@
-// npm run bench -- [peers] [scale] [--agents errand,pi] [--measures speed,repair] [--runs 5] [--reuse] [--write]
+// npm run bench -- [peers] [scale] [jobs] [--agents errand,pi] [--measures speed,repair] [--runs 5] [--reuse] [--write]
 // npm run bench -- commits FOLDER... [--commits 8] [--fixes 2] [--reuse] [--write]
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -58,7 +58,8 @@ if (wanted("peers")) {
   publish("peers", comparisonTable(results));
   if (values.write) writeFileSync(join(ROOT, "docs/images/benchmarks.svg"), chart(results));
 }
-if (wanted("scale")) publish("scale", await (await import("./scale.ts")).scaleTable(options));
+if (wanted("scale")) publish("scale", await (await import("./scale/phases.ts")).phasesTable(options));
+if (wanted("jobs")) publish("jobs", await (await import("./scale/jobs.ts")).jobsTable(options));
 if (folders) {
   const { commitsTable } = await import("./commits/replay.ts");
   publish("commits", await commitsTable(folders, { ...options, ...counts }));

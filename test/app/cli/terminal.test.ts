@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
+import { TYPING_PAUSE_MS } from "../../../src/app/cli/terminal/input.ts";
 import { wrap } from "../../../src/report/text.ts";
 import { answer, bash, edit } from "../../support/model-server.ts";
 import { lacks } from "../../support/needs.ts";
@@ -63,8 +64,15 @@ describe.skipIf(lacks("tmux"))("in a terminal", () => {
     const terminal = inTerminal(RUN, place);
     await vi.waitUntil(() => place.requests.length === 1, { timeout: 60_000 });
     terminal.press("y");
-    await terminal.until(/Working · ([1-9]|\d\d)s/);
-    setTimeout(release, 300);
+    // Two more seconds on errand's own clock show that it has read the key, however busy the machine is.
+    const seconds = (screen) => Number(/Working · (\d+)s/.exec(screen)?.[1]);
+    let shown = seconds(await terminal.until(/Working · \d+s/));
+    for (let tick = 0; tick < 2; tick++) {
+      const before = shown;
+      await vi.waitUntil(() => (shown = seconds(terminal.screen())) > before, { timeout: 60_000, interval: 100 });
+    }
+    await sleep(TYPING_PAUSE_MS);
+    release();
     const keys = { "hidden #\\\\x1b\\[2K\\\\x0dls": "n", yes: "y", always: "a", never: "v" };
     for (const [shown, key] of Object.entries(keys)) {
       await terminal.until(new RegExp(`┃ touch ${shown}\\n.*\\nAllow this command\\?`));
