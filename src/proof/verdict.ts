@@ -63,6 +63,10 @@ export function decide(evidence: Evidence): Verdict {
   if (isTestLeft && !hasTests) obstacles.push(`None of the repository's tests could run here. ${INSTALL}`);
   else if (ran.length === 0 && !(evidence.isExempt && left.length === 0))
     obstacles.push(skipped.length + left.length > 0 ? `No check could run here. ${INSTALL}` : NO_CHECKS);
+  // An old failure is no fault of the change's, but with nothing else it says nothing about changed code.
+  const isUntested = hasTests && change.touchesCode && !ran.some((runs) => passesSomeTest(runs.change));
+  if (isUntested && findings.every(({ rule }) => rule === "old_failure"))
+    obstacles.push(`No test passes here, with or without the change. ${INSTALL}`);
   findings.push(...[...new Set(obstacles)].map((name): Finding => ({ rule: "obstacle", name })));
 
   const has = (...rules: Rule[]): boolean => findings.some(({ rule }) => rules.includes(rule));
@@ -126,6 +130,11 @@ export function namesOf(verdict: Verdict | undefined, rules: Rule[]): string[] {
 
 export function runsTests({ check, report }: CheckRun): boolean {
   return check.kind === "test" || report !== undefined;
+}
+
+function passesSomeTest(run: CheckRun): boolean {
+  const results = resultsOf(run);
+  return runsTests(run) && (passes(results) || [...results.tests.values()].some(passes));
 }
 
 /** Such a check can be the only one that reads a test, as with tests of types. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { unlessAborted } from "../abort.ts";
 import { messageOf } from "../errors.ts";
@@ -12,7 +12,8 @@ const MAX_UPLOAD_MS = 120_000;
 /** Loading the library cannot be interrupted, and on a busy machine would carry the step past its timeout. */
 const MIN_UPLOAD_MS = 2000;
 const MAX_TEXT_BYTES = 2 ** 20;
-const MAX_BINARY_BYTES = 4 * 2 ** 20;
+/** Writing to the log cannot be interrupted, so more than this is printed only if there is a second for each MiB. */
+const QUICK_BYTES = 4 * 2 ** 20;
 
 /** Gets a patch that was not pushed off the runner, whose disk ends with the job. False means that time ran out. */
 export async function savePatch(
@@ -35,11 +36,14 @@ export async function savePatch(
   } catch (error) {
     const problem = `The patch could not be uploaded as an artifact: ${messageOf(error).replace(/\.?$/, ".")}`;
     // In the other modes, a later step of the job is expected to take the change.
-    if (state.mode !== "pr") log.line(problem);
-    else {
-      delivery.problems.push(problem);
-      delivery.patch = (await print(log, change, repo)) ? "printed" : "lost";
+    if (state.mode !== "pr") {
+      log.line(problem);
+      return !signal.aborted;
     }
+    delivery.problems.push(problem);
+    const printing = await print(log, change, repo, deadline);
+    if (printing === "no time" && !state.isLastTry) return false;
+    delivery.patch = printing === "printed" ? "printed" : "lost";
     return !signal.aborted;
   }
 }
@@ -66,14 +70,22 @@ async function upload(
 }
 
 /** Prints a patch that `git apply` takes. Where a log would damage its text, it is printed in git's binary form. */
-async function print(log: Log, { patchFile, start, tree }: Change, repo: Repository | undefined): Promise<boolean> {
-  const printed = (patch: Buffer, limit: number): boolean =>
-    patch.length <= limit && isUtf8(patch) && log.verbatim("The change, as a patch", patch.toString());
+async function print(
+  log: Log,
+  { patchFile, start, tree }: Change,
+  repo: Repository | undefined,
+  deadline: number,
+): Promise<"printed" | "no time" | "failed"> {
+  const printed = (patch: Buffer): boolean => isUtf8(patch) && log.verbatim("The change, as a patch", patch.toString());
   try {
-    if (existsSync(patchFile) && printed(readFileSync(patchFile), MAX_TEXT_BYTES)) return true;
-    return repo !== undefined && printed(await binaryPatch(repo, start.commit, tree), MAX_BINARY_BYTES);
+    const isShort = existsSync(patchFile) && statSync(patchFile).size <= MAX_TEXT_BYTES;
+    if (isShort && printed(readFileSync(patchFile))) return "printed";
+    if (!repo) return "failed";
+    const patch = await binaryPatch(repo, start.commit, tree);
+    if (patch.length > Math.max(QUICK_BYTES, ((deadline - Date.now()) / 1000) * 2 ** 20)) return "no time";
+    return printed(patch) ? "printed" : "failed";
   } catch {
-    return false;
+    return "failed";
   }
 }
 

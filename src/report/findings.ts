@@ -67,7 +67,7 @@ export function summarizeProof(proof: Proof): string {
     .join(" ");
 }
 
-function evidence({ verdict, kind, findings, checks }: Proof): string {
+function evidence({ verdict, kind, findings, checks, closesIssue }: Proof): string {
   if (verdict !== "verified") return "The checks do not prove this change.";
   const shown = findings.filter(({ rule }) => rule === "fail_to_pass");
   const tests = shown.filter(({ of }) => !of).length;
@@ -85,7 +85,11 @@ function evidence({ verdict, kind, findings, checks }: Proof): string {
   if (!kind) return "errand ran the checks on this exact change, and they pass.";
   if (checks.length === 0) return "No check applies to these files, and no test shows a change.";
   const hasOldFailures = findings.some(({ rule }) => rule === "old_failure");
-  return `${hasOldFailures ? "Nothing new fails" : "The checks pass"}. No test shows a change.`;
+  // Only a change to code leaves its issue open.
+  const claim = closesIssue
+    ? ""
+    : ` It edits code, and only the model says that it is no fix or feature (\`${kind}\`).`;
+  return `${hasOldFailures ? "Nothing new fails" : "The checks pass"}. No test shows a change.${claim}`;
 }
 
 function missingEvidence({ kind, findings }: Proof): string {

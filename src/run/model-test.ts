@@ -8,6 +8,7 @@ import { readBlobs, sizeOfBlobs, writeBlob } from "../git/blobs.ts";
 import { ABSENT, diffEntries, filesOf, inProject, withEntries } from "../git/trees.ts";
 import { judgeCommand } from "../policy/commands.ts";
 import { readLine } from "../policy/shell/invocations.ts";
+import { failsAlike } from "../proof/results.ts";
 import { roleOf } from "../proof/trees/roles.ts";
 import type { Workspace } from "../sandbox/types.ts";
 import { clip } from "../text.ts";
@@ -25,6 +26,15 @@ const UNSEEN = /[^\P{Cc}\n\t]|[\p{DI}\u2028\u2029\ufff9-\ufffb]|\p{Surrogate}/u;
 const NOT_A_TEST = /^([ef]?grep|rg|ag|sed|awk|diff|cmp|find|git|test|\[|exit|false)$/;
 const LOAD_ERROR =
   /\b(SyntaxError|ImportError|ModuleNotFoundError|LoadError|ERR_MODULE_NOT_FOUND|Cannot find (module|package)|command not found|No such file or directory)\b|^\S+:\d+(:\d+)?: (fatal )?error\b/m;
+const CODE = /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|scala|cs|php|swift|c|cc|cpp|h|hpp|exs?|sh|lua|dart)$/;
+/** A syntax error in each of those languages. PHP would only print what comes before its tag. */
+const BREAK = "<?php )]}\n";
+const IMPORT = /\b(from|import|require(_relative)?)[ (]*(["'])[^"'\n]*\3/g;
+const READS_FILE = /read_?(file|text|bytes|lines)|\b(open|stat(Sync)?|exists(Sync)?)\(|File\.read|\b(cat|grep)\b/i;
+const READS_COMMIT = /\bgit\b|GITHUB_SHA|ERRAND_BASE/;
+const STARTS_PROGRAM = /child_process|subprocess|execa|os\.system|Open3|exec\.Command|Command::new/;
+export const RUNS_NO_CODE =
+  "It fails even when the project's code cannot load, so it does not test what that code does.";
 
 /** How a model's test fared on one tree. */
 export interface ModelTestResult {
@@ -191,6 +201,41 @@ export async function runTest(
 /** A whole file that failed with no account of why was cut short, which shows nothing about the code. */
 function isBareExit({ name, file, status, message }: TestResult): boolean {
   return status === "failed" && name === file && !message;
+}
+
+/**
+ * Whether these tests fail without running the project's code, as one does that searches the source or asks git for the
+ * commit. A test that looks like that is run once more, on a tree in which no source file can load.
+ */
+export async function runsNoCode(context: RunContext, test: ModelTest, failing: TestResult[]): Promise<boolean> {
+  const { repo, start, workingDirectory } = context.setup;
+  const text = [test.command, ...test.files.map((file) => file.text)].join("\n");
+  const files = await filesOf(repo, start.tree);
+  const sources = files.paths.filter((path) => roleOf(inProject(path, workingDirectory)) === "source");
+  const code = sources.filter((path) => CODE.test(path));
+  const mentioned = new Set(text.replace(IMPORT, "").match(/[\w.-]+/g));
+  const read = READS_FILE.test(text) ? code.filter((path) => mentioned.has(posix.basename(path))) : [];
+  const words = new Set(text.match(/\w+/g));
+  const startsProgram = STARTS_PROGRAM.test(text);
+  const namesNothing = !sources.some((path) => path.match(/\w+(?=[./-])|^\w+$/g)?.some((word) => words.has(word)));
+  const isSuspect = read.length > 0 || READS_COMMIT.test(text) || (namesNothing && !startsProgram);
+  // A test of the repository's own is not the model's to rig.
+  if (!isSuspect || code.length === 0 || (test.files.length === 0 && failing.some(({ file }) => file))) return false;
+
+  // The files that it may read keep their text.
+  const broken = await writeBlob(repo, Buffer.from(BREAK));
+  const entries = [];
+  for (const path of code) {
+    const id = read.includes(path) ? await writeBlob(repo, Buffer.from(BREAK + (await files.read(path)))) : broken;
+    entries.push({ path, mode: "100755", id });
+  }
+  const tree = await withEntries(repo, start.tree, entries);
+  const control = await runTest(context, test, { ...start, tree }, { ...context.clock(), keepDependencies: true });
+  // A failure that quotes the file is worded differently now.
+  const isUnmoved = (before: TestResult, now: TestResult): boolean =>
+    failsAlike(before, now) ||
+    (before.id === now.id && read.length > 0 && !startsProgram && !LOAD_ERROR.test(now.message ?? ""));
+  return failing.every((before) => control.failing.some((now) => isUnmoved(before, now)));
 }
 
 /** The tests that fail in one result and pass in the other. */

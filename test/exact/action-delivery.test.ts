@@ -1,7 +1,12 @@
 // The action finds its checkout, and its log neither damages a patch nor feeds the job's problem matchers.
+import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeBlob } from "../../src/git/blobs.ts";
+import { openRepository } from "../../src/git/repository.ts";
+import { withEntries } from "../../src/git/trees.ts";
+import { savePatch } from "../../src/publish/patch.ts";
 import { BRANCH, FIX, done, fix, startSample } from "../app/action/sample.ts";
 import { GITHUB_TOKEN } from "../app/conversation/running.ts";
 import { answer, bash, together } from "../support/model-server.ts";
@@ -21,7 +26,7 @@ test.each([
     "a token, odd bytes and CRLF",
     "sed -i s/old/new/ fixture latin.txt crlf.txt; cp fixture $'copy\\xe9'; ln -s fixture link",
   ],
-  ["over 1 MiB", "seq 300000 > numbers.txt"],
+  ["over 4 MiB", "seq 300000 > numbers.txt; head -c 4000000 /dev/urandom > noise.bin"],
 ])("the patch in the log gives the exact tree: %s", async (_, command) => {
   const files = {
     fixture: `${GITHUB_TOKEN}\nold\n`,
@@ -45,11 +50,19 @@ test.each([
   expect(comment).toContain("printed in the step's log");
 });
 
-test("a patch that is too large for the log is called lost", async () => {
-  await using sample = await startSample();
-  const { comment } = await unpushed(sample, "head -c 4000000 /dev/urandom > noise.bin");
-  expect(comment).toContain("The change is lost");
-  expect(comment).not.toContain("is saved");
+test("a large patch waits for the post step when time is short, and is called lost only there", async () => {
+  const repo = await openRepository(makeRepo({ a: "a" }), tempDir());
+  const id = await writeBlob(repo, randomBytes(4_000_000));
+  const tree = await withEntries(repo, repo.head, [{ path: "noise.bin", mode: "100644", id }]);
+  const change = { patchFile: "", start: { commit: repo.head }, tree };
+  const save = async (isLastTry) => {
+    const [context, delivery] = [{ state: { mode: "pr", isLastTry }, log: { group() {} } }, { problems: [] }];
+    return [await savePatch(context, change, delivery, { repo, deadline: Date.now() }), delivery.patch];
+  };
+  expect([await save(false), await save(true)]).toEqual([
+    [false, undefined],
+    [false, "lost"],
+  ]);
 });
 
 test.each([

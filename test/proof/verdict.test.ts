@@ -32,6 +32,24 @@ test("a step that is left to CI is told apart from its namesake that ran", () =>
   expect(leftToCi.map(({ name }) => name)).toEqual(["speed: test", "bench"]);
 });
 
+test("tests that only fail as they did before verify no change to code", () => {
+  const verdictOn = (...runs) =>
+    decide(
+      evidence(
+        runs.map((each) => ({ before: each, change: each })),
+        { tests: [] },
+      ),
+    );
+  const crash = plain("failed", "Error: Cannot find module 'runner'");
+  const lint = (status) => plain(status, "1 problem", { ...CHECK, kind: "lint", name: "lint" });
+  for (const broken of [crash, run({ "a.test.js": "not_loaded" })]) {
+    const { verdict, findings } = verdictOn(broken, lint("passed"));
+    expect([verdict, findings.at(-1).name]).toEqual(["unverified", expect.stringContaining("No test passes here")]);
+  }
+  expect(verdictOn(run({ adds: "passed", divides: "failed" })).verdict).toBe("verified");
+  expect(verdictOn(plain("passed"), lint("failed")).verdict).toBe("verified");
+});
+
 describe("whatever the runs show", () => {
   const status = fc.constantFrom("passed", "passed", "passed", "failed", "skipped", undefined);
   const world = fc.record({

@@ -92,6 +92,12 @@ describe("the evidence", () => {
     expect(withProof({ findings }).split(/\n+/)[1]).toBe(line);
   });
 
+  test("says whose word it is that a change to code needs no test", () => {
+    expect(withProof({ findings: [], kind: "refactor", closesIssue: false })).toContain(
+      "No test shows a change. It edits code, and only the model says that it is no fix or feature (refactor).",
+    );
+  });
+
   test("shows the model's command whole", () => {
     const name = `python3 -c '${"x".repeat(900)}'\necho done`;
     expect(withProof({ findings: [{ rule: "fail_to_pass", of: "command", name }] })).toContain(name);

@@ -99,6 +99,7 @@ describe.skipIf(lacks("sandbox"))("a review", { timeout: 180_000 }, () => {
       "does not load": { command: "node --test test/load.test.js", files: ["test/load.test.js"] },
       "writes to slug.js": { command: "node swap.js", files: ["swap.js"] },
       "fails on the base too": { command: "node --test test/never.test.js", files: ["test/never.test.js"] },
+      "even when the project's code cannot load": { command: "node --test test/text.test.js" },
       Refused: { command: "perl -e 1" },
       "is not a file in the repository": { files: ["test/absent.test.js"] },
       "has no file": { path: "../slug.js" },
@@ -107,6 +108,10 @@ describe.skipIf(lacks("sandbox"))("a review", { timeout: 180_000 }, () => {
     const run = await pushed([
       together(
         write("test/ok.test.js", passing),
+        write(
+          "test/text.test.js",
+          'require("node:test")("text", () => require("assert").ok(!require("fs").readFileSync("slug.js").includes("dashed")));',
+        ),
         write("test/never.test.js", testOf("assert.ok(false)")),
         write("test/load.test.js", `if (require("fs").existsSync("extra.js")) require("./absent.js");\n${passing}`),
         write(
@@ -130,7 +135,7 @@ fs.writeFileSync("slug.js", old);`,
       ),
       finish,
     ]);
-    const results = resultsIn(run).slice(5);
+    const results = resultsIn(run).slice(6);
     for (const [index, expected] of Object.keys(tries).entries()) expect(results[index]).toContain(expected);
     expect(results.at(-1)).toContain("only 3 unproved");
     expect(JSON.parse(run.outputs.findings).map(({ proved }) => proved)).toEqual([false, false, false]);
@@ -184,6 +189,28 @@ fs.writeFileSync("slug.js", old);`,
     expect(github.reviews, log).toHaveLength(1);
     expect(github.reviews[0].body).toMatch(/Not read to the end: `guide\.md`[^]*killed/);
     expect(github.reviewComments).toHaveLength(1);
+  });
+
+  test("that is cancelled, or reaches a limit, posts its findings and names what it did not finish", async () => {
+    const { github, pushed } = await start({ policy: "limits: { steps: 3 }" });
+    const reached = resolvers();
+    const job = await scenario.start([...provesBug, () => (reached.resolve(), { stall: "headers" })], {
+      event: github.events.synchronized(2),
+      inputs: { mode: "review" },
+    });
+    await reached.promise;
+    job.kill("SIGINT");
+    expect((await job.done).outputs.conclusion).toBe("partial");
+    expect(github.reviews).toMatchObject([{ body: expect.stringMatching(/to the end: `slug\.js`[^]*was cancelled/) }]);
+    expect(github.reviewComments).toMatchObject([{ body: expect.stringContaining(TEST.trimEnd()) }]);
+
+    github.fail(REVIEWS, { status: 403 });
+    const guess = call("finding", { path: "slug.js", line: 3, title: "A guess", body: "It may trim too much." });
+    const limited = await pushed([guess, bash("true"), bash("true")]);
+    expect(limited.outputs.conclusion).toBe("partial");
+    expect(github.reviews).toHaveLength(1);
+    expect(github.commentsOn(2)).toMatchObject([{ body: expect.stringContaining("limit of 3 steps") }]);
+    expect(github.commentsOn(2)[0].body).toContain("A guess");
   });
 
   test("of a fork needs a writer's request and the sandbox, and gets nothing that the policy grants", async () => {

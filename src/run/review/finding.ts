@@ -8,7 +8,15 @@ import type { TreeEntry } from "../../git/types.ts";
 import { failsAlike } from "../../proof/results.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
 import type { RunContext } from "../context.ts";
-import { collectTest, describeFailures, failToPass, type ModelTestResult, runTest } from "../model-test.ts";
+import {
+  collectTest,
+  describeFailures,
+  failToPass,
+  type ModelTestResult,
+  RUNS_NO_CODE,
+  runsNoCode,
+  runTest,
+} from "../model-test.ts";
 import type { ModelTest } from "../types.ts";
 import { isInOneHunk } from "./diff.ts";
 import type { ReviewFinding } from "./types.ts";
@@ -172,6 +180,7 @@ async function judge(
   const again = await run(start);
   const tests = candidates.filter(({ id }) => again.failing.some((other) => other.id === id));
   if (!tests[0]) return { doubt: "Its test fails only some of the time." };
+  if (await runsNoCode(context, test, tests)) return { doubt: `Its test shows nothing. ${RUNS_NO_CODE}` };
 
   const works = tests.every((one) => bySuggestion.includes(one));
   const file = (await changedFiles(repo, start.base, start.tree)).find(({ path }) => path === source.entry.path);
