@@ -10,6 +10,15 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Gives undefined when `action` throws. */
+export function tryOrUndefined<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 /** A request to a conversation that cannot be met. The server maps `kind` to an HTTP status. */
 export class RequestError extends SetupError {
   readonly kind: "invalid" | "unknown" | "conflict" | "too_large" | "too_many";

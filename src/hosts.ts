@@ -22,6 +22,10 @@ export function plainHost(host: string): string {
   return isIP(bare) ? bare : domainToASCII(bare) || bare;
 }
 
+export function portOf({ port, protocol }: URL): number {
+  return Number(port || (protocol === "https:" ? 443 : 80));
+}
+
 function coversAddress(pattern: string, address: string): boolean {
   const [first = "", bits] = pattern.split("/");
   const network = first.replace(/^\[(.*)\]$/, "$1");

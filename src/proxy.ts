@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import type { Dispatcher } from "undici";
 import { SetupError } from "./errors.ts";
-import { isListed } from "./hosts.ts";
+import { isListed, portOf } from "./hosts.ts";
 
 type Env = Record<string, string | undefined>;
 
@@ -10,15 +10,13 @@ const LOOPBACK = ["localhost", "127.0.0.0/8", "0.0.0.0", "::1"];
 
 /** The proxy that carries requests to a URL, if any. Loopback and the hosts in `no_proxy` are reached directly. */
 export function proxyFor(url: URL, env: Env): URL | undefined {
-  const secure = url.protocol === "https:";
-  const proxy = readProxy(env, secure ? "https_proxy" : "http_proxy");
+  const proxy = readProxy(env, url.protocol === "https:" ? "https_proxy" : "http_proxy");
   if (!proxy) return undefined;
   const direct = (env.no_proxy || env.NO_PROXY || "")
     .split(/[\s,]+/)
     .map((entry) => entry.replace(/^\*?\./, ""))
     .flatMap((entry) => (isIP(entry) ? [entry] : [entry, `*.${entry}`]));
-  const port = Number(url.port || (secure ? 443 : 80));
-  return direct.includes("*") || isListed([...LOOPBACK, ...direct], url.hostname, port) ? undefined : proxy;
+  return direct.includes("*") || isListed([...LOOPBACK, ...direct], url.hostname, portOf(url)) ? undefined : proxy;
 }
 
 /**

@@ -1,10 +1,15 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
 /** Where the command line keeps what outlasts a run. */
 export function userStateFolder({ XDG_STATE_HOME: base = "" }: NodeJS.ProcessEnv = process.env): string {
   return join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "errand");
+}
+
+/** Gives its real path, since on macOS the temporary folder is behind a link. */
+export function makeTempFolder(parent = tmpdir(), prefix = "errand-"): string {
+  return realpathSync(mkdtempSync(join(parent, prefix)));
 }
 
 /**

@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { encodePath, joinNul } from "../bytes.ts";
+import { encodePath, joinNul, splitNul } from "../bytes.ts";
+import { tryOrUndefined } from "../errors.ts";
 
 const MAX_TEXT_BYTES = 100 * 2 ** 20;
 
@@ -16,6 +17,13 @@ export function statusArgs(ignoreSubmodules: "all" | "dirty"): string[] {
   ];
 }
 
+/** Sorts the lines of that listing into tracked files that differ, untracked ones and ignored ones. */
+export function parseStatus(output: Buffer): Record<"dirty" | "untracked" | "ignored", string[]> {
+  const lines = splitNul(output);
+  const paths = (state: RegExp): string[] => lines.filter((line) => state.test(line)).map((line) => line.slice(3));
+  return { dirty: paths(/^[^?!]/), untracked: paths(/^\?/), ignored: paths(/^!/) };
+}
+
 /**
  * Git reports a file as modified when storing it again would give another blob, as with one that was committed with
  * CRLF before `.gitattributes` called it text. This returns the files with CRLF that still hold the bytes that the
@@ -26,15 +34,12 @@ export async function uneditedCrlfFiles(
   { root, scratch }: { root: string; scratch: string },
   paths: string[],
 ): Promise<Set<string>> {
-  const read = (folder: string, path: string): Buffer | undefined => {
-    try {
+  const read = (folder: string, path: string): Buffer | undefined =>
+    tryOrUndefined(() => {
       const file = encodePath(join(folder, path));
       const stats = lstatSync(file);
       return stats.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(file) : undefined;
-    } catch {
-      return undefined;
-    }
-  };
+    });
   const withCrlf = paths.filter((path) => read(root, path)?.includes("\r\n"));
   if (withCrlf.length === 0) return new Set();
   // Git goes on past a file that it cannot check out, and that file then counts as edited.

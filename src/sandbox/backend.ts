@@ -1,6 +1,8 @@
+import type { LayoutTarget } from "./checkout/layout.ts";
 import type { Source } from "./checkout/source.ts";
 import type { Connection } from "./connection.ts";
 import type { Gateway } from "./network/gateway.ts";
+import type { Layout } from "./protocol.ts";
 
 /** A way to give commands a place to run: in a sandbox (`isolated/`), or directly on the machine (`in-place/`). */
 export interface Backend {
@@ -15,8 +17,7 @@ export interface Backend {
   close(stopWorkers: () => Promise<unknown>): Promise<unknown>;
 }
 
-/** A running worker. */
-export interface Live {
+export interface RunningWorker {
   connection: Connection;
   gateway?: Gateway;
 }
@@ -25,25 +26,16 @@ export interface Live {
 export interface Location {
   /** Holds all that the location keeps on disk. */
   readonly folder: string;
+  readonly source: Source;
   readonly root: string;
-  /** The git directory that commands use. */
-  readonly gitDir: string;
   readonly temp: string;
   readonly env: Record<string, string>;
-  /** Its files are the user's own checkout. */
-  readonly inPlace: boolean;
-  /** It shows the checkout as it is now, which may not be as it was scanned. */
-  readonly mayHaveDrifted: boolean;
-  /** Where commands find the checkout as the job prepared it. */
-  readonly original: string;
-  /** More lines for its git directories' settings. */
-  readonly gitConfig: string;
-  /** The worker's path for a borrowed folder. */
-  seenAs(folder: string): string;
+  /** Plans how its files become those of `target`. */
+  layout(target: LayoutTarget): Promise<Layout>;
   /** Starts a worker on the files as they are. The one before it must have ended. */
-  start(): Promise<Live>;
+  start(): Promise<RunningWorker>;
   /** Settles once files may be changed. */
-  changeable(): Promise<unknown>;
+  whenWritable(): Promise<unknown>;
 }
 
 /** The one kind of location that reaches public hosts. Only one may be in use at a time. */

@@ -87,19 +87,15 @@ export function connectWorker(argv: string[], cwd: string, cleanUp: () => unknow
     get isAlive() {
       return !failure;
     },
-    call: <Name extends keyof Calls>(
-      name: Name,
-      ask: Calls[Name]["ask"],
-      { bytes, onData }: { bytes?: Buffer; onData?(data: Buffer): void } = {},
-    ) =>
-      new Promise<Answer<Name>>((resolve, reject) => {
+    call: (name, ask, { bytes, onData } = {}) =>
+      new Promise((resolve, reject) => {
         if (failure) throw failure;
         const id = nextId++;
         const settle = (reply: Reply | Error, data: Buffer = Buffer.alloc(0)): void => {
           waiting.delete(id);
           if (reply instanceof Error) reject(reply);
           else if (reply.error !== undefined) reject(new Error(reply.error));
-          else resolve({ answer: reply.answer as Calls[Name]["answer"], bytes: data });
+          else resolve({ answer: reply.answer as Calls[typeof name]["answer"], bytes: data });
         };
         waiting.set(id, { settle, onData });
         sendFrame(child.stdin, { id, name, ask }, bytes);

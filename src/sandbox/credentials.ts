@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
+import { tryOrUndefined } from "../errors.ts";
 import { PLACEHOLDER, SHAPES } from "../secrets/shapes.ts";
-import { ifThere, onDisk, textOf } from "./disk.ts";
+import { onDisk, textOf } from "./disk.ts";
 
 const CREDENTIAL_FILE =
   /^(\.env.*|.*\.env|gha-creds-.*\.json|\.?netrc|_netrc|\.git-credentials|\.pypirc|\.pgpass|\.vault-token|\.dockercfg|\.?kubeconfig|credentials(\.json|\.toml)?|auth\.json|service-account.*\.json|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx|jks|keystore|tfvars|tfstate)|master\.key|\.dev\.vars)$/i;
@@ -45,7 +46,7 @@ export function isSecretFile(root: string, path: string, readAny = true): boolea
   // Settings files are shown without their credentials instead.
   if (SOURCE_FILE.test(name) || isSettingsFile(path) || !(readAny || isSuggestive || KEY_FILE.test(name))) return false;
 
-  const stats = ifThere(() => statSync(onDisk(root, path)));
+  const stats = tryOrUndefined(() => statSync(onDisk(root, path)));
   const text = (stats?.isFile() && stats.size <= MAX_SECRET_FILE_BYTES && textOf(onDisk(root, path))) || "";
   const hasToken = (pattern: RegExp): boolean =>
     text.match(pattern)?.some((token) => !PLACEHOLDER.test(token)) ?? false;

@@ -1,8 +1,9 @@
 // Reads the job's files, whose paths need not be UTF-8. What cannot be read counts as absent.
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statfsSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { decodePath, encodePath } from "../bytes.ts";
+import { tryOrUndefined } from "../errors.ts";
 
 /** Folders that installers and compilers fill. They are huge, and the keys in them are test fixtures. */
 const GENERATED =
@@ -17,14 +18,14 @@ export function onDisk(root: string, path: string): Buffer {
 }
 
 export function statOf(root: string, path: string): Stats | undefined {
-  return ifThere(() => lstatSync(onDisk(root, path), { throwIfNoEntry: false }));
+  return tryOrUndefined(() => lstatSync(onDisk(root, path), { throwIfNoEntry: false }));
 }
 
 /** What git would store with no filter: a file's bytes, or a link's target. */
 export function contentOf(root: string, path: string, maxBytes = Infinity): Buffer | undefined {
   const stats = statOf(root, path);
-  if (stats?.isSymbolicLink()) return ifThere(() => readlinkSync(onDisk(root, path), "buffer"));
-  return stats?.isFile() && stats.size <= maxBytes ? ifThere(() => readFileSync(onDisk(root, path))) : undefined;
+  if (stats?.isSymbolicLink()) return tryOrUndefined(() => readlinkSync(onDisk(root, path), "buffer"));
+  return stats?.isFile() && stats.size <= maxBytes ? tryOrUndefined(() => readFileSync(onDisk(root, path))) : undefined;
 }
 
 /** `like` is any id of the same repository, whose length tells the hash function. */
@@ -41,7 +42,7 @@ export function walk(root: string, start: string[], shouldEnter: (folder: string
   const paths = [...start];
   for (const folder of paths) {
     if (!/(^|\/)$/.test(folder) || !shouldEnter(folder)) continue;
-    for (const name of ifThere(() => namesIn(onDisk(root, folder))) ?? []) paths.push(folder + name);
+    for (const name of tryOrUndefined(() => namesIn(onDisk(root, folder))) ?? []) paths.push(folder + name);
   }
   return paths;
 }
@@ -58,18 +59,14 @@ export function isFolder(path: string): boolean {
 
 /** Undefined when the file is missing or unreadable. */
 export function textOf(path: string | Buffer): string | undefined {
-  return ifThere(() => readFileSync(path, "utf8"));
+  return tryOrUndefined(() => readFileSync(path, "utf8"));
 }
 
 export function realPathOf(path: string): string | undefined {
-  return ifThere(() => realpathSync.native(path));
+  return tryOrUndefined(() => realpathSync.native(path));
 }
 
-/** Undefined when `look` throws. */
-export function ifThere<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
+export function freeBytes(path: string): number {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
 }

@@ -26,7 +26,7 @@ export function copyIndexes(fromDir: string, toDir: string): void {
   }
 }
 
-/** With its time, by which git knows the entries that are too new to trust. */
+/** Keeps the index's time, from which git tells the entries that are too recent to trust. */
 export function copyIndex(from: string, to: string): void {
   const { atime, mtime } = statSync(from);
   copyFileSync(from, to);

@@ -1,6 +1,6 @@
 // To a workspace, what set-up wrote to the checkout is like what an earlier step of the job left: never part of a change.
 import { join } from "node:path";
-import { splitNul } from "../bytes.ts";
+import { parseStatus } from "../git/status.ts";
 import { diffEntries } from "../git/trees.ts";
 import { parentsOf } from "../paths.ts";
 import { loadState, saveState } from "../state-file.ts";
@@ -20,8 +20,8 @@ interface LayerFiles {
 }
 
 /**
- * The source with every file hidden that git does not track, or is told not to look at. Any of them may be a model's, from an earlier run in the
- * same checkout, and a package manager would obey it.
+ * Hides every file that git does not track, or is told to overlook. A model may have written one in an earlier run in
+ * the same checkout, and a package manager would obey it.
  */
 export function withOnlyTrackedFiles(source: Source): Source {
   const { checkout } = source;
@@ -34,7 +34,7 @@ export function withOnlyTrackedFiles(source: Source): Source {
       ...checkout,
       hidden: [...hidden].filter((path) => !isInLeftover(path)),
       nested: checkout.nested.filter(({ path }) => !hidden.has(path) && !isInLeftover(path)),
-      censored: {},
+      redacted: {},
     },
   };
 }
@@ -45,24 +45,22 @@ export async function recordLayer(
   { repo, checkout }: Source,
   { folder, name, tree }: { folder: string; name: string; tree: string },
 ): Promise<void> {
-  const status = async (untracked: "all" | "normal"): Promise<string[]> => {
+  const status = async (untracked: "all" | "normal"): Promise<Omit<LayerFiles, "at">> => {
     const file = "/tmp/errand-status";
     const command = `git status --porcelain -z --no-renames --ignore-submodules --ignored=matching -u${untracked} >${file}`;
     const options = { cwd: ".", timeoutMs: 300_000, signal: new AbortController().signal };
     const { exitCode, output } = await workspace.run(command, options);
     const entry = await workspace.read(file, MAX_STATUS_BYTES);
     if (exitCode !== 0 || entry.kind !== "file") throw new Error(`git status failed after it: ${output.text.trim()}`);
-    return splitNul(entry.bytes);
+    return parseStatus(entry.bytes);
   };
-  let lines = await status("all");
-  const paths = (state: RegExp): string[] => lines.filter((line) => state.test(line)).map((line) => line.slice(3));
-  if (paths(/^\?/).length > MAX_UNTRACKED) lines = await status("normal");
+  const all = await status("all");
+  const found = all.untracked.length > MAX_UNTRACKED ? await status("normal") : all;
   const checkedOut = checkout.head ? await diffEntries(repo, checkout.head.tree, tree) : [];
   const files: LayerFiles = {
+    ...found,
     at: Date.now(),
-    dirty: [...checkedOut.map(({ path }) => path), ...paths(/^[^?!]/)],
-    untracked: paths(/^\?/),
-    ignored: paths(/^!/),
+    dirty: [...checkedOut.map(({ path }) => path), ...found.dirty],
   };
   saveState(fileOf(folder, name), files);
 }

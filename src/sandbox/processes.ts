@@ -1,13 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { tryOrUndefined } from "../errors.ts";
 
 /** How many commands one workspace can tell apart. */
 const TAG_SPAN = 2 ** 20;
 const PAGE = 4096;
 const isLinux = process.platform === "linux";
 
-/** The process that each command began as, and whose id its group has. */
+/** The shell of each command. Its id is also that of the command's process group. */
 type Shells = { pid?: number; tag: number }[];
 
 export interface TaggedProcess {
@@ -43,13 +44,13 @@ export function killTagged(base: number): Promise<void> {
   return terminate(() => taggedProcesses(base, false).map(({ pid }) => pid), 0);
 }
 
-/** Asks the processes that `find` lists to end, and after `graceMs` makes them. */
+/** Sends SIGTERM to the processes that `find` lists, and SIGKILL after `graceMs`. */
 export async function terminate(find: () => number[], graceMs: number): Promise<void> {
   const deadline = Date.now() + graceMs;
   if (graceMs > 0) signal(find(), "SIGTERM");
   for (let pause = 2; Date.now() < deadline && find().length > 0; pause = Math.min(pause * 2, 50)) await sleep(pause);
 
-  // Stopped first, so that none can start another between the look and the kill.
+  // Stopped first, so that none can start another process between the listing and the kill.
   const stopped = new Set<number>();
   for (let found = find(); found.some((pid) => !stopped.has(pid)); found = find()) {
     signal(found, "SIGSTOP");
@@ -60,13 +61,8 @@ export async function terminate(find: () => number[], graceMs: number): Promise<
 }
 
 function signal(pids: number[], name: NodeJS.Signals): void {
-  for (const pid of pids) {
-    try {
-      process.kill(pid, name);
-    } catch {
-      // It has ended meanwhile.
-    }
-  }
+  // A process may have ended meanwhile.
+  for (const pid of pids) tryOrUndefined(() => process.kill(pid, name));
 }
 
 function fromProc(isOurs: (tag: number) => boolean): TaggedProcess[] {
@@ -86,11 +82,7 @@ function tagOf(pid: string): number | undefined {
 }
 
 function readProc(pid: string, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "latin1");
-  } catch {
-    return "";
-  }
+  return tryOrUndefined(() => readFileSync(`/proc/${pid}/${file}`, "latin1")) ?? "";
 }
 
 function fromPs(isOurs: (tag: number) => boolean, shells: Shells): TaggedProcess[] {
@@ -102,13 +94,13 @@ function fromPs(isOurs: (tag: number) => boolean, shells: Shells): TaggedProcess
 export function readPsTable(table: string, isOurs: (tag: number) => boolean, shells: Shells): TaggedProcess[] {
   const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +[^Z ]\S* (.*)$/gm)].map((row) => ({
     pid: Number(row[1]),
-    kin: [Number(row[2]), Number(row[3])],
+    parentAndGroup: [Number(row[2]), Number(row[3])],
     bytes: Number(row[4]) * 1024,
     tag: Number(/\bERRAND_TAG=(\d+)/.exec(row[5] ?? "")?.[1]),
   }));
   const tags = new Map([...shells, ...rows.filter(({ tag }) => isOurs(tag))].map(({ pid, tag }) => [pid, tag]));
   for (const [pid, tag] of tags) {
-    for (const row of rows) if (!tags.has(row.pid) && pid && row.kin.includes(pid)) tags.set(row.pid, tag);
+    for (const row of rows) if (!tags.has(row.pid) && pid && row.parentAndGroup.includes(pid)) tags.set(row.pid, tag);
   }
   return rows.flatMap(({ pid, bytes }) => (tags.has(pid) ? [{ pid, bytes, tag: tags.get(pid) ?? 0 }] : []));
 }

@@ -23,10 +23,10 @@ export interface WorkerSetup {
 
 /** How to turn the checkout into a workspace, and how to take snapshots of it. Paths are relative to its root. */
 export interface Layout {
+  /** A copy gets git directories of its own, and loses its hidden files. The user's own checkout keeps both. */
+  kind: "copy" | "checkout";
   commit: string;
   tree: string;
-  /** The work happens in the user's own checkout, so its git directories and hidden files must stay. */
-  inPlace: boolean;
   git: GitSeed;
   /** Submodules, and other repositories inside the checkout. */
   nested: { path: string; git?: GitSeed }[];
@@ -38,6 +38,8 @@ export interface Layout {
   /** Where dirty files are kept before they are overwritten in place. */
   backupDir: string;
   hidden: string[];
+  /** The hidden paths that are still on the disk. At any other, a file is one that the model made. */
+  unreadable: string[];
   hiddenTracked: string[];
   /** The ids of all that hidden files have held. */
   hiddenBlobs: string[];

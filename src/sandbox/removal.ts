@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
-import { rootCommands } from "./isolated/ways.ts";
+import { rootCommands } from "./isolated/namespaces.ts";
 
 /** Removes what workspaces left in a folder. What cannot be removed stays: it is in a temporary folder. */
 export async function removeFolder(folder: string, mayUseRoot = false): Promise<void> {

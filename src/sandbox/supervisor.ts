@@ -2,8 +2,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadState, saveState } from "../state-file.ts";
+import type { RunningWorker, Location } from "./backend.ts";
+import type { LayoutTarget } from "./checkout/layout.ts";
 import type { Layout } from "./protocol.ts";
-import type { Live, Location } from "./backend.ts";
 
 const IDLE_MS = 500;
 
@@ -18,7 +19,7 @@ export class Supervisor {
   readonly location: Location;
   readonly #preparedFile: string;
   #prepared: Prepared | undefined;
-  #live: Promise<Live | undefined> = Promise.resolve(undefined);
+  #live: Promise<RunningWorker | undefined> = Promise.resolve(undefined);
   #isClosed = false;
 
   constructor(location: Location) {
@@ -27,11 +28,11 @@ export class Supervisor {
   }
 
   /** Lays out the files, unless an earlier process did. */
-  async prepare(plan: () => Promise<Layout>): Promise<Prepared & { isNew: boolean }> {
+  async prepare(target: LayoutTarget): Promise<Prepared & { isNew: boolean }> {
     const file = this.#preparedFile;
     const saved = loadState<Prepared>(file);
-    const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? plan()]);
-    if (!saved && layout.current !== layout.tree) await this.location.changeable();
+    const [{ connection }, layout] = await Promise.all([this.live(), saved?.layout ?? this.location.layout(target)]);
+    if (!saved && layout.current !== layout.tree) await this.location.whenWritable();
     const { answer } = await connection.call("prepare", { layout, fresh: !saved });
     this.#prepared = saved ?? { layout, warnings: answer };
     saveState(file, this.#prepared);
@@ -39,11 +40,11 @@ export class Supervisor {
   }
 
   /** Has the next supervisor of this location lay out the files anew. */
-  forget(): void {
+  resetLayout(): void {
     rmSync(this.#preparedFile, { force: true });
   }
 
-  live(): Promise<Live> {
+  live(): Promise<RunningWorker> {
     const earlier = this.#live;
     const next = earlier.then(async (last) => {
       if (this.#isClosed) throw new Error("The workspace is closed.");
@@ -55,7 +56,7 @@ export class Supervisor {
       if (layout) live.connection.call("prepare", { layout, fresh: false }).catch(() => {});
       return live;
     });
-    // A call that is turned away must not lose the worker that `close` has to end.
+    // After a rejected call, `close` must still find the earlier worker, to end it.
     this.#live = next.catch(() => earlier);
     return next;
   }

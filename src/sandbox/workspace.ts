@@ -4,7 +4,7 @@ import { unlessAborted } from "../abort.ts";
 import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { diffEntries, missingFiles, withEntries } from "../git/trees.ts";
-import type { Live } from "./backend.ts";
+import type { RunningWorker } from "./backend.ts";
 import type { Source } from "./checkout/source.ts";
 import { type Answer, type Connection, WorkerDied } from "./connection.ts";
 import { watchRefusals } from "./network/gateway.ts";
@@ -21,17 +21,17 @@ const NO_OUTPUT = { text: "", bytes: 0, cut: false };
 const WORKER_ENDED =
   "The workspace's processes all ended, background commands too. Its files are kept, and it will be restarted.";
 
-interface Parts {
-  source: Source;
-  supervisor: Supervisor;
-  prepared: Prepared;
-  cwd: string;
-  close(): Promise<void>;
-}
+const MAX_NAMED = 20;
 
-export function createWorkspace({ source, supervisor, prepared, cwd, close }: Parts): Workspace {
-  const forChange = async (): Promise<Live> => {
-    await supervisor.location.changeable();
+export function createWorkspace(
+  supervisor: Supervisor,
+  prepared: Prepared,
+  cwd: string,
+  close: () => Promise<void>,
+): Workspace {
+  const { source, root, temp, env, whenWritable } = supervisor.location;
+  const forChange = async (): Promise<RunningWorker> => {
+    await whenWritable();
     return supervisor.live();
   };
   /** These calls can safely be repeated, so they are tried again if the worker dies. */
@@ -49,10 +49,10 @@ export function createWorkspace({ source, supervisor, prepared, cwd, close }: Pa
   };
 
   return {
-    root: supervisor.location.root,
+    root,
     cwd,
-    temp: supervisor.location.temp,
-    env: supervisor.location.env,
+    temp,
+    env,
     run: async (command, options) => runOn(await forChange(), command, options),
     serve: async (argv, secrets = {}) => serveOn((await forChange()).connection, argv, secrets),
     async read(path, maxBytes) {
@@ -68,8 +68,8 @@ export function createWorkspace({ source, supervisor, prepared, cwd, close }: Pa
 }
 
 /**
- * Gives each server that has secrets a workspace of its own. Beside commands they could read its variables, and on the
- * model's files it could be made to tell them.
+ * Gives each server that has secrets a workspace of its own. In the model's, a command could read the server's variables,
+ * or edit a file that makes the server reveal them.
  */
 export function withSeparateServers(workspace: Workspace, openSeparate: () => Promise<Workspace>): Workspace {
   const others: Workspace[] = [];
@@ -88,7 +88,11 @@ export function withSeparateServers(workspace: Workspace, openSeparate: () => Pr
   };
 }
 
-async function runOn({ connection, gateway }: Live, command: string, options: CommandOptions): Promise<CommandResult> {
+async function runOn(
+  { connection, gateway }: RunningWorker,
+  command: string,
+  options: CommandOptions,
+): Promise<CommandResult> {
   if (options.signal.aborted) return { ending: "aborted", output: NO_OUTPUT, refusedHosts: [], ms: 0 };
   const began = performance.now();
   const refusals = watchRefusals(gateway);
@@ -103,7 +107,7 @@ async function runOn({ connection, gateway }: Live, command: string, options: Co
 
 /** Keeps a command's limits even when the worker does not. */
 async function supervise(
-  connection: Live["connection"],
+  connection: Connection,
   command: string,
   { signal, ...options }: CommandOptions,
 ): Promise<Calls["run"]["answer"]> {
@@ -146,18 +150,12 @@ function serveOn(connection: Connection, argv: string[], env: Record<string, str
     )
     .finally(() => stdout.end());
   // A server that has ended says so through `exited`, so failed calls here tell nothing new.
-  const stdin = new Writable({
-    write: (bytes: Buffer, _encoding, done) =>
-      void connection
-        .call("feed", { call }, { bytes })
-        .catch(() => {})
-        .then(() => done()),
-    final: (done) =>
-      void connection
-        .call("feed", { call, end: true })
-        .catch(() => {})
-        .then(() => done()),
-  });
+  const feed = (done: () => void, bytes?: Buffer): void =>
+    void connection
+      .call("feed", { call, end: !bytes }, { bytes })
+      .catch(() => {})
+      .then(() => done());
+  const stdin = new Writable({ write: (bytes: Buffer, _encoding, done) => feed(done, bytes), final: feed });
   return {
     stdin,
     stdout,
@@ -168,8 +166,6 @@ function serveOn(connection: Connection, argv: string[], env: Record<string, str
     },
   };
 }
-
-const MAX_NAMED = 20;
 
 /** Takes snapshots, one at a time, into errand's own repository. Nothing but a checked pack of objects crosses over. */
 function snapshotter(

@@ -5,7 +5,7 @@ import { treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import { loadState, saveState } from "../state-file.ts";
 import type { Location } from "./backend.ts";
-import { layoutOf } from "./checkout/layout.ts";
+import type { LayoutTarget } from "./checkout/layout.ts";
 import { readSource, type Source } from "./checkout/source.ts";
 import { inPlaceBackend } from "./in-place/backend.ts";
 import { isolatedBackend } from "./isolated/backend.ts";
@@ -14,7 +14,7 @@ import { Supervisor } from "./supervisor.ts";
 import type { OpenOptions, Workspace, Workspaces, WorkspaceSettings } from "./types.ts";
 import { createWorkspace, withSeparateServers } from "./workspace.ts";
 
-type Launch = Promise<{ source: Source; supervisor: Supervisor }>;
+type Launch = Promise<Supervisor>;
 
 /** Begins at once to scan the checkout and to start the `work` workspace's worker, so `close` must be called. */
 export function createWorkspaces(repo: Repository, settings: WorkspaceSettings): Workspaces {
@@ -27,43 +27,35 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
   let workTree: string | undefined;
   let isClosed = false;
 
-  const launch = (adapt: (source: Source) => Source, make: (source: Source) => Promise<Location>): Launch => {
-    const launched = reading.then(adapt).then(async (source) => {
+  const launch = (make: (source: Source) => Promise<Location>): Launch => {
+    const launched = reading.then(async (source) => {
       if (isClosed) throw new Error("The workspaces are closed.");
-      return { source, supervisor: new Supervisor(await make(source)) };
+      return new Supervisor(await make(source));
     });
     launches.add(launched);
     // A failure shows when the workspace is opened.
-    launched.then(({ supervisor }) => supervisor.live()).catch(() => {});
+    launched.then((supervisor) => supervisor.live()).catch(() => {});
     return launched;
   };
   const launchIn = (name: string, isWork: boolean, layers: string[]): Launch =>
-    launch(
-      (source) => withLayers(source, folder, layers),
-      (source) => backend.make(join(folder, name), source, { isWork, layers }),
-    );
+    launch((source) => backend.make(join(folder, name), withLayers(source, folder, layers), { isWork, layers }));
   const launchWork = (): Launch => launchIn(workLayers.length > 0 ? "work-after-setup" : "work", true, workLayers);
   const release = async (launched: Launch, { keep }: { keep: boolean }): Promise<void> => {
-    const { supervisor } = (await launched.catch(() => undefined)) ?? {};
+    const supervisor = await launched.catch(() => undefined);
     await supervisor?.close();
     if (supervisor && !keep) await backend.remove(supervisor.location.folder);
     launches.delete(launched);
   };
   let work = launchWork();
 
-  const prepare = async (
-    launched: Launch,
-    start: { commit: string; tree: string; workTree: string },
-    { keep }: { keep: boolean },
-  ): Promise<Workspace> => {
+  const prepare = async (launched: Launch, target: LayoutTarget, { keep }: { keep: boolean }): Promise<Workspace> => {
     const close = (): Promise<void> => release(launched, { keep });
     try {
-      const { source, supervisor } = await launched;
-      const { location } = supervisor;
-      const prepared = await supervisor.prepare(() => layoutOf(source, location, start));
-      const cwd = resolve(location.root, settings.workingDirectory);
-      const workspace = createWorkspace({ source, supervisor, prepared, cwd, close });
-      // Work that is reopened may have removed it.
+      const supervisor = await launched;
+      const prepared = await supervisor.prepare(target);
+      const cwd = resolve(supervisor.location.root, settings.workingDirectory);
+      const workspace = createWorkspace(supervisor, prepared, cwd, close);
+      // In a workspace that is reopened, the model may have removed the folder.
       const mustExist = launched === work && prepared.isNew && cwd !== workspace.root;
       if (mustExist && (await workspace.read(cwd, 0)).kind !== "folder") {
         throw new SetupError(
@@ -80,7 +72,7 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
   const open = ({ commit, tree, purpose, layers = [] }: OpenOptions): Promise<Workspace> => {
     if (purpose !== "work") {
       // The model waits while its work is checked, and an idle worker would only take memory.
-      if (purpose === "proof") work.then(({ supervisor }) => supervisor.stopIfIdle()).catch(() => {});
+      if (purpose === "proof") work.then((supervisor) => supervisor.stopIfIdle()).catch(() => {});
       const launched = launchIn(`${purpose}-${randomUUID().slice(0, 8)}`, false, layers);
       return prepare(launched, { commit, tree, workTree: workTree ?? tree }, { keep: false });
     }
@@ -99,17 +91,14 @@ export function createWorkspaces(repo: Repository, settings: WorkspaceSettings):
         const [source, tree] = await Promise.all([reading, treeOf(repo, commit)]);
         const bare = withOnlyTrackedFiles(source);
         const location = await makeForSetup(bare);
-        const launched = launch(
-          () => bare,
-          async () => location,
-        );
+        const launched = launch(async () => location);
         const workspace = await prepare(launched, { commit, tree, workTree: tree }, { keep: true });
         try {
           await install(workspace);
           await recordLayer(workspace, source, { folder, name, tree });
         } finally {
           await workspace.close();
-          (await launched).supervisor.forget();
+          (await launched).resetLayout();
           location.saveLayer(name, bare.checkout.hidden);
         }
         return { hosts: [...location.reached] };

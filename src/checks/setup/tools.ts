@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { maxSatisfying } from "semver";
+import { tryOrUndefined } from "../../errors.ts";
 import { isWithin } from "../../paths.ts";
-import { ifThere } from "../../sandbox/disk.ts";
 import { shellQuote } from "../../text.ts";
 import { calls } from "./commands.ts";
 
@@ -25,7 +25,7 @@ export function interpreterFolders(toolchains: Record<string, string>, env: Node
     const home = join(cache, TOOL_CACHE[name] ?? "");
     if (pathOf(env).some((folder) => isWithin(folder, home))) return [];
     const folderOf = (version: string): string => join(home, version, process.arch, "bin");
-    const versions = (ifThere(() => readdirSync(home)) ?? []).filter((version) => existsSync(folderOf(version)));
+    const versions = (tryOrUndefined(() => readdirSync(home)) ?? []).filter((version) => existsSync(folderOf(version)));
     const isOnPath = isInstalled(name === "python" ? "python3" : name, env);
     const version = (wanted && maxSatisfying(versions, wanted)) || (!isOnPath && maxSatisfying(versions, "*"));
     return version ? [folderOf(version)] : [];

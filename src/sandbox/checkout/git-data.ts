@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { decodePath } from "../../bytes.ts";
+import { tryOrUndefined } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
-import { ifThere, realPathOf, textOf } from "../disk.ts";
+import { realPathOf, textOf } from "../disk.ts";
 import { copyIndexes } from "../git-dir.ts";
 
 /** Without these, files that were merely touched would count as changed. */
@@ -116,7 +117,7 @@ export function gitSettingsOf(listing: string, repo: Repository): GitSettings {
 
 /** These files hold paths, which need not be UTF-8. */
 function patternsIn(file: string): string | undefined {
-  return ifThere(() => decodePath(readFileSync(file)));
+  return tryOrUndefined(() => decodePath(readFileSync(file)));
 }
 
 function configLine(key: string, value: string): string {

@@ -1,3 +1,4 @@
+// What commands must not see of the checkout: files in its working tree, and their contents in its history.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { deflateSync } from "node:zlib";
@@ -16,7 +17,7 @@ export interface HiddenFiles {
   /** Files and folders of the checkout that commands must not see. */
   hidden: string[];
   /** What commands see instead of untracked settings files that hold credentials. */
-  censored: Record<string, string>;
+  redacted: Record<string, string>;
 }
 
 /** `outsideGit` are the untracked and ignored paths. A relative entry in `expose` lifts the default for that path. */
@@ -32,12 +33,12 @@ export function findHiddenFiles(root: string, outsideGit: string[], { hide, expo
     .filter(hiddenBy(hide));
   const hidden = new Set([...folders, ...secrets, ...listed]);
 
-  const censored: Record<string, string> = {};
+  const redacted: Record<string, string> = {};
   for (const path of files.filter((one) => isSettingsFile(one) && !hidden.has(one))) {
     const text = textOf(onDisk(root, path)) ?? "";
-    if (withoutCredentials(text) !== text) censored[path] = withoutCredentials(text);
+    if (withoutCredentials(text) !== text) redacted[path] = withoutCredentials(text);
   }
-  return { hidden: [...hidden], censored };
+  return { hidden: [...hidden], redacted };
 }
 
 /** Of a generated folder, only the top is searched. */
@@ -53,7 +54,7 @@ function withContents(root: string, outsideGit: string[]): string[] {
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";
 
-interface Censored {
+interface Redacted {
   /** The tree's hidden paths. */
   hiddenTracked: string[];
   hiddenBlobs: string[];
@@ -65,7 +66,7 @@ interface Censored {
  * Git objects for a sandbox that must not see some files: the history is copied to `folder` without their contents.
  * Git is told to show a placeholder for each, so that log, diff and checkout still work.
  */
-export class CensoredHistory {
+export class RedactedHistory {
   readonly objects: string;
   readonly #repo: Repository;
   readonly #isHidden: (path: string) => boolean;
@@ -84,11 +85,11 @@ export class CensoredHistory {
   }
 
   /** Copies what this commit and tree need. */
-  add(commit: string, tree: string): Promise<Censored> {
+  add(commit: string, tree: string): Promise<Redacted> {
     return this.#inTurn(() => this.#add(commit, tree));
   }
 
-  async #add(commit: string, tree: string): Promise<Censored> {
+  async #add(commit: string, tree: string): Promise<Redacted> {
     const { git } = this.#repo;
     const edge = textOf(join(this.#repo.gitDir, "shallow"));
     if (edge !== this.#edge) [this.#copied, this.#edge] = [[], edge];
@@ -126,7 +127,7 @@ export class CensoredHistory {
     };
   }
 
-  /** Git makes no commit unless every object in it exists, whatever replaces it. */
+  /** Git refuses to commit a tree with a missing object, even one that has a replacement. */
   #writePlaceholder(id: string): void {
     const folder = join(this.objects, id.slice(0, 2));
     mkdirSync(folder, { recursive: true });

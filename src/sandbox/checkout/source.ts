@@ -2,13 +2,13 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { joinNul, splitNul } from "../../bytes.ts";
 import { runGit } from "../../git/command.ts";
-import { statusArgs } from "../../git/status.ts";
+import { parseStatus, statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
 import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { findNested, type GitData, type GitSettings, gitSettingsOf, readGitData } from "./git-data.ts";
-import { CensoredHistory, findHiddenFiles, type HiddenFiles } from "./hidden.ts";
+import { RedactedHistory, findHiddenFiles, type HiddenFiles } from "./hidden.ts";
 
 /** What all the workspaces of a run are made from. */
 export interface Source {
@@ -16,7 +16,7 @@ export interface Source {
   checkout: CheckoutState;
   workingDirectory: string;
   /** Present when the policy hides files. Commands then get this history instead of the real one. */
-  hiding?: { isHidden(path: string): boolean; history: CensoredHistory };
+  hiding?: { isHidden(path: string): boolean; history: RedactedHistory };
 }
 
 export async function readSource(repo: Repository, settings: WorkspaceSettings, folder: string): Promise<Source> {
@@ -24,7 +24,7 @@ export async function readSource(repo: Repository, settings: WorkspaceSettings, 
   const source = { repo, checkout, workingDirectory: settings.workingDirectory };
   if (settings.hide.length === 0) return source;
   const isHidden = hiddenBy(settings.hide);
-  return { ...source, hiding: { isHidden, history: new CensoredHistory(repo, join(folder, "history"), isHidden) } };
+  return { ...source, hiding: { isHidden, history: new RedactedHistory(repo, join(folder, "history"), isHidden) } };
 }
 
 /** The checkout as the job prepared it. Paths are relative to its root, and a folder's name ends in a slash. */
@@ -57,19 +57,15 @@ async function scanCheckout(repo: Repository, settings: WorkspaceSettings, folde
     git("ls-files", "-v", "-z"),
   ]);
 
-  const lines = splitNul(status);
-  const paths = (test: RegExp): string[] => lines.filter((line) => test.test(line)).map((line) => line.slice(3));
-  const [dirty, untracked, ignored] = [paths(/^[^?!]/), paths(/^\?/), paths(/^!/)];
+  const { dirty, untracked, ignored } = parseStatus(status);
   const outsideGit = [...untracked, ...ignored];
   const nested = findNested(repo.root, outsideGit, join(folder, "indexes"));
   const own = readGitData(repo.checkoutGitDir, repo.checkoutCommonDir, join(folder, "indexes/own"));
   const gitSettings = gitSettingsOf(config.toString(), repo);
-  const marked = splitNul(index).filter((line) => (gitSettings.isSparse ? /^h/ : /^[hsS]/).test(line));
-  const locallyEdited = await unmarkUnedited(
-    repo,
-    own,
-    marked.map((line) => line.slice(2)),
+  const marked = splitNul(index).flatMap((line) =>
+    (gitSettings.isSparse ? /^h/ : /^[hsS]/).test(line) ? line.slice(2) : [],
   );
+  const locallyEdited = await unmarkUnedited(repo, own, marked);
   const checkout: CheckoutState = {
     at: Date.now(),
     head: repo.head && repo.headTree ? { commit: repo.head, tree: repo.headTree } : undefined,

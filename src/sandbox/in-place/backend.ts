@@ -3,6 +3,7 @@ import { basename, delimiter, join, resolve } from "node:path";
 import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
 import type { Backend, Location } from "../backend.ts";
+import { layoutOfCheckout, layoutOfCopy } from "../checkout/layout.ts";
 import { connectWorker, WORKER_FLAGS, workerFile } from "../connection.ts";
 import { withoutLogins } from "../credentials.ts";
 import { textOf } from "../disk.ts";
@@ -12,7 +13,7 @@ import { removeFolder } from "../removal.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { copyEntries, releaseOriginal, relocate, saveOriginal } from "./original.ts";
 
-/** A copied file keeps its size and time of change, and nothing else that the index knows it by. */
+/** A copied file keeps only its size and its modification time, so git must compare nothing else with the index. */
 const COPIED_FILES = "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n";
 
 /** The work is done in the checkout itself. Every other location is a fresh copy of how that was before, at another path. */
@@ -28,50 +29,32 @@ export function inPlaceBackend(repo: Repository, settings: WorkspaceSettings, ho
   return {
     sandboxed: false,
     remove: (folder) => removeFolder(folder),
-    async make(folder, { checkout }, { isWork }) {
+    async make(folder, source, { isWork }) {
       if (!env.PATH?.split(delimiter).some((place) => existsSync(join(place, "bash")))) {
         throw new SetupError(
           "errand runs commands with bash, on Linux or macOS, and found none on PATH. Install bash.",
         );
       }
       saving ??= saveOriginal(repo, original, closing.signal);
-      // Without the copy there is no proof, which the proof will say. The work can go on.
+      // If the copy fails, the proof reports that. The work itself does not need it.
       const settled = saving.catch(() => {});
       const temp = join(folder, "temp");
       mkdirSync(temp, { recursive: true });
-      const common = {
-        folder,
-        temp,
-        original,
-        inPlace: isWork,
-        mayHaveDrifted: false,
-        seenAs: (path: string) => path,
-        changeable: () => settled,
+      const locationAt = (root: string, env: Record<string, string>, layout: Location["layout"]): Location => {
+        const start = starter(folder, root, env, settings);
+        return { folder, source, root, temp, env, layout, start, whenWritable: () => settled };
       };
-      if (isWork)
-        return {
-          ...common,
-          root: repo.root,
-          gitDir: repo.checkoutGitDir,
-          env,
-          gitConfig: "",
-          start: starter(folder, repo.root, env, settings),
-        };
+      const view = { original, gitDir: repo.checkoutGitDir, seenAs: (path: string) => path };
+      if (isWork) return locationAt(repo.root, env, (target) => layoutOfCheckout(source, target, view));
 
       await saving;
       const copy = join(folder, "copy", basename(repo.root));
       const names = readdirSync(original).filter((name) => name !== ".git");
       await copyEntries(original, names, copy, closing.signal);
       const root = realpathSync(copy);
-      const moved = relocate(repo.root, root, checkout.ignored, env);
-      return {
-        ...common,
-        root,
-        gitDir: join(root, ".git"),
-        env: moved,
-        gitConfig: COPIED_FILES,
-        start: starter(folder, root, moved, settings),
-      };
+      return locationAt(root, relocate(repo.root, root, source.checkout.ignored, env), (target) =>
+        layoutOfCopy(source, target, { ...view, gitDir: join(root, ".git"), gitConfig: COPIED_FILES }),
+      );
     },
     async close(stopWorkers) {
       closing.abort(new Error("The workspaces are closed."));
@@ -98,7 +81,7 @@ function starter(
   const [privateDir, outputDir, tagFile] = [join(folder, "private"), join(folder, "output"), join(folder, "tag")];
   const setup = { root, cwd: resolve(root, settings.workingDirectory), env, ceilings: settings.ceilings };
   return async () => {
-    // No namespace ends with the worker, so what a killed one leaves is found by its tags.
+    // There is no PID namespace here, so the processes that a killed worker left are found by their tags.
     const earlier = Number(textOf(tagFile));
     if (earlier) await killTagged(earlier);
     const tagBase = newTagBase();

@@ -6,15 +6,15 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
-  statfsSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { tryOrUndefined } from "../../errors.ts";
 import { runGit } from "../../git/command.ts";
 import type { Repository } from "../../git/types.ts";
 import { isWithin } from "../../paths.ts";
-import { ifThere, textOf } from "../disk.ts";
+import { freeBytes, textOf } from "../disk.ts";
 import { removeFolder } from "../removal.ts";
 
 const MAX_SCRIPT_BYTES = 2 ** 20;
@@ -31,7 +31,7 @@ export async function saveOriginal(repo: Repository, original: string, signal: A
       await removeFolder(draft);
       await copyEntries(repo.root, names, draft, signal);
     } catch (error) {
-      // A copy that failed must not keep the disk from the work.
+      // A partial copy would use up disk space that the work needs.
       await removeFolder(draft);
       throw error;
     }
@@ -40,7 +40,7 @@ export async function saveOriginal(repo: Repository, original: string, signal: A
   if (existsSync(objectsIn(original))) appendFileSync(alternatesOf(repo), `${objectsIn(original)}\n`);
 }
 
-/** Before the copy goes: puts the user's `.git` back if the model has destroyed its history. */
+/** Call this before the copy is removed. It puts the user's `.git` back if the model has destroyed its history. */
 export async function releaseOriginal(repo: Repository, original: string): Promise<void> {
   if (!repo.head || !existsSync(objectsIn(original))) return;
   const gitDir = join(repo.root, ".git");
@@ -79,15 +79,14 @@ export async function copyEntries(from: string, names: string[], to: string, sig
   const options = { cwd: from, cancelSignal: signal, reject: false, env: { LC_ALL: "C" } };
   const { stdout } = await execa("du", ["-skc", "--", ...names], options);
   const bytes = 1024 * Number(/(\d+)\s+total$/.exec(stdout)?.[1] ?? 0);
-  const { bavail, bsize } = statfsSync(to);
-  if (bytes + SPARE_BYTES > bavail * bsize) {
+  if (bytes + SPARE_BYTES > freeBytes(to)) {
     throw new Error(
       `A fresh copy of the checkout needs ${Math.ceil(bytes / 2 ** 20)} MB, and ${to} has too little room.`,
     );
   }
   const { failed, stderr } = await execa("cp", [...COPY, "--", ...names, to], options);
   signal?.throwIfAborted();
-  // Commands could not have used what cp cannot read either.
+  // A file that cp cannot read is one that commands could not have read either.
   const faults = stderr.split("\n").filter((line) => !/Permission denied|is a socket|No such file/.test(line));
   if (failed && faults.length > 0) throw new Error(`The checkout could not be copied: ${faults[0]}`);
 }
@@ -128,14 +127,15 @@ export function relocate(
 }
 
 function editableFiles(prefix: string): string[] {
-  const pythons = ifThere(() => readdirSync(join(prefix, "lib")))?.filter((name) => name.startsWith("python")) ?? [];
+  const pythons =
+    tryOrUndefined(() => readdirSync(join(prefix, "lib")))?.filter((name) => name.startsWith("python")) ?? [];
   return pythons.flatMap((name) =>
     filesIn(join(prefix, "lib", name, "site-packages"), /\.(pth|egg-link)$|^__editable__.*\.py$/),
   );
 }
 
 function filesIn(folder: string, pattern: RegExp): string[] {
-  return (ifThere(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+  return (tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [])
     .filter((entry) => entry.isFile() && pattern.test(entry.name))
     .map(({ name }) => join(folder, name))
     .filter((file) => lstatSync(file).size < MAX_SCRIPT_BYTES);

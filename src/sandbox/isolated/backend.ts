@@ -3,8 +3,8 @@ import { SetupError } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
 import { isWithin } from "../../paths.ts";
 import type { Network } from "../../policy/types.ts";
-import type { Backend, Live, Location } from "../backend.ts";
-import { gitFolders } from "../checkout/layout.ts";
+import type { Backend, RunningWorker, Location } from "../backend.ts";
+import { gitFolders, layoutOfCopy } from "../checkout/layout.ts";
 import type { Source } from "../checkout/source.ts";
 import { connectWorker, WORKER_FLAGS } from "../connection.ts";
 import { realPathOf } from "../disk.ts";
@@ -17,34 +17,35 @@ import { removeFolder } from "../removal.ts";
 import type { WorkspaceSettings } from "../types.ts";
 import { saveLayer, SETUP_FOLDER } from "./layers.ts";
 import { type Contents, INSIDE, layOutMounts } from "./mounts.ts";
+import { askSudo, byAnyWay, sandboxCommand, type Way } from "./namespaces.ts";
 import { type View, viewOfHost } from "./view.ts";
-import { askSudo, byAnyWay, sandboxCommand, type Way } from "./ways.ts";
 
 /** Each location is a copy-on-write view of the checkout, at the same path, inside namespaces. */
 export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, home: string): Backend {
   const { root } = repo;
   const secret = [repo.stateDir, repo.checkoutGitDir, repo.checkoutCommonDir, ...(repo.concealed ?? [])];
   const projects = [root, resolve(root, settings.workingDirectory)];
-  const look = async ({ expose, env }: Pick<WorkspaceSettings, "expose" | "env">): Promise<View> =>
+  const viewWith = async ({ expose, env }: Pick<WorkspaceSettings, "expose" | "env">): Promise<View> =>
     viewOfHost(root, secret, expose, commandEnvironment(env, projects));
-  const hostView = Promise.all([askSudo(), look(settings)]).then(([, seen]) => seen);
+  const hostView = Promise.all([askSudo(), viewWith(settings)]).then(([, view]) => view);
   // A failure shows when a location is made.
   hostView.catch(() => {});
 
   return {
     sandboxed: true,
-    make: async (folder, source, { isWork, layers }) => ({
-      ...isolatedLocation(folder, source, settings, { view: await hostView, network: settings.network, layers }),
-      mayHaveDrifted: !isWork || layers.length > 0,
-    }),
+    async make(folder, source, { isWork, layers }) {
+      const mayHaveDrifted = !isWork || layers.length > 0;
+      const { network } = settings;
+      return isolatedLocation(folder, source, settings, { view: await hostView, network, layers, mayHaveDrifted });
+    },
     async makeForSetup(source) {
       const folder = join(home, SETUP_FOLDER);
-      const [view] = await Promise.all([look({ expose: [], env: [] }), hostView]);
+      const [view] = await Promise.all([viewWith({ expose: [], env: [] }), hostView]);
       const variables = Object.entries(view.env).map((entry) => entry.join("="));
-      const network = await setupNetwork(settings.network.allow, [...variables, ...view.covers.values()]);
+      const network = await setupNetwork(settings.network.allow, [...variables, ...view.replaced.values()]);
       const reached = new Set<string>();
       return {
-        ...isolatedLocation(folder, source, settings, { view, network, layers: [], reached }),
+        ...isolatedLocation(folder, source, settings, { view, network, layers: [], mayHaveDrifted: true, reached }),
         reached,
         saveLayer: (name, concealed) => saveLayer(folder, name, { view, root, temp: INSIDE.temp, concealed }),
       };
@@ -54,11 +55,19 @@ export function isolatedBackend(repo: Repository, settings: WorkspaceSettings, h
   };
 }
 
+interface LocationOptions {
+  view: View;
+  network: Network;
+  layers: string[];
+  mayHaveDrifted: boolean;
+  reached?: Set<string>;
+}
+
 function isolatedLocation(
   folder: string,
   source: Source,
   settings: WorkspaceSettings,
-  { view: host, network, layers, reached }: { view: View; network: Network; layers: string[]; reached?: Set<string> },
+  { view: host, network, layers, mayHaveDrifted, reached }: LocationOptions,
 ): Location {
   const { repo, checkout } = source;
   const { root } = repo;
@@ -68,26 +77,23 @@ function isolatedLocation(
     );
   }
   const gone = [".git", ...checkout.nested.map(({ path }) => `${path}/.git`), ...checkout.hidden];
-  const covers = [...Object.entries(checkout.censored), ...gone.map((path) => [path, ""] as const)];
+  const replaced = [...Object.entries(checkout.redacted), ...gone.map((path) => [path, ""] as const)];
   const view = {
     ...host,
-    covers: new Map([...host.covers, ...covers.map(([path, text]) => [join(root, path), text] as const)]),
+    replaced: new Map([...host.replaced, ...replaced.map(([path, text]) => [join(root, path), text] as const)]),
   };
-  const contents = { view, checkout: root, borrowed: gitFolders(source), setupLayers: layers };
+  const contents = { view, checkout: root, gitFolders: gitFolders(source), setupLayers: layers };
   const worker = { cwd: resolve(root, settings.workingDirectory), ceilings: settings.ceilings };
+  const inside = { gitDir: join(root, ".git"), original: INSIDE.original, seenAs: INSIDE.gitFolder, mayHaveDrifted };
   return {
     folder,
+    source,
     root,
-    gitDir: join(root, ".git"),
     temp: INSIDE.temp,
     env: view.env,
-    inPlace: false,
-    mayHaveDrifted: true,
-    original: INSIDE.original,
-    gitConfig: "",
-    seenAs: INSIDE.borrowed,
+    layout: (target) => layoutOfCopy(source, target, inside),
     start: () => startSandbox(folder, contents, worker, network, reached),
-    changeable: () => Promise.resolve(),
+    whenWritable: () => Promise.resolve(),
   };
 }
 
@@ -97,7 +103,7 @@ export function startSandbox(
   worker: Pick<WorkerSetup, "cwd" | "ceilings">,
   network: Network,
   reached?: Set<string>,
-): Promise<Live & { way: Way }> {
+): Promise<RunningWorker & { way: Way }> {
   return byAnyWay(async (way) => {
     layOutMounts(folder, way, contents);
     const gateway = openGateway(join(folder, "files", INSIDE.gateway), network, reached);

@@ -7,7 +7,7 @@ import { workerFile } from "../connection.ts";
 import { layersOf, overlayName } from "./layers.ts";
 import { Skeleton } from "./skeleton.ts";
 import { mountOf, type View } from "./view.ts";
-import type { Way } from "./ways.ts";
+import type { Way } from "./namespaces.ts";
 
 /** errand's own places inside a sandbox. */
 export const INSIDE = {
@@ -17,7 +17,7 @@ export const INSIDE = {
   temp: "/.errand/temp",
   gateway: "/.errand/gateway",
   original: "/.errand/checkout",
-  borrowed: (folder: string): string => `/.errand/git/${overlayName(folder)}`,
+  gitFolder: (folder: string): string => `/.errand/git/${overlayName(folder)}`,
 };
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"];
@@ -29,7 +29,7 @@ const LINKS = {
   "/dev/ptmx": "pts/ptmx",
   "/var/run": "/run",
 };
-/** User 0 may write these even with no capability, and they are the host's. */
+/** These parts of /proc change the host's kernel, and user 0 may write to them even with no capability. */
 const KERNEL_SETTINGS = [
   "sys",
   "sysrq-trigger",
@@ -49,7 +49,7 @@ export interface Contents {
   view: View;
   checkout: string;
   /** The folders of git objects and indexes that its worker reads. */
-  borrowed: string[];
+  gitFolders: string[];
   /** The names of set-up's layers. */
   setupLayers: string[];
 }
@@ -65,7 +65,7 @@ interface Mount {
  * Writes to `folder` a root for the sandbox, and the `fstab` with which one call of mount fills it. Every folder of the
  * host's is shown through an overlay, even a read-only one: a Unix socket cannot be reached through that.
  */
-export function layOutMounts(folder: string, way: Way, { view, checkout, borrowed, setupLayers }: Contents): void {
+export function layOutMounts(folder: string, way: Way, { view, checkout, gitFolders, setupLayers }: Contents): void {
   const files = new Skeleton(join(folder, "files"));
   const layers = new Map([...view.folders, [checkout, true]]);
   const layerOf = (path: string): string | undefined => parentsOf(path).findLast((parent) => layers.has(parent));
@@ -100,10 +100,10 @@ export function layOutMounts(folder: string, way: Way, { view, checkout, borrowe
     };
   };
 
-  const covered = new Set(
-    [...view.covers.keys()].filter((path) => !parentsOf(path).some((parent) => view.covers.has(parent))),
+  const replaced = new Set(
+    [...view.replaced.keys()].filter((path) => !parentsOf(path).some((parent) => view.replaced.has(parent))),
   );
-  const isCovered = (path: string): boolean => [path, ...parentsOf(path)].some((one) => covered.has(one));
+  const isReplaced = (path: string): boolean => [path, ...parentsOf(path)].some((one) => replaced.has(one));
   const writable = ["/tmp", "/var/tmp", "/run", view.home, INSIDE.private, INSIDE.temp];
   const root = join(folder, "root");
   const mounts = [
@@ -122,15 +122,15 @@ export function layOutMounts(folder: string, way: Way, { view, checkout, borrowe
       })),
     bindFile(process.execPath, INSIDE.node),
     overlay(checkout, INSIDE.original, false),
-    ...borrowed.map((source) => overlay(source, INSIDE.borrowed(source), false)),
-    ...[...layers].filter(([path]) => !isCovered(path)).map(([path, isWritable]) => overlay(path, path, isWritable)),
-    ...[...view.files].filter((path) => !isCovered(path) && !layerOf(path)).map((path) => bindFile(path, path)),
+    ...gitFolders.map((source) => overlay(source, INSIDE.gitFolder(source), false)),
+    ...[...layers].filter(([path]) => !isReplaced(path)).map(([path, isWritable]) => overlay(path, path, isWritable)),
+    ...[...view.files].filter((path) => !isReplaced(path) && !layerOf(path)).map((path) => bindFile(path, path)),
   ];
 
   // An object folder's own list of alternates names paths of the host's.
-  for (const source of borrowed) maskOf(folder, source).file("/info/alternates", "");
-  for (const path of covered) {
-    const [layer, content = ""] = [layerOf(path), view.covers.get(path)];
+  for (const source of gitFolders) maskOf(folder, source).file("/info/alternates", "");
+  for (const path of replaced) {
+    const [layer, content = ""] = [layerOf(path), view.replaced.get(path)];
     if (layer) maskOf(folder, layer).file(`/${relative(layer, path)}`, content);
     else if (content) files.file(path, content);
   }
@@ -140,7 +140,7 @@ export function layOutMounts(folder: string, way: Way, { view, checkout, borrowe
   const libraries = { [join(INSIDE.node, "../../lib")]: join(dirname(process.execPath), "../lib") };
   const links = new Map([...view.links, ...Object.entries({ ...LINKS, ...libraries })]);
   for (const [path, target] of links) {
-    if (!covered.has(path) && !isWithin(path, checkout) && !parentsOf(path).some((parent) => links.has(parent)))
+    if (!replaced.has(path) && !isWithin(path, checkout) && !parentsOf(path).some((parent) => links.has(parent)))
       files.link(path, target);
   }
 
@@ -171,7 +171,7 @@ function overlayOptions(folder: string, way: Way, path: string, lower: string[],
   };
   const common = `nosuid,nodev,lowerdir=${lower.map(shortPath).join(":")}${way === "userns" ? ",userxattr" : ""}`;
   if (!upper) return `ro,${common}`;
-  // Without `volatile`, unmounting waits for the whole disk to be synced. With it, a work folder serves only once.
+  // Without `volatile`, unmounting waits for the whole disk to be synced. With it, a work folder cannot be reused.
   const work = shortPath(`work-${randomUUID().slice(0, 8)}`, "");
   const [major = 0, minor = 0] = release().split(".").map(Number);
   const isVolatile = major > 5 || (major === 5 && minor >= 10);

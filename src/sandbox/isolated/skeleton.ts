@@ -4,7 +4,7 @@ import { onDisk } from "../disk.ts";
 
 /**
  * Makes mount points and small files beneath a folder. Before a restart, commands may have put links there, which
- * would lead errand, and then root's mounts, out of it. So no link is ever followed: it is replaced.
+ * would make errand write, and root mount, outside the folder. So a link is never followed, but replaced.
  */
 export class Skeleton {
   readonly #base: string;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { ifThere, realPathOf, textOf } from "../disk.ts";
+import { tryOrUndefined } from "../../errors.ts";
+import { realPathOf, textOf } from "../disk.ts";
 import { PLACES } from "../environment.ts";
 
 /** Toolchains and package caches, where their installers put them in the home folder. */
@@ -17,7 +18,7 @@ const IN_HOME = `
     return names.split(",").map((name) => parent + name);
   });
 
-/** Their links are many, and stay among the system's own folders. */
+/** These are not searched for links: they have many, and all lead to system folders, which are shown anyway. */
 const SYSTEM_PROGRAMS = /^(\/usr)?\/s?bin\/?$/;
 const MAX_LINKS = 10;
 
@@ -83,12 +84,14 @@ function prefixOf(folder: string): string {
 
 /** Where the links in a folder lead, hop by hop: a whole `bin` folder, or else the one file. */
 function linkedPlaces(folder: string): string[] {
-  const links = ifThere(() => readdirSync(folder, { withFileTypes: true }))?.filter((entry) => entry.isSymbolicLink());
+  const links = tryOrUndefined(() => readdirSync(folder, { withFileTypes: true }))?.filter((entry) =>
+    entry.isSymbolicLink(),
+  );
   return (links ?? []).flatMap(({ name }) => {
     const hops = [];
     let path = join(folder, name);
-    if (!ifThere(() => statSync(path).isFile())) return [];
-    for (let target; hops.length < MAX_LINKS && (target = ifThere(() => readlinkSync(path)));) {
+    if (!tryOrUndefined(() => statSync(path).isFile())) return [];
+    for (let target; hops.length < MAX_LINKS && (target = tryOrUndefined(() => readlinkSync(path)));) {
       path = resolve(realPathOf(dirname(path)) ?? "/", target);
       hops.push(basename(dirname(path)) === "bin" ? dirname(path) : path);
     }

@@ -1,9 +1,10 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { tryOrUndefined } from "../../errors.ts";
 import { isWithin } from "../../paths.ts";
 import { isCredentialFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
-import { ifThere, realPathOf, textOf } from "../disk.ts";
+import { realPathOf, textOf } from "../disk.ts";
 import { SETTINGS_PLACES } from "../environment.ts";
 import { findToolchains, HOME_SETTINGS } from "./toolchains.ts";
 
@@ -24,7 +25,7 @@ const TOOL_SETTINGS = /^(config(\.toml)?|settings\.xml|\.condarc)$/;
 const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config)$/;
 /** npm and Gradle log the arguments and variables of earlier steps. */
 const TOOL_LOGS = /^(_logs|daemon)$/;
-/** An overlay cannot be laid over these. */
+/** File systems that cannot be the lower layer of an overlay. */
 const UNLAYERED = /^(autofs|proc|sysfs|nsfs|cgroup2?|devtmpfs|devpts|v?fat|exfat|fuse\..*|.*_pipefs|binfmt_misc)$/;
 
 /** All that a sandbox shows of the host, besides the checkout. Whatever is not here does not exist inside. */
@@ -36,7 +37,7 @@ export interface View {
   files: Set<string>;
   links: Map<string, string>;
   /** What commands see at a path instead of what is there. */
-  covers: Map<string, string>;
+  replaced: Map<string, string>;
   env: Record<string, string>;
   mounts: HostMount[];
 }
@@ -52,13 +53,13 @@ export function viewOfHost(root: string, secret: string[], expose: string[], env
     folders: new Map(),
     files: new Set(),
     links: new Map(),
-    covers: new Map(),
+    replaced: new Map(),
     env: { ...toolchains.env, ...env, HOME: home },
     mounts: hostMounts(),
   };
-  const sealed = [root, ...secret].flatMap((path) => realPathOf(path) ?? []);
+  const secretFolders = [root, ...secret].flatMap((path) => realPathOf(path) ?? []);
   const masked = [
-    ...sealed,
+    ...secretFolders,
     ...[home, "/root", "/home", "/tmp", "/var/tmp", tmpdir(), ...runnerFolders()].flatMap(
       (path) => realPathOf(path) ?? [],
     ),
@@ -68,16 +69,16 @@ export function viewOfHost(root: string, secret: string[], expose: string[], env
     .filter(isAbsolute)
     .map((path) => resolve(path));
 
-  for (const path of SYSTEM_SECRETS) if (existsSync(path)) view.covers.set(path, "");
-  view.covers.set("/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
+  for (const path of SYSTEM_SECRETS) if (existsSync(path)) view.replaced.set(path, "");
+  view.replaced.set("/etc/resolv.conf", "nameserver 127.0.0.1\nsearch .\n");
   const named = SETTINGS_PLACES.flatMap((name) => env[name] ?? []).filter(isAbsolute);
   for (const path of [...SYSTEM_SETTINGS, ...HOME_SETTINGS.map((name) => join(home, name)), ...named])
-    censor(view, path);
+    redact(view, path);
   for (const path of SYSTEM) show(view, path, false, masked);
 
   const wanted = [...toolchains.paths, ...exposed].flatMap((path) => {
     const real = existsSync(path) && realPathOf(path);
-    return real && !NEVER_SHOWN.test(real) && !sealed.some((folder) => isWithin(real, folder))
+    return real && !NEVER_SHOWN.test(real) && !secretFolders.some((folder) => isWithin(real, folder))
       ? { path: resolve(path), real }
       : [];
   });
@@ -88,15 +89,15 @@ export function viewOfHost(root: string, secret: string[], expose: string[], env
     const isWritable = !NEVER_WRITABLE.test(real);
     const isShown = [...view.folders].some(([folder, writable]) => isWithin(real, folder) && (writable || !isWritable));
     if (!isShown) show(view, real, isWritable, masked);
-    if (isWritable && !real.endsWith("/bin")) coverCredentials(view, real);
+    if (isWritable && !real.endsWith("/bin")) hideCredentials(view, real);
   }
-  for (const path of exposed) view.covers.delete(path);
+  for (const path of exposed) view.replaced.delete(path);
   return view;
 }
 
 /** A folder that holds a masked one, or another mount, is shown piece by piece. */
 function show(view: View, path: string, isWritable: boolean, masked: string[]): void {
-  const stats = ifThere(() => lstatSync(path));
+  const stats = tryOrUndefined(() => lstatSync(path));
   if (stats?.isSymbolicLink()) view.links.set(path, readlinkSync(path));
   if (stats?.isFile()) view.files.add(path);
   if (!stats?.isDirectory() || UNLAYERED.test(mountOf(path, view.mounts)?.type ?? "")) return;
@@ -105,31 +106,31 @@ function show(view: View, path: string, isWritable: boolean, masked: string[]): 
     view.folders.set(path, isWritable);
     return;
   }
-  for (const name of ifThere(() => readdirSync(path)) ?? []) {
+  for (const name of tryOrUndefined(() => readdirSync(path)) ?? []) {
     const child = join(path, name);
     if (!masked.includes(child)) show(view, child, isWritable && !NEVER_WRITABLE.test(child), masked);
   }
 }
 
-function coverCredentials(view: View, folder: string): void {
-  for (const entry of ifThere(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+function hideCredentials(view: View, folder: string): void {
+  for (const entry of tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
     const path = join(folder, entry.name);
     const name = entry.name + (entry.isDirectory() ? "/" : "");
-    if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.covers.set(path, "");
-    else if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) censor(view, path);
-    else if (TOOL_LOGS.test(entry.name)) for (const log of logsIn(path)) view.covers.set(log, "");
+    if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.replaced.set(path, "");
+    else if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) redact(view, path);
+    else if (TOOL_LOGS.test(entry.name)) for (const log of logsIn(path)) view.replaced.set(log, "");
   }
-  for (const name of ["etc/npmrc", ".git/config"]) censor(view, join(folder, name));
+  for (const name of ["etc/npmrc", ".git/config"]) redact(view, join(folder, name));
 }
 
 function logsIn(folder: string): string[] {
-  const names = ifThere(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
+  const names = tryOrUndefined(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
   return names.filter((name) => name.endsWith(".log")).map((name) => join(folder, name));
 }
 
-function censor(view: View, path: string): void {
+function redact(view: View, path: string): void {
   const text = existsSync(path) ? textOf(path) : undefined;
-  if (text !== undefined) view.covers.set(path, withoutCredentials(text));
+  if (text !== undefined) view.replaced.set(path, withoutCredentials(text));
 }
 
 /** They hold the job's tokens and command files, other checkouts, and the runner's own credentials. */

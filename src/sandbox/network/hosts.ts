@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { isIPv6 } from "node:net";
 import { hostname } from "node:os";
-import { isListed, plainHost } from "../../hosts.ts";
+import { isListed, plainHost, portOf } from "../../hosts.ts";
 import { flowList } from "../../policy/suggest.ts";
 import type { Network } from "../../policy/types.ts";
 
@@ -77,7 +77,7 @@ export async function setupNetwork(allow: string[], settings: string[]): Promise
   const network: Network = { allow: ["*", ...allow], services: [] };
   const add = async (url: URL): Promise<void> => {
     const host = plainHost(url.hostname);
-    const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+    const port = portOf(url);
     if (["localhost", "127.0.0.1", "::1"].includes(host)) network.services.push(port);
     else {
       for (const { address } of await lookup(host, { all: true }).catch(() => []))

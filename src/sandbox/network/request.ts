@@ -6,7 +6,7 @@ import https from "node:https";
 import { type LookupFunction, type Socket, connect, isIP } from "node:net";
 import type { Readable } from "node:stream";
 import { connect as connectTls } from "node:tls";
-import { isListed, plainHost } from "../../hosts.ts";
+import { isListed, plainHost, portOf } from "../../hosts.ts";
 import { proxyFor } from "../../proxy.ts";
 import { HostRefused, isPrivate, notListed } from "./hosts.ts";
 
@@ -86,8 +86,8 @@ interface Route {
 /** How to reach a URL's host. Rejects with HostRefused unless `network.allow` covers it. */
 export async function routeTo(allow: string[], url: URL): Promise<Route> {
   const host = plainHost(url.hostname);
-  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  // Judged before any look-up, since a question to the name server can carry data too.
+  const port = portOf(url);
+  // Checked before the look-up, because a DNS query can carry data out too.
   if (!isListed(allow, host, port)) throw notListed(host);
 
   const proxy = proxyFor(url, process.env);

@@ -1,10 +1,11 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { joinNul, splitNul } from "../../bytes.ts";
+import { tryOrUndefined } from "../../errors.ts";
 import { statusArgs, uneditedCrlfFiles } from "../../git/status.ts";
 import type { TreeEntry } from "../../git/types.ts";
 import { parentsOf } from "../../paths.ts";
-import { blobId, contentOf, ifThere, isFolder, isGenerated, onDisk, statOf, walk } from "../disk.ts";
+import { blobId, contentOf, isFolder, isGenerated, onDisk, statOf, walk } from "../disk.ts";
 import { copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Omission } from "../protocol.ts";
 import { wordsOf } from "./edits.ts";
@@ -120,7 +121,7 @@ async function readStatus({ git }: Context): Promise<{ tracked: Tracked[]; untra
   return { tracked, untracked: marked("?"), ignored: marked("!") };
 }
 
-/** Asks git about the index that commands use. They may have damaged it, and then it says nothing. */
+/** Runs git on the index that commands use. If they have damaged it, the result is empty. */
 async function askModelsIndex({ git, layout }: Context, args: string[]): Promise<string[]> {
   if (!statOf("/", layout.commandIndex)?.isFile()) return [];
   // In a sparse repository, git would clear the bits that are being asked for.
@@ -189,7 +190,7 @@ function movedToIgnored({ root, layout }: Context, deleted: Tracked[], ignored: 
   });
 }
 
-/** Edits of which a later command left nothing. A formatter keeps an edit's words, and a generator does not. */
+/** Edits that a later command undid. A formatter keeps the words of an edit, so only their loss counts. */
 async function undoneEdits({ git, root, layout, edits }: Context): Promise<string[]> {
   const undone = [];
   for (const { path, content } of edits.overwritten()) {
@@ -257,7 +258,7 @@ function tooLarge(root: string, paths: Set<string>): string[] {
 
 function isReadable(root: string, path: string): boolean {
   if (!statOf(root, path)?.isFile()) return true;
-  return ifThere(() => accessSync(onDisk(root, path), constants.R_OK) ?? true) ?? false;
+  return tryOrUndefined(() => accessSync(onDisk(root, path), constants.R_OK) ?? true) ?? false;
 }
 
 /** Whether a file or a link is there, and no link leads to it. Git refuses any other path. */

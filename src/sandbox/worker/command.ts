@@ -32,12 +32,8 @@ export async function runCommand(
     if (exitCode === undefined && !request.background) await jobs.end(job, "timeout");
     await job.ended?.gone;
     const isRunning = exitCode === undefined && !job.ended;
-    const isHeldOpen =
-      isRunning ||
-      !(await within(
-        LINGER_MS,
-        drained.then(() => true),
-      ));
+    const isDrained = drained.then(() => true);
+    const isHeldOpen = isRunning || !(await within(LINGER_MS, isDrained));
     const captured = capture.finish(isHeldOpen && Boolean(request.background));
     if (job.ended) return { ending: job.ended.ending, note: job.ended.note, ...captured };
     return isRunning ? { ending: "running", ...captured } : { ending: "exited", exitCode, ...captured };

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
-import { contentOf, ifThere, statOf, textOf } from "../disk.ts";
+import { tryOrUndefined } from "../../errors.ts";
+import { contentOf, statOf, textOf } from "../disk.ts";
 import type { WorkerSetup } from "../protocol.ts";
 
 const MAX_COPY_BYTES = 2 ** 20;
@@ -40,7 +41,8 @@ export class EditLog {
     this.#root = root;
     this.#cwd = cwd;
     this.#folder = join(privateDir, "edits");
-    this.#edits = ifThere(() => new Map(JSON.parse(textOf(join(this.#folder, "log.json")) ?? "[]"))) ?? new Map();
+    this.#edits =
+      tryOrUndefined(() => new Map(JSON.parse(textOf(join(this.#folder, "log.json")) ?? "[]"))) ?? new Map();
   }
 
   paths(): string[] {
@@ -94,7 +96,7 @@ export class EditLog {
 
   /** A full disk must not fail the edit itself. */
   #save(name?: string, content: Buffer | string = ""): void {
-    ifThere(() => {
+    tryOrUndefined(() => {
       mkdirSync(this.#folder, { recursive: true });
       if (name) writeFileSync(join(this.#folder, name), content);
       writeFileSync(join(this.#folder, "log.json"), JSON.stringify([...this.#edits]));

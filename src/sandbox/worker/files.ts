@@ -25,9 +25,8 @@ export function readEntry(
 ): { answer: Calls["read"]["answer"]; bytes?: Buffer } {
   const path = resolved(cwd, unescaped(cwd, given));
   const stats = attempt(() => statSync(encodePath(path)));
-  // Without a sandbox, hidden files are still on the disk. With one, a file at such a path is the model's own.
-  const isHidden = layout?.hidden.some((hidden) => isWithin(relative(root, path), hidden));
-  if (isHidden && (!stats || layout?.inPlace)) return { answer: { path, kind: "missing", isHidden } };
+  const isHidden = (stats ? layout?.unreadable : layout?.hidden)?.some((one) => isWithin(relative(root, path), one));
+  if (isHidden) return { answer: { path, kind: "missing", isHidden } };
   if (!stats) return { answer: { path, kind: "missing" } };
   if (stats.isDirectory())
     return { answer: { path, kind: "folder", names: namesIn(encodePath(path)).map(displayPath).sort() } };

@@ -1,8 +1,10 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync, statfsSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { totalmem } from "node:os";
 import { resolve } from "node:path";
+import { tryOrUndefined } from "../../errors.ts";
 import { shellQuote } from "../../text.ts";
+import { freeBytes } from "../disk.ts";
 import { type TaggedProcess, taggedProcesses, tagging, terminate } from "../processes.ts";
 import type { WorkerSetup } from "../protocol.ts";
 import { isRunning } from "./shells.ts";
@@ -32,7 +34,7 @@ export class Jobs {
   readonly #setup: WorkerSetup;
   readonly #byCall = new Map<number, Job>();
   readonly #ceilings: CeilingWatch;
-  readonly #news: string[] = [];
+  readonly #notes: string[] = [];
   #lastTag: number;
   #isWatching = false;
 
@@ -40,15 +42,11 @@ export class Jobs {
     this.#setup = setup;
     this.#lastTag = setup.tagBase;
     this.#ceilings = watchCeilings(setup);
-    try {
-      // Inherited, so that when memory runs out the kernel picks a command and not errand.
-      writeFileSync("/proc/self/oom_score_adj", "900");
-    } catch {
-      // Only Linux has it.
-    }
+    // Commands inherit this, so that when memory runs out the kernel kills one of them and not errand. Only Linux has it.
+    tryOrUndefined(() => writeFileSync("/proc/self/oom_score_adj", "900"));
   }
 
-  /** A tag, and the script by which a job's shell takes it, with its limits and its folder. */
+  /** A new tag, and a script that gives a job's shell that tag, its limits and its working directory. */
   next(cwd?: string): { tag: number; prelude: string } {
     const { root } = this.#setup;
     const tag = --this.#lastTag;
@@ -88,8 +86,8 @@ export class Jobs {
   }
 
   /** Notes on the background jobs that were killed since the last call. */
-  takeNews(): string[] {
-    return this.#news.splice(0);
+  takeNotes(): string[] {
+    return this.#notes.splice(0);
   }
 
   isIdle(): boolean {
@@ -117,11 +115,11 @@ export class Jobs {
       const blamed = jobs.filter((job) => job.tag === breach.tag);
       const commands = jobs.filter((job) => job.awaited && !job.child.stdout);
       for (const job of [blamed, commands, jobs].find((some) => some.length > 0) ?? []) {
-        if (!job.awaited && !job.ended) this.#news.push(`A background command was killed: ${breach.reason}`);
+        if (!job.awaited && !job.ended) this.#notes.push(`A background command was killed: ${breach.reason}`);
         void this.end(job, "killed", `The command was killed: ${breach.reason}`);
       }
     }
-    // Looking costs more on a crowded machine, and must stay a small share of its time.
+    // Listing processes takes longer when there are many, so the pause grows with it.
     const pause = Math.min(Math.max(WATCH_MS, 20 * (performance.now() - began)), 1000);
     this.#isWatching = jobs.length + processes.length > 0;
     if (this.#isWatching) setTimeout(() => this.#enforce(), pause);
@@ -131,21 +129,14 @@ export class Jobs {
 /** `tag` is the job that is most to blame, when that can be told. */
 type Breach = { reason: string; tag?: number };
 
-export interface CeilingWatch {
-  /** A shell's own limits, for what is quicker than any look. */
+interface CeilingWatch {
+  /** `ulimit` commands, which stop what grows too fast for polling. */
   limits: string;
   check(all: TaggedProcess[]): Breach | undefined;
 }
 
 function watchCeilings({ ceilings, privateDir }: WorkerSetup): CeilingWatch {
-  const freeDisk = (): number => {
-    try {
-      const { bavail, bsize } = statfsSync(privateDir);
-      return bavail * bsize;
-    } catch {
-      return Infinity;
-    }
-  };
+  const freeDisk = (): number => tryOrUndefined(() => freeBytes(privateDir)) ?? Infinity;
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   let lastFree = freeDisk();
   const {

@@ -56,7 +56,7 @@ export async function findCopies(context: Context, changed: string[]): Promise<s
     return keep(old, async ({ path }) => !(await isCommitted(contentOf(root, path))));
   }
 
-  // The model's own text is no copy of a dependency.
+  // A file that the model wrote itself is not a copy of a dependency, so those folders are listed only for other files.
   const needsAll = changed.some((path) => !edits.isIntact(path));
   const shouldEnter = (folder: string): boolean => basename(folder) !== ".git" && (needsAll || !isGenerated(folder));
   const leftovers =

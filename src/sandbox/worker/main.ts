@@ -45,7 +45,7 @@ async function stop(): Promise<void> {
 
 const MAX_HOSTS = 20;
 
-export interface Worker {
+interface Worker {
   handle(request: Request, bytes: Buffer): Promise<{ answer?: unknown; bytes?: Buffer } | void>;
   stop(): Promise<void>;
 }
@@ -81,7 +81,7 @@ export async function startWorker(given: WorkerSetup, stream: (call: number, dat
           const noteEdits = edits.watch(ask.command, ask.cwd);
           const result = await runCommand(id, ask, { outputDir: setup.outputDir, jobs, shells });
           noteEdits();
-          const notes = [result.note, ...jobs.takeNews(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
+          const notes = [result.note, ...jobs.takeNotes(), ...(advise?.(result.output.text) ?? [])].filter(Boolean);
           const answer = { ...result, note: notes.join(" "), lookedUp: [...lookedUp] };
           lookedUp.clear();
           return { answer };

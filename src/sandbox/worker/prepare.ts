@@ -9,7 +9,7 @@ import type { Git } from "./git.ts";
 /** Makes the tracked files those of the layout's tree, and gives the model its git directories. Gives warnings. */
 export function prepare(git: Git, root: string, layout: Layout): Promise<string[]> {
   writeGitDir(git.dir, layout.git);
-  return (layout.inPlace ? prepareOwnCheckout : prepareCopy)(git, root, layout);
+  return { checkout: prepareOwnCheckout, copy: prepareCopy }[layout.kind](git, root, layout);
 }
 
 async function prepareOwnCheckout(git: Git, root: string, layout: Layout): Promise<string[]> {

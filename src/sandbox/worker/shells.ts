@@ -3,6 +3,7 @@ import { closeSync, constants, lstatSync, mkdirSync, mkdtempSync, openSync } fro
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { constants as osConstants } from "node:os";
 import { join } from "node:path";
+import { tryOrUndefined } from "../../errors.ts";
 import type { WorkerSetup } from "../protocol.ts";
 
 /** The command comes by stdin: as an argument, `pkill -f` of any word in it would kill its own shell. */
@@ -37,15 +38,9 @@ export class Shells {
     return spare && isRunning(spare.child) ? spare : this.#start();
   }
 
-  /** Waits until the answer in hand has been sent. */
+  /** Starts the next shell, once the current reply has been sent. If that fails, the next command reports it. */
   warm(): void {
-    setImmediate(() => {
-      try {
-        this.#spare ??= this.#start();
-      } catch {
-        // The next command will try again, and report it.
-      }
-    });
+    setImmediate(() => (this.#spare ??= tryOrUndefined(() => this.#start())));
   }
 
   #start(): Shell {

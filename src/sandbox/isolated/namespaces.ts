@@ -9,9 +9,9 @@ const AS_ROOT: Record<Way, string[]> = { root: [], sudo: ["sudo", "-n"], userns:
 const NAMESPACES = ["--mount", "--pid", "--net", "--ipc", "--fork", "--kill-child"];
 
 /**
- * Runs as root of the new namespaces, in the location's folder. Once the host's files are out of reach it gives way to its
- * arguments. Its libraries must be the system's, never those of a toolchain that commands may have changed. The port
- * setting is the new network's own. The loopback starts down, and `ip` is not everywhere.
+ * Runs as root of the new namespaces, in the location's folder. It mounts the new root, detaches the host's, and then
+ * executes its arguments. It must load the system's libraries, never those of a toolchain that commands may have changed.
+ * The port setting affects only the new network. Its loopback starts down, and not every system has `ip`.
  */
 const ENTER = `
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
@@ -29,20 +29,20 @@ cd /
 exec "$@"`;
 
 /**
- * Process 1, which no command can signal, and whose end is the end of them all. It reaps orphans, and ends with the
- * worker or when errand's end of stderr closes.
+ * Process 1. No command can signal it, and when it exits the kernel kills every process in the sandbox. It reaps orphans,
+ * and exits with the worker or when errand's end of stderr closes.
  */
 const INIT = `
 "$@" <&0 & worker=$!
 [ -S /dev/fd/2 ] || { wait $worker; exit; }
 while kill -CONT $worker 2>/dev/null; do read -t 0.1 -u 2 || [ $? -gt 128 ] || exit 0; done`;
 
-let proven: Way | undefined;
+let knownToWork: Way | undefined;
 let isSudoRefused = false;
 
 /** Learns whether to try sudo last. That is far quicker than a sandbox that fails, and can overlap with other work. */
 export async function askSudo(): Promise<void> {
-  if (proven || candidates()[0] !== "sudo") return;
+  if (knownToWork || candidates()[0] !== "sudo") return;
   const env = { PATH: process.env.PATH };
   const { failed, timedOut } = await execa("sudo", ["-n", "true"], {
     env,
@@ -59,7 +59,7 @@ export async function byAnyWay<T>(attempt: (way: Way) => Promise<T>): Promise<T>
   for (const way of candidates()) {
     try {
       const result = await attempt(way);
-      proven = way;
+      knownToWork = way;
       return result;
     } catch (error) {
       if (error instanceof SetupError) throw error;
@@ -76,22 +76,15 @@ export async function byAnyWay<T>(attempt: (way: Way) => Promise<T>): Promise<T>
 /** The command that enters a sandbox and starts `worker` in it, as the same user but with no privilege. */
 export function sandboxCommand(way: Way, checkout: string, worker: string[]): string[] {
   const [uid, gid] = [process.getuid?.(), process.getgid?.()];
-  // Root works on another user's checkout by these two alone. All else that it sees is read-only or a copy.
+  // Root needs these two capabilities to work on another user's checkout. All else that it sees is read-only or a copy.
   const kept = way === "root" && statSync(checkout).uid !== 0 ? ",+dac_override,+fowner" : "";
   const drop = ["setpriv", "--inh-caps=-all", "--ambient-caps=-all", `--bounding-set=-all${kept}`, "--no-new-privs"];
   const asUser =
     way === "userns"
       ? ["unshare", `--map-user=${uid}`, `--map-group=${gid}`, "--keep-caps", ...drop]
       : [...drop, `--reuid=${uid}`, `--regid=${gid}`, "--clear-groups"];
-  const enter = [
-    "unshare",
-    ...(way === "userns" ? ["--map-root-user"] : []),
-    ...NAMESPACES,
-    "sh",
-    "-c",
-    ENTER,
-    "errand",
-  ];
+  const mapRoot = way === "userns" ? ["--map-root-user"] : [];
+  const enter = ["unshare", ...mapRoot, ...NAMESPACES, "sh", "-c", ENTER, "errand"];
   const init = ["env", "-i", "PATH=/usr/bin:/bin", "bash", "--norc", "-c", INIT, "errand", ...worker];
   return [...(way === "sudo" ? AS_ROOT.sudo : []), ...enter, ...asUser, ...init];
 }
@@ -102,7 +95,7 @@ export function rootCommands(command: string[]): string[][] {
 }
 
 function candidates(): Way[] {
-  if (proven) return [proven];
+  if (knownToWork) return [knownToWork];
   if (process.platform !== "linux") return [];
   if (process.getuid?.() === 0) return ["root", "userns"];
   return isSudoRefused ? ["userns", "sudo"] : ["sudo", "userns"];
