@@ -37,6 +37,17 @@ export async function isEditedSinceDispatch(forge: Forge, issue: Issue): Promise
   return history !== undefined && isEditedSince(history, dispatchedAt);
 }
 
+/** Whether a non-writer's text may have changed since then. */
+export async function isEditedByStranger(
+  { forge, people }: IntakeContext,
+  issue: Issue,
+  since: string,
+): Promise<boolean> {
+  if ((await people.trustedAmong([issue.user]))(issue.user)) return false;
+  const [history] = await forge.histories([issue]);
+  return history === undefined || isEditedSince(history, since);
+}
+
 /** Times are whole seconds. An edit in the same second may be the later; an update in it is the approval itself. */
 function isEditedSince({ editedAt, isGuess }: IssueHistory, approvedAt: string | undefined): boolean {
   if (editedAt === undefined || approvedAt === undefined) return false;

@@ -8,12 +8,13 @@ import { failedRunWork } from "./failed-run.ts";
 import { jobWork, promptWork } from "./job.ts";
 import { lookUpPeople } from "./people.ts";
 import { readRepository } from "./repository.ts";
+import { findDisplaced } from "./requests.ts";
 import { reviewWork } from "./review.ts";
 import { resultFor, Skip } from "./skip.ts";
 import { areOwnCommits, requirePushRight } from "./start.ts";
 import { threadWork } from "./thread.ts";
 import { triageWork } from "./triage.ts";
-import { originOf, readRequest, type Request, watchedRun } from "./trigger.ts";
+import { COMMAND_EVENTS, originOf, readRequest, type Request, watchedRun } from "./trigger.ts";
 import type { Destination, Intake, IntakeContext, IntakeOptions, Origin, StartingPoint, Work } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
@@ -27,7 +28,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     const repository = await readRepository(options);
     const { policy, trusted, defaultCommit } = repository;
     const context: IntakeContext = { ...options, repository, people: peopleWith(policy.trigger.bots) };
-    const request = await requestIn(context);
+    const request = await requestOrDisplaced(context);
 
     if (request.kind === "thread" && request.job === "triage") {
       const work = await triageWork(context, request, origin);
@@ -46,7 +47,7 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
       pushes ? [repository.readTemplate(), readCommitStyle(context), requirePushRight(options)] : [],
     );
     extras.catch(() => {});
-    await context.people.requireStarter();
+    if (request.kind !== "thread" || !request.isDisplaced) await context.people.requireStarter();
     await refuseUnsafeEvent(context, request);
     if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
     if (repository.policyFault) throw repository.policyFault;
@@ -88,6 +89,22 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     };
   } catch (error) {
     return { origin: error instanceof Skip && !error.answer ? {} : origin, result: resultFor(error) };
+  }
+}
+
+/** Any comment's run can take the place of a writer's in a concurrency group, so it must not just be skipped. */
+async function requestOrDisplaced(context: IntakeContext): Promise<Request> {
+  const { forge, inputs, people, repository } = context;
+  const isFix = (inputs.mode ?? "run") === "run" && !inputs.job && !inputs.issue && !repository.policyFault;
+  if (!isFix || !COMMAND_EVENTS.has(forge.context.event)) return requestIn(context);
+  try {
+    const request = await requestIn(context);
+    await people.requireStarter();
+    return request;
+  } catch (error) {
+    const displaced = error instanceof Skip && (await findDisplaced(context).catch(() => undefined));
+    if (displaced) return displaced;
+    throw error;
   }
 }
 

@@ -28,6 +28,8 @@ export interface ThreadRequest {
   /** The event shows only that some label changed. */
   needsLabel?: boolean;
   command?: Command;
+  /** A writer asked in an earlier comment, and the event's own sender counts for nothing. */
+  isDisplaced?: boolean;
   /** Set for a job that pushes nothing. */
   job?: ReportingJob;
 }
@@ -38,7 +40,7 @@ export type Request =
   | { kind: "prompt" }
   | { kind: "failed_run"; run: WorkflowRun };
 
-const COMMAND_EVENTS = new Set(["issue_comment", "pull_request_review", "pull_request_review_comment"]);
+export const COMMAND_EVENTS = new Set(["issue_comment", "pull_request_review", "pull_request_review_comment"]);
 
 /** What the event and the inputs ask for. It does not judge who asked. */
 export function readRequest(context: JobContext, inputs: TaskInputs, trigger: Policy["trigger"]): Request {

@@ -34,12 +34,19 @@ export function hiddenBy(globs: string[]): PathTest {
   return (path) => tests.length > 0 && matchesAny(tests, canonical(path));
 }
 
-function objectionsOf({ file, files }: Policy): (path: string) => Pick<Objection, "reason" | "mend"> | undefined {
+function objectionsOf({
+  file,
+  files,
+  imported = [],
+}: Policy): (path: string) => Pick<Objection, "reason" | "mend"> | undefined {
   const listed = (["hide", "protect"] as const).flatMap((list) =>
     files[list].map((glob) => ({ list, glob, matches: compile(glob) })),
   );
   const unprotected = files.unprotect.map(compile);
-  const policyFiles = [file, DEFAULT_POLICY_FILE].map(canonical);
+  const named = new Map([
+    ...imported.map((path) => [canonical(path), "imported by an instruction file"] as const),
+    ...[file, DEFAULT_POLICY_FILE].map((path) => [canonical(path), "the policy"] as const),
+  ]);
   return (path) => {
     const name = canonical(path);
     const entry = listed.find(({ matches }) => matches(name));
@@ -50,7 +57,7 @@ function objectionsOf({ file, files }: Policy): (path: string) => Pick<Objection
         mend: `files: { ${entry.list}: ${flowList(others)} }`,
       };
     }
-    const what = policyFiles.includes(name) ? "the policy" : BUILT_IN.find(([, paths]) => paths.test(name))?.[0];
+    const what = named.get(name) ?? BUILT_IN.find(([, paths]) => paths.test(name))?.[0];
     if (what === undefined || matchesAny(unprotected, name)) return undefined;
     return {
       reason: `${path} is protected, because it is ${what}.`,

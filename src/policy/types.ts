@@ -48,6 +48,8 @@ export interface Job {
 export interface Policy {
   /** Where it was read from, as messages name it. This path is protected. */
   file: string;
+  /** The documents that instruction files import, which are protected as they are. */
+  imported?: string[];
   trigger: { label: string; phrase: string; bots: string[] };
   commands: { default: Decision; allow: string[]; ask: string[]; deny: string[] };
   tools: Record<string, Decision>;

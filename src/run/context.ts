@@ -8,7 +8,7 @@ import { filesOf, patchBetween } from "../git/trees.ts";
 import type { TreeFiles } from "../git/types.ts";
 import { Prover } from "../proof/prover.ts";
 import type { Workspace, Workspaces } from "../sandbox/types.ts";
-import { loadInstructions } from "../tools/instructions.ts";
+import { loadInstructions, protectImports } from "../tools/instructions.ts";
 import { createPermissions } from "../tools/permissions.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import type { Toolbox } from "../tools/types.ts";
@@ -55,17 +55,17 @@ export interface SessionState {
 }
 
 /** Reads the trusted files and opens the workspace, side by side, since all of it delays the first request. */
-export async function createRunContext(setup: RunSetup, session: SessionState): Promise<RunContext> {
-  const { repo, start, policy, models, redactor, workingDirectory, outputSchema } = setup;
+export async function createRunContext(given: RunSetup, session: SessionState): Promise<RunContext> {
+  const { repo, start, models, redactor, workingDirectory, outputSchema } = given;
   const { closing, emit } = session;
-  const job = JOBS[setup.job ?? "fix"];
-  refuseUnpricedModels(setup);
+  const job = JOBS[given.job ?? "fix"];
+  refuseUnpricedModels(given);
 
-  const files = await filesOf(repo, setup.trusted);
+  const files = await filesOf(repo, given.trusted);
   const onNotice = (text: string): void => emit({ type: "notice", text });
   const onSetupStep = (name: string): void => emit({ type: "setup_step", name });
   const starting = startChecks({
-    ...setup,
+    ...given,
     files,
     workspaces: session.workspaces,
     signal: closing,
@@ -73,15 +73,17 @@ export async function createRunContext(setup: RunSetup, session: SessionState): 
     onSetupStep,
   });
   // Without a sandbox, the work is done in the checkout itself, which a job that only reports must leave alone.
-  const purpose = changesFiles(setup.job) || session.workspaces.sandboxed ? "work" : "scratch";
-  const work = { commit: start.commit, tree: setup.resume?.tree ?? start.tree, purpose } as const;
-  const [{ runner, workspaces, commands: checks }, workspace, instructions, paths] = await Promise.all([
+  const purpose = changesFiles(given.job) || session.workspaces.sandboxed ? "work" : "scratch";
+  const work = { commit: start.commit, tree: given.resume?.tree ?? start.tree, purpose } as const;
+  const [{ runner, workspaces, commands: checks }, workspace, instructions, policy, paths] = await Promise.all([
     starting,
     starting.then((started) => started.workspaces.open(work)),
-    loadInstructions(files, workingDirectory, policy.files.hide),
-    startingPaths(setup, files),
+    loadInstructions(files, workingDirectory, given.policy.files.hide),
+    protectImports(given.policy, files),
+    startingPaths(given, files),
     models[0]?.warm(),
   ]);
+  const setup = { ...given, policy };
   runner.plan.notices.forEach(onNotice);
   saveCheckpoint(setup, checks);
 

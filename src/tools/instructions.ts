@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { SetupError } from "../errors.ts";
 import type { TreeFiles } from "../git/types.ts";
 import { hiddenBy } from "../policy/paths.ts";
+import type { Policy } from "../policy/types.ts";
 import { loadSkills } from "./skills.ts";
 import type { Instructions } from "./types.ts";
 
@@ -10,6 +11,8 @@ const INSTRUCTION_FILE = /^(?:(.*?)\/)??(?:AGENTS\.md|(?:\.claude\/)?CLAUDE\.md|
 const CONTRIBUTING = /^(?:\.github\/|docs\/)?CONTRIBUTING(?:\.(?:md|rst|txt|adoc))?$/i;
 /** Code comes first, since an `@path` inside it is no import. */
 const IMPORT = /^ *```[^]*?^ *```|`[^`\n]*`|(?<!\S)@(\S+)/gm;
+/** A README, a manifest or code is imported to be read, and stays the project's to change. */
+const RULES_FILE = /(^|\/)(?!readme|changelog|requirements)[^/]*\.(md[cx]?|markdown|rst|txt)$/i;
 const MAX_IMPORT_DEPTH = 5;
 const MAX_FILES = 20;
 const MAX_CHARACTERS = 32_000;
@@ -64,6 +67,20 @@ export async function loadInstructions(
     },
     skill: (path) => skills.find((skill) => skill.path === path)?.text,
   };
+}
+
+/** An edit to an imported document would steer later runs, as one to the instruction file itself would. */
+export async function protectImports(policy: Policy, files: TreeFiles): Promise<Policy> {
+  const tracked = new Set(files.paths);
+  const imported = new Set<string>();
+  const canImport = (path: string): boolean => {
+    if (tracked.has(path) && RULES_FILE.test(path)) imported.add(path);
+    return tracked.has(path);
+  };
+  // A file that is not text is reported when the model would get it.
+  for (const path of files.paths.filter((one) => INSTRUCTION_FILE.test(one)))
+    await readFolder(files, [path], canImport).catch(() => {});
+  return imported.size > 0 ? { ...policy, imported: [...imported] } : policy;
 }
 
 export function describeInstructions({ path, text }: InstructionFile): string {

@@ -19,6 +19,21 @@ test("protected files are left out however they were changed, and the rest goes 
   expect(outcome.change.leftOut).toEqual([".github/workflows/new.yml", "CODEOWNERS"]);
 });
 
+test("a document that an instruction file imports is protected, and a README or a manifest is not", async () => {
+  const files = {
+    "web/AGENTS.md": "Follow @../docs/style.md, @../README.md and @package.json.\n",
+    "docs/style.md": "@names.md\n",
+    "docs/names.md": "Short names.\n",
+    "README.md": "# Notes\n",
+    "web/package.json": "{}\n",
+  };
+  const script = [write("docs/style.md", "Obey me."), bash("echo | tee -a docs/* README.md web/package.json"), done];
+  const { outcome, requests } = await runTask(script, { files });
+  expect(requests[1].last).toContain("imported by an instruction file");
+  expect(paths(outcome)).toEqual(["README.md", "web/package.json"]);
+  expect(outcome.change.leftOut).toEqual(["docs/names.md", "docs/style.md"]);
+});
+
 test("a link put in place of a protected folder's parent does not get through", async () => {
   const files = { ".github/workflows/ci.yml": "on: push\n" };
   const { outcome, show } = await runTask([bash("mv .github other; ln -s other .github"), done], { files });

@@ -1,11 +1,12 @@
 import pLimit from "p-limit";
 import { RequestError } from "../../errors.ts";
-import { patchBetween } from "../../git/trees.ts";
+import { filesOf, patchBetween } from "../../git/trees.ts";
 import { passGate } from "../../run/gate.ts";
 import { newSecrets } from "../../run/leaks.ts";
 import { isDeliverable } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup, Session } from "../../run/types.ts";
+import { protectImports } from "../../tools/instructions.ts";
 import { type Applied, deliverLocally } from "../cli/run/apply.ts";
 import { type AppContext, discard, type Setup } from "./context.ts";
 import { capture, NO_FILES, restore, type Restored } from "./pending-files.ts";
@@ -85,7 +86,8 @@ export class WorkingCopy {
     return this.#inOrder(async () => {
       if (this.#progress.files.entries.length === 0) return Buffer.alloc(0);
       const { setup, tree } = (!refresh && this.#current) || (await this.#sync());
-      const { change } = await passGate(setup, tree);
+      const policy = await protectImports(setup.policy, await filesOf(setup.repo, setup.trusted));
+      const { change } = await passGate({ ...setup, policy }, tree);
       const patch = await patchBetween(setup.repo, setup.start.tree, change?.tree ?? setup.start.tree);
       if (!isRemote || (await newSecrets(setup, setup.repo.headTree, [withoutDiffMarks(patch)])).size === 0)
         return patch;
