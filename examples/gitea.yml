@@ -1,4 +1,5 @@
-# Runs errand on Gitea, with a model on your own server. Save it in .gitea/workflows/.
+# Runs errand on Gitea, with a model on your own server. Save it beside your other workflows:
+# once .gitea/workflows/ exists, Gitea ignores .github/workflows/.
 name: errand
 
 on:

@@ -15,9 +15,10 @@ const RULES =
     " ",
   );
 const EXAMPLES = 4;
+const SUBJECT_LIMIT = 72;
 /** Subjects that a tool wrote, or that only name a release. They say nothing of how a change is titled. */
 const ROUTINE =
-  /^(?:(?:fixup|squash)! |Revert "|Merge (?:branch|pull|remote)|\[pre-commit\.ci\])|^(?:[\w()-]+: )?(?:(?:release[sd]?|version|bump(?: version)?(?: to)?|prepare(?: for)?)\W+)*(?:\S+[/@ -])?v?\d+\.\d+\S*(?: release)?$/i;
+  /^(?:(?:fixup|squash)! |Revert "|Merge (?:branch|pull|remote)|\[pre-commit\.ci\])|^(?:[\w()-]+: )?(?:(?:release[sd]?|version|bump(?: version)?(?: to)?|prepare(?: for)?)\W+)*(?:\S+[/@ -])?v?\d+\.\d+\S*(?: release)?$|^release[sd]? v?\d+\.\d/i;
 
 /** A commitlint rule that is turned on: `always` or `never`, and its value. */
 type Rules = Record<string, { when: string; value: unknown } | undefined>;
@@ -73,7 +74,7 @@ export function commitStyleOf(history: CommitSummary[], commitlint: string | und
     lowerCase: wantedCase
       ? /lower/.test(String(wantedCase.value)) === (wantedCase.when === "always")
       : isPreset || mostly((subject) => /^\p{Ll}/u.test(parseSubject(subject).text)),
-    subjectLimit: Math.min(72, Number(rules["header-max-length"]?.value) || 72),
+    subjectLimit: Math.min(SUBJECT_LIMIT, Number(rules["header-max-length"]?.value) || SUBJECT_LIMIT),
     lineLimit: Math.min(72, Number(rules["body-max-line-length"]?.value) || 72),
     signOff:
       hasDco ||
@@ -81,11 +82,16 @@ export function commitStyleOf(history: CommitSummary[], commitlint: string | und
         (rule) => rule?.when === "always" && /signed-off/i.test(String(rule.value ?? "signed-off")),
       ) ||
       (messages.length > 0 && messages.every((message) => /^Signed-off-by: /im.test(message))),
-    examples:
-      subjects.length >= 3
-        ? subjects.slice(0, EXAMPLES).map((subject) => visibleCharacters(subject).slice(0, 100))
-        : [],
+    examples: subjects.length >= 3 ? examplesAmong(subjects) : [],
   };
+}
+
+/** The newest subjects that would fit. One for each first word comes first, so that a run of chores hides no fix. */
+function examplesAmong(subjects: string[]): string[] {
+  const fitting = subjects.map(visibleCharacters).filter(({ length }) => length <= SUBJECT_LIMIT);
+  const words = fitting.map((subject) => /\p{L}+/u.exec(subject)?.[0]);
+  const varied = fitting.filter((_, index) => words.indexOf(words[index]) === index);
+  return [...new Set([...varied, ...fitting])].slice(0, EXAMPLES);
 }
 
 /** Settings in JavaScript are never run. A rule that is written as a plain list reads as YAML all the same. */

@@ -1,11 +1,10 @@
 import { SetupError } from "../errors.ts";
 import { type Pull, openingOf } from "../forge/objects.ts";
 import { earlierRuns, readPosts } from "./discussion.ts";
-import { describeReferences, referencesIn } from "./references.ts";
+import { describeReferences, promptMention } from "./references.ts";
 import { Skip } from "./skip.ts";
 import { findStart } from "./start.ts";
 import { GUIDANCE, describeRuns, lastWordsOfWriters, quoted, section } from "./task-text.ts";
-import { isDispatch } from "./trigger.ts";
 import type { IntakeContext, Work } from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
@@ -83,16 +82,13 @@ export async function promptWork(context: IntakeContext): Promise<Work> {
   const pulls = repository.branches.has(branch) ? await forge.pulls("all", branch) : [];
   const open = pulls.find(({ state }) => state === "open");
   const afresh = !open && pulls.length > 0;
-  // A person who dispatches a prompt approves the issues that it names, as they stand.
-  const text = context.inputs.prompt ?? "";
-  const isApproving = isDispatch(forge.context) && referencesIn(forge.context, text).length > 0;
-  const approvedAt = isApproving ? Date.parse((await forge.runCreatedAt()) ?? "") || undefined : undefined;
+  const prompt = await promptMention(context);
   const [from, references] = await Promise.all([
     findStart(context, { branch, open, afresh, ofCheckout: true }),
-    describeReferences(context, [{ text, approvedAt }], []),
+    describeReferences(context, [prompt], []),
   ]);
   return {
-    task: { text: [text, references.text].filter(Boolean).join("\n\n") },
+    task: { text: [prompt.text, references.text].filter(Boolean).join("\n\n") },
     from,
     open,
     notices: references.notices,

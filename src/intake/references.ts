@@ -6,6 +6,7 @@ import { clip } from "../text.ts";
 import { objectionTo } from "./approval.ts";
 import { earlierRuns } from "./discussion.ts";
 import { lastWordsOfWriters, quoted, section } from "./task-text.ts";
+import { isDispatch } from "./trigger.ts";
 import type { IntakeContext, TaskPart } from "./types.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
@@ -35,6 +36,13 @@ export function referencesIn({ owner, repo, repoUrl }: JobContext, markdown: str
       return ownNames.includes(name.toLowerCase()) ? number : undefined;
     });
   return [...new Set(numbers.map(Number).filter((number) => number > 0))];
+}
+
+/** The input `prompt`. A person who dispatches it approves the issues that it names, as they stand then. */
+export async function promptMention({ forge, inputs }: IntakeContext): Promise<Mention> {
+  const text = inputs.prompt ?? "";
+  if (!isDispatch(forge.context) || referencesIn(forge.context, text).length === 0) return { text };
+  return { text, approvedAt: Date.parse((await forge.runCreatedAt()) ?? "") || undefined };
 }
 
 /** The issues that merging a pull request with this description would close. */

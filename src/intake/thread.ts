@@ -8,7 +8,7 @@ import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
 import { describeFiles, fetchImages } from "./attachments.ts";
 import { earlierRuns, grantedBy, inOrder, readPosts, sortOutsiders, trustedPosts } from "./discussion.ts";
 import { describeFailedChecks } from "./failed-jobs.ts";
-import { closedBy, describeReferences } from "./references.ts";
+import { closedBy, describeReferences, promptMention } from "./references.ts";
 import { gatherRequests, keyOf } from "./requests.ts";
 import { describeShownTests } from "./shown-tests.ts";
 import { Skip } from "./skip.ts";
@@ -64,9 +64,10 @@ async function readTask(
   const { command, approvedAt } = asked;
   const { phrase } = repository.policy.trigger;
   const approval = approvedAt ? Date.parse(approvedAt) : Infinity;
-  const [trusted, runs] = await Promise.all([
+  const [trusted, runs, prompt] = await Promise.all([
     trustedPosts(people, posts, approval),
     earlierRuns(forge, [...subjects.map(({ opening }) => opening), ...posts]),
+    promptMention(context),
   ]);
   const isRerun = forge.context.runAttempt > 1;
   const { request, taken } = gatherRequests(asked, { phrase, trusted, runs, approval, isRerun });
@@ -124,7 +125,7 @@ async function readTask(
     fetchImages(forge, task.imageLinks),
     describeShownTests(forge, posts, { request, approval }, asksForFix),
     describeFiles(forge, task.links),
-    describeReferences(context, [...mentions, { text: inputs.prompt ?? "" }], known),
+    describeReferences(context, [...mentions, prompt], known),
     open
       ? describeFailedChecks(forge, tip ?? open.head.sha, /\b(CI|checks?|builds?|fail\w*|red)\b/i.test(words))
       : { text: "", notices: [] },
@@ -134,6 +135,7 @@ async function readTask(
   const threads = request.flatMap(({ thread, place }) =>
     place ? { id: place.first, pull: thread, path: place.path, line: place.line } : [],
   );
+  const distinct = [...new Map(threads.map((thread) => [thread.id, thread])).values()];
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
   const text = [
     task.text,
@@ -149,10 +151,17 @@ async function readTask(
   const isBug = subjects.some(({ issue, isPull }) => !isPull && isBugReport(issue));
   const claim = { isBug, kind: earlier?.kind, changedTests: earlier?.changedTests };
   return {
-    task: { text: text.filter(Boolean).join("\n\n"), title, images, claim, tests: failing.tests },
+    task: {
+      text: text.filter(Boolean).join("\n\n"),
+      title,
+      images,
+      claim,
+      tests: failing.tests,
+      threads: distinct.map(({ id }) => id),
+    },
     allowed,
     taken,
-    threads: [...new Map(threads.map((thread) => [thread.id, thread])).values()],
+    threads: distinct,
     notices: [...task.notices, ...notices, ...background.flatMap((part) => part.notices)],
   };
 }

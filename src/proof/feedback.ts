@@ -83,7 +83,7 @@ function askForEvidence(proof: Proof): string {
 export function describeOldFailures(runs: CheckRun[], mustPass = false): string | undefined {
   const names = runs.flatMap((run) => {
     const { status, failing } = resultsOf(run);
-    return failing.length > 0 ? failing.map(({ name }) => name) : status === "failed" ? [run.check.name] : [];
+    return failing.length > 0 ? failing.map(({ name }) => name) : status === "failed" ? [run.check.run] : [];
   });
   if (names.length === 0) return undefined;
   const advice = mustPass ? "They must pass when you finish." : "Leave them alone unless the task is about them.";

@@ -50,6 +50,7 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
   });
   let stop = await conversation.send(task.text, clock, { images: task.images });
   if (stop.kind === "answered" && context.owesResult()) stop = await tell("Call submit_result with the result.");
+  stop = await askAboutThreads(context, task, stop, tell);
 
   const repairs = new Repairs(policy.limits.repairs);
   const told = new Set<string>();
@@ -123,6 +124,26 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
     emit({ type: "phase", phase: "repairing" });
     stop = await tell(feedback);
   }
+}
+
+/** Asks once about the review threads that have no answer. This comes before the proof, since an answer may be an edit. */
+async function askAboutThreads(
+  context: RunContext,
+  { threads = [] }: Task,
+  stop: Stop,
+  tell: (text: string) => Promise<Stop>,
+): Promise<Stop> {
+  const { outcome, threads: answers = [] } = context.events().finish;
+  const open = threads.filter((thread) => !answers.some(({ id, reply }) => id === thread && reply.trim()));
+  const hasEnded = stop.kind !== "answered" || outcome === "question" || outcome === "gave_up";
+  if (hasEnded || open.length === 0 || context.setup.policy.limits.repairs === 0) return stop;
+  const before = await context.gather();
+  const later = await tell(
+    `You gave no answer to ${open.map((id) => `thread ${id}`).join(", ")}. Make any change that is missing, and say under \`threads\` what you did or why not.`,
+  );
+  // If the model cannot answer, its finished work still stands.
+  const isUnasked = later.kind === "outage" || (later.kind === "limit" && later.limit !== "timeout");
+  return isUnasked && (await context.gather()).change?.tree === before.change?.tree ? stop : later;
 }
 
 /** The commit that a change is compared with. */

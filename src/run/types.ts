@@ -30,6 +30,8 @@ export interface Task {
   isFollowUp?: boolean;
   /** Failing tests that a review or a triage showed. The model begins with their files. */
   tests?: ModelTest[];
+  /** The review threads that the model must answer. */
+  threads?: number[];
 }
 
 /** Where the work begins. Every object is in the trusted repository. */

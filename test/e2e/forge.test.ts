@@ -107,6 +107,8 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
     const [second] = await run("pull_request_review", reviewed, [
       edit("greet.js", "Hello ", "Hello, "),
       answer("Add a comma"),
+      // errand asks once more about the thread.
+      answer("Add a comma"),
     ]);
     expect(second).toMatch(
       /Spell the greeting right.*The request to carry out now.*colleague on greet.js:1.*Add a comma\./,

@@ -132,6 +132,16 @@ test("a dispatch approves the text as it is then, and not an edit made while the
   expect((await assigned(github, github.events.dispatched(), options)).reason).toContain("changed after the dispatch");
 });
 
+test.each([{}, { issue: "2" }])("a dispatch with %j approves the issues that its prompt names", async (inputs) => {
+  const github = await forge();
+  github.addIssue({ author: "stranger", body: "Seen by the maintainer" });
+  github.addIssue();
+  const options = { ...inputs, prompt: "See #1.", env: { GITHUB_RUN_ID: String(github.addRun().id) } };
+  expect((await assigned(github, github.events.dispatched(), options)).task.text).toContain("Seen by the maintainer");
+  github.editIssue(1, { body: "Sly" });
+  expect((await assigned(github, github.events.dispatched(), options)).task.text).toContain("#1 was withheld");
+});
+
 test("a command on the pull request does not approve a later edit of its issue", async () => {
   const github = await forge();
   afterFirstRun(github, {}, { author: "stranger" });

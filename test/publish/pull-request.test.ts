@@ -41,10 +41,12 @@ test("from a label through a review, the pull request reads as a contributor's w
     { id: capital, reply: "No, @all: the check wants lower case." },
   ];
   github.fail(REPLIES, { after: true });
-  const finish = call("finish", { outcome: "done", reply: "Mention the greeting", threads });
-  const second = await sample.run([write("README.md", "# Hello\n"), finish], { event });
+  const finish = call("finish", { outcome: "done", reply: "Mention the greeting", threads: threads.slice(0, 1) });
+  const rest = call("finish", { outcome: "done", threads: threads.slice(1) });
+  const second = await sample.run([write("README.md", "# Hello\n"), finish, rest], { event });
 
   expect(second.requests[0].raw).toContain(`(thread ${mention})`);
+  expect(second.requests[2].last).toContain(`You gave no answer to thread ${capital}.`);
   expect(second.outputs.conclusion).toBe("verified");
   expect(github.reviewComments.slice(2)).toMatchObject([
     { in_reply_to_id: mention, body: expect.stringMatching(/Added\.[^]*which changes this file/) },

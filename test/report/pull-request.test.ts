@@ -149,10 +149,21 @@ test("releases and a tool's subjects are no examples of the style, and do not hi
     "chore(release): 3.1.0",
     "Bump version to 1.0.1",
     "@a/b@1.0.0",
+    "released v4.2.1 - Updated deps",
   ];
   const written = ["fix: parse the number 1.5", "feat: add a", "docs: say how"];
   const style = commitStyleOf(history(...routine, 'Revert "feat: b"', ...written), undefined, false);
   expect(style).toMatchObject({ examples: written, lowerCase: true, types: expect.arrayContaining(["fix"]) });
+});
+
+test("the examples of the style are whole, and of several kinds", () => {
+  const chores = ["a", "b", "c", "d"].map((name) => `chore: tidy ${name}`);
+  const { examples } = commitStyleOf(
+    history(`docs: ${"say more ".repeat(9)}`, ...chores, "fix(x): b"),
+    undefined,
+    false,
+  );
+  expect(examples).toEqual(["chore: tidy a", "fix(x): b", "chore: tidy b", "chore: tidy c"]);
 });
 
 test("a follow-up's commit has the type of its own files, and the pull request keeps the branch's", () => {

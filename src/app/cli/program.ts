@@ -17,6 +17,7 @@ export function createProgram(): Command {
     .option("-m, --model <provider/name>", "the model that the workflow names")
     .option("--working-directory <folder>", "the project's folder, if not here")
     .option("--action <owner/name@ref>", "where the workflow gets errand from")
+    .option("--gitea", "write the workflow for Gitea or Forgejo; the default where their folder of workflows exists")
     .option("--json", "print what was done as one JSON object")
     .action(async (flags) =>
       exitWith((await import("./init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),

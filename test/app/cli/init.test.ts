@@ -84,6 +84,18 @@ test("takes the interpreters' versions from CI, preferring those of its tests", 
   ]);
 });
 
+test.each([
+  [".gitea/workflows/", []],
+  [".github/workflows/", ["--gitea"]],
+])("for Gitea, writes a workflow that it starts, beside those in %s", async (folder, flags) => {
+  const { stdout, read } = await init(makeRepo({ [`${folder}ci.yml`]: "on: push\njobs: {}\n" }), ...flags);
+  const job = parse(read(`${folder}errand.yml`)).jobs.errand;
+  expect(job.if).toBeUndefined();
+  expect(job.steps.at(-1).with.github_token).toBe("${{ secrets.ERRAND_TOKEN }}");
+  expect(stdout).toMatch(/administrator's token .* as the secret ERRAND_TOKEN/);
+  expect(stdout).not.toMatch(/gh secret|approve pull requests/);
+});
+
 test("finds the schema of an action that is kept in a subfolder", async () => {
   const { read } = await init(makeRepo(), "--action", "acme/tools/errand@v1");
   expect(read(POLICY)).toContain("/acme/tools/v1/errand/errand.schema.json");

@@ -11,7 +11,7 @@ import { readLocalPolicy } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
 import { type Checkout, remoteReader, withCheckout } from "../checkout.ts";
 import { inertJson, painter } from "../terminal/output.ts";
-import { toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
+import { TOKEN_SECRET, toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
 import { findErrandSteps, keySecretOf, PLACEHOLDER_ACTION } from "./workflows.ts";
 
 export interface InitOptions {
@@ -21,6 +21,7 @@ export interface InitOptions {
   model?: string;
   workingDirectory?: string;
   action?: string;
+  gitea?: boolean;
 }
 
 interface Result {
@@ -31,7 +32,9 @@ interface Result {
   next: string[];
 }
 
-const WORKFLOW_FILE = ".github/workflows/errand.yml";
+/** A forge reads only the first of these that exists, so creating an earlier one would turn the repository's CI off. */
+const GITEA_FOLDERS = [".forgejo/workflows/", ".gitea/workflows/"];
+const GITEA_TOKEN = "an administrator's token with the scopes write:repository, write:issue and read:user";
 const DEFAULT_MODEL = "anthropic/claude-sonnet-5-6";
 
 export const PULL_REQUEST_SETTING =
@@ -67,21 +70,25 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
   });
   const toolchains = toolchainSteps(plan, folderOf(files, workingDirectory));
 
+  const folder = GITEA_FOLDERS.find((name) => files.paths.some((path) => path.startsWith(name)));
+  const isGitea = Boolean(options.gitea ?? folder);
   const [existing] = await findErrandSteps(files);
   const workflow = existing
     ? { path: existing.file, status: "kept" as const }
     : create(
         repo.root,
-        WORKFLOW_FILE,
-        workflowText({ ...access, action, policy: current, workingDirectory, toolchains }),
+        `${folder ?? ".github/workflows/"}errand.yml`,
+        workflowText({ ...access, action, policy: current, workingDirectory, toolchains, isGitea }),
       );
   const secret = existing ? keySecretOf(existing) : access.secret;
+  const add = (what: string, kind: "secret" | "variable", name: string): string =>
+    isGitea
+      ? `Add ${what} as the ${kind} ${name}, under Settings > Actions.`
+      : `Add ${what} as a repository ${kind}: gh ${kind} set ${name}`;
   const next = [
-    secret && `Add the model's key as a repository secret: gh secret set ${secret}`,
-    !existing &&
-      access.urlVariable &&
-      `Add the model's address as a repository variable: gh variable set ${access.urlVariable}`,
-    `In the repository's ${PULL_REQUEST_SETTING}.`,
+    secret && add("the model's key", "secret", secret),
+    !existing && access.urlVariable && add("the model's address", "variable", access.urlVariable),
+    isGitea ? !existing && add(GITEA_TOKEN, "secret", TOKEN_SECRET) : `In the repository's ${PULL_REQUEST_SETTING}.`,
     (existing?.uses ?? action) === PLACEHOLDER_ACTION &&
       `In ${workflow.path}, replace OWNER with the owner of errand's repository.`,
   ];

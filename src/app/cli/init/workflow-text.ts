@@ -15,14 +15,27 @@ export interface WorkflowPlan {
   policy: Policy;
   workingDirectory: string;
   toolchains: Step[];
+  isGitea: boolean;
 }
 
 const CHECKOUT_REF = "${{ github.event.pull_request && github.event.repository.default_branch || '' }}";
+export const TOKEN_SECRET = "ERRAND_TOKEN";
+const PERMISSIONS = `    permissions:
+      contents: write # push the branch
+      issues: write # comment, and take the label off
+      pull-requests: write # open the pull request
+      actions: read # read the logs of failing CI jobs
+      checks: read # read what other services report on a pull request
+      statuses: read # the same, for services that use commit statuses
+`;
+const GITEA_PERMISSIONS = `    permissions:
+      contents: read # check out; errand itself uses ${TOKEN_SECRET}
+`;
 /** For the steps before errand. */
 const INSTALL_MINUTES = 10;
 
 export function workflowText(plan: WorkflowPlan): string {
-  const { action, model, secret, urlVariable, policy, workingDirectory, toolchains } = plan;
+  const { action, model, secret, urlVariable, policy, workingDirectory, toolchains, isGitea } = plan;
   const [label, phrase] = [policy.trigger.label, policy.trigger.phrase].map(
     (text) => `'${text.replaceAll("'", "''")}'`,
   );
@@ -30,6 +43,7 @@ export function workflowText(plan: WorkflowPlan): string {
     model,
     ...(secret && { api_key: `\${{ secrets.${secret} }}` }),
     ...(urlVariable && { base_url: `\${{ vars.${urlVariable} }}` }),
+    ...(isGitea && { github_token: `\${{ secrets.${TOKEN_SECRET} }}` }),
     prompt: "${{ inputs.prompt }}",
     ...(workingDirectory !== "." && { working_directory: workingDirectory }),
   };
@@ -39,6 +53,14 @@ export function workflowText(plan: WorkflowPlan): string {
     ...toolchains.map(stepText),
     stepText({ uses: action, with: inputs }),
   ];
+  // Gitea names the label and a review's text in other fields, so there errand alone decides.
+  const condition = `    # This only saves starting a runner: errand itself checks who is asking.
+    if: >-
+      github.event_name == 'workflow_dispatch' ||
+      github.event.label.name == ${label} ||
+      (contains(github.event.review.body || github.event.comment.body, ${phrase}) &&
+      (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository))
+`;
   return `# Label an issue ${label}, begin a comment or review with ${phrase}, or run this workflow with a task.
 name: errand
 
@@ -49,9 +71,7 @@ on:
     types: [created]
   pull_request_review:
     types: [submitted]
-  pull_request_review_comment:
-    types: [created]
-  workflow_dispatch:
+${isGitea ? "" : "  pull_request_review_comment:\n    types: [created]\n"}  workflow_dispatch:
     inputs:
       prompt:
         description: The task
@@ -62,24 +82,11 @@ permissions: {}
 jobs:
   errand:
     name: errand
-    # This only saves starting a runner: errand itself checks who is asking.
-    if: >-
-      github.event_name == 'workflow_dispatch' ||
-      github.event.label.name == ${label} ||
-      (contains(github.event.review.body || github.event.comment.body, ${phrase}) &&
-      (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository))
-    concurrency:
+${isGitea ? "" : condition}    concurrency:
       group: errand-\${{ github.event.issue.number || github.event.pull_request.number || github.run_id }}
     runs-on: ubuntu-latest
     timeout-minutes: ${Math.ceil(policy.limits.timeout / 60_000) + INSTALL_MINUTES}
-    permissions:
-      contents: write # push the branch
-      issues: write # comment, and take the label off
-      pull-requests: write # open the pull request
-      actions: read # read the logs of failing CI jobs
-      checks: read # read what other services report on a pull request
-      statuses: read # the same, for services that use commit statuses
-    steps:
+${isGitea ? GITEA_PERMISSIONS : PERMISSIONS}    steps:
 ${steps.join("\n")}
 `;
 }
@@ -87,7 +94,7 @@ ${steps.join("\n")}
 function stepText(step: Step): string {
   const inputs = Object.entries(step.with).map(
     ([name, value]) =>
-      `          ${name}: ${scalar(value)}${name === "api_key" ? " # zizmor: ignore[secrets-outside-env]" : ""}`,
+      `          ${name}: ${scalar(value)}${String(value).includes("secrets.") ? " # zizmor: ignore[secrets-outside-env]" : ""}`,
   );
   const note = /@[\da-f]{40}$/.test(step.uses) ? "" : " # zizmor: ignore[unpinned-uses]";
   return [`      - uses: ${scalar(step.uses)}${note}`, ...(inputs.length > 0 ? ["        with:", ...inputs] : [])].join(
