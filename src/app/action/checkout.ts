@@ -1,8 +1,9 @@
 // actions/checkout may put the repository in a folder of the workspace, beside or inside other repositories.
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { SetupError } from "../../errors.ts";
+import { SetupError, tryOrUndefined } from "../../errors.ts";
 import { isWithin } from "../../paths.ts";
+import { textOf } from "../../sandbox/disk.ts";
 
 const MAX_DEPTH = 3;
 
@@ -43,24 +44,16 @@ function isCheckout(folder: string): boolean {
 }
 
 function hasRemote(folder: string, repository: string): boolean {
-  try {
-    const urls = readFileSync(join(folder, ".git/config"), "utf8").match(/^[ \t]*url = .*/gm) ?? [];
-    const pathOf = (url: string): string => url.replaceAll(":", "/").replace(/(\.git)?\/?$/, "");
-    return urls.some((url) => pathOf(url).toLowerCase().endsWith(`/${repository.toLowerCase()}`));
-  } catch {
-    return false;
-  }
+  const urls = textOf(join(folder, ".git/config"))?.match(/^[ \t]*url = .*/gm) ?? [];
+  const pathOf = (url: string): string => url.replaceAll(":", "/").replace(/(\.git)?\/?$/, "");
+  return urls.some((url) => pathOf(url).toLowerCase().endsWith(`/${repository.toLowerCase()}`));
 }
 
 function checkoutsBelow(folder: string, depth: number): string[] {
   if (depth === 0) return [];
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && entry.name !== ".git" && entry.name !== "node_modules")
-      .map(({ name }) => join(folder, name))
-      .flatMap((child) => (isCheckout(child) ? [child] : checkoutsBelow(child, depth - 1)));
-  } catch {
-    // The folder is gone, or belongs to another user.
-    return [];
-  }
+  // The folder may be gone, or belong to another user.
+  return (tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isDirectory() && entry.name !== ".git" && entry.name !== "node_modules")
+    .map(({ name }) => join(folder, name))
+    .flatMap((child) => (isCheckout(child) ? [child] : checkoutsBelow(child, depth - 1)));
 }

@@ -7,7 +7,7 @@ const CANCEL_GRACE_MS = 7000;
 const EXIT_MS = 1000;
 const COMMENT_MS = 1500;
 
-/** The moments at which the step gives things up, so that it always has time left to say what happened. */
+/** The step's deadlines. They come one after another, so that there is always time left to report what happened. */
 export interface Clock {
   readonly startedAt: number;
   /** The runner, or a person, asked the step to stop. */

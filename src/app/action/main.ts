@@ -1,6 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, realpathSync } from "node:fs";
-import { join } from "node:path";
 import { saveState } from "@actions/core";
 import { discardRepository } from "../../git/repository.ts";
 import { intake } from "../../intake/intake.ts";
@@ -9,6 +7,7 @@ import { withOverrides } from "../../policy/overrides.ts";
 import { parsePolicy } from "../../policy/parse.ts";
 import { deliveryReserve } from "../../run/reserves.ts";
 import type { Result } from "../../run/types.ts";
+import { makeTempFolder } from "../../state-file.ts";
 import { stoppedEarly } from "./clock.ts";
 import { readInputs } from "./inputs.ts";
 import { listWork } from "./plan.ts";
@@ -49,7 +48,7 @@ await runStep(async (step) => {
   // Until the policy is read, the input or the default holds.
   const { timeout } = withOverrides(parsePolicy(undefined, inputs.policyFile), { ...inputs, job: undefined }).limits;
   clock.limit(timeout, deliveryReserve(timeout));
-  const stateDir = realpathSync(mkdtempSync(join(runnerTemp(), "errand-")));
+  const stateDir = makeTempFolder(runnerTemp());
   saveState("folder", stateDir);
 
   const job = await openJob(step, inputs, stateDir);

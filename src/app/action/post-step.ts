@@ -56,14 +56,14 @@ function resultWithoutCheckout({ result, pushed }: PublishState): Result {
 }
 
 /**
- * Ends the gits that a killed main step left running, since a stalled push could still land after its
- * failure was reported. Only errand's own git, and what that starts, ever works in errand's repository.
+ * Ends the git processes that a killed main step left running, since a stalled push could still land after its failure
+ * was reported. They are found by their working directory: nothing else runs in errand's repository.
  */
 function endLeftoverGits({ gitDir }: Repository): void {
   if (process.platform !== "linux") return;
   for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
     try {
-      // SIGTERM, so that git takes its locks away.
+      // SIGTERM, so that git removes its lock files.
       if (readlinkSync(`/proc/${pid}/cwd`) === gitDir) process.kill(Number(pid), "SIGTERM");
     } catch {
       // It has ended, or is another user's.

@@ -8,17 +8,12 @@ import type { Delivery } from "../../report/types.ts";
 import { explain } from "../../report/wording.ts";
 import { failsStep, outputsOf } from "../../run/result.ts";
 import type { Result } from "../../run/types.ts";
-import type { Redactor } from "../../secrets/redactor.ts";
 import { formatCount } from "../../text.ts";
-
-interface Console {
-  log: Log;
-  redactor: Redactor;
-}
+import type { Step } from "./step.ts";
 
 /** Sets the outputs and the exit code, and ends the log with the result. */
 export function setResult(
-  { log, redactor }: Console,
+  { log, redactor }: Step,
   result: Result,
   delivery?: Delivery,
   more: Record<string, string> = {},
@@ -45,7 +40,7 @@ export function setResult(
   });
 }
 
-export function writeSummary({ log, redactor }: Console, markdown: string): void {
+export function writeSummary({ log, redactor }: Step, markdown: string): void {
   const file = process.env.GITHUB_STEP_SUMMARY;
   if (file) unlessUnwritable(log, "The step summary", () => appendFileSync(file, redactor.redact(markdown)));
 }

@@ -1,6 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { timeLimit } from "../../abort.ts";
 import type { Origin } from "../../checks/types.ts";
 import { readContext } from "../../forge/context.ts";
@@ -11,6 +9,9 @@ import { filesOf } from "../../git/trees.ts";
 import type { Repository, TreeFiles } from "../../git/types.ts";
 import { snapshotWorkingTree } from "../../git/working-tree.ts";
 import { isSecretFile } from "../../sandbox/credentials.ts";
+import { makeTempFolder } from "../../state-file.ts";
+
+const READ_REMOTE_MS = 10_000;
 
 /** The working tree as it stands, uncommitted files included. */
 export interface Checkout {
@@ -20,11 +21,11 @@ export interface Checkout {
   files: TreeFiles;
 }
 
-/** Opens the checkout that holds `cwd` for `use`, and removes its temporary files afterwards. */
-export async function withCheckout<T>(cwd: string, use: (checkout: Checkout) => Promise<T>): Promise<T> {
-  const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-")));
+/** Opens the current checkout for `use`, and removes its temporary files afterwards. */
+export async function withCheckout<T>(use: (checkout: Checkout) => Promise<T>): Promise<T> {
+  const stateDir = makeTempFolder();
   try {
-    const repo = await openRepository(cwd, stateDir);
+    const repo = await openRepository(process.cwd(), stateDir);
     const { commit, tree } = await snapshotWorkingTree(repo, (path) => isSecretFile(repo.root, path));
     return await use({ repo, commit, tree, files: await filesOf(repo, tree) });
   } finally {
@@ -32,20 +33,18 @@ export async function withCheckout<T>(cwd: string, use: (checkout: Checkout) => 
   }
 }
 
-const ANSWER_MS = 10_000;
-
-export function tokenIn(env: NodeJS.ProcessEnv): string | undefined {
-  return env.GITHUB_TOKEN || env.GH_TOKEN;
+export function forgeToken(): string | undefined {
+  return process.env.GITHUB_TOKEN || process.env.GH_TOKEN;
 }
 
-export function serverIn(env: NodeJS.ProcessEnv): string {
-  return env.GITHUB_SERVER_URL || "https://github.com";
+export function forgeServer(): string {
+  return process.env.GITHUB_SERVER_URL || "https://github.com";
 }
 
 /** `owner/name`. The token goes to no host but the forge's, whatever the remote says. */
-export async function nameOnForge(repo: Repository, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  if (env.GITHUB_REPOSITORY) return env.GITHUB_REPOSITORY;
-  const server = serverIn(env);
+export async function nameOnForge(repo: Repository): Promise<string | undefined> {
+  if (process.env.GITHUB_REPOSITORY) return process.env.GITHUB_REPOSITORY;
+  const server = forgeServer();
   const url = await runGit(["-C", repo.root, "config", "--get", "remote.origin.url"]).catch(() => "");
   const [, host, name] =
     /^(?:[\w+]+:\/\/)?(?:[^@/]*@)?([^:/]+)(?::\d+(?=\/.+\/))?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(
@@ -55,26 +54,17 @@ export async function nameOnForge(repo: Repository, env: NodeJS.ProcessEnv): Pro
 }
 
 /** Reads other repositories' workflows with the user's token. Without one, the command line contacts no forge. */
-export function remoteReader(env: NodeJS.ProcessEnv): Origin["readRemote"] {
-  const token = tokenIn(env);
+export function remoteReader(): Origin["readRemote"] {
+  const token = forgeToken();
   if (!token) return undefined;
   return async (owner, repo, path, ref) =>
-    (await connectTo(`${owner}/${repo}`, token, env, timeLimit(ANSWER_MS), ANSWER_MS)).readFile(owner, repo, path, ref);
+    (await connectTo(`${owner}/${repo}`, token, READ_REMOTE_MS)).readFile(owner, repo, path, ref);
 }
 
-/** Octokit is loaded only here, because most commands contact no forge. `signal` must abort within `ms`. */
-export async function connectTo(
-  name: string,
-  token: string,
-  env: NodeJS.ProcessEnv,
-  signal: AbortSignal,
-  ms: number,
-): Promise<Forge> {
+/** Its requests end after `ms` in all. Octokit is loaded only here, because most commands contact no forge. */
+export async function connectTo(name: string, token: string, ms: number, interrupt?: AbortSignal): Promise<Forge> {
+  const signal = interrupt ? AbortSignal.any([interrupt, timeLimit(ms)]) : timeLimit(ms);
   const { connectForge } = await import("../../forge/connect.ts");
-  return connectForge({
-    context: readContext({ ...env, GITHUB_REPOSITORY: name }),
-    token,
-    signal,
-    deadline: Date.now() + ms,
-  });
+  const context = readContext({ ...process.env, GITHUB_REPOSITORY: name });
+  return connectForge({ context, token, signal, deadline: Date.now() + ms });
 }

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { checksOf, planChecks } from "../../checks/plan.ts";
 import { recipeFor } from "../../checks/setup/recipe.ts";
 import type { Check, CheckPlan, SetupStep } from "../../checks/types.ts";
@@ -6,8 +5,7 @@ import { defaultBranchOf } from "../../git/repository.ts";
 import { setupOf } from "../../policy/defaults.ts";
 import { withOverrides } from "../../policy/overrides.ts";
 import { visible } from "../../report/text.ts";
-import { type LocalOptions, readLocalPolicy } from "../../run/local.ts";
-import { folderInside } from "../../run/settings.ts";
+import { readLocalPolicy, type RunFlags, workingDirectoryIn } from "../../run/local.ts";
 import { type Checkout, remoteReader, withCheckout } from "./checkout.ts";
 import { inert, inertJson, painter } from "./terminal/output.ts";
 
@@ -15,28 +13,28 @@ import { inert, inertJson, painter } from "./terminal/output.ts";
 type Download = Pick<SetupStep, "job" | "name" | "cwd" | "source">;
 type Listing = CheckPlan & { downloads: Download[] };
 
-export async function checks(options: LocalOptions & { json?: boolean }): Promise<number> {
-  const plan = await withCheckout(options.cwd, (checkout) => planOf(checkout, options));
+export async function checks(options: RunFlags & { json?: boolean }): Promise<number> {
+  const plan = await withCheckout((checkout) => planOf(checkout, options));
   process.stdout.write(`${options.json ? inertJson(asJson(plan), 2) : inert(describe(plan))}\n`);
   return 0;
 }
 
 /** The plan for the working tree as it stands. */
-async function planOf({ repo, files }: Checkout, options: LocalOptions): Promise<Listing> {
-  const { cwd } = options;
+async function planOf({ repo, files }: Checkout, options: RunFlags): Promise<Listing> {
+  const cwd = process.cwd();
   const policy = withOverrides(readLocalPolicy(repo.root, cwd, options.policyFile), options);
   const plan = await planChecks(files, {
     checks: policy.checks,
     setup: setupOf(policy),
     policyFile: policy.file,
-    workingDirectory: folderInside(repo.root, resolve(cwd, options.workingDirectory ?? "."), "--working-directory"),
+    workingDirectory: workingDirectoryIn(repo.root, cwd, options.workingDirectory),
     sandbox: options.sandbox !== "off",
     branch: await defaultBranchOf(repo),
-    readRemote: remoteReader(options.env),
+    readRemote: remoteReader(),
   });
   const downloads: Download[] = [];
   for (const job of setupOf(policy) === "auto" && options.sandbox !== "off" ? plan.jobs : []) {
-    const { steps } = await recipeFor(job, { files, root: repo.root, env: options.env });
+    const { steps } = await recipeFor(job, { files, root: repo.root, env: process.env });
     downloads.push(...steps.flatMap(({ download, cwd }) => (download ? { job: job.id, cwd, ...download } : [])));
   }
   return { ...plan, downloads };

@@ -1,8 +1,9 @@
 import { SetupError } from "../../errors.ts";
 import type { Answer, Approve } from "../../policy/types.ts";
 import { visible } from "../../report/text.ts";
-import { type LocalOptions, prepareLocal } from "../../run/local.ts";
-import type { RunSetup } from "../../run/types.ts";
+import { type LocalSetup, prepareLocal, type RunFlags } from "../../run/local.ts";
+import { openSession } from "../../run/session.ts";
+import type { Result, RunEvent, Task } from "../../run/types.ts";
 import { probeSandbox } from "../../sandbox/probe.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { remoteReader } from "./checkout.ts";
@@ -14,11 +15,11 @@ import { painter } from "./terminal/output.ts";
  * Prepares a run from the command line's flags. Where there is no sandbox, a person at the terminal may go on
  * without one, and is then asked about each command that no rule allows. With nobody there, the run fails later.
  */
-export async function prepareWithConsent(flags: Omit<LocalOptions, "cwd" | "env">): Promise<Omit<RunSetup, "onEvent">> {
+export async function prepareWithConsent(flags: RunFlags): Promise<LocalSetup> {
   if (!flags.model?.trim()) {
     throw new SetupError("No model is named. Give --model or set ERRAND_MODEL, such as anthropic/claude-sonnet-5-6.");
   }
-  const options = { ...flags, cwd: process.cwd(), env: process.env, readRemote: remoteReader(process.env) };
+  const options = { ...flags, cwd: process.cwd(), env: process.env, readRemote: remoteReader() };
   if (flags.sandbox !== undefined || !isAttended()) return prepareLocal(options);
   const probe = await probeSandbox();
   if (!("problem" in probe)) return prepareLocal(options);
@@ -56,16 +57,30 @@ const ECHOES: Record<Answer, string> = {
   never: "Denied for the rest of this run.",
 };
 
-/** Gives work the terminal: Ctrl-C aborts `signal`, and `approve` asks the person there, if there is one. */
-export async function withTerminal<T>(
+/**
+ * Performs the task, closes the session, and gives what `after` makes of the result. Until then Ctrl-C only stops the
+ * work, and the policy's questions go to the person at the terminal, if there is one.
+ */
+export async function performInTerminal<T>(
+  setup: LocalSetup,
+  task: Task,
   progress: Progress,
-  redactor: Redactor,
-  work: (terminal: { signal: AbortSignal; approve?: Approve }) => Promise<T>,
-): Promise<T> {
+  after: (result: Result, diff: string) => T | Promise<T>,
+): Promise<T & { wasInterrupted: boolean }> {
   const { signal, interrupt, close } = catchInterrupts((text) => progress.say(text));
   const keyboard = isAttended() ? new Keyboard(interrupt) : undefined;
+  let diff = "";
+  const onEvent = (event: RunEvent): void => {
+    if (event.type === "outcome") diff = event.diff;
+    progress.add(event);
+  };
   try {
-    return await work({ signal, approve: keyboard && terminalApprover(keyboard, progress, redactor) });
+    const approve = keyboard && terminalApprover(keyboard, progress, setup.redactor);
+    const session = openSession({ ...setup, approve, onEvent });
+    const result = await session.perform(task, { signal });
+    // Closed first, because the checkout must not change under a live workspace.
+    await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
+    return { ...(await after(result, diff)), wasInterrupted: signal.aborted };
   } finally {
     progress.close();
     keyboard?.close();

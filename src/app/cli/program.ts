@@ -19,9 +19,7 @@ export function createProgram(): Command {
     .option("--action <owner/name@ref>", "where the workflow gets errand from")
     .option("--gitea", "write the workflow for Gitea or Forgejo; the default where their folder of workflows exists")
     .option("--json", "print what was done as one JSON object")
-    .action(async (flags) =>
-      exitWith((await import("./init/init.ts")).init({ ...flags, cwd: process.cwd(), env: process.env })),
-    );
+    .action(async (flags) => exitWith((await import("./init/init.ts")).init(flags)));
 
   program
     .command("checks")
@@ -31,17 +29,13 @@ export function createProgram(): Command {
     .addOption(sandboxFlag())
     .option("--job <name>", "use a job's own checks and setup")
     .option("--json", "print them as one JSON object")
-    .action(async (flags) =>
-      exitWith((await import("./checks.ts")).checks({ ...flags, cwd: process.cwd(), env: process.env })),
-    );
+    .action(async (flags) => exitWith((await import("./checks.ts")).checks(flags)));
 
   addRunFlags(program.command("doctor"))
     .description("try the policy, the sandbox, the model, the token and the checks, and say how to fix each")
     .option("--job <name>", "use a job's own checks, setup and network")
     .option("--json", "print the findings as one JSON object")
-    .action(async (flags) =>
-      exitWith((await import("./doctor/doctor.ts")).doctor({ ...flags, cwd: process.cwd(), env: process.env })),
-    );
+    .action(async (flags) => exitWith((await import("./doctor/doctor.ts")).doctor(flags)));
 
   addRunFlags(program.command("run"))
     .description("work on a task, and apply the change to the working tree")
@@ -77,7 +71,7 @@ export function createProgram(): Command {
     .option("--json", "print the tasks and the scores as one JSON object")
     .option("-q, --quiet", "show no progress")
     .addHelpText("after", "\nExample:\n  errand eval -m anthropic/claude-haiku-5-5 -m anthropic/claude-sonnet-5-6")
-    .action(async (flags) => exitWith((await import("./eval/eval.ts")).evaluate(flags, process.cwd(), process.env)));
+    .action(async (flags) => exitWith((await import("./eval/eval.ts")).evaluate(flags)));
 
   program
     .command("policy")

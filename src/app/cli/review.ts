@@ -6,14 +6,13 @@ import { treeOf } from "../../git/trees.ts";
 import { describeChecks, describeEvidence, describeUnread, linesOf, summarizeReview } from "../../report/review.ts";
 import { printable, shellWord, visible } from "../../report/text.ts";
 import { describeCost, describeTokens } from "../../report/wording.ts";
-import type { RunFlags } from "../../run/local.ts";
+import type { LocalSetup, RunFlags } from "../../run/local.ts";
 import { earlyResult, outputsOf } from "../../run/result.ts";
 import type { ReviewFinding } from "../../run/review/types.ts";
-import { openSession } from "../../run/session.ts";
-import type { Result, RunSetup } from "../../run/types.ts";
+import type { Result } from "../../run/types.ts";
 import { clip, firstFew } from "../../text.ts";
 import { EXIT } from "./exit-codes.ts";
-import { prepareWithConsent, withTerminal } from "./local-run.ts";
+import { performInTerminal, prepareWithConsent } from "./local-run.ts";
 import { Progress } from "./run/progress.ts";
 import { renderWarnings } from "./run/result.ts";
 import { inert, inertJson, type Paint, painter, printError } from "./terminal/output.ts";
@@ -24,11 +23,9 @@ interface Flags extends RunFlags {
   quiet?: boolean;
 }
 
-type Setup = Omit<RunSetup, "onEvent">;
-
 /** Reviews the working tree against the commit where it left `target`, and changes nothing. */
 export async function review(target: string | undefined, flags: Flags): Promise<number> {
-  let setup: Setup | undefined;
+  let setup: LocalSetup | undefined;
   let result: Result;
   let wasInterrupted = false;
   try {
@@ -49,7 +46,7 @@ export async function review(target: string | undefined, flags: Flags): Promise<
   return wasInterrupted && result.conclusion === "partial" ? EXIT.interrupted : EXIT[result.conclusion];
 }
 
-async function findBase({ repo, defaultCommit }: Setup, target: string | undefined): Promise<string> {
+async function findBase({ repo, defaultCommit }: LocalSetup, target: string | undefined): Promise<string> {
   const named = target ?? defaultCommit;
   if (!named) throw new SetupError("The default branch was not found. Name the base: errand review BRANCH");
   return gitInCheckout(repo.root, "merge-base", "--end-of-options", named, "HEAD").catch(() => {
@@ -57,7 +54,11 @@ async function findBase({ repo, defaultCommit }: Setup, target: string | undefin
   });
 }
 
-async function work(setup: Setup, base: string, flags: Flags): Promise<{ result: Result; wasInterrupted: boolean }> {
+async function work(
+  setup: LocalSetup,
+  base: string,
+  flags: Flags,
+): Promise<{ result: Result; wasInterrupted: boolean }> {
   const { repo, redactor, start } = setup;
   if ((await treeOf(repo, base)) === start.tree) {
     const reason = `Nothing differs from ${base.slice(0, 7)}. To review commits, name their base, as in: errand review HEAD~1`;
@@ -70,19 +71,12 @@ async function work(setup: Setup, base: string, flags: Flags): Promise<{ result:
       : "The change is not committed yet.",
     flags.prompt && `## Extra instructions\n\n${flags.prompt}`,
   ];
-  const progress = new Progress(redactor, flags.quiet === true);
-  return withTerminal(progress, redactor, async ({ signal, approve }) => {
-    const session = openSession({
-      ...setup,
-      job: "review",
-      start: { ...start, base },
-      approve,
-      onEvent: (event) => progress.add(event),
-    });
-    const result = await session.perform({ text: text.filter(Boolean).join("\n\n") }, { signal });
-    await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
-    return { result, wasInterrupted: signal.aborted };
-  });
+  return performInTerminal(
+    { ...setup, job: "review", start: { ...start, base } },
+    { text: text.filter(Boolean).join("\n\n") },
+    new Progress(redactor, flags.quiet === true),
+    (result) => ({ result }),
+  );
 }
 
 function render({ review: found, reason, spend, transcriptFile }: Result, paint: Paint): string {

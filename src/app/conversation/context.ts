@@ -1,11 +1,8 @@
 import { rmSync } from "node:fs";
-import { prepareLocal, type RunFlags } from "../../run/local.ts";
-import type { RunSetup } from "../../run/types.ts";
+import { type LocalSetup, prepareLocal, type RunFlags } from "../../run/local.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { prepareWithConsent } from "../cli/local-run.ts";
 import { Store } from "./store/store.ts";
-
-export type Setup = Omit<RunSetup, "onEvent">;
 
 /** What all the conversations of one process share. */
 export interface AppContext {
@@ -16,7 +13,7 @@ export interface AppContext {
   redactor: Redactor;
   store: Store;
   /** Prepares a run on the current working tree. The caller passes it to `discard` afterwards. */
-  prepare(): Promise<Setup>;
+  prepare(): Promise<LocalSetup>;
 }
 
 /** Fails at once if a flag is wrong. The policy is read once, so no command can loosen it later. */
@@ -36,6 +33,6 @@ export async function createAppContext(flags: RunFlags): Promise<AppContext> {
   };
 }
 
-export function discard({ repo }: Setup): void {
+export function discard({ repo }: LocalSetup): void {
   rmSync(repo.stateDir, { recursive: true, force: true, maxRetries: 2 });
 }

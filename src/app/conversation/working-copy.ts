@@ -3,12 +3,13 @@ import { RequestError } from "../../errors.ts";
 import { filesOf, patchBetween } from "../../git/trees.ts";
 import { passGate } from "../../run/gate.ts";
 import { newSecrets } from "../../run/leaks.ts";
+import type { LocalSetup } from "../../run/local.ts";
 import { isDeliverable } from "../../run/result.ts";
 import { openSession } from "../../run/session.ts";
 import type { Result, RunSetup, Session } from "../../run/types.ts";
 import { protectImports } from "../../tools/instructions.ts";
 import { type Applied, deliverLocally } from "../cli/run/apply.ts";
-import { type AppContext, discard, type Setup } from "./context.ts";
+import { type AppContext, discard } from "./context.ts";
 import { capture, NO_FILES, restore, type Restored } from "./pending-files.ts";
 import type { SavedState } from "./types.ts";
 
@@ -28,7 +29,7 @@ export class WorkingCopy {
   readonly #hooks: Hooks;
   readonly #inOrder = pLimit(1);
   /** `tree` is the files after the last finished step. */
-  #current: { setup: Setup; tree: string } | undefined;
+  #current: { setup: LocalSetup; tree: string } | undefined;
   #session: Session | undefined;
 
   /** It keeps `progress.memory` and `progress.files` up to date. */
@@ -103,7 +104,7 @@ export class WorkingCopy {
     return this.#inOrder(() => this.#release());
   }
 
-  async #sync(): Promise<{ setup: Setup; tree: string }> {
+  async #sync(): Promise<{ setup: LocalSetup; tree: string }> {
     // Without a sandbox, the conversation's own edits change the working tree.
     if (this.#current && !this.#app.sandboxed) return this.#current;
     const setup = await this.#app.prepare();

@@ -12,18 +12,18 @@ import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";
 import { type Checkout, remoteReader } from "../checkout.ts";
-import type { Diagnosis } from "./types.ts";
+import { about, type Diagnosis } from "./diagnosis.ts";
 
 interface Subject {
   checkout: Checkout;
   policy: Policy;
   sandbox: "required" | "off";
   workingDirectory: string;
-  env: NodeJS.ProcessEnv;
   signal: AbortSignal;
 }
 
 const OUTPUT_LINES = 15;
+const [aboutSetup, aboutChecks] = [about("setup"), about("checks")];
 
 /** Sets up and runs the checks, just as a run would. */
 export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis> {
@@ -40,7 +40,7 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
     files,
     defaultCommit,
     signal,
-    origin: { branch: await defaultBranchOf(repo), readRemote: remoteReader(subject.env) },
+    origin: { branch: await defaultBranchOf(repo), readRemote: remoteReader() },
     trusted: commit,
     installed: commit,
     onNotice: (text) => notices.push(text),
@@ -52,11 +52,10 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
     const checks = await startChecks(settings);
     const { plan } = checks.runner;
     const result = await checks.automatic;
-    for (const message of notices) yield { subject: "setup", status: "warning", message };
+    for (const message of notices) yield aboutSetup.warning(message);
     if (result?.failures.length === 0 && Object.values(result.jobs).some(({ layer }) => layer)) {
       const hosts = result.hosts.length > 0 ? `, from ${result.hosts.join(", ")}` : "";
-      const message = `What CI installs was installed in ${formatDuration(Date.now() - began)}${hosts}.`;
-      yield { subject: "setup", status: "ok", message };
+      yield aboutSetup.ok(`What CI installs was installed in ${formatDuration(Date.now() - began)}${hosts}.`);
     }
     let ran = await run(checks);
     if (Array.isArray(policy.setup) && policy.setup.length > 0) {
@@ -64,7 +63,7 @@ export async function* examineChecks(subject: Subject): AsyncGenerator<Diagnosis
       yield diagnoseSetup(policy.setup, ran, afterSetup, subject);
       if (!passes(ran) && afterSetup.problems.length === 0) ran = afterSetup;
     }
-    for (const message of ran.problems) yield { subject: "setup", status: "problem", message };
+    for (const message of ran.problems) yield aboutSetup.problem(message);
     yield* ran.runs.map((one) => diagnose(one, plan, subject));
     yield* describePlan(plan, policy);
   } finally {
@@ -77,49 +76,37 @@ function passes({ runs }: TreeRun): boolean {
 }
 
 function describePlan({ jobs, skipped, notices }: CheckPlan, policy: Policy): Diagnosis[] {
-  const none: Diagnosis = {
-    subject: "checks",
-    status: "warning",
-    message: "There are none, so every pull request stays a draft.",
-    fix: `Name them under "checks" in ${policy.file}.`,
-  };
+  const fix = `Name them under "checks" in ${policy.file}.`;
+  const none = aboutChecks.warning("There are none, so every pull request stays a draft.", fix);
   return [
-    ...skipped.map(({ name, job, reason }): Diagnosis => ({
-      subject: "checks",
-      status: "skipped",
-      message: `${name} (${job}) is left to CI. ${reason}`,
-    })),
-    ...notices.map((message): Diagnosis => ({ subject: "checks", status: "warning", message })),
+    ...skipped.map(({ name, job, reason }) => aboutChecks.skipped(`${name} (${job}) is left to CI. ${reason}`)),
+    ...notices.map((message) => aboutChecks.warning(message)),
     ...(checksOf(jobs).length === 0 ? [none] : []),
   ];
 }
 
 /** A `setup` that lists commands runs only when the dependencies change, so the checks must pass without it too. */
-function diagnoseSetup(setup: string[], before: TreeRun, after: TreeRun, { policy, env }: Subject): Diagnosis {
+function diagnoseSetup(setup: string[], before: TreeRun, after: TreeRun, { policy }: Subject): Diagnosis {
   const [failure] = after.problems;
   if (failure) {
     const fix = `Until it works, a change to the dependencies stays unverified. See "setup" and "network.allow" in ${policy.file}.`;
-    return { subject: "setup", status: "warning", message: failure, fix };
+    return aboutSetup.warning(failure, fix);
   }
-  if (passes(before) || !passes(after))
-    return { subject: "setup", status: "ok", message: `${setup.join(", ")} works.` };
-  return {
-    subject: "setup",
-    status: env.GITHUB_ACTIONS ? "problem" : "ok",
-    message: `${setup.join(", ")} works. The checks pass only after it, because the dependencies are not installed here.`,
-    fix: env.GITHUB_ACTIONS && 'Install them in a step before errand, or set "setup: auto".',
-  };
+  const works = `${setup.join(", ")} works.`;
+  if (passes(before) || !passes(after)) return aboutSetup.ok(works);
+  const message = `${works} The checks pass only after it, because the dependencies are not installed here.`;
+  if (!process.env.GITHUB_ACTIONS) return aboutSetup.ok(message);
+  return aboutSetup.problem(message, 'Install them in a step before errand, or set "setup: auto".');
 }
 
 function diagnose({ check, status, ms, output, rewrote }: CheckRun, plan: CheckPlan, subject: Subject): Diagnosis {
   const name = nameOf(check, plan);
   const isSandboxed = subject.sandbox === "required";
   const where = isSandboxed ? " in the sandbox" : "";
-  if (status === "not_run") return { subject: "checks", status: "skipped", message: `${name} was not run.` };
+  if (status === "not_run") return aboutChecks.skipped(`${name} was not run.`);
   if (status === "passed") {
     const rewrites = rewrote.length > 0 ? ` It rewrites tracked files, such as ${rewrote[0]}.` : "";
-    const message = `${name} passes${where} in ${formatDuration(ms)}.${rewrites}`;
-    return { subject: "checks", status: rewrites ? "warning" : "ok", message };
+    return aboutChecks[rewrites ? "warning" : "ok"](`${name} passes${where} in ${formatDuration(ms)}.${rewrites}`);
   }
   const fixes = isSandboxed ? sandboxFixes(output, subject) : [];
   if (status === "timeout") fixes.push("If it needs longer, raise limits.check_timeout.");
@@ -133,13 +120,11 @@ function diagnose({ check, status, ms, output, rewrote }: CheckRun, plan: CheckP
   // A run leaves such a check to CI, but cannot do without the tests or those that the policy names.
   const isLeft = status !== "failed" && check.kind !== "test" && subject.policy.checks === "auto";
   const ending = { failed: `fails${where}`, timeout: "timed out", not_started: "could not start" }[status];
-  return {
-    subject: "checks",
-    status: isLeft ? "warning" : "problem",
-    message: `${name} ${ending}${isLeft ? ", so it is left to CI" : ""}.`,
-    output: output.split("\n").slice(-OUTPUT_LINES).join("\n"),
-    fix: fixes.join("\n") || undefined,
-  };
+  return aboutChecks[isLeft ? "warning" : "problem"](
+    `${name} ${ending}${isLeft ? ", so it is left to CI" : ""}.`,
+    fixes.join("\n") || undefined,
+    output.split("\n").slice(-OUTPUT_LINES).join("\n"),
+  );
 }
 
 function nameOf({ run, job }: Check, { jobs }: CheckPlan): string {
@@ -147,7 +132,8 @@ function nameOf({ run, job }: Check, { jobs }: CheckPlan): string {
 }
 
 /** What the output suggests that the sandbox withheld. A refused host is already named in it, with its fix. */
-function sandboxFixes(output: string, { checkout: { repo }, policy, env }: Subject): string[] {
+function sandboxFixes(output: string, { checkout: { repo }, policy }: Subject): string[] {
+  const { env } = process;
   const fixes: string[] = [];
   const port =
     /refused|could not connect/i.test(output) &&

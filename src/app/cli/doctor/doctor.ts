@@ -5,7 +5,7 @@ import { messageOf } from "../../../errors.ts";
 import { withOverrides } from "../../../policy/overrides.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { visible } from "../../../report/text.ts";
-import { readLocalPolicy } from "../../../run/local.ts";
+import { readLocalPolicy, type RunFlags } from "../../../run/local.ts";
 import { folderInside } from "../../../run/settings.ts";
 import { probeSandbox } from "../../../sandbox/probe.ts";
 import { createRedactor, type Redactor } from "../../../secrets/redactor.ts";
@@ -15,19 +15,19 @@ import { EXIT } from "../exit-codes.ts";
 import { type ErrandStep, findErrandSteps } from "../init/workflows.ts";
 import { inert, inertJson, painter } from "../terminal/output.ts";
 import { examineChecks } from "./checks.ts";
+import { about, type Diagnosis } from "./diagnosis.ts";
 import { examineModels } from "./model.ts";
 import { examineToken } from "./token.ts";
-import type { Diagnosis, DoctorOptions } from "./types.ts";
 
 /** Tries each thing that a run depends on. Exits with 1 when one of them would stop or spoil a run. */
-export async function doctor(options: DoctorOptions): Promise<number> {
-  const redactor = createRedactor([options.apiKey, ...secretsIn(options.env)]);
+export async function doctor(options: RunFlags & { json?: boolean }): Promise<number> {
+  const redactor = createRedactor([options.apiKey, ...secretsIn(process.env)]);
   const interrupt = new AbortController();
   const stop = (): void => interrupt.abort();
   const diagnoses: Diagnosis[] = [];
   process.once("SIGINT", stop).once("SIGTERM", stop);
   try {
-    await withCheckout(options.cwd, async (checkout) => {
+    await withCheckout(async (checkout) => {
       for await (const found of examine(checkout, options, redactor, interrupt.signal)) {
         if (interrupt.signal.aborted) break;
         const [message = "", fix, output] = [found.message, found.fix, found.output].map(
@@ -51,7 +51,7 @@ export async function doctor(options: DoctorOptions): Promise<number> {
 
 async function* examine(
   checkout: Checkout,
-  options: DoctorOptions,
+  options: RunFlags,
   redactor: Redactor,
   signal: AbortSignal,
 ): AsyncGenerator<Diagnosis> {
@@ -61,55 +61,42 @@ async function* examine(
   // Flags come first; otherwise it is the workflow's run that is being tried.
   const inputs = literalInputs(step);
   const inCheckout = (path: string | undefined): string | undefined => path && join(repo.root, path);
-  const workingDirectory = folderInside(
-    repo.root,
-    resolve(options.cwd, options.workingDirectory ?? inCheckout(inputs.working_directory) ?? "."),
-    "The working directory",
-  );
+  const folder = resolve(options.workingDirectory ?? inCheckout(inputs.working_directory) ?? ".");
+  const workingDirectory = folderInside(repo.root, folder, "The working directory");
 
   let policy: Policy | undefined;
   try {
-    const written = readLocalPolicy(repo.root, options.cwd, options.policyFile ?? inCheckout(inputs.policy_file));
+    const written = readLocalPolicy(repo.root, process.cwd(), options.policyFile ?? inCheckout(inputs.policy_file));
     policy = withOverrides(written, { ...options, maxCost: options.maxCost ?? inputs.max_cost });
     const message = existsSync(join(repo.root, policy.file))
       ? `${policy.file} is valid.`
       : `There is no ${policy.file}, so the defaults apply.`;
-    yield { subject: "policy", status: "ok", message };
+    yield about("policy").ok(message);
   } catch (error) {
-    yield { subject: "policy", status: "problem", message: messageOf(error) };
+    yield about("policy").problem(messageOf(error));
   }
-  yield* examineWorkflow(steps);
+  if (!step) yield about("workflow").warning("No valid workflow runs errand.", "Run errand init to write one.");
+  yield* steps.map(examineStep);
 
   const sandbox = options.sandbox ?? "required";
   const probe = sandbox === "required" ? await probeSandbox() : undefined;
-  if (!probe)
-    yield {
-      subject: "sandbox",
-      status: "warning",
-      message: "It is off, so the checks run with your own rights, on a copy of the checkout.",
-    };
-  else if ("way" in probe) yield { subject: "sandbox", status: "ok", message: `It works here, ${WAYS[probe.way]}.` };
+  yield examineSandbox(probe);
+  yield* examineModels(options, inputs, policy, redactor, signal);
+  yield* examineToken(repo, step, signal);
+
+  const { skipped } = about("checks");
+  if (!policy) yield skipped("They were not run, because the policy is not valid.");
+  else if (probe && "problem" in probe)
+    yield skipped("They were not run, because there is no sandbox.", "Add --sandbox off to run them without one.");
+  else yield* examineChecks({ checkout, policy, sandbox, workingDirectory, signal });
+}
+
+function examineSandbox(probe: Awaited<ReturnType<typeof probeSandbox>> | undefined): Diagnosis {
+  const { ok, warning, problem } = about("sandbox");
+  if (!probe) return warning("It is off, so the checks run with your own rights, on a copy of the checkout.");
+  if ("way" in probe) return ok(`It works here, ${WAYS[probe.way]}.`);
   // A workflow runs on Linux whatever this machine is.
-  else
-    yield {
-      subject: "sandbox",
-      status: process.platform === "linux" || options.env.GITHUB_ACTIONS ? "problem" : "warning",
-      message: probe.problem,
-    };
-
-  yield* examineModels({ options, inputs, policy, redactor, signal });
-  yield* examineToken({ repo, env: options.env, step, signal });
-
-  if (!policy)
-    yield { subject: "checks", status: "skipped", message: "They were not run, because the policy is not valid." };
-  else if (probe && "problem" in probe) {
-    yield {
-      subject: "checks",
-      status: "skipped",
-      message: "They were not run, because there is no sandbox.",
-      fix: "Add --sandbox off to run them without one.",
-    };
-  } else yield* examineChecks({ checkout, policy, sandbox, workingDirectory, env: options.env, signal });
+  return (process.platform === "linux" || process.env.GITHUB_ACTIONS ? problem : warning)(probe.problem);
 }
 
 const WAYS = { root: "as root", sudo: "through sudo", userns: "through user namespaces" };
@@ -147,42 +134,21 @@ function literalInputs(step: ErrandStep | undefined): Partial<Record<string, str
   return Object.fromEntries(Object.entries(step?.inputs ?? {}).filter(([, value]) => value && !value.includes("${{")));
 }
 
-function examineWorkflow(steps: ErrandStep[]): Diagnosis[] {
-  if (steps.length > 0) return steps.map((step) => ({ subject: "workflow", ...examineStep(step) }));
-  return [
-    {
-      subject: "workflow",
-      status: "warning",
-      message: "No valid workflow runs errand.",
-      fix: "Run errand init to write one.",
-    },
-  ];
-}
-
-function examineStep({ file, uses, inputs, permissions }: ErrandStep): Omit<Diagnosis, "subject"> {
-  if (uses.startsWith("OWNER/"))
-    return {
-      status: "problem",
-      message: `${file} uses ${uses}, which GitHub cannot find.`,
-      fix: "Replace OWNER with the owner of errand's repository.",
-    };
-  if (!inputs.model)
-    return {
-      status: "problem",
-      message: `${file} names no model.`,
-      fix: 'Add "model: provider/name" under the step\'s "with".',
-    };
+function examineStep({ file, uses, inputs, permissions }: ErrandStep): Diagnosis {
+  const { ok, warning, problem } = about("workflow");
+  if (uses.startsWith("OWNER/")) {
+    const fix = "Replace OWNER with the owner of errand's repository.";
+    return problem(`${file} uses ${uses}, which GitHub cannot find.`, fix);
+  }
+  if (!inputs.model) return problem(`${file} names no model.`, 'Add "model: provider/name" under the step\'s "with".');
   const needsRights = !inputs.github_token && (inputs.deliver ?? "pr") === "pr" && permissions !== "write-all";
   // Only a run for an issue comments, so a scheduled job can do without that right.
   const lacking = ["contents", "pull-requests", "issues"].filter(
     (right) => needsRights && table(permissions)[right] !== "write",
   );
-  if (lacking.length > 0) {
-    return {
-      status: permissions === undefined || lacking[0] === "issues" ? "warning" : "problem",
-      message: `${file} does not ask for write access to ${lacking.join(", ")}.`,
-      fix: "Give the job permissions: { contents: write, issues: write, pull-requests: write }",
-    };
-  }
-  return { status: "ok", message: `${file} runs errand${needsRights ? " with the rights that it needs" : ""}.` };
+  if (lacking.length === 0) return ok(`${file} runs errand${needsRights ? " with the rights that it needs" : ""}.`);
+  return (permissions === undefined || lacking[0] === "issues" ? warning : problem)(
+    `${file} does not ask for write access to ${lacking.join(", ")}.`,
+    "Give the job permissions: { contents: write, issues: write, pull-requests: write }",
+  );
 }

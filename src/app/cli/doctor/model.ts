@@ -1,78 +1,49 @@
 import { timeLimit } from "../../../abort.ts";
 import { messageOf } from "../../../errors.ts";
-import { connectModels } from "../../../models/model.ts";
 import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
 import { withRetries } from "../../../models/retry.ts";
 import type { Model } from "../../../models/types.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";
+import { connectLocalModels, type RunFlags } from "../../../run/local.ts";
 import { hasPrice, refuseUnpricedModels } from "../../../run/settings.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
-import type { Diagnosis, DoctorOptions } from "./types.ts";
+import { about, type Diagnosis } from "./diagnosis.ts";
 
-interface Subject {
-  options: DoctorOptions;
-  /** The workflow's. */
-  inputs: Partial<Record<string, string>>;
-  policy?: Policy;
-  redactor: Redactor;
-  signal: AbortSignal;
-}
+/** The inputs of the workflow's step. */
+type Inputs = Partial<Record<string, string>>;
 
 const ANSWER_MS = 60_000;
 const RETRY_MS = 5000;
 /** The least that every API takes. */
 const FEW_TOKENS = 16;
+const { ok, warning, problem, skipped } = about("model");
 
-export async function* examineModels({
-  options,
-  inputs,
-  policy,
-  redactor,
-  signal,
-}: Subject): AsyncGenerator<Diagnosis> {
-  const { env, apiKey, headers } = options;
-  const model = options.model ?? inputs.model;
-  if (!model)
-    return yield {
-      subject: "model",
-      status: "skipped",
-      message: "None is named.",
-      fix: "Give --model provider/name to try one.",
-    };
+export async function* examineModels(
+  flags: RunFlags,
+  inputs: Inputs,
+  policy: Policy | undefined,
+  redactor: Redactor,
+  signal: AbortSignal,
+): AsyncGenerator<Diagnosis> {
+  const model = flags.model ?? inputs.model;
+  if (!model) return yield skipped("None is named.", "Give --model provider/name to try one.");
   try {
-    // A file in the repository does not get to choose where this machine's key is sent.
-    const missing = options.model ? undefined : missingHere(model, options, inputs);
-    if (missing)
-      return yield {
-        subject: "model",
-        status: "skipped",
-        message: `${model.trim().replaceAll("\n", ", ")} was not tried.`,
-        fix: `To try it from here, ${missing}.`,
-      };
-    const settings = policy?.models ?? {};
-    const models = await connectModels({
-      model,
-      apiKey,
-      baseUrl: options.baseUrl,
-      headers,
-      settings,
-      env,
-      onSecret: (secret) => redactor.add(secret),
-    });
+    // A file in the repository must not choose where this machine's key is sent.
+    const missing = flags.model ? undefined : missingHere(model, flags, inputs);
+    const names = model.trim().replaceAll("\n", ", ");
+    if (missing) return yield skipped(`${names} was not tried.`, `To try it from here, ${missing}.`);
+    const models = await connectLocalModels({ ...flags, model }, policy?.models ?? {}, redactor);
     if (policy) refuseUnpricedModels({ models, policy });
     for (const each of models) yield await ask(each, signal);
   } catch (error) {
-    yield { subject: "model", status: "problem", message: messageOf(error) };
+    yield problem(messageOf(error));
   }
 }
 
 /** A workflow's key and address are usually kept on the forge, so their absence here is no fault. */
-function missingHere(
-  model: string,
-  { env, apiKey, baseUrl }: DoctorOptions,
-  inputs: Subject["inputs"],
-): string | undefined {
+function missingHere(model: string, { apiKey, baseUrl }: RunFlags, inputs: Inputs): string | undefined {
+  const { env } = process;
   for (const [index, name] of parseModelNames(model).entries()) {
     const { keyVariables, urlVariable, url, selfHosted, cloud }: Provider = PROVIDERS[name.provider];
     const isFirst = index === 0;
@@ -100,17 +71,13 @@ async function ask(model: Model, interrupt: AbortSignal): Promise<Diagnosis> {
   try {
     await withRetries(() => model.request(request), { signal, deadline: began + RETRY_MS, onRetry() {} });
   } catch (error) {
-    const message = signal.aborted
-      ? `${model.id} gave no answer in ${formatDuration(ANSWER_MS)}. Check its address.`
-      : messageOf(error);
-    return { subject: "model", status: "problem", message };
+    if (!signal.aborted) return problem(messageOf(error));
+    return problem(`${model.id} gave no answer in ${formatDuration(ANSWER_MS)}. Check its address.`);
   }
   const message = `${model.id} answered in ${formatDuration(Date.now() - began)}.`;
-  if (hasPrice(model)) return { subject: "model", status: "ok", message };
-  return {
-    subject: "model",
-    status: "warning",
-    message: `${message} Its price is unknown, so only limits.tokens bounds a run.`,
-    fix: `Give it in the policy, in dollars per million tokens: models: { "${model.id}": { input: 1, output: 5 } }`,
-  };
+  if (hasPrice(model)) return ok(message);
+  return warning(
+    `${message} Its price is unknown, so only limits.tokens bounds a run.`,
+    `Give it in the policy, in dollars per million tokens: models: { "${model.id}": { input: 1, output: 5 } }`,
+  );
 }

@@ -1,14 +1,13 @@
 import { statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, SetupError } from "../../../errors.ts";
-import { connectModels } from "../../../models/model.ts";
 import type { Model } from "../../../models/types.ts";
 import { DEFAULT_EVAL_CEILING } from "../../../policy/defaults.ts";
 import { budget, readQuantity, wholeNumber } from "../../../policy/quantities.ts";
 import { renderEvaluation } from "../../../report/html/evaluation.ts";
 import { describeTask, type Evaluation, interpret, scoresOf, scoreTable } from "../../../report/scores.ts";
 import { visible } from "../../../report/text.ts";
-import type { RunFlags } from "../../../run/local.ts";
+import { connectLocalModels, type RunFlags } from "../../../run/local.ts";
 import { refuseUnpricedModels } from "../../../run/settings.ts";
 import { EXIT } from "../exit-codes.ts";
 import { catchInterrupts } from "../terminal/input.ts";
@@ -31,23 +30,23 @@ const MAX_TASKS = 500;
 const UNSANDBOXED = "There was no sandbox, so a model that looked for it could read the finished change.";
 
 /** Progress goes to standard error and the result to standard output. */
-export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
+export async function evaluate(flags: Flags): Promise<number> {
   const wanted = readQuantity("--tasks", flags.tasks ?? "10", wholeNumber(1, MAX_TASKS));
   const maxCost = flags.maxCost === undefined ? undefined : readQuantity("--max-cost", flags.maxCost, budget);
   if (!flags.list && !flags.model?.trim())
     throw new SetupError("No model is named. Give --model for each one to compare, or --list to see only the tasks.");
-  if (flags.output !== undefined) refuseUnwritable(resolve(cwd, flags.output));
+  if (flags.output !== undefined) refuseUnwritable(resolve(flags.output));
 
-  const project = await openProject(flags, cwd, env);
+  const project = await openProject(flags);
   const progress = new Progress(project.redactor, flags.quiet === true);
   const { signal, close } = catchInterrupts((text) => progress.say("plain", text));
   let saved: Saved | undefined;
   try {
-    const models = flags.list ? [] : await connect(project, flags, env, maxCost);
+    const models = flags.list ? [] : await connect(project, flags, maxCost);
     saved = openSaved(project, flags.fresh === true);
     const ceiling = maxCost ?? DEFAULT_EVAL_CEILING;
     const { baseUrl } = flags;
-    const evaluator = new Evaluator({ project, saved, models, baseUrl, wanted, ceiling, env, progress, signal });
+    const evaluator = new Evaluator({ project, saved, models, baseUrl, wanted, ceiling, progress, signal });
     await evaluator.run().catch((error: unknown) => {
       if (!signal.aborted) throw error;
     });
@@ -57,7 +56,7 @@ export async function evaluate(flags: Flags, cwd: string, env: NodeJS.ProcessEnv
     if (signal.aborted) evaluation.notices.push("It was interrupted. To go on, repeat the command.");
     if (project.sandbox === "off" && !flags.list) evaluation.notices.push(UNSANDBOXED);
     const hasScores = scoresOf(evaluation).some(({ attempted }) => attempted > 0);
-    const page = hasScores ? resolve(cwd, flags.output ?? join(saved.folder, "eval.html")) : undefined;
+    const page = hasScores ? resolve(flags.output ?? join(saved.folder, "eval.html")) : undefined;
     print(evaluation, flags);
     if (page) {
       writePage(page, evaluation);
@@ -81,11 +80,9 @@ function refuseUnwritable(page: string): void {
     throw new SetupError(`--output must name a file in a folder that exists, and ${page} is not one.`);
 }
 
-async function connect(project: Project, flags: Flags, env: NodeJS.ProcessEnv, maxCost?: number): Promise<Model[]> {
+async function connect(project: Project, flags: Flags, maxCost?: number): Promise<Model[]> {
   const { policy, redactor } = project;
-  const { model = "", apiKey, baseUrl, headers } = flags;
-  const onSecret = (secret: string): void => redactor.add(secret);
-  const named = await connectModels({ model, apiKey, baseUrl, headers, settings: policy.models, env, onSecret });
+  const named = await connectLocalModels(flags, policy.models, redactor);
   const models = named.filter(({ id }, index) => named.findIndex((other) => other.id === id) === index);
   const limits = { ...policy.limits, cost: maxCost ?? policy.limits.cost };
   refuseUnpricedModels({ models, policy: { ...policy, limits } });

@@ -36,7 +36,6 @@ export interface EvaluatorSettings {
   wanted: number;
   /** US dollars for all attempts of these models, those of earlier runs included. */
   ceiling: number;
-  env: NodeJS.ProcessEnv;
   progress: Progress;
   signal: AbortSignal;
 }
@@ -147,12 +146,12 @@ export class Evaluator {
   }
 
   async #add(change: PastChange, found: EvalTask): Promise<EvalTask> {
-    const { project, saved, models, env, progress, signal } = this.#settings;
+    const { project, saved, models, progress, signal } = this.#settings;
     let task = found;
     // Once a model has had a text, the others get the same.
     if (this.#asksForge && task.issues.length === 0 && !saved.attempts.some((one) => one.commit === task.commit)) {
       try {
-        task = { ...task, ...(await requestFromIssues(project.repo, change, env, signal)) };
+        task = { ...task, ...(await requestFromIssues(project.repo, change, signal)) };
       } catch (error) {
         signal.throwIfAborted();
         this.#asksForge = false;

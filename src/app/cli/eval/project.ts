@@ -1,6 +1,6 @@
-import { mkdtempSync, realpathSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Origin } from "../../../checks/types.ts";
 import { SetupError } from "../../../errors.ts";
 import { checkOutAlone, defaultBranchOf, findDefaultCommit, openRepository } from "../../../git/repository.ts";
@@ -8,14 +8,13 @@ import type { Repository } from "../../../git/types.ts";
 import { withOverrides } from "../../../policy/overrides.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { dismissCommitted } from "../../../run/leaks.ts";
-import { readLocalPolicy, type RunFlags } from "../../../run/local.ts";
-import { folderInside } from "../../../run/settings.ts";
+import { readLocalPolicy, type RunFlags, workingDirectoryIn } from "../../../run/local.ts";
 import type { RunSetup } from "../../../run/types.ts";
 import { probeSandbox } from "../../../sandbox/probe.ts";
 import { removeFolder } from "../../../sandbox/removal.ts";
 import { createRedactor, type Redactor } from "../../../secrets/redactor.ts";
 import { secretsIn } from "../../../secrets/shapes.ts";
-import { userStateFolder } from "../../../state-file.ts";
+import { makeTempFolder, userStateFolder } from "../../../state-file.ts";
 import { remoteReader } from "../checkout.ts";
 
 /** The user's repository, and the settings that all attempts share. */
@@ -30,20 +29,20 @@ export interface Project extends Pick<RunSetup, "repo" | "policy" | "sandbox" | 
 /** The project as it was at one commit, in a checkout of its own. */
 export type PastProject = Omit<Project, "tip"> & { trusted: string; defaultCommit: string; installed: string };
 
-export async function openProject(flags: RunFlags, cwd: string, env: NodeJS.ProcessEnv): Promise<Project> {
+export async function openProject(flags: RunFlags): Promise<Project> {
+  const cwd = process.cwd();
   const { sandbox = "required" } = flags;
-  const stateDir = realpathSync(mkdtempSync(join(tmpdir(), "errand-eval-")));
+  const stateDir = makeTempFolder(tmpdir(), "errand-eval-");
   const close = (): Promise<void> => removeFolder(stateDir, sandbox === "required");
   try {
     const repo = await openRepository(cwd, stateDir);
     const policy = withOverrides(readLocalPolicy(repo.root, cwd, flags.policyFile), { timeout: flags.timeout });
-    const folder = resolve(cwd, flags.workingDirectory ?? ".");
-    const workingDirectory = folderInside(repo.root, folder, "--working-directory");
+    const workingDirectory = workingDirectoryIn(repo.root, cwd, flags.workingDirectory);
     const tip = await findTip(repo);
     const probe = sandbox === "required" && (await probeSandbox());
     if (probe && "problem" in probe) throw new SetupError(probe.problem);
-    const redactor = createRedactor([flags.apiKey], secretsIn(env));
-    const origin = { branch: await defaultBranchOf(repo), readRemote: remoteReader(env) };
+    const redactor = createRedactor([flags.apiKey], secretsIn(process.env));
+    const origin = { branch: await defaultBranchOf(repo), readRemote: remoteReader() };
     return { repo, tip, policy: forThePast(policy), sandbox, workingDirectory, origin, redactor, close };
   } catch (error) {
     await close();

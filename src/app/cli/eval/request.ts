@@ -1,4 +1,3 @@
-import { timeLimit } from "../../../abort.ts";
 import type { Forge } from "../../../forge/forge.ts";
 import type { Issue } from "../../../forge/objects.ts";
 import type { Repository } from "../../../git/types.ts";
@@ -7,7 +6,7 @@ import { visibleCharacters, visibleMarkdown } from "../../../intake/visible.ts";
 import type { PastChange } from "../../../proof/history.ts";
 import type { EvalTask } from "../../../report/scores.ts";
 import { clip } from "../../../text.ts";
-import { connectTo, nameOnForge, tokenIn } from "../checkout.ts";
+import { connectTo, forgeToken, nameOnForge } from "../checkout.ts";
 
 type Request = Pick<EvalTask, "text" | "issues">;
 
@@ -27,14 +26,12 @@ export function requestFromMessage({ message, title }: PastChange): Request {
 export async function requestFromIssues(
   repo: Repository,
   { message }: PastChange,
-  env: NodeJS.ProcessEnv,
   interrupt: AbortSignal,
 ): Promise<Request | undefined> {
-  const token = tokenIn(env);
-  const name = token && (await nameOnForge(repo, env));
+  const token = forgeToken();
+  const name = token && (await nameOnForge(repo));
   if (!token || !name) return undefined;
-  const signal = AbortSignal.any([interrupt, timeLimit(ANSWER_MS)]);
-  const forge = await connectTo(name, token, env, signal, ANSWER_MS);
+  const forge = await connectTo(name, token, ANSWER_MS, interrupt);
   const { context } = forge;
 
   const number = Number(PULL_REQUEST.exec(message.split("\n", 1).join())?.slice(1).find(Boolean));

@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { detectProjects, folderOf } from "../../../checks/manifests.ts";
 import { checksOf, planChecks } from "../../../checks/plan.ts";
 import { messageOf, SetupError } from "../../../errors.ts";
@@ -7,16 +7,13 @@ import { defaultBranchOf } from "../../../git/repository.ts";
 import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
 import { DEFAULT_POLICY_FILE } from "../../../policy/defaults.ts";
 import { visible } from "../../../report/text.ts";
-import { readLocalPolicy } from "../../../run/local.ts";
-import { folderInside } from "../../../run/settings.ts";
+import { readLocalPolicy, workingDirectoryIn } from "../../../run/local.ts";
 import { type Checkout, remoteReader, withCheckout } from "../checkout.ts";
 import { inertJson, painter } from "../terminal/output.ts";
 import { TOKEN_SECRET, toolchainSteps, type WorkflowPlan, workflowText } from "./workflow-text.ts";
 import { findErrandSteps, keySecretOf, PLACEHOLDER_ACTION } from "./workflows.ts";
 
 export interface InitOptions {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
   json?: boolean;
   model?: string;
   workingDirectory?: string;
@@ -41,21 +38,18 @@ export const PULL_REQUEST_SETTING =
   'Settings > Actions > General > Workflow permissions: turn on "Allow GitHub Actions to create and approve pull requests"';
 
 export async function init(options: InitOptions): Promise<number> {
-  const result = await withCheckout(options.cwd, (checkout) => writeSetUp(checkout, options));
+  const result = await withCheckout((checkout) => writeSetUp(checkout, options));
   process.stdout.write(`${options.json ? inertJson(result) : describe(result)}\n`);
   return 0;
 }
 
 async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Promise<Result> {
-  const { cwd, env, action = PLACEHOLDER_ACTION } = options;
+  const cwd = process.cwd();
+  const { action = PLACEHOLDER_ACTION } = options;
   if (!/^[\w.-]+\/[\w./-]+@[\w./-]+$/.test(action))
     throw new SetupError(`--action is "${action}". Give owner/name@ref, such as acme/errand@v1.`);
   const access = accessTo(options.model ?? DEFAULT_MODEL);
-  const workingDirectory = folderInside(
-    repo.root,
-    resolve(cwd, options.workingDirectory ?? "."),
-    "--working-directory",
-  );
+  const workingDirectory = workingDirectoryIn(repo.root, cwd, options.workingDirectory);
   const current = readLocalPolicy(repo.root, cwd, undefined);
   // With no version at hand, a matrix gives its newest.
   const plan = await planChecks(files, {
@@ -66,7 +60,7 @@ async function writeSetUp({ repo, files }: Checkout, options: InitOptions): Prom
     sandbox: true,
     versions: {},
     branch: await defaultBranchOf(repo),
-    readRemote: remoteReader(env),
+    readRemote: remoteReader(),
   });
   const toolchains = toolchainSteps(plan, folderOf(files, workingDirectory));
 

@@ -4,13 +4,12 @@ import { messageOf, SetupError } from "../../../errors.ts";
 import { discardRepository } from "../../../git/repository.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { shellWord } from "../../../report/text.ts";
-import type { RunFlags } from "../../../run/local.ts";
+import type { LocalSetup, RunFlags } from "../../../run/local.ts";
 import { recover } from "../../../run/recover.ts";
 import { earlyResult, outputsOf } from "../../../run/result.ts";
-import { openSession } from "../../../run/session.ts";
-import type { Result, RunEvent, RunSetup, Task } from "../../../run/types.ts";
+import type { Result, Task } from "../../../run/types.ts";
 import { EXIT } from "../exit-codes.ts";
-import { prepareWithConsent, withTerminal } from "../local-run.ts";
+import { performInTerminal, prepareWithConsent } from "../local-run.ts";
 import { inert, inertJson, painter, printError } from "../terminal/output.ts";
 import { deliverLocally } from "./apply.ts";
 import { Progress } from "./progress.ts";
@@ -25,7 +24,7 @@ interface Flags extends RunFlags {
 
 /** Progress goes to standard error and the result to standard output. */
 export async function run(words: string[], flags: Flags): Promise<number> {
-  let setup: Omit<RunSetup, "onEvent">;
+  let setup: LocalSetup;
   let request: string;
   try {
     request = await readRequest(words, flags);
@@ -36,7 +35,9 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   }
 
   const progress = new Progress(setup.redactor, flags.quiet === true);
-  const finished = await work(setup, taskOf(request, setup.policy, flags.job), flags.deliver, progress);
+  const finished = await performInTerminal(setup, taskOf(request, setup.policy, flags.job), progress, (result, diff) =>
+    deliver(setup, result, diff, flags.deliver),
+  );
   print(finished, flags.json === true, progress.isShown && process.stdout.isTTY);
 
   const { result, applied, wasInterrupted } = finished;
@@ -44,37 +45,19 @@ export async function run(words: string[], flags: Flags): Promise<number> {
   return EXIT[applied.problem ? "not_applied" : result.conclusion];
 }
 
-async function work(
-  setup: Omit<RunSetup, "onEvent">,
-  task: Task,
-  deliver: Flags["deliver"],
-  progress: Progress,
-): Promise<LocalRun & { wasInterrupted: boolean }> {
-  let diff = "";
-  const onEvent = (event: RunEvent): void => {
-    if (event.type === "outcome") diff = event.diff;
-    progress.add(event);
-  };
-  return withTerminal(progress, setup.redactor, async ({ signal, approve }) => {
-    const session = openSession({ ...setup, approve, onEvent });
-    let result = await session.perform(task, { signal });
-    // First, because the checkout must not change under a live workspace.
-    await session.close().catch((error: unknown) => result.notices.push(`Cleaning up failed: ${String(error)}`));
-    if (result.ungathered) result = (await gatherAgain(setup)) ?? result;
-    const applied = await deliverLocally(setup.repo, result, deliver);
-    const { change } = result;
-    if (change && !change.patchFile && !applied.isWhole) {
-      // With no patch, errand's own repository holds the only copy.
-      const command = `git --git-dir=${shellWord(setup.repo.gitDir)} diff --binary ${change.start.commit} ${change.tree}`;
-      result.notices.push(`To get the patch, free some disk space and run: ${command}`);
-    } else if (!result.ungathered) discardRepository(setup.repo);
-    return { result, diff, applied, wasInterrupted: signal.aborted };
-  });
-}
-
-/** Tries once more to read the model's files, as the action's post step does. If that fails, the first error stands. */
-function gatherAgain({ repo, redactor }: Omit<RunSetup, "onEvent">): Promise<Result | undefined> {
-  return recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined);
+async function deliver(setup: LocalSetup, first: Result, diff: string, mode: Flags["deliver"]): Promise<LocalRun> {
+  const { repo, redactor } = setup;
+  // As the action's post step does, this tries once more to read the model's files. If it fails, the first error stands.
+  const result =
+    (first.ungathered && (await recover(repo, redactor, AbortSignal.timeout(60_000)).catch(() => undefined))) || first;
+  const applied = await deliverLocally(repo, result, mode);
+  const { change } = result;
+  if (change && !change.patchFile && !applied.isWhole) {
+    // With no patch, errand's own repository holds the only copy.
+    const command = `git --git-dir=${shellWord(repo.gitDir)} diff --binary ${change.start.commit} ${change.tree}`;
+    result.notices.push(`To get the patch, free some disk space and run: ${command}`);
+  } else if (!result.ungathered) discardRepository(repo);
+  return { result, diff, applied };
 }
 
 function print(finished: LocalRun, asJson: boolean, isAnswerShown: boolean): void {

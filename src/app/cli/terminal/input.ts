@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { unlessAborted } from "../../../abort.ts";
 import { EXIT } from "../exit-codes.ts";
 
 const CTRL_C = "\x03";
@@ -32,22 +33,16 @@ export class Keyboard {
 
   /** Waits for one of these keys. Undefined when the signal aborts first. */
   choose<T>(choices: Record<string, T>, signal: AbortSignal): Promise<T | undefined> {
-    return new Promise((resolve) => {
-      const settle = (choice: T | undefined): void => {
-        this.#onKey = undefined;
-        signal.removeEventListener("abort", lapse);
-        resolve(choice);
-      };
-      const lapse = (): void => settle(undefined);
-      if (signal.aborted) return lapse();
-      signal.addEventListener("abort", lapse);
+    const chosen = new Promise<T | undefined>((resolve) => {
       this.#onKey = (typed) => {
         const key = typed.trim().toLowerCase();
-        if (!Object.hasOwn(choices, key)) return false;
-        settle(choices[key]);
-        return true;
+        if (Object.hasOwn(choices, key)) resolve(choices[key]);
+        return Object.hasOwn(choices, key);
       };
     });
+    return unlessAborted(chosen, signal)
+      .catch(() => undefined)
+      .finally(() => (this.#onKey = undefined));
   }
 
   close(): void {
