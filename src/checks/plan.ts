@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { TreeFiles } from "../git/types.ts";
+import { FORGE_FOLDERS, isWorkflowFile } from "../paths.ts";
 import { passesFilter } from "../policy/glob.ts";
 import { once } from "./documents.ts";
 import { detectProjects } from "./manifests.ts";
@@ -102,8 +103,8 @@ export async function planChecks(tree: TreeFiles, options: PlanOptions): Promise
 
 /** A forge reads its own folder if there is one, and GitHub's otherwise. */
 function workflowPaths(files: TreeFiles, only?: string): string[] {
-  const paths = files.paths.filter((path) => /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/i.test(path));
-  const folder = only ?? [".forgejo", ".gitea", ".github"].find((name) => paths.some((path) => path.startsWith(name)));
+  const paths = files.paths.filter(isWorkflowFile);
+  const folder = only ?? FORGE_FOLDERS.find((name) => paths.some((path) => path.startsWith(name)));
   return paths.filter((path) => folder && path.startsWith(folder));
 }
 

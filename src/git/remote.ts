@@ -91,15 +91,8 @@ export function connectRemote(checkout: Repository, { url, token }: { url: strin
       const files = partial ? await missingFiles(checkout, tree, ".") : [];
       if (files.length === 0 || files.length > MAX_MISSING_FILES) return;
       // As git's own lazy fetch does. If it fails, the checks report the files as missing.
-      const args = [
-        "-c",
-        "fetch.negotiationAlgorithm=noop",
-        "fetch",
-        "forge",
-        ...FETCH_FLAGS,
-        "--filter=blob:none",
-        "--stdin",
-      ];
+      const fetch = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "forge"];
+      const args = [...fetch, ...FETCH_FLAGS, "--filter=blob:none", "--stdin"];
       const input = files.map(({ id }) => `${id}\n`).join("");
       const limit = AbortSignal.any([signal, timeLimit(MISSING_FILES_MS)]);
       await inTurn(() => git(args, { input, signal: limit })).catch(() => {});

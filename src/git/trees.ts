@@ -3,14 +3,22 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { joinNul, splitNul } from "../bytes.ts";
-import { readBlobs } from "./blobs.ts";
+import { blobIds, readBlobs } from "./blobs.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
+
+/** The mode of a path that a tree does not have. */
+export const ABSENT = "000000";
 
 export const BOT = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
 export async function treeOf(repo: Repository, commit: string): Promise<string> {
   if (commit === repo.head && repo.headTree) return repo.headTree;
   return repo.git(["rev-parse", "--verify", `${commit}^{tree}`]);
+}
+
+/** A commit as a place to start from or to test, with no change on it. */
+export async function startAt(repo: Repository, commit: string): Promise<Record<"commit" | "base" | "tree", string>> {
+  return { commit, base: commit, tree: await treeOf(repo, commit) };
 }
 
 export async function filesOf(repo: Repository, treeish: string): Promise<TreeFiles> {
@@ -136,13 +144,15 @@ export async function missingFiles(repo: Repository, tree: string, folder: strin
   const objects = await repo.git(["rev-list", "--objects", "--no-object-names", "--missing=print", tree]);
   const missing = new Set(objects.match(/(?<=^\?)\w+/gm));
   if (missing.size === 0) return [];
-  const listing = await repo.git(["ls-tree", "-r", "-z", tree]);
-  return [...listing.matchAll(/(\d+) blob (\w+)\t([^\0]*)\0/g)]
-    .map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }))
-    .filter(({ id, path }) => missing.has(id) && (folder === "." || path.startsWith(`${folder}/`)));
+  const isInFolder = (path: string): boolean => folder === "." || path.startsWith(`${folder}/`);
+  return (await blobsOf(repo, tree)).filter(({ id, path }) => missing.has(id) && isInFolder(path));
 }
 
-export const ABSENT = "000000";
+/** Every file and link of the tree. */
+export async function blobsOf(repo: Repository, tree: string): Promise<TreeEntry[]> {
+  const entries = (await repo.git(["ls-tree", "-r", "-z", tree])).matchAll(/(\d+) blob (\w+)\t([^\0]*)\0/g);
+  return [...entries].map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }));
+}
 
 /** A path that differs between two trees. The texts are there for regular files that were asked for. */
 export interface Edit {
@@ -161,10 +171,7 @@ export async function editsBetween(
 ): Promise<Edit[]> {
   const edits = await diffEntries(repo, from, to);
   const wanted = edits.filter(({ path }) => wantsText(path)).flatMap(({ before, after }) => [before, after]);
-  const blobs = await readBlobs(
-    repo,
-    wanted.filter(isRegular).map(({ id }) => id),
-  );
+  const blobs = await readBlobs(repo, blobIds(wanted.filter(isRegular)));
   const textOf = (entry: TreeEntry): string | undefined =>
     isRegular(entry) && blobs.has(entry.id) ? new TextDecoder().decode(blobs.get(entry.id)) : undefined;
   return edits.map((edit) => ({ ...edit, oldText: textOf(edit.before), newText: textOf(edit.after) }));

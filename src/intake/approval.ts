@@ -43,7 +43,7 @@ export async function isEditedByStranger(
   issue: Issue,
   since: string,
 ): Promise<boolean> {
-  if ((await people.trustedAmong([issue.user]))(issue.user)) return false;
+  if (await people.trusts(issue.user)) return false;
   const [history] = await forge.histories([issue]);
   return history === undefined || isEditedSince(history, since);
 }
@@ -61,5 +61,5 @@ export async function objectionTo(
   issue: Issue,
 ): Promise<string | undefined> {
   const [objection] = await labelObjections(forge, people, [issue], repository.policy.trigger.label);
-  return objection && !(await people.trustedAmong([issue.user]))(issue.user) ? objection : undefined;
+  return objection && !(await people.trusts(issue.user)) ? objection : undefined;
 }

@@ -1,6 +1,6 @@
 import { imageMeta } from "image-meta";
 import { timeLimit } from "../abort.ts";
-import { messageOf } from "../errors.ts";
+import { messageOf, tryOrUndefined } from "../errors.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { Post } from "../forge/objects.ts";
 import type { Image } from "../models/types.ts";
@@ -109,17 +109,9 @@ async function readAtMost(limit: number, body: AsyncIterable<Uint8Array>): Promi
 }
 
 function asImage(bytes: Buffer): Image {
-  const { type = "", width = 0, height = 0 } = measure(bytes);
+  const { type = "", width = 0, height = 0 } = tryOrUndefined(() => imageMeta(bytes)) ?? {};
   const mediaType = MEDIA_TYPES[type];
   if (!mediaType) throw new Error("it is not a PNG, JPEG, GIF or WebP file");
   if (Math.max(width, height) > MAX_PIXELS) throw new Error(`it is more than ${MAX_PIXELS} pixels long`);
   return { mediaType, base64: bytes.toString("base64") };
-}
-
-function measure(bytes: Buffer): Partial<ReturnType<typeof imageMeta>> {
-  try {
-    return imageMeta(bytes);
-  } catch {
-    return {};
-  }
 }

@@ -79,8 +79,13 @@ export interface EarlierRun {
   at: number;
 }
 
+export interface OwnPost {
+  post: Post;
+  marker: Marker;
+}
+
 /** The posts that errand wrote, with their markers. A marker that anyone else wrote is ignored. */
-export async function ownPosts(forge: Forge, posts: Post[]): Promise<{ post: Post; marker: Marker }[]> {
+export async function ownPosts(forge: Forge, posts: Post[]): Promise<OwnPost[]> {
   const marked = posts.flatMap((post) => {
     const marker = readMarker(post.body);
     return marker ? [{ post, marker }] : [];
@@ -91,7 +96,7 @@ export async function ownPosts(forge: Forge, posts: Post[]): Promise<{ post: Pos
   return marked.filter(({ post }) => own.has(post.user?.login));
 }
 
-/** What errand's own comments and pull requests record, oldest first. Reviews are no runs to follow up. */
+/** What errand's own comments and pull requests record, oldest first. Its reviews are left out. */
 export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierRun[]> {
   const runs = new Map<string, EarlierRun>();
   for (const { post, marker } of await ownPosts(forge, posts)) {
@@ -105,9 +110,13 @@ export async function earlierRuns(forge: Forge, posts: Post[]): Promise<EarlierR
 
 /**
  * What `/errand allow`, said at these times, grants. Each covers what the last run to end before it had asked for,
- * which is what its writer saw. Grants add up, or two commands could be asked for in turn for ever.
+ * which is what its writer saw. Grants add up, or else a task that needs two commands could never get both.
  */
 export function grantedBy(runs: EarlierRun[], times: number[]): string[] {
   const ended = runs.filter(({ marker }) => !["working", "skipped", "error"].includes(marker.conclusion));
   return [...new Set(times.flatMap((time) => ended.findLast(({ at }) => at <= time)?.marker.asked ?? []))];
+}
+
+export function keyOf({ kind, id }: Post): string {
+  return `${kind} ${id}`;
 }

@@ -12,13 +12,36 @@ import { findDisplaced } from "./requests.ts";
 import { reviewWork } from "./review.ts";
 import { resultFor, Skip } from "./skip.ts";
 import { areOwnCommits, requirePushRight } from "./start.ts";
+import { extraInstructions } from "./task-text.ts";
 import { threadWork } from "./thread.ts";
 import { triageWork } from "./triage.ts";
-import { COMMAND_EVENTS, originOf, readRequest, type Request, watchedRun } from "./trigger.ts";
-import type { Destination, Intake, IntakeContext, IntakeOptions, Origin, StartingPoint, Work } from "./types.ts";
+import { COMMAND_EVENTS, originOf, readRequest, type Request, type ThreadRequest, watchedRun } from "./trigger.ts";
+import type {
+  Destination,
+  Intake,
+  IntakeContext,
+  IntakeOptions,
+  JobWork,
+  Origin,
+  ReportingJob,
+  StartingPoint,
+  Work,
+} from "./types.ts";
 import { visibleCharacters } from "./visible.ts";
 
 const TEMPLATE_CHARACTERS = 4000;
+
+type ReportingWork = (context: IntakeContext, request: ThreadRequest, origin: Origin) => Promise<JobWork>;
+
+/** Each of these checks who asked, and builds its job's task. */
+const REPORTING_WORK: Record<ReportingJob, ReportingWork> = {
+  async review(context, request, origin) {
+    await context.people.requireStarter();
+    await refuseUnsafeEvent(context, request);
+    return reviewWork(context, request, origin);
+  },
+  triage: triageWork,
+};
 
 /** Turns the event into an assignment, or says why there is none. It only reads, and never rejects. */
 export async function intake(options: IntakeOptions): Promise<Intake> {
@@ -29,67 +52,55 @@ export async function intake(options: IntakeOptions): Promise<Intake> {
     const { policy, trusted, defaultCommit } = repository;
     const context: IntakeContext = { ...options, repository, people: peopleWith(policy.trigger.bots) };
     const request = await requestOrDisplaced(context);
-
-    if (request.kind === "thread" && request.job === "triage") {
-      const work = await triageWork(context, request, origin);
-      return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
-    }
+    const trust = { trusted, defaultCommit, policy };
     if (request.kind === "thread" && request.job) {
-      await context.people.requireStarter();
-      await refuseUnsafeEvent(context, request);
-      const work = await reviewWork(context, request, origin);
-      return { origin, assignment: { ...work, trusted, defaultCommit, policy, job: request.job } };
+      const work = await REPORTING_WORK[request.job](context, request, origin);
+      return { origin, assignment: { ...work, ...trust, job: request.job } };
     }
-
-    // Awaited last, because a reason to skip outranks a missing permission: a fork's token may never push.
-    const pushes = options.inputs.deliver === "pr";
-    const extras = Promise.all(
-      pushes ? [repository.readTemplate(), readCommitStyle(context), requirePushRight(options)] : [],
-    );
-    extras.catch(() => {});
-    if (request.kind !== "thread" || !request.isDisplaced) await context.people.requireStarter();
-    await refuseUnsafeEvent(context, request);
-    if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
-    if (repository.policyFault) throw repository.policyFault;
-
-    const { task, from, open, allowed = [], notices = [], ...details } = await workFor(context, request, origin);
-    const { start, branch, target, tip } = from;
-    const [template, style] = await extras;
-    return {
-      origin,
-      assignment: {
-        task: {
-          ...wholeTask(
-            task,
-            request.kind === "prompt" ? undefined : options.inputs.prompt,
-            from,
-            howToWrite(template, style, open),
-          ),
-          isFollowUp: open !== undefined,
-        },
-        start,
-        trusted,
-        defaultCommit,
-        defaultBranch: repository.defaultBranch,
-        policy,
-        allowed,
-        notices: [...from.notices, ...notices],
-      },
-      destination: {
-        ...details,
-        branch,
-        target,
-        tip,
-        pullRequest: open && summarize(open),
-        template,
-        style,
-        settings: policy.pull_request,
-        phrase: policy.trigger.phrase,
-      },
-    };
+    const { work, destination } = await fixWork(context, request, origin);
+    return { origin, assignment: { ...work, ...trust }, destination };
   } catch (error) {
     return { origin: error instanceof Skip && !error.answer ? {} : origin, result: resultFor(error) };
   }
+}
+
+/** The task of a fix, and where its change goes. */
+async function fixWork(
+  context: IntakeContext,
+  request: Request,
+  origin: Origin,
+): Promise<{ work: JobWork; destination: Destination }> {
+  const { inputs, repository } = context;
+  const { policy, defaultBranch } = repository;
+  // Awaited last, because a reason to skip outranks a missing permission: a fork's token may never push.
+  const extras = Promise.all(
+    inputs.deliver === "pr" ? [repository.readTemplate(), readCommitStyle(context), requirePushRight(context)] : [],
+  );
+  extras.catch(() => {});
+  if (request.kind !== "thread" || !request.isDisplaced) await context.people.requireStarter();
+  await refuseUnsafeEvent(context, request);
+  if (request.kind === "thread") Object.assign(origin, originOf(request, policy.trigger.label));
+  if (repository.policyFault) throw repository.policyFault;
+
+  const { task, from, open, allowed = [], notices = [], ...details } = await workFor(context, request, origin);
+  const { start, branch, target, tip } = from;
+  const [template, style] = await extras;
+  const prompt = request.kind === "prompt" ? undefined : inputs.prompt;
+  const whole = { ...wholeTask(task, prompt, from, howToWrite(template, style, open)), isFollowUp: open !== undefined };
+  return {
+    work: { task: whole, start, defaultBranch, allowed, notices: [...from.notices, ...notices] },
+    destination: {
+      ...details,
+      branch,
+      target,
+      tip,
+      pullRequest: open && summarize(open),
+      template,
+      style,
+      settings: policy.pull_request,
+      phrase: policy.trigger.phrase,
+    },
+  };
 }
 
 /** Any comment's run can take the place of a writer's in a concurrency group, so it must not just be skipped. */
@@ -163,7 +174,7 @@ function wholeTask(
   const conflicts = start.merging?.conflicts ?? [];
   const parts = [
     task.text,
-    prompt && `## Extra instructions\n\n${prompt}`,
+    extraInstructions(prompt),
     start.commit === tip &&
       start.base !== tip &&
       `This branch already holds work: \`git diff ${start.base.slice(0, 12)}\` shows it.`,

@@ -10,6 +10,7 @@ import { watchedRun } from "./trigger.ts";
 export interface People {
   /** Skips the run unless whoever caused the event may start one. */
   requireStarter(): Promise<void>;
+  trusts(account: Account | null): Promise<boolean>;
   /** Looks these accounts up together, and gives a test for them. Whoever cannot be looked up fails it. */
   trustedAmong(accounts: (Account | null)[]): Promise<(account: Account | null) => boolean>;
 }
@@ -50,6 +51,10 @@ export function lookUpPeople(forge: Forge): (bots: string[]) => People {
             `The forge will not tell this token whether ${starter.login} may write. Set "github_token" to a token of one of the repository's administrators.`,
           );
         }
+      },
+
+      async trusts(account) {
+        return (await this.trustedAmong([account]))(account);
       },
 
       async trustedAmong(accounts) {

@@ -14,7 +14,7 @@ export interface RepositoryState {
   trusted: string;
   /** The tip of the default branch. Only a dispatched run trusts another commit. */
   defaultCommit?: string;
-  /** The defaults, when the file is at fault: they still tell whether somebody is waiting to hear of it. */
+  /** The defaults if the file is invalid. Their trigger still tells whether to answer with `policyFault`. */
   policy: Policy;
   policyFault?: SetupError;
   /** The trusted commit's files in the folders that hold settings. */
@@ -48,7 +48,7 @@ export async function readRepository(options: IntakeOptions): Promise<Repository
   const defaultCommit = branches.get(defaultBranch);
   const trusted = isDispatched ? context.sha : defaultCommit;
   if (!trusted) throw new SetupError(`The default branch, ${defaultBranch}, has no commit yet. Push one first.`);
-  await remote.fetch([...new Set([trusted, defaultCommit ?? trusted])], signal);
+  await remote.fetch([trusted, defaultCommit ?? trusted], signal);
   const settings = (trusted === repo.head && checkedOut) || (await readSettings(repo, trusted, file));
 
   const readTemplate = async (): Promise<string | undefined> => {
@@ -85,7 +85,7 @@ async function readSettings(repo: Repository, commit: string, file: string): Pro
   return { paths: listing.split("\0"), policyText };
 }
 
-/** A policy that is passed over in silence would leave its author trusting rules that are not in force. */
+/** If a misnamed policy were ignored, its author would rely on rules that are not in force. */
 function refuseMisplacedPolicy({ paths, policyText }: Settings, file: string, place: string): void {
   if (policyText !== undefined) return;
   const loosely = (path: string): string => path.toLowerCase().replace(/\.yaml$/, ".yml");

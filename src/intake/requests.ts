@@ -1,7 +1,7 @@
 import { digestOfIssue, type Marker } from "../forge/marker.ts";
 import { type Post, asPost } from "../forge/objects.ts";
 import { isEditedByStranger } from "./approval.ts";
-import { type EarlierRun, earlierRuns, inOrder, readPosts, trustedPosts } from "./discussion.ts";
+import { type EarlierRun, earlierRuns, inOrder, keyOf, readPosts, trustedPosts } from "./discussion.ts";
 import { Skip } from "./skip.ts";
 import { type Command, type ThreadRequest, isAllow, jobNamedBy, wordsAfter } from "./trigger.ts";
 import type { IntakeContext } from "./types.ts";
@@ -89,10 +89,6 @@ function takenBy(runs: EarlierRun[]): Set<string> {
 function isRequest(phrase: string, { body }: Post): boolean {
   const words = wordsAfter(phrase, body);
   return words !== undefined && !isAllow(words) && !jobNamedBy(words);
-}
-
-export function keyOf({ kind, id }: Post): string {
-  return `${kind} ${id}`;
 }
 
 /** The command as the event has it. */

@@ -1,27 +1,22 @@
 import { SetupError } from "../errors.ts";
 import { statusOf } from "../forge/client.ts";
 import { isDraft } from "../forge/forge.ts";
-import type { Marker } from "../forge/marker.ts";
 import { asPost, isFromFork, openingOf, type Post } from "../forge/objects.ts";
 import { mergeBase, reapply } from "../git/merge.ts";
 import { diffEntries, treeOf, withEntries } from "../git/trees.ts";
 import type { EarlierFinding, ReviewInput } from "../run/review/types.ts";
-import type { Assignment, Start } from "../run/types.ts";
+import type { Start } from "../run/types.ts";
 import { fetchImages } from "./attachments.ts";
-import { ownPosts, readPosts, trustedPosts } from "./discussion.ts";
+import { keyOf, type OwnPost, ownPosts, readPosts, trustedPosts } from "./discussion.ts";
 import { describeReferences } from "./references.ts";
-import { keyOf } from "./requests.ts";
 import { openTests } from "./shown-tests.ts";
 import { Skip } from "./skip.ts";
-import { describeTask } from "./task-text.ts";
-import { originOf, type ThreadRequest } from "./trigger.ts";
-import type { IntakeContext, Origin } from "./types.ts";
+import { describeTask, extraInstructions } from "./task-text.ts";
+import { approvalTime, originOf, type ThreadRequest } from "./trigger.ts";
+import type { IntakeContext, JobWork, Origin } from "./types.ts";
 
-type ReviewWork = Pick<Assignment, "task" | "start" | "fromStranger" | "review" | "notices" | "isOptional">;
-
-/** The review of a pull request, at the commit that it has now. A fork's commits are fetched, and never checked out.
- * It fills in `origin`. */
-export async function reviewWork(context: IntakeContext, request: ThreadRequest, origin: Origin): Promise<ReviewWork> {
+/** The review of a pull request at its current commit. It fills in `origin`. A fork is fetched, and never checked out. */
+export async function reviewWork(context: IntakeContext, request: ThreadRequest, origin: Origin): Promise<JobWork> {
   const { forge, remote, repository, people, inputs } = context;
   const { number, command } = request;
   const { label, phrase } = repository.policy.trigger;
@@ -56,7 +51,7 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
   const opening = openingOf(pull);
   const asked = command ? [asPost(command.kind, number, command.source)] : [];
   const [trusted, own] = await Promise.all([
-    trustedPosts(people, [opening, ...posts], request.approvedAt ? Date.parse(request.approvedAt) : Infinity),
+    trustedPosts(people, [opening, ...posts], approvalTime(request)),
     ownPosts(forge, posts),
   ]);
   const discussion = trusted.filter((post) => post !== opening && !asked.some((one) => keyOf(one) === keyOf(post)));
@@ -67,7 +62,7 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
     runs: [],
     request: asked,
   });
-  // The review of a fork is fit for any stranger's text. Otherwise a writer vouches for the issues that they name.
+  // A fork's review runs under a stranger's limits, so it may read any issue. Otherwise a writer must have named it.
   const approvalOf = (post: Post): number | undefined => {
     if (fromStranger) return Infinity;
     if (post !== opening) return post.updatedAt;
@@ -79,15 +74,9 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
   const [references, { images, notices }, since] = await Promise.all([
     describeReferences(context, mentions, [number]),
     fetchImages(forge, task.imageLinks),
-    hasWords
-      ? undefined
-      : lastRead(
-          context,
-          own.map(({ marker }) => marker),
-          start,
-        ),
+    hasWords ? undefined : lastRead(context, own, start),
   ]);
-  const text = [task.text, references.text, inputs.prompt && `## Extra instructions\n\n${inputs.prompt}`];
+  const text = [task.text, references.text, extraInstructions(inputs.prompt)];
   return {
     task: { text: text.filter(Boolean).join("\n\n"), images },
     start,
@@ -98,7 +87,7 @@ export async function reviewWork(context: IntakeContext, request: ThreadRequest,
   };
 }
 
-function earlierFindings(own: { post: Post; marker: Marker }[]): EarlierFinding[] {
+function earlierFindings(own: OwnPost[]): EarlierFinding[] {
   const open = openTests(own);
   const findings = new Map<unknown, EarlierFinding>();
   for (const { test: digest, ...note } of own.flatMap(({ marker }) => marker.review?.findings ?? [])) {
@@ -109,12 +98,8 @@ function earlierFindings(own: { post: Post; marker: Marker }[]): EarlierFinding[
 }
 
 /** The change as the last whole review read it, put on today's base, so that a merge or a rebase does not count as new. */
-async function lastRead(
-  { forge, remote }: IntakeContext,
-  markers: Marker[],
-  start: Start,
-): Promise<ReviewInput["since"]> {
-  const last = markers.findLast(({ conclusion, review }) => review && conclusion === "reviewed")?.review;
+async function lastRead({ forge, remote }: IntakeContext, own: OwnPost[], start: Start): Promise<ReviewInput["since"]> {
+  const last = own.findLast(({ marker }) => marker.review && marker.conclusion === "reviewed")?.marker.review;
   if (!last) return undefined;
   const { repo } = remote;
   const { commit, base } = last;
@@ -122,15 +107,9 @@ async function lastRead(
     await remote.fetch([commit, base], forge.signal);
     if (base === start.base) return { commit, tree: await treeOf(repo, commit) };
     const { tree, conflicts } = await reapply(repo, { from: base, to: commit, onto: start.base });
-    const onBase = (await diffEntries(repo, start.base, tree)).filter(({ path }) => conflicts.includes(path));
-    return {
-      commit,
-      tree: await withEntries(
-        repo,
-        tree,
-        onBase.map(({ before }) => before),
-      ),
-    };
+    const changes = await diffEntries(repo, start.base, tree);
+    const onBase = changes.flatMap(({ path, before }) => (conflicts.includes(path) ? before : []));
+    return { commit, tree: await withEntries(repo, tree, onBase) };
   } catch {
     // After a forced push the forge may have dropped that commit, and then everything is read again.
     return undefined;

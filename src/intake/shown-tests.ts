@@ -1,9 +1,9 @@
 import type { Forge } from "../forge/forge.ts";
-import { digestOf, type Marker } from "../forge/marker.ts";
+import { digestOf } from "../forge/marker.ts";
 import type { Post } from "../forge/objects.ts";
 import type { ModelTest } from "../run/types.ts";
 import { fenced } from "../text.ts";
-import { ownPosts } from "./discussion.ts";
+import { type OwnPost, ownPosts } from "./discussion.ts";
 import { section } from "./task-text.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
@@ -28,7 +28,7 @@ function testsIn(body: string, digests: string[] = []): ModelTest[] {
 }
 
 /** By digest, the tests that these posts of errand's list and that no later one calls fixed. Give the oldest first. */
-export function openTests(own: { post: Post; marker: Marker }[]): Map<string, { test: ModelTest; post: Post }> {
+export function openTests(own: OwnPost[]): Map<string, { test: ModelTest; post: Post }> {
   const open = new Map<string, { test: ModelTest; post: Post }>();
   for (const { post, marker } of own) {
     for (const digest of marker.fixed ?? []) open.delete(digest);

@@ -2,7 +2,7 @@ import { messageOf, SetupError } from "../errors.ts";
 import { hasMarker } from "../forge/marker.ts";
 import type { Pull } from "../forge/objects.ts";
 import { type Merge, mergeBase, mergeCommits } from "../git/merge.ts";
-import { commitTree, treeOf } from "../git/trees.ts";
+import { commitTree, startAt } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import { snapshotWorkingTree } from "../git/working-tree.ts";
 import { judgeWrite } from "../policy/paths.ts";
@@ -19,7 +19,7 @@ export interface BranchChoice {
   target?: string;
   /** Whatever the branch holds now is finished work, and this run begins anew. */
   afresh?: boolean;
-  /** Nothing but the checkout says which code is meant. */
+  /** The request names no issue or pull request, so the checkout is the code that it means. */
   ofCheckout?: boolean;
 }
 
@@ -47,7 +47,7 @@ export async function findStart(context: IntakeContext, choice: BranchChoice): P
 
   const at = async (commit: string, base: string): Promise<Start> => {
     await remote.fetch([commit, base], forge.signal);
-    return { commit, tree: await treeOf(repo, commit), base };
+    return { ...(await startAt(repo, commit)), base };
   };
   if (!tip) return { ...from, start: await at(targetTip, targetTip) };
 

@@ -109,6 +109,11 @@ export function section(heading: string, parts: string[]): string {
   return parts.length > 0 ? `## ${heading}\n\n${parts.join("\n\n")}` : "";
 }
 
+export function extraInstructions(prompt: string | undefined): string {
+  return section("Extra instructions", prompt ? [prompt] : []);
+}
+
+/** A post under its author's name. A review's comment also names its lines, and with `withCode` quotes them. */
 function signed({ user, place }: Post, text: string, withCode: boolean): string {
   if (!place) return `${user?.login}: ${text}`;
   const range = [...new Set([place.startLine, place.line])].filter(Boolean).join("-");

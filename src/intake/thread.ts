@@ -1,27 +1,16 @@
 import { SetupError } from "../errors.ts";
 import { ignoreWithheld } from "../forge/client.ts";
 import type { Forge } from "../forge/forge.ts";
-import { digestOfIssue, hasMarker, withoutMarker } from "../forge/marker.ts";
-import { isFromFork, type Issue, openingOf, type Post, type Pull } from "../forge/objects.ts";
-import { readDescription } from "../report/pull-request.ts";
+import { digestOfIssue } from "../forge/marker.ts";
+import { isFromFork, type Issue, openingOf, type Pull } from "../forge/objects.ts";
 import { isEditedSinceDispatch, objectionTo } from "./approval.ts";
-import { describeFiles, fetchImages } from "./attachments.ts";
-import { earlierRuns, grantedBy, inOrder, readPosts, sortOutsiders, trustedPosts } from "./discussion.ts";
-import { describeFailedChecks } from "./failed-jobs.ts";
-import { closedBy, describeReferences, promptMention } from "./references.ts";
-import { gatherRequests, keyOf } from "./requests.ts";
-import { describeShownTests } from "./shown-tests.ts";
+import { earlierRuns, inOrder, readPosts } from "./discussion.ts";
+import { closedBy } from "./references.ts";
 import { Skip } from "./skip.ts";
 import { type BranchChoice, findStart } from "./start.ts";
-import { describeTask, GUIDANCE, type Subject } from "./task-text.ts";
-import { isAllow, isDispatch, labelAmong, type ThreadRequest, wordsAfter } from "./trigger.ts";
-import type { IntakeContext, Origin, StartingPoint, TaskPart, Work } from "./types.ts";
-import { visibleCharacters } from "./visible.ts";
-
-interface Thread {
-  subjects: Subject[];
-  posts: Post[];
-}
+import { readTask, type Thread } from "./thread-task.ts";
+import { isDispatch, labelAmong, type ThreadRequest } from "./trigger.ts";
+import type { IntakeContext, Origin, Work } from "./types.ts";
 
 /** Work on an issue or a pull request. It adds the label to `origin` once it knows of one. */
 export async function threadWork(context: IntakeContext, request: ThreadRequest, origin: Origin): Promise<Work> {
@@ -40,152 +29,10 @@ export async function threadWork(context: IntakeContext, request: ThreadRequest,
   ]);
   const subject = { issue, opening: openingOf(issue), isPull };
   const subjects = [...linked.subjects, subject].toSorted((a, b) => Number(a.isPull) - Number(b.isPull));
-  const asked = await readTask(
-    context,
-    request,
-    { subjects, posts: inOrder([...own, ...linked.posts]) },
-    from,
-    (await choice).open,
-  );
-
   const { open } = await choice;
+  const asked = await readTask(context, request, { subjects, posts: inOrder([...own, ...linked.posts]) }, from, open);
   const closes = isPull ? linked.subjects[0]?.issue.number : issue.number;
   return { ...asked, from, open, closes, approved: isPull ? undefined : digestOfIssue(issue) };
-}
-
-async function readTask(
-  context: IntakeContext,
-  asked: ThreadRequest,
-  { subjects, posts }: Thread,
-  { start, tip, target }: StartingPoint,
-  open: Pull | undefined,
-): Promise<Pick<Work, "task" | "allowed" | "notices" | "taken" | "threads">> {
-  const { forge, inputs, people, repository } = context;
-  const { command, approvedAt } = asked;
-  const { phrase } = repository.policy.trigger;
-  const approval = approvedAt ? Date.parse(approvedAt) : Infinity;
-  const [trusted, runs, prompt] = await Promise.all([
-    trustedPosts(people, posts, approval),
-    earlierRuns(forge, [...subjects.map(({ opening }) => opening), ...posts]),
-    promptMention(context),
-  ]);
-  const isRerun = forge.context.runAttempt > 1;
-  const { request, taken } = gatherRequests(asked, { phrase, trusted, runs, approval, isRerun });
-  const requested = new Set(request.map(keyOf));
-  const discussion = trusted.filter(
-    (post) =>
-      !requested.has(keyOf(post)) &&
-      // A later request has a run of its own.
-      !(post.createdAt > approval && wordsAfter(phrase, post.body) !== undefined),
-  );
-
-  let allowed: string[] = [];
-  if (command?.allows) {
-    if (grantedBy(runs, [approval]).length === 0) {
-      throw new Skip("The last run asked for nothing, so there is nothing to allow.", { answer: true });
-    }
-    const earlier = discussion.filter(({ body }) => isAllow(wordsAfter(phrase, body)));
-    allowed = grantedBy(runs, [...earlier.map(({ updatedAt }) => updatedAt), approval]);
-  }
-
-  // Of errand's own description, the model needs the text and not the report.
-  const textOf = (body: string): string => readDescription(withoutMarker(body)).text.join("\n\n");
-  const shown = subjects.map((subject) =>
-    hasMarker(subject.opening.body)
-      ? { ...subject, opening: { ...subject.opening, body: textOf(subject.opening.body) } }
-      : subject,
-  );
-  const writers = [...request, ...discussion];
-  const { admitted, withheld } = await sortOutsiders(
-    people,
-    [...subjects.map(({ opening }) => opening), ...posts],
-    writers,
-  );
-  const task = describeTask(forge, {
-    subjects: shown,
-    discussion: inOrder([...discussion, ...admitted]),
-    admitted,
-    runs,
-    request,
-  });
-  const mentions = [...task.shown].map(([post, text]) => ({
-    text,
-    approvedAt: writers.includes(post) ? post.updatedAt : undefined,
-  }));
-  const words = [inputs.prompt ?? "", ...request.map(({ body }) => body)].join("\n");
-  const known = [...subjects.map(({ issue }) => issue.number), ...(open ? [open.number] : [])];
-  const beyondPhrase = words.trim().toLowerCase().replaceAll(phrase.toLowerCase(), "").trim();
-  // A request for something else must not end up with failing tests in its change.
-  const asksForFix =
-    beyondPhrase === "" ||
-    /^(please )?(fix|resolve|address)( (it|this|these|them|all|the (bugs?|findings?|issue|review)))?( please)?\W*$/.test(
-      beyondPhrase,
-    );
-  const [{ images, notices }, failing, ...background] = await Promise.all([
-    fetchImages(forge, task.imageLinks),
-    describeShownTests(forge, posts, { request, approval }, asksForFix),
-    describeFiles(forge, task.links),
-    describeReferences(context, [...mentions, prompt], known),
-    open
-      ? describeFailedChecks(forge, tip ?? open.head.sha, /\b(CI|checks?|builds?|fail\w*|red)\b/i.test(words))
-      : { text: "", notices: [] },
-    describeWithheld(withheld),
-  ]);
-
-  const threads = request.flatMap(({ thread, place }) =>
-    place ? { id: place.first, pull: thread, path: place.path, line: place.line } : [],
-  );
-  const distinct = [...new Map(threads.map((thread) => [thread.id, thread])).values()];
-  const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
-  const text = [
-    task.text,
-    ...background.map((part) => part.text),
-    failing.text,
-    guidanceFor(subjects, request, beyondPhrase),
-    hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
-    allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
-  ];
-  const title = visibleCharacters(subjects[0]?.issue.title ?? "");
-  // What an earlier run said holds as long as its work is on the branch.
-  const earlier = start.commit === tip ? runs.findLast(({ marker }) => marker.commit)?.marker : undefined;
-  const isBug = subjects.some(({ issue, isPull }) => !isPull && isBugReport(issue));
-  const claim = { isBug, kind: earlier?.kind, changedTests: earlier?.changedTests };
-  return {
-    task: {
-      text: text.filter(Boolean).join("\n\n"),
-      title,
-      images,
-      claim,
-      tests: failing.tests,
-      threads: distinct.map(({ id }) => id),
-    },
-    allowed,
-    taken,
-    threads: distinct,
-    notices: [...task.notices, ...notices, ...background.flatMap((part) => part.notices)],
-  };
-}
-
-/** `words` are what was asked, beyond the phrase. A report alone does not say that a change is wanted. */
-function guidanceFor(subjects: Subject[], request: Post[], words: string): string | undefined {
-  if (request.some(({ kind }) => kind === "review" || kind === "review_comment")) return GUIDANCE.review;
-  if (words) return /\?|^(explain|why|how|what|where)\b/.test(words) ? GUIDANCE.question : undefined;
-  const isQuestion = subjects.some(
-    ({ issue }) => labelAmong(issue.labels, "question") || issue.title.trim().endsWith("?"),
-  );
-  return isQuestion ? `${GUIDANCE.question} Otherwise: ${GUIDANCE.issue}` : GUIDANCE.issue;
-}
-
-function describeWithheld(withheld: Post[]): TaskPart {
-  if (withheld.length === 0) return { text: "", notices: [] };
-  const replies =
-    withheld.length === 1
-      ? "1 reply by someone who is not a writer"
-      : `${withheld.length} replies by people who are not writers`;
-  return {
-    text: `You were not shown ${replies}. If you lack something that the reporter may have said there, ask for it.`,
-    notices: [`The model did not get ${replies}. To admit a reply, quote it or link to it in your next request.`],
-  };
 }
 
 /** A label does not start a second pull request for an issue. A writer who asks in words, or dispatches, gets one. */
@@ -204,27 +51,25 @@ async function refuseDuplicate(
   );
 }
 
-/** Projects write the label as `bug`, `type: bug`, `kind/bug`, `C-bug` or with an emoji. */
-function isBugReport({ labels, type }: Issue): boolean {
-  return [...(labels ?? []), ...(type ? [type] : [])].some(({ name }) =>
-    /^\W*((type|kind|category|issue|[a-z])\W+)?bug(\W+report)?\W*$/i.test(name.replace(/:\w+:/g, "")),
-  );
-}
-
 /** An issue that no event vouches for. A dispatch approves it; otherwise its author or its label must. */
 async function readApproved(context: IntakeContext, number: number): Promise<Issue> {
   const { forge, people } = context;
-  const issue = await forge.issue(number);
-  if (!issue) throw new SetupError(`The input "issue" names #${number}, which this repository does not have.`);
+  const issue = await readNamedIssue(forge, number);
   if (!isDispatch(forge.context)) {
     const objection = issue.state === "open" ? await objectionTo(context, issue) : `#${number} is closed.`;
     if (objection) throw new Skip(objection);
-  } else if (!(await people.trustedAmong([issue.user]))(issue.user) && (await isEditedSinceDispatch(forge, issue))) {
+  } else if (!(await people.trusts(issue.user)) && (await isEditedSinceDispatch(forge, issue))) {
     throw new Skip(
       `#${number} changed after the dispatch, and its author is not a writer. Read it, and dispatch again.`,
     );
   }
   return issue;
+}
+
+export async function readNamedIssue(forge: Forge, number: number): Promise<Issue> {
+  const issue = await forge.issue(number);
+  if (issue) return issue;
+  throw new SetupError(`The input "issue" names #${number}, which this repository does not have.`);
 }
 
 async function pullBranch(forge: Forge, number: number): Promise<BranchChoice> {

@@ -1,17 +1,18 @@
-import { messageOf, SetupError } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import type { Forge } from "../forge/forge.ts";
 import { type Issue, openingOf } from "../forge/objects.ts";
-import { treeOf } from "../git/trees.ts";
+import { startAt } from "../git/trees.ts";
 import type { Policy } from "../policy/types.ts";
-import type { Assignment, Candidate } from "../run/types.ts";
+import type { Candidate } from "../run/types.ts";
 import { describeFiles, fetchImages } from "./attachments.ts";
 import { inOrder, readPosts, trustedPosts } from "./discussion.ts";
 import { isBot } from "./people.ts";
 import { Skip } from "./skip.ts";
 import { baseBranch } from "./start.ts";
-import { describeTask, quoted, section } from "./task-text.ts";
-import { jobNamedBy, originOf, type ThreadRequest, wordsAfter } from "./trigger.ts";
-import type { IntakeContext, Origin, TaskPart } from "./types.ts";
+import { describeTask, extraInstructions, quoted, section } from "./task-text.ts";
+import { readNamedIssue } from "./thread.ts";
+import { approvalTime, jobNamedBy, originOf, type ThreadRequest, wordsAfter } from "./trigger.ts";
+import type { IntakeContext, JobWork, Origin, TaskPart } from "./types.ts";
 import { visibleCharacters, visibleMarkdown } from "./visible.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -38,7 +39,7 @@ async function admit(context: IntakeContext, { approved: issue }: ThreadRequest)
   const { event, payload } = forge.context;
   const { sender, action } = payload;
   const isOpening = event === "issues" && action === "opened" && sender && !isBot(sender);
-  if (!issue || !isOpening || (await people.trustedAmong([sender]))(sender)) {
+  if (!issue || !isOpening || (await people.trusts(sender))) {
     await people.requireStarter();
     await refuseOwnLabel(context);
     return false;
@@ -76,36 +77,32 @@ async function refuseFlood(forge: Forge, issue: Issue, { triage, file }: Policy)
   }
 }
 
-type TriageWork = Pick<Assignment, "task" | "start" | "notices" | "fromStranger" | "triage">;
-
 /** The triage of an issue. It fills in `origin` once the run may start. */
-export async function triageWork(context: IntakeContext, request: ThreadRequest, origin: Origin): Promise<TriageWork> {
+export async function triageWork(context: IntakeContext, request: ThreadRequest, origin: Origin): Promise<JobWork> {
   const { forge, remote, inputs, people, repository } = context;
   const { policy, branches } = repository;
   const isCapped = await admit(context, request);
-  // Without its policy, the limits that bound the comments on a flood are unknown.
+  // With a broken policy the daily limits are unknown, so a stranger's issue gets no comment: a flood would get many.
   if (repository.policyFault && isCapped) throw repository.policyFault;
   Object.assign(origin, { ...originOf(request, policy.trigger.label), label: undefined, isTriage: true });
   if (repository.policyFault) throw repository.policyFault;
-  const issue = request.approved ?? (await forge.issue(request.number));
-  if (!issue) throw new SetupError(`The input "issue" names #${request.number}, which this repository does not have.`);
+  const issue = request.approved ?? (await readNamedIssue(forge, request.number));
   if ("head" in issue || issue.pull_request)
     throw new Skip(`#${issue.number} is a pull request, and triage is for issues.`, { answer: !!request.command });
 
   const notices: string[] = [];
   const branch = baseBranch(context, "", notices);
   const commit = branches.get(branch) ?? repository.trusted;
-  const fromStranger = !(await people.trustedAmong([issue.user]))(issue.user);
+  const fromStranger = !(await people.trusts(issue.user));
   const [posts, similar] = await Promise.all([
     forge.context.payload.action === "opened" && request.approved ? [] : readPosts(forge, issue.number, false),
     findCandidates(context, issue, fromStranger),
     remote.fetch([commit], forge.signal),
   ]);
-  const approval = request.approvedAt ? Date.parse(request.approvedAt) : Infinity;
-  const said = (await trustedPosts(people, posts, approval)).filter(
+  const said = (await trustedPosts(people, posts, approvalTime(request))).filter(
     ({ body }) => !jobNamedBy(wordsAfter(policy.trigger.phrase, body)) || body.trim().includes("\n"),
   );
-  // A stranger has written the prompt already, so their answers to what errand asked give them nothing more.
+  // The model reads a stranger's issue anyway, so their later replies add no risk.
   const replies = posts.filter(({ user }) => fromStranger && user && user.login === issue.user?.login);
   const report = describeTask(forge, {
     subjects: [{ issue, opening: openingOf(issue), isPull: false }],
@@ -125,11 +122,11 @@ export async function triageWork(context: IntakeContext, request: ThreadRequest,
     files.text,
     similar.text,
     labels.length > 0 && `## Labels that you may add\n\n${JSON.stringify(labels)}`,
-    inputs.prompt && section("Extra instructions", [inputs.prompt]),
+    extraInstructions(inputs.prompt),
   ];
   return {
     task: { text: text.filter(Boolean).join("\n\n"), images: pictures.images },
-    start: { commit, tree: await treeOf(remote.repo, commit), base: commit },
+    start: await startAt(remote.repo, commit),
     notices: [notices, ...[report, pictures, files, similar].map((part) => part.notices)].flat(),
     fromStranger,
     triage: { branch, labels, candidates: similar.candidates, isCapped },

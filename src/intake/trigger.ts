@@ -4,10 +4,10 @@ import { hasMarker } from "../forge/marker.ts";
 import type { Issue, Label, Review, ReviewComment, WorkflowRun, Writing } from "../forge/objects.ts";
 import type { Policy } from "../policy/types.ts";
 import { Skip } from "./skip.ts";
-import type { Origin, TaskInputs } from "./types.ts";
+import type { Origin, ReportingJob, TaskInputs } from "./types.ts";
 
-const REPORTING_JOBS = ["review", "triage"] as const;
-type ReportingJob = (typeof REPORTING_JOBS)[number];
+/** Each is both a `mode` and a command, such as `/errand review`. */
+export const REPORTING_JOBS: ReportingJob[] = ["review", "triage"];
 
 /** What a person said after the phrase. */
 export interface Command {
@@ -106,6 +106,11 @@ function requestInMode(context: JobContext, inputs: TaskInputs, phrase: string, 
   return { ...requestAbout(subject, context), command, job };
 }
 
+/** When a writer approved the thread, in epoch milliseconds. Without such a time, every post counts as earlier. */
+export function approvalTime({ approvedAt }: ThreadRequest): number {
+  return approvedAt ? Date.parse(approvedAt) : Infinity;
+}
+
 /** A deployment's payload names a run too, but is not about it. */
 export function watchedRun({ event, payload }: JobContext): WorkflowRun | undefined {
   return event === "workflow_run" ? payload.workflow_run : undefined;
@@ -147,12 +152,12 @@ export function wordsAfter(phrase: string, body: string | null | undefined): str
   return undefined;
 }
 
-/** "/errand allow guests to sign in" is a request like any other. */
+/** The word must stand alone: "/errand allow guests to sign in" asks for a fix. */
 export function isAllow(words: string | undefined): boolean {
   return /^allow[.!]?$/i.test(words ?? "");
 }
 
-/** So is "/errand review the docs and fix them". */
+/** The name must stand alone: "/errand review the docs and fix them" asks for a fix. */
 export function jobNamedBy(words: string | undefined): ReportingJob | undefined {
   return REPORTING_JOBS.find((name) => name === words?.toLowerCase().replace(/[.!]$/, ""));
 }

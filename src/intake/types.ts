@@ -16,8 +16,11 @@ export interface TaskInputs {
   policyFile: string;
   baseBranch?: string;
   deliver: "pr" | "workspace" | "none";
-  mode?: "run" | "plan" | Exclude<JobName, "fix">;
+  mode?: "run" | "plan" | ReportingJob;
 }
+
+/** A job that pushes nothing. */
+export type ReportingJob = Exclude<JobName, "fix">;
 
 export interface IntakeOptions {
   forge: Forge;
@@ -89,7 +92,10 @@ export interface StartingPoint extends Pick<Destination, "branch" | "target" | "
   notices: string[];
 }
 
-/** What each kind of request comes to. */
+/** The part of an assignment that depends on the job. */
+export type JobWork = Omit<Assignment, "job" | "trusted" | "defaultCommit" | "policy">;
+
+/** The work for a fix, whichever kind of request asked for it. */
 export interface Work
   extends
     Pick<Destination, "closes" | "job" | "declined" | "fixing" | "taken" | "approved" | "threads">,

@@ -1,3 +1,4 @@
+import { matchesGlob } from "./glob.ts";
 import { allows, catches, compileRule, type Rule } from "./rules.ts";
 import { readLine } from "./shell/invocations.ts";
 import { show } from "./shell/words.ts";
@@ -127,4 +128,19 @@ function ruleFor([name = "", next = ""]: string[]): string {
   const program = name.replace(/[^\w./~:[@+-]/g, "*");
   const hasSubcommand = /^[a-z][a-z-]*$/.test(next) && !/^(echo|printf|cd|ls|cat|grep|rg|mkdir|which)$/.test(name);
   return hasSubcommand ? `${program} ${next}` : program;
+}
+
+/** Of the entries in `tools` that match, the strictest wins. A tool that none matches is allowed. */
+export function judgeTool(policy: Policy, name: string): Verdict {
+  const matching = Object.entries(policy.tools).filter(([pattern]) => matchesGlob(pattern, name, "text"));
+  const strict = matching.filter(([, decision]) => decision !== "allow");
+  if (strict.length === 0) return { decision: "allow" };
+  const isDenied = strict.some(([, decision]) => decision === "deny");
+  return {
+    decision: isDenied ? "deny" : "ask",
+    kind: "tool",
+    subject: name,
+    reason: `The policy ${isDenied ? "denies" : "asks for approval of"} the tool ${name}.`,
+    mend: `tools: { ${strict.map(([pattern]) => `${JSON.stringify(pattern)}: allow`).join(", ")} }`,
+  };
 }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { FORGE_FOLDERS } from "../paths.ts";
 import { DEFAULT_POLICY_FILE } from "./defaults.ts";
 import { compileGlob } from "./glob.ts";
 import { flowList } from "./suggest.ts";
@@ -8,7 +9,10 @@ type PathTest = (path: string) => boolean;
 
 /** What would let a change run with the job's credentials, skip its review, or steer a later run. */
 const BUILT_IN: [what: string, paths: RegExp][] = [
-  ["a workflow or an action", /^\.(github|gitea|forgejo)(\/(workflows|actions)(\/|$)|$)/],
+  [
+    "a workflow or an action",
+    new RegExp(`^(${FORGE_FOLDERS.join("|").replaceAll(".", "\\.")})(/(workflows|actions)(/|$)|$)`),
+  ],
   ["a CODEOWNERS file", /^((\.github|\.gitea|docs)\/)?codeowners$/],
   ["the list of submodules", /^\.gitmodules$/],
   [

@@ -5,6 +5,7 @@ import { type Marker, readMarker, withMarker, withoutMarker } from "../forge/mar
 import type { NewPull, Pull } from "../forge/objects.ts";
 import { readText } from "../git/trees.ts";
 import { isRecord, parseYaml } from "../json.ts";
+import { FORGE_FOLDERS, isWorkflowFile } from "../paths.ts";
 import { renderPullRequest } from "../report/pull-request.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Result } from "../run/types.ts";
@@ -109,16 +110,9 @@ async function requestReviews({ forge, destination }: BranchContext, pull: Pull)
 
 /** Says so when the repository's CI will not start by itself on what the job's own token pushed. */
 export async function ciNotice({ forge, remote }: BranchContext, tree: string): Promise<string | undefined> {
-  const listing = await remote.repo.git([
-    "ls-tree",
-    "-z",
-    "--name-only",
-    tree,
-    "--",
-    ".github/workflows/",
-    ".gitea/workflows/",
-  ]);
-  const files = listing.split("\0").filter((path) => /\.ya?ml$/.test(path));
+  const folders = FORGE_FOLDERS.map((folder) => `${folder}/workflows/`);
+  const listing = await remote.repo.git(["ls-tree", "-z", "--name-only", tree, "--", ...folders]);
+  const files = listing.split("\0").filter(isWorkflowFile);
   const texts = await Promise.all(files.slice(0, 100).map((path) => readText(remote.repo, tree, path)));
   const events = new Set(texts.flatMap((text) => triggersOf(text ?? "")));
   if (!events.has("pull_request") && !events.has("push")) return undefined;

@@ -72,7 +72,7 @@ export function renderReview(result: Result, review: Review, delivery: Delivery,
             ...unproved.flatMap((one) => [
               heading(one),
               prose(printable(one.body)),
-              `Unproved: ${sentence(one.doubt ?? "")}`,
+              `Unproved: ${sentence(one.whyUnproved ?? "")}`,
             ]),
           ),
         ),

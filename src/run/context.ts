@@ -22,7 +22,7 @@ import { type ConfigureAgent, subagentRunner } from "./subagent.ts";
 import type { RunEvent, RunSetup } from "./types.ts";
 
 /** What a job works with: the model, its workspace and the checks. */
-export interface RunContext {
+export interface RunContext extends Omit<SessionState, "closing"> {
   setup: RunSetup;
   job: JobDefinition;
   checks: string[];
@@ -34,13 +34,11 @@ export interface RunContext {
   workspaces: Workspaces;
   workspace: Workspace;
   toolbox: Toolbox;
-  emit(event: RunEvent): void;
-  events(): EventSummary;
-  clock(): Clock;
   /** The model hears this with its next tool result, and only once. */
   tellLater(text: string): void;
   /** Takes the model's files through the gate. A stop does not abort this, or the work would be lost. */
   gather(): Promise<Gated>;
+  /** Whether `output_schema` is set and the model has not yet called `submit_result`. */
   owesResult(): boolean;
 }
 

@@ -1,9 +1,10 @@
-import type { Limit, Stop } from "../agent/types.ts";
+import type { Clock, Limit, Stop } from "../agent/types.ts";
 import { DEFAULT_COST_LIMIT } from "../policy/defaults.ts";
 import type { Policy } from "../policy/types.ts";
 import type { Claim, Proof } from "../proof/types.ts";
 import { keptKind, needsEvidence } from "../proof/verdict.ts";
 import { formatCount } from "../text.ts";
+import type { RunContext } from "./context.ts";
 import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
 import { conclude, earlyResult } from "./result.ts";
@@ -53,10 +54,16 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
   });
 }
 
+/** Asks once for the structured output, if the model ended without giving it. */
+export async function askForResult({ conversation, owesResult }: RunContext, stop: Stop, clock: Clock): Promise<Stop> {
+  if (stop.kind !== "answered" || !owesResult()) return stop;
+  return conversation.send("Call submit_result with the result.", clock, { from: "errand" });
+}
+
 /** What the task and the model's calls of `finish` say about the change. */
 export function claimOf({ claim, when }: Partial<Task>, { finish }: EventSummary): Claim {
   const changedTests = [...(finish.changed_tests ?? []), ...(claim?.changedTests ?? [])];
-  // That an earlier run was a chore says nothing about this one.
+  // Only an earlier `fix` or `feature` carries over, because only those need evidence.
   const kind = keptKind(needsEvidence(claim?.kind) ? claim?.kind : undefined, finish.kind);
   return { ...claim, when, kind, changedTests, command: finish.command };
 }

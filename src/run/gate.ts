@@ -1,9 +1,10 @@
+// Every change passes here before it is proved or delivered.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { blobIds, readBlobs, sizeOfBlobs } from "../git/blobs.ts";
-import { changedFiles, diffEntries, patchBetween, withEntries } from "../git/trees.ts";
+import { ABSENT, changedFiles, diffEntries, patchBetween, withEntries } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { protectedBy } from "../policy/paths.ts";
 import type { Policy } from "../policy/types.ts";
@@ -65,7 +66,7 @@ export async function passGate(gate: Gate, finalTree: string): Promise<Gated> {
 
   // A file that is only moved adds nothing to review or to push, so it counts against no limit.
   const deletedIds = new Set(
-    blobIds(differences.filter(({ after }) => after.mode === "000000").map(({ before }) => before)),
+    blobIds(differences.filter(({ after }) => after.mode === ABSENT).map(({ before }) => before)),
   );
   const newIds = new Map(differences.map(({ path, after }) => [path, after.id]));
   const [bytes, { leaks, withMasks }] = await Promise.all([

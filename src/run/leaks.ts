@@ -1,6 +1,7 @@
 // Tells new secrets from text that the repository holds already. Files are read as Latin-1, which keeps every byte.
 import { encodePath } from "../bytes.ts";
 import { blobIds, hasBlob, linesWith, readBlobs, writeBlob } from "../git/blobs.ts";
+import { ABSENT } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
 import { MASK, type Redactor } from "../secrets/redactor.ts";
 
@@ -79,7 +80,7 @@ export async function scanChange(
     const secret = found.find(({ match }) => fresh.has(match));
     if (!secret) continue;
     const id = await writeBlob(repo, Buffer.from(redactor.redactOnly(text, fresh), "latin1"));
-    const mode = isSecretName(entry.path, redactor, fresh) ? "000000" : entry.mode;
+    const mode = isSecretName(entry.path, redactor, fresh) ? ABSENT : entry.mode;
     leaks.push({ finding: `${secret.kind} in ${redactor.redact(entry.path)}`, masked: { ...entry, id, mode } });
   }
 

@@ -19,18 +19,10 @@ const CHECKPOINT = "checkpoint.json";
 /** What never changes during a run. With the transcript and the workspace's files, it is enough to deliver. */
 type Checkpoint = Pick<RunSetup, "job" | "start" | "policy" | "sandbox" | "workingDirectory"> & { checks: string[] };
 
-export function saveCheckpoint(
-  { repo, job, start, policy, sandbox, workingDirectory }: RunSetup,
-  checks: string[],
-): void {
-  saveState(join(repo.stateDir, CHECKPOINT), {
-    job,
-    start,
-    policy,
-    sandbox,
-    workingDirectory,
-    checks,
-  } satisfies Checkpoint);
+export function saveCheckpoint(setup: RunSetup, checks: string[]): void {
+  const { repo, job, start, policy, sandbox, workingDirectory } = setup;
+  const checkpoint: Checkpoint = { job, start, policy, sandbox, workingDirectory, checks };
+  saveState(join(repo.stateDir, CHECKPOINT), checkpoint);
 }
 
 /** What a run that was killed had reached: its result, or else its files as they were. Undefined if work never began. */
@@ -71,10 +63,8 @@ export async function recover(repo: Repository, redactor: Redactor, signal: Abor
     const result = masked(found, redactor);
     // The kill may have torn the last line.
     tryAppend(transcriptFile, "\n");
-    transcriptWriter(
-      transcriptFile,
-      Date.parse(header.startedAt),
-    )({ type: "outcome", outcome: result, diff: gated.diff });
+    const record = transcriptWriter(transcriptFile, Date.parse(header.startedAt));
+    record({ type: "outcome", outcome: result, diff: gated.diff });
     keep = false;
     return result;
   } finally {

@@ -1,10 +1,15 @@
+// Time and disk space that are held back, so that the work can be delivered whatever stops it.
 import { setMaxListeners } from "node:events";
-import { rmSync, statfsSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { Halt } from "../agent/halt.ts";
 import type { Clock } from "../agent/types.ts";
+import { freeBytes } from "../sandbox/disk.ts";
 import type { Timing } from "./types.ts";
+
+const BLOCK_BYTES = 2 ** 16;
+const RESERVED_BYTES = 2 ** 23;
 
 /** A clock that stops the work early enough to deliver it within the timeout. */
 export function startClock(
@@ -19,6 +24,7 @@ export function startClock(
   setMaxListeners(0, either);
   return { signal: either, deadline, stop: () => clearTimeout(timer) };
 }
+
 /** The part of `limits.timeout` that is kept for pushing and reporting: a minute, or less of a short one. */
 export function deliveryReserve(timeoutMs: number): number {
   return Math.min(60_000, Math.max(0.1 * timeoutMs, Math.min(5000, 0.25 * timeoutMs)));
@@ -28,9 +34,6 @@ export function deliveryReserve(timeoutMs: number): number {
 function gatherReserve(timeoutMs: number): number {
   return Math.min(20_000, 0.6 * deliveryReserve(timeoutMs));
 }
-
-const BLOCK_BYTES = 2 ** 16;
-const RESERVED_BYTES = 2 ** 23;
 
 /** Sets disk space aside, so that the work can still be gathered and pushed after something fills the disk. */
 export async function reserveDiskSpace(stateDir: string): Promise<void> {
@@ -48,8 +51,7 @@ export function releaseDiskSpace(stateDir: string): void {
 }
 
 export function releaseDiskSpaceIfFull(stateDir: string): void {
-  const { bavail, bsize } = statfsSync(stateDir);
-  if (bavail * bsize < RESERVED_BYTES) releaseDiskSpace(stateDir);
+  if (freeBytes(stateDir) < RESERVED_BYTES) releaseDiskSpace(stateDir);
 }
 
 function pathIn(stateDir: string): string {

@@ -14,6 +14,8 @@ export const NO_SPEND: Spend = {
   models: [],
 };
 
+/** All of a job's outputs share one megabyte. */
+const MAX_SUMMARY = 60_000;
 const BY_VERDICT = { verified: "verified", unverified: "unverified", failed: "checks_failed" } as const;
 
 /** The one place where a conclusion is decided. Call it again whenever a result's causes, change or proof are altered. */
@@ -51,9 +53,6 @@ export function isDeliverable(result: Result): result is Result & { change: Chan
 export function failsStep(conclusion: Conclusion): boolean {
   return ["error", "partial", "checks_failed", "blocked"].includes(conclusion);
 }
-
-/** All of a job's outputs share one megabyte. */
-const MAX_SUMMARY = 60_000;
 
 export interface Delivered {
   branch?: string;

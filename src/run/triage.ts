@@ -4,12 +4,12 @@ import type { Clock } from "../agent/types.ts";
 import type { TestResult } from "../checks/types.ts";
 import { messageOf } from "../errors.ts";
 import { bisect, isExact, type Mark } from "../git/bisect.ts";
-import { treeOf } from "../git/trees.ts";
+import { startAt } from "../git/trees.ts";
 import { failsAlike } from "../proof/results.ts";
 import { FINISH, FINISH_WORDS } from "../tools/finish.ts";
 import { defineTool, type Tool } from "../tools/tool.ts";
 import type { RunContext } from "./context.ts";
-import type { Ending } from "./ending.ts";
+import { askForResult, type Ending } from "./ending.ts";
 import { NOTHING_GATED } from "./gate.ts";
 import type { JobDefinition } from "./jobs.ts";
 import {
@@ -61,9 +61,7 @@ async function triage(context: RunContext, task: Task, clock: Clock): Promise<En
   if (isCapped) context.ledger.lowerCeilings({ cost: policy.triage.cost, tokens: policy.limits.tokens / 10 });
   record(context, { branch, commit: setup.start.commit, trigger: { label, phrase }, isCapped });
   emit({ type: "phase", phase: "working" });
-  let stop = await conversation.send(task.text, clock, { images: task.images });
-  if (stop.kind === "answered" && context.owesResult())
-    stop = await conversation.send("Call submit_result with the result.", clock, { from: "errand" });
+  const stop = await askForResult(context, await conversation.send(task.text, clock, { images: task.images }), clock);
 
   const chosen = context.events().finish;
   const wanted = new Set(chosen.labels?.map((name) => name.trim().toLowerCase()));
@@ -145,7 +143,7 @@ async function findFirstBad(context: RunContext, { test, failing, ms }: Reproduc
   const { signal } = clock;
   const judge = async (commit: string): Promise<Mark> => {
     await history?.fetch([commit], signal);
-    const target = { commit, base: commit, tree: await treeOf(repo, commit) };
+    const target = await startAt(repo, commit);
     const deadline = Math.min(clock.deadline, Date.now() + Math.max(MIN_TEST_MS, SLOWDOWN * ms));
     // An old commit may lack the working directory, or have a file where the test needs a folder.
     const result = await runTest(context, test, target, { signal, deadline, keepDependencies: true }).catch(

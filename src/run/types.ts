@@ -1,6 +1,7 @@
 import type { AgentEvent, ConversationState, Spend, Stop } from "../agent/types.ts";
 import type { Origin, TestResult } from "../checks/types.ts";
 import type { Bisection, Mark } from "../git/bisect.ts";
+import type { Remote } from "../git/remote.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Image, Model } from "../models/types.ts";
 import type { Approve, Objection, Policy } from "../policy/types.ts";
@@ -130,10 +131,7 @@ export interface RunSetup extends Omit<Assignment, "task"> {
   redactor: Redactor;
   origin?: Origin;
   /** Brings in what a shallow or partial clone lacks: the files of commits, and the history behind them. */
-  history?: {
-    fetch(commits: string[], signal: AbortSignal): Promise<void>;
-    deepen(commits: string[], depth: number, signal: AbortSignal): Promise<void>;
-  };
+  history?: Pick<Remote, "fetch" | "deepen">;
   /** Absent when nobody is attached. */
   approve?: Approve;
   onEvent(event: RunEvent): void;
@@ -182,7 +180,7 @@ export interface Change {
   patchFile: string;
 }
 
-/** What keeps a result from following its proof, each with the sentence that explains it. */
+/** Conclusions that override the proof's verdict, each with the sentence that explains it. */
 export type Causes = Partial<Record<"skipped" | "error" | "partial" | "no_change" | "blocked", string>>;
 
 /** Plain data. `title`, `summary`, `description`, `outcome` and `claim` hold the model's words; the rest is errand's own finding. */

@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.ts";
 import type { ToolCall } from "../models/types.ts";
-import { judgeTool } from "../policy/tools.ts";
+import { judgeTool } from "../policy/commands.ts";
 import type { Policy, Verdict } from "../policy/types.ts";
 import type { Workspace } from "../sandbox/types.ts";
 import { resolveName } from "./arguments.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { judgeTool } from "../../src/policy/commands.ts";
 import { parsePolicy } from "../../src/policy/parse.ts";
-import { judgeTool } from "../../src/policy/tools.ts";
 
 const tools = {
   fetch_url: "deny",

@@ -1,5 +1,6 @@
 import { getInput } from "@actions/core";
 import { SetupError } from "../../errors.ts";
+import { REPORTING_JOBS } from "../../intake/trigger.ts";
 import type { TaskInputs } from "../../intake/types.ts";
 import { DEFAULT_POLICY_FILE } from "../../policy/defaults.ts";
 
@@ -35,7 +36,7 @@ export function readInputs(): Inputs {
     maxCost: optional("max_cost"),
     sandbox: choice("sandbox", ["required", "off"]),
     outputSchema: optional("output_schema"),
-    mode: choice("mode", ["run", "plan", "review", "triage"]),
+    mode: choice("mode", ["run", "plan", ...REPORTING_JOBS]),
   };
 }
 

@@ -99,13 +99,13 @@ function render({ review: found, reason, spend, transcriptFile }: Result, paint:
 }
 
 function renderFinding(finding: ReviewFinding, paint: Paint): string {
-  const { path, title, body, proof, doubt } = finding;
+  const { path, title, body, proof, whyUnproved } = finding;
   const part = (label: string, text: string): string =>
     `${paint("dim", printable(label))}\n${visible(text).replace(/^(?=.)/gm, "    ")}`;
   const parts = [
     `${paint(["bold", proof ? "red" : "yellow"], proof ? "Proved" : "Unproved")} ${paint("bold", visible(`${path}:${linesOf(finding)}: ${title}`))}`,
     printable(body),
-    doubt && paint("dim", printable(doubt)),
+    whyUnproved && paint("dim", printable(whyUnproved)),
     proof?.suggestion !== undefined && part("Suggestion:", proof.suggestion),
     ...(proof?.test.files.map((file) => part(`${file.path}:`, file.text)) ?? []),
     proof && part(`${describeEvidence(proof)}:`, `$ ${proof.test.command}\n${printable(proof.output)}`),

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import * as z from "zod/mini";
 import type { Target } from "../../checks/run.ts";
 import { writeBlob } from "../../git/blobs.ts";
-import { changedFiles, treeOf, withEntries } from "../../git/trees.ts";
+import { changedFiles, startAt, withEntries } from "../../git/trees.ts";
 import type { TreeEntry } from "../../git/types.ts";
 import { failsAlike } from "../../proof/results.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
@@ -82,7 +82,7 @@ async function report(context: RunContext, call: ToolContext, given: Given): Pro
 
   const others = findings.filter((other) => (other.proof ? !isSameTitle(other) : !isAlike(other)));
   const record = (kept: ReviewFinding[]): void => context.emit({ type: "review", review: { findings: kept } });
-  let judged: Judged = { doubt: "It has no test." };
+  let judged: Judged = { whyUnproved: "It has no test." };
   let remark = "";
   if (given.command?.trim()) {
     if (others.filter(({ proof }) => proof).length >= MAX_PROVED)
@@ -102,14 +102,14 @@ async function report(context: RunContext, call: ToolContext, given: Given): Pro
     record([...others, { ...claim, ...proved }]);
     return `Proved: ${advice}${remark}`;
   }
-  const why = `${judged.doubt}${judged.output ? `\n${judged.output}` : ""}${remark}`;
+  const why = `${judged.whyUnproved}${judged.output ? `\n${judged.output}` : ""}${remark}`;
   if (findings.some((other) => other.proof && isSameTitle(other)))
     return `Your proved try stays. This one is unproved: ${why}`;
   if (context.setup.review?.earlier.some((other) => !other.testId && isAlike(other)))
     return `Not recorded, because an earlier review listed it, and it is still unproved: ${why}`;
   if (others.filter(({ proof }) => !proof).length >= MAX_UNPROVED)
     return `Not recorded, because a review lists only ${MAX_UNPROVED} unproved findings: ${why}`;
-  record([...others, { ...claim, doubt: judged.doubt }]);
+  record([...others, { ...claim, whyUnproved: judged.whyUnproved }]);
   return `Unproved, so it is only listed in the summary. To try again, use the same title. ${why}`;
 }
 
@@ -139,7 +139,7 @@ function refuseSharedFiles({ files }: ModelTest, others: ReviewFinding[]): void 
 
 type Judged =
   | { dropped: string }
-  | { doubt: string; output?: string }
+  | { whyUnproved: string; output?: string }
   | (Required<Pick<ReviewFinding, "proof" | "testId">> & { advice: string });
 
 /** Proved means that one named test fails on the change, twice, and passes on the base or with the suggestion. */
@@ -157,14 +157,14 @@ async function judge(
   const onChange = await run(start);
   if (onChange.status === "passed") return { dropped: "the test passes on this change." };
   if (onChange.status === "unclear")
-    return { doubt: `Its test shows nothing. ${onChange.reason}`, output: onChange.output };
+    return { whyUnproved: `Its test shows nothing. ${onChange.reason}`, output: onChange.output };
   const open = context.events().review?.earlier.filter(({ state }) => state === "open") ?? [];
   const taken = new Set([...others, ...open].map(({ testId }) => testId));
   const failed = { ...onChange, failing: onChange.failing.filter(({ id }) => !taken.has(id)) };
   if (failed.failing.length === 0) return { dropped: "another finding has this failing test already." };
 
   const suggestion = given?.replace(/\r\n?/g, "\n").replace(/\n$/, "");
-  const onBase = await run({ commit: start.base, base: start.base, tree: await treeOf(repo, start.base) });
+  const onBase = await run(await startAt(repo, start.base));
   let fixed: ModelTestResult | undefined;
   if (suggestion !== undefined) {
     const id = await writeBlob(repo, replaceLines(source.lines, line, endLine, suggestion));
@@ -174,13 +174,13 @@ async function judge(
   const candidates = byBase.length > 0 ? byBase : bySuggestion;
   if (candidates.length === 0) {
     const base = onBase.status === "failed" ? "fails on the base too" : "does not run on the base";
-    const doubt = `Its test ${base}${fixed ? ", and the suggestion does not make it pass" : ", and it has no suggestion"}.`;
-    return { doubt, output: fixed?.output ?? onBase.output };
+    const whyUnproved = `Its test ${base}${fixed ? ", and the suggestion does not make it pass" : ", and it has no suggestion"}.`;
+    return { whyUnproved, output: fixed?.output ?? onBase.output };
   }
   const again = await run(start);
   const tests = candidates.filter(({ id }) => again.failing.some((other) => other.id === id));
-  if (!tests[0]) return { doubt: "Its test fails only some of the time." };
-  if (await runsNoCode(context, test, tests)) return { doubt: `Its test shows nothing. ${RUNS_NO_CODE}` };
+  if (!tests[0]) return { whyUnproved: "Its test fails only some of the time." };
+  if (await runsNoCode(context, test, tests)) return { whyUnproved: `Its test shows nothing. ${RUNS_NO_CODE}` };
 
   const works = tests.every((one) => bySuggestion.includes(one));
   const file = (await changedFiles(repo, start.base, start.tree)).find(({ path }) => path === source.entry.path);

@@ -3,13 +3,13 @@ import { HABITS } from "../../agent/prompt.ts";
 import type { Clock, Stop } from "../../agent/types.ts";
 import { checksOf, jobsFor } from "../../checks/plan.ts";
 import type { CheckRun } from "../../checks/types.ts";
-import { changedFiles, treeOf } from "../../git/trees.ts";
+import { changedFiles, startAt } from "../../git/trees.ts";
 import { hasNothingNew, resultsOf, summarize } from "../../proof/results.ts";
 import { clip, firstFew } from "../../text.ts";
 import { FINISH } from "../../tools/finish.ts";
 import { defineTool } from "../../tools/tool.ts";
 import type { RunContext } from "../context.ts";
-import type { Ending } from "../ending.ts";
+import { askForResult, type Ending } from "../ending.ts";
 import { NOTHING_GATED } from "../gate.ts";
 import type { JobDefinition } from "../jobs.ts";
 import { runTest } from "../model-test.ts";
@@ -104,8 +104,7 @@ async function review(context: RunContext, task: Task, clock: Clock): Promise<En
     update({ unread: (unread = left) });
     [introduction, images] = [["## The next part of the diff"], undefined];
   }
-  if (stop.kind === "answered" && files.length > 0 && context.owesResult())
-    stop = await conversation.send("Call submit_result with the result.", clock, { from: "errand" });
+  if (files.length > 0) stop = await askForResult(context, stop, clock);
   return { stop, gated: NOTHING_GATED };
 }
 
@@ -125,7 +124,7 @@ async function runChecks(
   });
   for (const text of problems) emit({ type: "notice", text });
   const failed = runs.filter(({ status }) => status === "failed").map(({ check }) => check);
-  const base = { commit: start.base, base: start.base, tree: await treeOf(repo, start.base) };
+  const base = await startAt(repo, start.base);
   const before = failed.length > 0 ? (await runner.run(base, { ...limit, checks: failed })).runs : [];
   const checks = runs.map((run) => ({
     ...summarize(run),

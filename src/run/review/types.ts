@@ -29,7 +29,7 @@ export interface ReviewFinding extends FindingNote {
     isInDiff: boolean;
   };
   /** Why it is unproved. */
-  doubt?: string;
+  whyUnproved?: string;
 }
 
 export interface EarlierFinding extends FindingNote {

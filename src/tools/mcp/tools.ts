@@ -3,7 +3,7 @@ import { type CallToolResult, type Client, SdkHttpError, type Tool as RemoteTool
 import { within } from "../../abort.ts";
 import { messageOf } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
-import { judgeTool } from "../../policy/tools.ts";
+import { judgeTool } from "../../policy/commands.ts";
 import type { McpServer } from "../../policy/types.ts";
 import { coerceTypes, parametersFor } from "../arguments.ts";
 import { readImage } from "../read/image.ts";

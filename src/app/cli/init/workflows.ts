@@ -2,6 +2,7 @@ import { type Table, table } from "../../../checks/documents.ts";
 import { isErrand } from "../../../checks/workflows/actions.ts";
 import type { TreeFiles } from "../../../git/types.ts";
 import { parseYaml } from "../../../json.ts";
+import { isWorkflowFile } from "../../../paths.ts";
 
 /** The action's name until `--action` gives the one that it is published under. */
 export const PLACEHOLDER_ACTION = "OWNER/errand@v1";
@@ -16,7 +17,7 @@ export interface ErrandStep {
 }
 
 export async function findErrandSteps(files: TreeFiles): Promise<ErrandStep[]> {
-  const paths = files.paths.filter((path) => /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/.test(path));
+  const paths = files.paths.filter(isWorkflowFile);
   const workflows = await Promise.all(
     paths.map(async (file) => stepsOf(file, table(parseYaml((await files.read(file)) ?? "")))),
   );
