@@ -16,6 +16,37 @@ export function isListed(entries: string[], host: string, port?: number): boolea
   });
 }
 
+/** Networks that lead to the runner, its neighbours or its cloud's metadata service rather than to the internet. */
+const PRIVATE = [
+  "0.0.0.0/8",
+  "10.0.0.0/8",
+  "100.64.0.0/10",
+  "127.0.0.0/8",
+  "168.63.129.16/32",
+  "169.254.0.0/16",
+  "172.16.0.0/12",
+  "192.0.0.0/24",
+  "192.168.0.0/16",
+  "198.18.0.0/15",
+  "224.0.0.0/3",
+  "::/96",
+  "64:ff9b::/32",
+  "2002::/16",
+  "fc00::/7",
+  "fe80::/9",
+  "ff00::/8",
+];
+
+export function isPrivate(address: string): boolean {
+  return isListed(PRIVATE, address);
+}
+
+/** Whether the name alone shows that the host is on this machine or its network. */
+export function isLocalHost(host: string): boolean {
+  const name = plainHost(host);
+  return isIP(name) ? isPrivate(name) : /^[^.]*$|\.(localhost|local|internal|lan|svc|home\.arpa)$/.test(name);
+}
+
 /** In lower-case ASCII, without brackets or a final dot. */
 export function plainHost(host: string): string {
   const bare = host.replace(/^\[(.*)\]$/, "$1").replace(/\.$/, "");

@@ -11,6 +11,11 @@ const CLOSING_OUTPUT = 2000;
 /** The model is not told to finish before this share of the cost limit is really spent. */
 const WARN_FROM = 0.7;
 
+/** What the cost limit counts for a hosted model whose price is unknown: somewhat more than today's best models cost. */
+function assumedCost({ input, cached, cacheWrite, output }: Usage): number {
+  return (10 * (input - cached) + cached + 2.5 * cacheWrite + 50 * output) / 1e6;
+}
+
 export interface Charge {
   usage: Usage;
   /** What the provider says that it charged. */
@@ -34,6 +39,7 @@ interface Amount {
 export class Ledger {
   readonly #steps: number;
   readonly #ceiling: Amount;
+  readonly #hosted: Set<string>;
   readonly #spent: Amount = { tokens: 0, cost: 0 };
   readonly #holds = new Map<Promise<void>, Amount>();
   readonly #tallies = new Map<string, Tally>();
@@ -45,7 +51,8 @@ export class Ledger {
   #stepsBefore = 0;
   #estimated = 0;
 
-  constructor(limits: Pick<Limits, "steps" | "tokens" | "cost">, earlier?: Spend) {
+  constructor(limits: Pick<Limits, "steps" | "tokens" | "cost">, earlier?: Spend, models: Model[] = []) {
+    this.#hosted = new Set(models.filter(({ isHosted }) => isHosted).map(({ id }) => id));
     this.#steps = limits.steps;
     this.#ceiling = { tokens: limits.tokens, cost: limits.cost ?? DEFAULT_COST_LIMIT };
     for (const { id, ...tally } of earlier?.models ?? []) this.#count(id, tally);
@@ -149,7 +156,10 @@ export class Ledger {
     const { markup = 1, largest = 0 } = this.#observed.get(model.id) ?? {};
     const plain = model.price({ input, cached: 0, cacheWrite: 0, output });
     const written = model.price({ input, cached: 0, cacheWrite: input, output });
-    return { tokens: input + output, cost: plain === undefined ? 2 * largest : markup * Math.max(plain, written ?? 0) };
+    if (plain !== undefined) return { tokens: input + output, cost: markup * Math.max(plain, written ?? 0) };
+    const isAssumed = this.#hosted.has(model.id) && !this.#observed.has(model.id);
+    const cost = isAssumed ? assumedCost({ input, cached: 0, cacheWrite: input, output }) : 2 * largest;
+    return { tokens: input + output, cost };
   }
 
   #crossedBy(request: Amount): Limit | undefined {
@@ -176,7 +186,7 @@ export class Ledger {
 
   #count(model: string, tally: Tally): void {
     this.#spent.tokens += tally.input + tally.output;
-    this.#spent.cost += tally.cost ?? 0;
+    this.#spent.cost += tally.cost ?? (this.#hosted.has(model) ? assumedCost(tally) : 0);
     this.#tallies.set(model, add(this.#tallies.get(model) ?? NOTHING, tally));
   }
 }

@@ -1,4 +1,5 @@
 import { SetupError } from "../errors.ts";
+import { isLocalHost } from "../hosts.ts";
 import { lookUp, priceOf, priceOnTier } from "./catalog.ts";
 import { type Endpoint, resolveEndpoint } from "./endpoint.ts";
 import { ModelError } from "./error.ts";
@@ -62,6 +63,7 @@ export function createModel(named: Target, endpoint: Endpoint): Model {
     outputLimit,
     vision: facts.vision ?? false,
     price: (usage) => priceOf(facts, usage),
+    isHosted: !isLocalHost(new URL(endpoint.url).hostname),
     warm: async () => void (await load()),
     async request(request) {
       const reply = await send(request);

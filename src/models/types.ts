@@ -81,6 +81,8 @@ export interface Model {
   vision: boolean;
   /** US dollars for that usage; undefined when the price is unknown. */
   price(usage: Usage): number | undefined;
+  /** It is served from a public address, so somebody probably bills for it, even if its price is unknown. */
+  isHosted: boolean;
   /** Loads the SDK ahead of the first request. */
   warm(): Promise<void>;
   /** One attempt. Rejects with a ModelError, or with the signal's reason. */

@@ -108,7 +108,7 @@ export const NO_SANDBOX =
   "Commands ran without a sandbox (`sandbox: off`), so they could reach the network and the job's credentials.";
 
 export const UNKNOWN_PRICE =
-  "A model's price is unknown, so `limits.tokens` is the bound on this run. Give the price under `models` in the policy.";
+  "A model's price is unknown, so the cost limit assumes a high one, or none for a local server. Give the price under `models` in the policy.";
 
 const LIMITS: Record<Limit, string> = { steps: "step", tokens: "token", cost: "cost", timeout: "time" };
 

@@ -86,7 +86,7 @@ export async function createRunContext(given: RunSetup, session: SessionState): 
   saveCheckpoint(setup, checks);
 
   const tree = async (): Promise<string> => (await workspace.snapshot(closing)).tree;
-  const ledger = new Ledger(policy.limits, setup.resume?.spent);
+  const ledger = new Ledger(policy.limits, setup.resume?.spent, models);
   const permissions = createPermissions({ approve: setup.approve, allowed: setup.allowed });
   const briefing: Omit<Briefing, "role" | "cwd"> = {
     policy,

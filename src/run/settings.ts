@@ -50,10 +50,12 @@ export function hasPrice(model: Model): boolean {
   return model.price({ input: 1, cached: 0, cacheWrite: 0, output: 1 }) !== undefined;
 }
 
-export function workspaceSettings(setup: Pick<RunSetup, "policy" | "sandbox" | "workingDirectory">): WorkspaceSettings {
-  const { policy, sandbox, workingDirectory } = setup;
+export function workspaceSettings(
+  setup: Pick<RunSetup, "policy" | "sandbox" | "workingDirectory" | "fromStranger">,
+): WorkspaceSettings {
+  const { policy, sandbox, workingDirectory, fromStranger } = setup;
   const { files, env, network } = policy;
-  return { sandbox, workingDirectory, hide: files.hide, expose: files.expose, env, network };
+  return { sandbox, workingDirectory, hide: files.hide, expose: files.expose, env, network, fromStranger };
 }
 
 /** A stranger's code or text gets the sandbox, and none of what the policy or a writer grants. */

@@ -5,11 +5,13 @@ import { diffEntries } from "../git/trees.ts";
 import { parentsOf } from "../paths.ts";
 import { loadState, saveState } from "../state-file.ts";
 import type { Source } from "./checkout/source.ts";
+import { statOf } from "./disk.ts";
 import type { Workspace } from "./types.ts";
 
 const MAX_STATUS_BYTES = 64 * 2 ** 20;
 /** Past this many untracked files, such as a `node_modules` that git does not ignore, whole folders are named. */
 const MAX_UNTRACKED = 1000;
+const PACKAGES = /(^|\/)((node_modules|vendor|deps|Pods|\.yarn|\.[tn]ox|[^/]+\.egg-info)\/|\.pnp\.[\w.]+$)/;
 
 /** The paths by which a layer differs from the checkout. */
 interface LayerFiles {
@@ -20,13 +22,19 @@ interface LayerFiles {
 }
 
 /**
- * Hides every file that git does not track, or is told to overlook. A model may have written one in an earlier run in
- * the same checkout, and a package manager would obey it.
+ * Hides every file that git does not track, or is told to overlook, and the job's edits to the others. Any of them may
+ * hold a credential. A model may also have written one in an earlier run, and a package manager would obey it.
  */
-export function withOnlyTrackedFiles(source: Source): Source {
-  const { checkout } = source;
-  const outsideGit = [...checkout.untracked, ...checkout.ignored].map((path) => path.replace(/\/$/, ""));
-  const hidden = new Set([...outsideGit, ...checkout.locallyEdited, ...checkout.hidden]);
+export function withOnlyTrackedFiles(source: Source, isKept: (path: string) => boolean = () => false): Source {
+  const { repo, checkout } = source;
+  const outsideGit = [...checkout.untracked, ...checkout.ignored].filter((path) => !isKept(path));
+  const hidden = new Set([
+    ...outsideGit.map((path) => path.replace(/\/$/, "")),
+    ...checkout.locallyEdited,
+    ...checkout.hidden,
+  ]);
+  // The workspace gets the committed text, but the checkout as the job left it can be read too.
+  const edited = checkout.dirty.filter((path) => statOf(repo.root, path)?.isFile()).map((path) => [path, ""]);
   const isInLeftover = (path: string): boolean => parentsOf(path).some((parent) => hidden.has(parent));
   return {
     ...source,
@@ -34,9 +42,15 @@ export function withOnlyTrackedFiles(source: Source): Source {
       ...checkout,
       hidden: [...hidden].filter((path) => !isInLeftover(path)),
       nested: checkout.nested.filter(({ path }) => !hidden.has(path) && !isInLeftover(path)),
-      redacted: {},
+      redacted: { ...checkout.redacted, ...Object.fromEntries(edited) },
     },
   };
+}
+
+/** A stranger can have all that commands read published. So they get what is committed, and the packages to run it. */
+export function forStranger(source: Source): Source {
+  const isEnvironment = (folder: string): boolean => statOf(source.repo.root, `${folder}/pyvenv.cfg`) !== undefined;
+  return withOnlyTrackedFiles(source, (path) => PACKAGES.test(path) || parentsOf(`${path}.`).some(isEnvironment));
 }
 
 /** Notes what set-up has written in its workspace, which began with `tree`. */

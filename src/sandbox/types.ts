@@ -105,6 +105,8 @@ export interface WorkspaceSettings {
   expose: string[];
   env: string[];
   network: Network;
+  /** Of what the job left outside git, commands then see only installed packages. */
+  fromStranger?: boolean;
   /** The defaults follow from the size of the machine. */
   ceilings?: Partial<Ceilings>;
 }

@@ -3,10 +3,11 @@ import pLimit from "p-limit";
 import { unlessAborted } from "../abort.ts";
 import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
-import { diffEntries, missingFiles, withEntries } from "../git/trees.ts";
+import { ABSENT, diffEntries, missingFiles, withEntries } from "../git/trees.ts";
 import type { RunningWorker } from "./backend.ts";
-import type { Source } from "./checkout/source.ts";
+import { findLaterEdits, type Source } from "./checkout/source.ts";
 import { type Answer, type Connection, WorkerDied } from "./connection.ts";
+import { blobId, contentOf, statOf } from "./disk.ts";
 import { watchRefusals } from "./network/gateway.ts";
 import type { Calls, Layout, Omission } from "./protocol.ts";
 import type { Prepared, Supervisor } from "./supervisor.ts";
@@ -62,7 +63,7 @@ export function createWorkspace(
     async write(path, bytes) {
       await call("write", { path }, bytes);
     },
-    snapshot: snapshotter(source, prepared, (known) => call("snapshot", { known })),
+    snapshot: snapshotter(source, prepared, supervisor.location.root, (known) => call("snapshot", { known })),
     close,
   };
 }
@@ -171,8 +172,10 @@ function serveOn(connection: Connection, argv: string[], env: Record<string, str
 function snapshotter(
   source: Source,
   { layout, warnings }: Prepared,
+  root: string,
   ask: (known: string) => Promise<Answer<"snapshot">>,
 ): (signal: AbortSignal) => Promise<Snapshot> {
+  const isOverlay = layout.kind === "copy" && root === source.repo.root;
   let known = layout.tree;
   let missing: Promise<string[]> | undefined;
   const inOrder = pLimit(1);
@@ -184,7 +187,11 @@ function snapshotter(
     // This refuses malformed objects, and a tree that holds a `.git`.
     if (bytes.length > 0) await source.repo.git(["index-pack", "--stdin", "--fsck-objects"], { input: bytes, signal });
     known = answer.tree;
-    const kept = await withHiddenUnchanged(source, layout, known);
+    const kept = await withHiddenUnchanged(
+      source,
+      layout,
+      isOverlay ? await withoutUsersEdits(source, layout, known) : known,
+    );
     const omissions = [...answer.omissions, kept.omission].filter(({ paths }) => paths.length > 0);
     const absent = await (missing ??= findMissingFiles(source, layout));
     return {
@@ -201,6 +208,28 @@ function snapshotter(
 function describeOmission({ reason, paths }: Omission): string {
   const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
   return `Left out, because ${reason}: ${displayPath(paths.slice(0, MAX_NAMED).join(", "))}${more}.`;
+}
+
+/** An overlay shows the checkout as it is now, so what its owner saves there meanwhile would pass for the model's work. */
+async function withoutUsersEdits({ repo, checkout }: Source, layout: Layout, tree: string): Promise<string> {
+  const { root } = repo;
+  const suspects = (await diffEntries(repo, layout.tree, tree)).filter(({ path, after }) => {
+    const stats = statOf(root, path);
+    if (after.mode === ABSENT) return !stats;
+    const content = stats && stats.ctimeMs > checkout.at && contentOf(root, path);
+    const forms = content ? [content, Buffer.from(content.toString("latin1").replaceAll("\r\n", "\n"), "latin1")] : [];
+    return forms.some((form) => blobId(form, tree) === after.id);
+  });
+  if (suspects.length === 0) return tree;
+  // A file that the checkout never had is missing there too.
+  const [later, earlier] = [await findLaterEdits(repo, checkout), new Set(checkout.dirty)];
+  const wasThere = new Set(later.filter((path) => !earlier.has(path)));
+  const theirs = suspects.filter(({ path, after }) => after.mode !== ABSENT || wasThere.has(path));
+  return withEntries(
+    repo,
+    tree,
+    theirs.map(({ before }) => before),
+  );
 }
 
 /** A command knows a hidden file's id, and by naming it at another path could have errand bring out its content. */

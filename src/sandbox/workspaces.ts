@@ -9,7 +9,7 @@ import type { LayoutTarget } from "./checkout/layout.ts";
 import { readSource, type Source } from "./checkout/source.ts";
 import { inPlaceBackend } from "./in-place/backend.ts";
 import { isolatedBackend } from "./isolated/backend.ts";
-import { recordLayer, withLayers, withOnlyTrackedFiles } from "./layer-files.ts";
+import { forStranger, recordLayer, withLayers, withOnlyTrackedFiles } from "./layer-files.ts";
 import { Supervisor } from "./supervisor.ts";
 import type { OpenOptions, Workspace, Workspaces, WorkspaceSettings } from "./types.ts";
 import { createWorkspace, withSeparateServers } from "./workspace.ts";
@@ -19,7 +19,9 @@ type Launch = Promise<Supervisor>;
 /** Begins at once to scan the checkout and to start the `work` workspace's worker, so `close` must be called. */
 export function createWorkspaces(repo: Repository, settings: WorkspaceSettings): Workspaces {
   const folder = join(repo.stateDir, "workspaces");
-  const reading = readSource(repo, settings, folder);
+  const reading = readSource(repo, settings, folder).then((source) =>
+    settings.fromStranger ? forStranger(source) : source,
+  );
   const backend = (settings.sandbox === "required" ? isolatedBackend : inPlaceBackend)(repo, settings, folder);
   const launches = new Set<Launch>();
   const workLayersFile = join(folder, "work-layers.json");

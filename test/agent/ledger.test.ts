@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { startConversation } from "../../src/agent/conversation.ts";
 import { Ledger } from "../../src/agent/ledger.ts";
 import { ModelError } from "../../src/models/error.ts";
+import { connectModels } from "../../src/models/model.ts";
 import { answer, bash } from "../support/model-server.ts";
 import { runTask } from "../support/session.ts";
 
@@ -91,6 +92,25 @@ test("the counts are the provider's, and the cost follows the policy's prices", 
   });
   expect(outcome.spend).toMatchObject({ input: 2100, cached: 1000, output: 60, estimated: 0 });
   expect(outcome.spend.cost).toBeCloseTo((1100 * 2 + 1000 * 0.2 + 60 * 10) / 1e6, 10);
+});
+
+test.each([
+  ["https://models.example.com/v1", "cost"],
+  ["http://192.168.1.5:8080/v1", "tokens"],
+  ["http://localhost:8080/v1", "tokens"],
+])("a model of unknown price at %s stops at the limit on %s, also when resumed", async (baseUrl, limit) => {
+  const [model] = await connectModels({ model: "compatible/new", baseUrl, settings: {}, env: {}, onSecret() {} });
+  const ledgerAfter = (earlier) => new Ledger({ steps: 100, tokens: 5_000_000 }, earlier, [model]);
+  const ledger = ledgerAfter();
+  const spend = async () => {
+    for (;;) {
+      const { maxOutput, settle } = await ledger.hold(model, 50_000, 1000);
+      settle({ usage: { input: 50_000, cached: 0, cacheWrite: 0, output: maxOutput }, estimated: false });
+    }
+  };
+  await expect(spend()).rejects.toMatchObject({ stop: { limit } });
+  expect(ledger.total()).toMatchObject({ cost: undefined, requests: limit === "cost" ? 8 : 98 });
+  await expect(ledgerAfter(ledger.total()).hold(model, 50_000, 1000)).rejects.toMatchObject({ stop: { limit } });
 });
 
 test("a reply without usage is charged at an estimate, and an unknown price stays unknown", async () => {

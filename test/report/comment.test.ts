@@ -152,7 +152,7 @@ describe("spending", () => {
 
   test("owns up to an unknown price and to estimates", () => {
     const text = comment({ spend: spend({ cost: undefined, estimated: 2 }) });
-    expect(text).toMatch(/Cost unknown[^]*`limits.tokens` is the bound[^]*estimates for 2 of 7 requests/);
+    expect(text).toMatch(/Cost unknown[^]*the cost limit assumes a high one[^]*estimates for 2 of 7 requests/);
     expect(text).not.toContain("$0");
   });
 });

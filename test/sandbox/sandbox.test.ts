@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { treeOf } from "../../src/git/trees.ts";
@@ -52,6 +52,8 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
       ".config/pip/pip.conf": `[global]\nindex-url = https://me:${SECRET}@example.com/simple\n`,
       ".npm/_logs/debug-0.log": SECRET,
       ".ssh/id_ed25519": SECRET,
+      ".ivy2/.credentials": SECRET,
+      ".local/share/uv/credentials/credentials.toml": SECRET,
     });
     const dir = makeRepo({ ".gitignore": ".env\nconf/\n.aws/\n", ".env.test": "tracked" });
     const strays = [".env", "app/.env.local", "gha-creds-1a.json", "conf/.env", ".aws/config"];
@@ -70,6 +72,58 @@ describe.skipIf(NO_SANDBOX)("the sandbox", () => {
       /example.com\/npm[^]*caching[^]*example.com\/simple/,
     );
     expect(await snapshot()).toMatchObject({ entries: [], warnings: [] });
+  });
+
+  test("takes passwords out of files with ordinary names, however many there are, and out of the job's edits", async () => {
+    const dir = makeRepo({ ".gitignore": "conf/\n", ".npmrc": "fund=false\n", "ci.yml": "password: committed-123\n" });
+    const many = Object.fromEntries(Array.from({ length: 2100 }, (_, at) => [`conf/${at >> 1}/${at}.txt`, "a"]));
+    const harmless = '{ "token": "blue-500", "jsonwebtoken": "^9.0.2-beta.1234567", "password": "committed-123" }';
+    writeFiles(dir, {
+      ...many,
+      ".npmrc": `fund=false\n//example.com/:_authToken=${SECRET}\n`,
+      "conf/z/z/local.json": `{ "db": { "password": "${SECRET}" }, "port": 5 }`,
+      "conf/z/z/.env": SECRET,
+      "conf/settings.py": `DATABASE = "postgres://app:${SECRET}@example.com/app"\ntoken = next_token_of_the_2nd\n`,
+      "conf/large.yml": `api_key: ${SECRET}\n${"# more\n".repeat(50_000)}`,
+      "conf/harmless.json": harmless,
+    });
+    const { sh, snapshot } = await openWork(dir);
+    expect(await sh(`grep -rlsD skip ${SECRET} . /.errand/checkout || true`)).toBe("");
+    expect((await sh("cat .npmrc conf/settings.py conf/z/z/local.json conf/harmless.json")).split("\n")).toEqual([
+      "fund=false",
+      'DATABASE = "postgres://app:hidden-by-errand@example.com/app"',
+      "token = next_token_of_the_2nd",
+      `{ "db": { "password": "hidden-by-errand" }, "port": 5 }${harmless}`,
+    ]);
+    expect(await snapshot()).toMatchObject({ entries: [], warnings: [] });
+  });
+
+  test("shows a stranger and set-up nothing that the job left or edited, but a stranger gets its packages", async () => {
+    const dir = makeRepo({ ".gitignore": "dist/\nnode_modules/\nenv/\n", "app.ini": "committed\n" });
+    const packages = { "web/node_modules/x/index.js": "module\n", "env/pyvenv.cfg": "python\n" };
+    writeFiles(dir, { ...packages, "app.ini": "private", "dist/app.js": "private", "notes.txt": "private" });
+    makeRepo({ a: "private" }, join(dir, "second"));
+    const search = "grep -rlsD skip private . /.errand/checkout; cat app.ini";
+    const { sh, snapshot } = await openWork(dir, { fromStranger: true });
+    expect(await sh(`${search} ${Object.keys(packages).join(" ")}`)).toBe("committed\nmodule\npython");
+    expect(await snapshot()).toMatchObject({ entries: [], warnings: [] });
+
+    const { workspaces, commit } = await openWork(dir);
+    let seen;
+    await workspaces.buildLayer("0", commit, async (setup) => {
+      seen = await setup.run(search, { timeoutMs: 60_000, signal: new AbortController().signal });
+    });
+    expect(seen.output.text.trim()).toBe("committed");
+  });
+
+  test("leaves out of the change what the checkout's owner saves or deletes meanwhile", async () => {
+    const dir = makeRepo({ "a.txt": "a\n", "b.txt": "b\n", "c.txt": "c\n", "d/gone.txt": "d\n" });
+    const start = (repo) => privateCommit(repo, { "pending.txt": "pending\n" });
+    const { sh, snapshot } = await openWork(dir, { start });
+    await sh("echo model > a.txt; rm c.txt pending.txt");
+    writeFiles(dir, { "a.txt": "owner\n", "b.txt": "owner\n", "new.txt": "owner\n" });
+    rmSync(join(dir, "d/gone.txt"));
+    expect((await snapshot()).changed).toEqual({ "a.txt": "model\n", "c.txt": null, "pending.txt": null });
   });
 
   test("hides a tracked path in every version of it, and git still works", async () => {

@@ -58,6 +58,25 @@ describe.each(MODES)("with sandbox: %s", (sandbox) => {
     expect((await snapshot()).tree).toBe(tree);
   });
 
+  test("names the ignored files that a program wrote, but for build output, and takes no encoded leftover", async () => {
+    const dir = makeRepo({ ...FILES, ".gitignore": "data/\n*.local\n*.log\ncoverage/\n" });
+    writeFiles(dir, {
+      "app.local": `host = db.internal\n${"x".repeat(70)}\n`,
+      "data/old.csv": "old",
+      "data/same.csv": "",
+    });
+    const { sh, snapshot } = await openWork(dir, { sandbox });
+    await sh(`base64 < app.local > one.txt; od -An -vtx1 app.local | tr -d ' \\n' > two.txt; base64 < a.txt > three.txt
+      mkdir coverage; seq 3 | tee data/new.csv data/old.csv run.log coverage/index.html`);
+    const { changed, warnings } = await snapshot();
+    expect(Object.keys(changed)).toEqual(["three.txt"]);
+    expect(warnings).toEqual([
+      expect.stringMatching(/hold content that an earlier step.*: one\.txt, two\.txt\.$/),
+      expect.stringMatching(/earlier step left these.*: data\/old\.csv\.$/),
+      expect.stringMatching(/git ignores.*: data\/new\.csv\.$/),
+    ]);
+  });
+
   test("shows what earlier steps left but never takes it, even once it is no longer ignored", async () => {
     const dir = makeRepo(FILES);
     writeFiles(dir, { "report.xml": "r", "tmp/notes": "n", "node_modules/x/i.js": "1", "old.log": "l" });

@@ -1,55 +1,93 @@
 // What commands must not see of the checkout: files in its working tree, and their contents in its history.
+import { isUtf8 } from "node:buffer";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { deflateSync } from "node:zlib";
 import pLimit from "p-limit";
+import { linesWith } from "../../git/blobs.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
-import { isCredentialFile, isSecretFile, isSettingsFile, withoutCredentials } from "../credentials.ts";
-import { isFolder, isGenerated, onDisk, textOf, walk } from "../disk.ts";
+import { MIN_SECRET_LENGTH, secretsIn } from "../../secrets/shapes.ts";
+import {
+  isCredentialFile,
+  isSecretFile,
+  isSettingsFile,
+  MAX_SEARCHED_BYTES,
+  searchableText,
+  secretValuesIn,
+  withoutCredentials,
+} from "../credentials.ts";
+import { contentOf, isFolder, isGenerated, onDisk, statOf, textOf, walk } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
-const MAX_FOLDERS = 1000;
-/** Bounds the delay before the first request. Later files, the deepest, are read only if their names suggest secrets. */
-const MAX_FILES_READ = 2000;
+/** It turns up in error messages, so it says what it is. */
+const HIDDEN_VALUE = "hidden-by-errand";
+const MAX_SEARCHES = 100;
 
 export interface HiddenFiles {
   /** Files and folders of the checkout that commands must not see. */
   hidden: string[];
-  /** What commands see instead of untracked settings files that hold credentials. */
+  /** What commands see instead of files that hold credentials among other things. */
   redacted: Record<string, string>;
 }
 
-/** `outsideGit` are the untracked and ignored paths. A relative entry in `expose` lifts the default for that path. */
-export function findHiddenFiles(root: string, outsideGit: string[], { hide, expose }: WorkspaceSettings): HiddenFiles {
+/**
+ * `outsideGit` are the untracked and ignored paths, and `edited` the tracked files that differ from HEAD. A relative
+ * entry in `expose` lifts the default for that path.
+ */
+export async function findHiddenFiles(
+  repo: Repository,
+  { outsideGit, edited }: { outsideGit: string[]; edited: string[] },
+  { hide, expose, env }: WorkspaceSettings,
+): Promise<HiddenFiles> {
+  const { root } = repo;
   const isExposed = hiddenBy(expose.filter((path) => !isAbsolute(path) && !path.startsWith("~")));
-  const paths = withContents(root, outsideGit).filter((path) => !isExposed(path));
-  const files = paths.filter((path) => !isFolder(path));
-  const folders = paths.filter((path) => isFolder(path) && isCredentialFile(path)).map((path) => path.slice(0, -1));
-  const secrets = files.filter((path, index) => isSecretFile(root, path, index < MAX_FILES_READ && !isGenerated(path)));
   const everything = hide.length > 0 ? walk(root, [""], (folder) => basename(folder) !== ".git") : [];
-  const listed = everything
-    .filter((path) => path && !isFolder(path) && basename(path) !== ".git")
-    .filter(hiddenBy(hide));
-  const hidden = new Set([...folders, ...secrets, ...listed]);
-
+  const hidden = new Set(
+    everything.filter((path) => path && !isFolder(path) && basename(path) !== ".git").filter(hiddenBy(hide)),
+  );
   const redacted: Record<string, string> = {};
-  for (const path of files.filter((one) => isSettingsFile(one) && !hidden.has(one))) {
-    const text = textOf(onDisk(root, path)) ?? "";
-    if (withoutCredentials(text) !== text) redacted[path] = withoutCredentials(text);
+  const held = secretsIn(process.env).filter((value) => value.length >= MIN_SECRET_LENGTH);
+  const suspects: { path: string; values: string[] }[] = [];
+  const [listed, tracked] = [new Set(outsideGit), new Set(edited)];
+  // Of a generated folder, only the top is searched.
+  const outside = walk(root, outsideGit, (folder) => listed.has(folder) || !isGenerated(folder.slice(0, -1)));
+
+  for (const path of [...outside, ...edited].filter((one) => !isExposed(one) && !hidden.has(one))) {
+    if (isFolder(path)) {
+      if (isCredentialFile(path)) hidden.add(path.slice(0, -1));
+    } else if (isSettingsFile(path)) {
+      const text = textOf(onDisk(root, path)) ?? "";
+      if (withoutCredentials(text) !== text) redacted[path] = withoutCredentials(text);
+    } else {
+      const text = searchableText(root, path);
+      if (!tracked.has(path) && isSecretFile(root, path, text)) hidden.add(path);
+      else if (text) suspects.push({ path, values: secretValuesIn(path, text, held) });
+    }
+  }
+
+  const granted = env.map((name) => process.env[name]).join("\n");
+  const found = suspects.flatMap(({ values }) => values).filter((value) => !granted.includes(value));
+  const fresh = await uncommitted(repo, found);
+  for (const { path, values } of suspects) {
+    const secrets = [...new Set(values)].filter((value) => fresh.has(value)).sort((a, b) => b.length - a.length);
+    if (secrets.length === 0) continue;
+    const bytes = contentOf(root, path, MAX_SEARCHED_BYTES);
+    if (bytes && isUtf8(bytes) && !statOf(root, path)?.isSymbolicLink())
+      redacted[path] = secrets.reduce((text, value) => text.replaceAll(value, HIDDEN_VALUE), bytes.toString());
+    else if (!tracked.has(path)) hidden.add(path);
   }
   return { hidden: [...hidden], redacted };
 }
 
-/** Of a generated folder, only the top is searched. */
-function withContents(root: string, outsideGit: string[]): string[] {
-  const listed = new Set(outsideGit);
-  let entered = 0;
-  return walk(
-    root,
-    outsideGit,
-    (folder) => listed.has(folder) || (!isGenerated(folder.slice(0, -1)) && ++entered <= MAX_FOLDERS),
-  );
+/** A value that is committed, such as a test database's password, is no secret. */
+async function uncommitted(repo: Repository, values: string[]): Promise<Set<string>> {
+  const fresh = new Set(values);
+  // Git searches for each text in turn.
+  const searched = [...fresh].filter((value) => !/[\r\n]/.test(value)).slice(0, MAX_SEARCHES);
+  const lines = searched.length > 0 && repo.head ? await linesWith(repo, repo.head, searched, 0) : "";
+  for (const value of searched) if (lines.includes(value)) fresh.delete(value);
+  return fresh;
 }
 
 const PLACEHOLDER = "This file is hidden by errand's policy.\n";

@@ -77,7 +77,7 @@ async function scanCheckout(repo: Repository, settings: WorkspaceSettings, folde
     own,
     nested,
     ...gitSettings,
-    ...findHiddenFiles(repo.root, outsideGit, settings),
+    ...(await findHiddenFiles(repo, { outsideGit, edited: [...dirty, ...locallyEdited] }, settings)),
   };
   saveState(file, checkout);
   return checkout;

@@ -22,7 +22,7 @@ const SYSTEM_SECRETS =
 const SYSTEM_SETTINGS = words("/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /usr/etc/npmrc /usr/local/etc/npmrc");
 /** Beside a toolchain: the settings of Cargo, Maven and conda, and files that hold only credentials. */
 const TOOL_SETTINGS = /^(config(\.toml)?|settings\.xml|\.condarc)$/;
-const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config)$/;
+const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config|credentials)$/;
 /** npm and Gradle log the arguments and variables of earlier steps. */
 const TOOL_LOGS = /^(_logs|daemon)$/;
 /** File systems that cannot be the lower layer of an overlay. */

@@ -27,31 +27,6 @@ export function notListed(host: string): HostRefused {
   return new HostRefused(host, `${host} is not in network.allow.`, [host]);
 }
 
-/** Networks that lead to the runner, its neighbours or its cloud's metadata service rather than to the internet. */
-const PRIVATE = [
-  "0.0.0.0/8",
-  "10.0.0.0/8",
-  "100.64.0.0/10",
-  "127.0.0.0/8",
-  "168.63.129.16/32",
-  "169.254.0.0/16",
-  "172.16.0.0/12",
-  "192.0.0.0/24",
-  "192.168.0.0/16",
-  "198.18.0.0/15",
-  "224.0.0.0/3",
-  "::/96",
-  "64:ff9b::/32",
-  "2002::/16",
-  "fc00::/7",
-  "fe80::/9",
-  "ff00::/8",
-];
-
-export function isPrivate(address: string): boolean {
-  return isListed(PRIVATE, address);
-}
-
 /** In a sandbox these names lead to its own loopback, so allowing them gives commands nothing. */
 export function localHostNotices({ allow, services }: Network): string[] {
   const local = allow.filter((entry) => {

@@ -6,9 +6,9 @@ import https from "node:https";
 import { type LookupFunction, type Socket, connect, isIP } from "node:net";
 import type { Readable } from "node:stream";
 import { connect as connectTls } from "node:tls";
-import { isListed, plainHost, portOf } from "../../hosts.ts";
+import { isListed, isPrivate, plainHost, portOf } from "../../hosts.ts";
 import { proxyFor } from "../../proxy.ts";
-import { HostRefused, isPrivate, notListed } from "./hosts.ts";
+import { HostRefused, notListed } from "./hosts.ts";
 
 interface RequestOptions {
   method?: string;

@@ -16,6 +16,9 @@ const MB = 2 ** 20;
 /** GitHub refuses a larger file. */
 const MAX_FILE_BYTES = 100 * MB;
 const MAX_CHANGE_BYTES = 400 * MB;
+/** What builds and tests are known to write. Nobody misses it in a change. */
+const OUTPUT =
+  /(^|\/)(\.[^/]+|[^/]*cache[^/]*|[^/]+\.egg-info|out|bin|obj|te?mp|logs?|coverage|htmlcov|[^/]*(report|result)s?)\/|(^|\/)(\.coverage.*|\.[^/]*cache|coverage\.\w+|junit[^/]*\.xml)$|\.(log|tmp|pid|out|bak|orig|rej|py[co]|[aod]|so|class|test|prof|map|tsbuildinfo|tgz)$/i;
 const NOTHING = Buffer.alloc(0);
 
 export interface Changes {
@@ -83,7 +86,10 @@ export async function findChanges(context: Context): Promise<Changes> {
 
   const ownEdits = edits.paths().filter((path) => statOf(root, path)?.isFile() && !inSubmodules.includes(path));
   const meant = new Set([...ownEdits.filter((path) => isIgnored(path) || visible.includes(path)), ...forced]);
-  const rewritten = [...layout.untracked, ...visible].filter((path) => isLeftover(path) && isTouched(context, path));
+  const byPrograms = writtenIgnored(context, status.ignored).filter((path) => !meant.has(path));
+  const rewritten = [...layout.untracked, ...visible, ...byPrograms].filter(
+    (path) => isLeftover(path) && isTouched(context, path),
+  );
   const leftByJob = "an earlier step left these files outside git";
   omit(leftByJob, [...meant].filter(isLeftover));
   // Tests rewrite the logs and reports that earlier steps left, so those edits alone are no loss.
@@ -92,11 +98,15 @@ export async function findChanges(context: Context): Promise<Changes> {
     rewritten.filter((path) => !meant.has(path)),
     false,
   );
+  const ignored = [...meant, ...movedToIgnored(context, deleted, status.ignored)].filter(
+    (path) => isIgnored(path) && !forced.has(path) && !isLeftover(path),
+  );
+  omit("git ignores these files (`git add -f` includes one)", ignored);
+  const named = new Set(ignored);
   omit(
-    "git ignores these files (`git add -f` includes one)",
-    [...meant, ...movedToIgnored(context, deleted, status.ignored)].filter(
-      (path) => isIgnored(path) && !forced.has(path) && !isLeftover(path),
-    ),
+    "git ignores these files, which a command wrote",
+    byPrograms.filter((path) => !isLeftover(path) && !named.has(path)),
+    false,
   );
   const undone = await undoneEdits(context);
   if (undone.length > 0) {
@@ -174,6 +184,17 @@ async function withSameBytes({ git, root }: Context, modified: Tracked[]): Promi
     return content !== undefined && blobId(content, id) === id;
   };
   return new Set(files.filter((file) => unedited.has(file.path) || isCommitted(file)));
+}
+
+/** Ignored files that commands wrote, apart from the usual output of builds and tests. */
+function writtenIgnored(context: Context, ignored: string[]): string[] {
+  const { root, layout } = context;
+  const mayMatter = (path: string): boolean => !isGenerated(path) && !OUTPUT.test(path);
+  // The time comes first, because it costs least.
+  const isNew = (path: string): boolean => (statOf(root, path)?.ctimeMs ?? 0) > layout.scannedAt;
+  return walk(root, ignored, mayMatter).filter(
+    (path) => !isFolder(path) && mayMatter(path) && isNew(path) && isTouched(context, path),
+  );
 }
 
 /** Ignored files that hold what a deleted file held. A plain `mv` may be a rename or a backup, so the model is asked. */

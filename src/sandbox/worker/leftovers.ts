@@ -98,7 +98,9 @@ async function findEditedCopies(
   const { root, layout } = context;
   const holders = new Map<string, string[]>();
   for (const { path } of withinBudget(files)) {
-    for (const line of linesOf(contentOf(root, path))) if (!holders.get(line)?.push(path)) holders.set(line, [path]);
+    const content = contentOf(root, path);
+    for (const line of new Set([...linesOf(content), ...decodedLines(content)]))
+      if (!holders.get(line)?.push(path)) holders.set(line, [path]);
   }
   const byName = groupBy(files, ({ path }) => basename(path));
   const copies = new Set<string>();
@@ -182,6 +184,14 @@ function withinBudget(files: File[]): File[] {
 function linesOf(content: Buffer | undefined): string[] {
   const lines = content?.toString("latin1").split(/[\n\0]/) ?? [];
   return [...new Set(lines.map((line) => line.trim()))].filter((line) => /[\w\x80-\xff]/.test(line));
+}
+
+/** The lines that a file holds in base64 or hex, wrapped or not. */
+function decodedLines(content: Buffer | undefined): string[] {
+  const text = content?.toString("latin1").replace(/(?<=[\w+/-]{60})\r?\n/g, "") ?? "";
+  return (text.match(/[\w+/-]{20,}/g) ?? []).flatMap((run) =>
+    linesOf(Buffer.from(run, /^[\da-f]+$/i.test(run) ? "hex" : "base64")),
+  );
 }
 
 function lengthOf(texts: string[]): number {
