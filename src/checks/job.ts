@@ -5,6 +5,16 @@ import type { Check, CheckJob, CheckPlan, SetupStep } from "./types.ts";
 const MAX_FILE_BYTES = 2 ** 20;
 const STEP_OUTPUT = /\$\{\{\s*steps\.([\w-]+)\.outputs\.([\w-]+)\s*\}\}/g;
 
+/** How programs and package managers say that they would have needed the network. */
+export const NO_NETWORK =
+  /could not resolve host|getaddrinfo (ENOTFOUND|EAI_AGAIN)|name or service not known|: no such host|UnknownHostException|ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|(in|using) offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
+
+/** How they say that a download failed, with a network or without. */
+export const CANNOT_DOWNLOAD = new RegExp(
+  `${NO_NETWORK.source}|unable to access '|failed to (download|fetch)|could not download|ProxyError|npm (error|ERR!) (network|40\\d)|The sandbox refused`,
+  "i",
+);
+
 export interface Limit {
   signal: AbortSignal;
   /** Epoch milliseconds. */
@@ -147,7 +157,8 @@ function failureOf(result: CommandResult): string | undefined {
   const lines = result.output.text.trim().split("\n");
   const firstError = lines.findIndex((line) => /\berror\b/i.test(line));
   const gist = firstError < 0 ? lines.slice(-2) : lines.slice(firstError, firstError + 2);
-  return notesOf(result).join(" ") || gist.join(" ").slice(0, 300);
+  const cause = lines.find((line) => CANNOT_DOWNLOAD.test(line)) ?? gist.join(" ");
+  return notesOf(result).join(" ") || cause.trim().slice(0, 300);
 }
 
 function outputFile(stepId = ""): string {

@@ -3,7 +3,7 @@ import { unlessAborted } from "../abort.ts";
 import { ABSENT, commitTree, diffEntries, treeOf } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import type { CommandResult } from "../sandbox/types.ts";
-import { inCode, isOver, JobShell, type Limit, notesOf } from "./job.ts";
+import { inCode, isOver, JobShell, type Limit, NO_NETWORK, notesOf } from "./job.ts";
 import { runWithReport } from "./reports/run.ts";
 import type { JobWorkspace, RunnerSettings, RunOptions, Target } from "./run.ts";
 import type { SetupResult } from "./setup/automatic.ts";
@@ -11,10 +11,6 @@ import { INSTALLS, reusingEnvironments, without } from "./setup/commands.ts";
 import { changedDependencies } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
 import type { Check, CheckJob, CheckRun, TestReport } from "./types.ts";
-
-/** How programs and package managers say that they would have needed the network. */
-const NO_NETWORK =
-  /could not resolve host|getaddrinfo (ENOTFOUND|EAI_AGAIN)|name or service not known|: no such host|UnknownHostException|ENOTCACHED|ERR_PNPM_NO_OFFLINE|No matching distribution found|network (connectivity is|was) disabled|(in|using) offline mode|--offline was specified|reading file:\/\/\S+\/cache\/download/i;
 
 /** Cargo exits as it does for a compile error when a subcommand, a component or a target is missing. */
 const NO_RUST_PART =

@@ -10,6 +10,7 @@ const MAX_CALLS = 20;
 const TASK_FILES: [RegExp, string[]][] = [
   [/\b(npm|pnpm|yarn|bun|turbo|nx|lerna)\b|\bnode --run\b/, ["package.json"]],
   [/\bturbo\b/, ["turbo.json", "turbo.jsonc"]],
+  [/\blerna bootstrap\b/, ["lerna.json"]],
   [/\bnx\b/, ["nx.json", "project.json"]],
   [/\b(make|MAKE)\b/, MAKEFILES],
   [/\bjust\b/, ["justfile", "Justfile"]],
@@ -66,6 +67,7 @@ export async function scriptsBehind(
 
 /** Of a file of named tasks, those that the caller names, and those that they name in turn. */
 function commandsIn(name: string, text: string, caller: string): string {
+  if (name === "lerna.json") return `${String(parseJsonTable(text)?.npmClient ?? "npm")} install`;
   let tasks: Map<string, string>;
   let roots = caller;
   // Nx names a task `project:target`.

@@ -5,7 +5,7 @@ import type { Repository } from "../../git/types.ts";
 import { isListed } from "../../hosts.ts";
 import type { Workspace, Workspaces } from "../../sandbox/types.ts";
 import { loadState, saveState } from "../../state-file.ts";
-import { type Environment, firstLine, isOver, JobShell, type Limit, runsTests } from "../job.ts";
+import { CANNOT_DOWNLOAD, type Environment, firstLine, isOver, JobShell, type Limit, runsTests } from "../job.ts";
 import type { CheckJob, CheckPlan, SetupStep } from "../types.ts";
 import { installsIn } from "./commands.ts";
 import { type Recipe, recipeFor, WHEELS } from "./recipe.ts";
@@ -62,7 +62,7 @@ export async function setUp(settings: SetupSettings): Promise<SetupResult> {
   for (const job of plan.jobs.toSorted((a, b) => Number(runsTests(b)) - Number(runsTests(a)))) {
     const recipe = await recipeFor(job, context);
     const key = JSON.stringify([recipe.steps.map((step) => ({ ...step, download: undefined })), recipe.path]);
-    const layer = built.get(key) ?? (await build(settings, recipe, String(built.size), result));
+    const layer = built.get(key) ?? (await build(settings, job, recipe, String(built.size), result));
     built.set(key, layer);
     done.push([job, recipe, layer]);
   }
@@ -85,7 +85,13 @@ export async function setUp(settings: SetupSettings): Promise<SetupResult> {
 /** `base` is what its workspace's commands started with. */
 type Built = Omit<JobSetup, "installed" | "installs"> & { base?: Workspace["env"] };
 
-async function build(settings: SetupSettings, recipe: Recipe, name: string, result: SetupResult): Promise<Built> {
+async function build(
+  settings: SetupSettings,
+  job: CheckJob,
+  recipe: Recipe,
+  name: string,
+  result: SetupResult,
+): Promise<Built> {
   const { workspaces, commit } = settings;
   const bare: Built = { env: {}, path: recipe.path, failed: [] };
   const report = (failure: string): void => {
@@ -98,6 +104,7 @@ async function build(settings: SetupSettings, recipe: Recipe, name: string, resu
     return bare;
   }
 
+  const ofJob = settings.plan.jobs.length > 1 ? `, for ${job.id}` : "";
   let built = bare;
   const install = async (workspace: Workspace): Promise<void> => {
     const env = setupVariables(recipe, workspace);
@@ -108,12 +115,15 @@ async function build(settings: SetupSettings, recipe: Recipe, name: string, resu
     );
     const failed: string[] = [];
     for (const step of recipe.steps) {
-      if (step.name && !isOver(settings)) settings.onStep?.(firstLine(step.name));
+      const label = step.name ?? step.download?.name;
+      if (label && !isOver(settings)) settings.onStep?.(firstLine(label) + ofJob);
       const failure = isOver(settings) ? outOfTime : await shell.attempt(step, settings, step.name);
       if (!failure || settings.signal.aborted) continue;
       if (step.name) failed.push(step.perTree ?? step.run);
       if (isOver(settings)) report(outOfTime);
       else if (step.name) report(`In set-up, ${failure}. The run went on without it.`);
+      else if (CANNOT_DOWNLOAD.test(failure))
+        report(`Set-up could not download all that a check needs: ${failure}. If it cannot start, it is left to CI.`);
     }
     built = { ...(await shell.environment()), layer: name, failed, base: workspace.env };
   };

@@ -37,7 +37,7 @@ const NODE_BUILD = /^(npm|pnpm|yarn|bun)( run)? (build|compile)[\w:-]*$/;
 const NODE_TOOLS = "npm|npx|pnpm|yarn|bun|bunx|node";
 
 export interface RecipeStep extends Pick<SetupStep, "run" | "cwd" | "env" | "id"> {
-  /** How a failure names it. A step without a name only warms a cache, and may fail. */
+  /** How a failure names it. A step without a name only warms a cache, and only its failure to download is reported. */
   name?: string;
   /** The plan's script, when that runs again on each tree. */
   perTree?: string;
@@ -190,11 +190,14 @@ async function downloadsOf(
   ];
   const isTest = check.role === "check" && check.kind === "test";
   const whole = {
-    name: "what this check fetches as it runs",
+    name: "what the check fetches as it runs",
     run: check.run,
     env: isTest ? { ...env, ...WITHOUT_TESTS } : env,
   };
-  return [...downloads.map((one) => ({ ...one, env })), ...(SELF_INSTALLING.test(text) ? [whole] : [])];
+  // An install inside a script, such as `pretest`, may depend on all that comes before it there.
+  const behind = without(text.slice(check.run.length), [INSTALLS.go, INSTALLS.cargo]) ?? "";
+  const installsAsItRuns = SELF_INSTALLING.test(text) || (present.length === 0 && installsIn(behind).length > 0);
+  return [...downloads.map((one) => ({ ...one, env })), ...(installsAsItRuns ? [whole] : [])];
 }
 
 /** Go would otherwise compile its standard library and the dependencies again for each tree. `-exec` runs no test. */

@@ -143,8 +143,9 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
 
   test("leaves alone what the job installed, reports a failed step, and the post step recovers the work", async () => {
     const registry = await startRegistry();
-    const steps = ["npm install", "pip install --no-such-flag", "npm test"];
-    await using scenario = await startScenario({ files: project(registry, steps) });
+    const steps = ["npm install", "pip install --no-such-flag", "npm test", "bash hooks.sh"];
+    const hooks = `echo An error in pre-commit; echo; echo "fatal: unable to access 'https://example.com/'"; false`;
+    await using scenario = await startScenario({ files: { ...project(registry, steps), "hooks.sh": hooks } });
     const job = await scenario.start(
       [bash("node check.js && echo edited >README.md"), () => (job.kill(), { stall: true })],
       {
@@ -158,6 +159,7 @@ describe.skipIf(lacks("sandbox"))("automatic set-up", () => {
     );
     await job.done;
     expect(told(job, 1)).toContain("In set-up, `pip install --no-such-flag` failed");
+    expect(told(job, 1)).toContain("could not download all that a check needs: `bash hooks.sh` failed (fatal: unable");
     expect([registry.downloads, registry.calls]).toEqual([[], []]);
     expect(scenario.github.read(scenario.github.pulls[0].head.ref, "README.md")).toBe("edited");
   });

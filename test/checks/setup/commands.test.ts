@@ -98,6 +98,21 @@ test("compiles what Go's tests need once, with the flags that the check has", as
   expect(steps.map(({ run }) => run)).toEqual(["go test -exec true -race -tags=slow ./..."]);
 });
 
+test.each([
+  ["cd web && npm ci", ["npm test"]],
+  ["lerna bootstrap", [expect.stringContaining("yarn@latest"), "npm test"]],
+  ["go mod download && tsc", []],
+])("runs a check in set-up when its script installs, as %j may", async (pretest, runs) => {
+  const texts = { "package.json": JSON.stringify({ scripts: { pretest } }), "lerna.json": '{"npmClient": "yarn"}' };
+  const job = { steps: [{ role: "check", kind: "test", run: "npm test", cwd: "." }], toolchains: {} };
+  const { steps } = await recipeFor(job, {
+    files: { paths: [], read: async (path) => texts[path] },
+    root: tempDir(),
+    env: {},
+  });
+  expect(steps.map(({ run }) => run)).toEqual(runs);
+});
+
 test("keeps the wheels that `pipx run` installs anew without the network", async () => {
   const run =
     "pipx run nox -s a\npipx run -q --spec 'build[uv]>=1' pyproject-build && pipx run ruff@0.4 .; pipx run ./a.py";
