@@ -69,6 +69,8 @@ export interface TestResult {
   message?: string;
   /** It `failed` only because a name or module that it uses does not exist, which shows no more than `not_loaded` does. */
   missingName?: boolean;
+  /** It `passed` only when its runner tried it again. */
+  retried?: boolean;
 }
 
 /** What the test runners under one command reported. */

@@ -72,10 +72,14 @@ export function fetchUntil(signal: AbortSignal): typeof fetch {
   };
 }
 
-/** The throttling plugin knows a secondary limit only by GitHub's words, which a proxy or Gitea does not use. */
+/**
+ * The throttling plugin knows a secondary limit only by GitHub's usual words. A proxy or Gitea does not use them, and
+ * GitHub itself may answer a burst of comments with 422.
+ */
 function plainLimits(octokit: Pick<Octokit, "hook">): void {
   octokit.hook.error("request", (error) => {
     const headers = "response" in error ? error.response?.headers : undefined;
+    if (/was submitted too quickly/.test(error.message)) Object.assign(error, { status: 429 });
     const isLimit = statusOf(error) === 429 || (statusOf(error) === 403 && headers?.["retry-after"] !== undefined);
     if (isLimit && !/rate limit/i.test(error.message)) error.message += " (secondary rate limit)";
     throw error;

@@ -89,7 +89,8 @@ export class Gitea extends Forge {
   }
 
   /** Gitea makes one thread of all the comments on a line. */
-  replyInThread({ pull, path, line }: ReviewThread, body: string): Promise<unknown> {
+  async replyInThread({ pull, path, line }: ReviewThread, body: string): Promise<unknown> {
+    await this.#discardPendingReview(pull);
     const review = { event: "COMMENT", comments: [{ path, new_position: line, body }] };
     return this.octokit.request(`POST ${PULLS}/${pull}/reviews`, { ...this.repo, ...review });
   }
@@ -109,14 +110,20 @@ export class Gitea extends Forge {
     });
   }
 
-  /** A review that failed halfway leaves its first comments pending, and the next one would submit them too. */
+  /**
+   * A new review also submits what its account has pending. That may be left from a review that failed halfway, or be
+   * the private draft of the person whose token this is.
+   */
   async #discardPendingReview(pull_number: number): Promise<void> {
     const reviews = await this.list<Review>(`${PULLS}/{pull_number}/reviews`, { pull_number });
     for (const review of reviews.filter(({ state }) => state === "PENDING")) {
       if (review.user?.login !== (await this.self())) continue;
       const comments = await this.inlineComments(pull_number, Promise.resolve([review]));
-      if (comments.every(({ body }) => hasMarker(body)))
-        await this.octokit.rest.pulls.deletePendingReview({ ...this.repo, pull_number, review_id: review.id });
+      if (!comments.every(({ body }) => hasMarker(body))) {
+        const message = `${review.user.login} has a pending review here, which this one would publish. Submit or delete it`;
+        throw Object.assign(new Error(message), { status: 409 });
+      }
+      await this.octokit.rest.pulls.deletePendingReview({ ...this.repo, pull_number, review_id: review.id });
     }
   }
 

@@ -20,7 +20,7 @@ export function resultsOf({ status, output, report, retry }: CheckRun): Results 
   const others = new Map(other?.tests.map((test) => [test.id, test]));
   const tests = (kept?.tests ?? []).map((test): Test => {
     const both = [test.status, others.get(test.id)?.status];
-    return both.includes("passed") && both.includes("failed") ? { ...test, status: "flaky" } : test;
+    return test.retried || (both.includes("passed") && both.includes("failed")) ? { ...test, status: "flaky" } : test;
   });
   return {
     status: isFlaky ? "flaky" : status,

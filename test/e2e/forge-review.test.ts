@@ -62,5 +62,14 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("reviews under act, against Gi
     await repository.send("errand", "POST", "/pulls/1/reviews", pending);
     await forge.createReview(1, { commit: mended, body: "Again", comments: [] });
     expect((await repository.get("/pulls/1/reviews")).slice(2)).toMatchObject([{ body: "Again", comments_count: 0 }]);
+
+    // The token may be a person's, whose own draft must stay private.
+    const draft = { ...pending, comments: [{ path: "slug.js", new_position: 2, body: "Note to self" }] };
+    await repository.send("errand", "POST", "/pulls/1/reviews", draft);
+    await expect(forge.createReview(1, { commit: mended, body: "More", comments: [] })).rejects.toThrow(
+      "pending review",
+    );
+    await expect(forge.replyInThread({ pull: 1, path: "slug.js", line: 2 }, "Done")).rejects.toThrow("pending review");
+    expect((await repository.get("/pulls/1/reviews")).filter(({ state }) => state === "COMMENT")).toHaveLength(3);
   });
 });

@@ -80,6 +80,7 @@ testRunner("go test, behind make", lacks("go", "make"), {
     Makefile: "test:\n\tgo test -count 1 -vet=off ./...\n",
     "go.mod": "module example.com/m\ngo 1.20\n",
     "none/none.go": "package none\n",
+    "idle/idle_test.go": goFile("func TestMain(m *testing.M) { os.Exit(0) }"),
     "a_test.go": `package m
       import "testing"
       func TestAdds(t *testing.T) { t.Log("quiet") }
@@ -107,7 +108,7 @@ testRunner("go test, behind make", lacks("go", "make"), {
 
 testRunner("cargo test", lacks("cargo"), {
   runner: "cargo test",
-  command: "cargo test --offline --no-fail-fast",
+  command: "cargo test --offline --no-fail-fast --verbose",
   files: {
     ".gitignore": "target\n",
     "Cargo.toml": '[package]\nname = "my-sum"\nversion = "0.1.0"\nedition = "2021"\n',

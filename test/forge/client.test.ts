@@ -19,6 +19,10 @@ async function connected(options) {
 
 test.each([
   ["a secondary rate limit as 403", { ...SECONDARY, headers: { "retry-after": "1" } }],
+  [
+    "a burst as 422",
+    { status: 422, message: "Validation Failed: was submitted too quickly", headers: { "retry-after": "1" } },
+  ],
   ["a bare 429", { status: 429, message: "Too Many Requests", headers: { "retry-after": "1" } }],
 ])("%s is waited out, and a create is then made once", async (_, refusal) => {
   const { github, create } = await connected();

@@ -105,7 +105,7 @@ test("a follow-up gets the output of the checks that fail on the branch's head",
     { context: "fine", state: "success" },
   ];
   github.checkRuns[head] = [{ name: "size", conclusion: "failure", app: null, output: { summary: "12 kB over" } }];
-  github.rights.checks = "read";
+  Object.assign(github.rights, { checks: "read", statuses: "read" });
   const { task } = await assigned(github, github.events.commented(2, "/errand get CI to pass"));
   for (const text of ["$ npm test\nexpected five", "### licence\n```\nNo header", "12 kB over"])
     expect(task.text).toContain(text);

@@ -22,7 +22,9 @@ const hook = String.raw`if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(main)) befo
       else if (type === "uncaught-exception") record(declaring.has(file) ? "failed" : "not_loaded");
       else if (["process-exit", "timeout", "interrupt"].includes(type)) isWhole = false;
     };
-    this.on("run", (plan) => void plan.status.on("stateChange", listen));
+    // AVA 8 wraps each event as { name, data }.
+    const on = (emitter, name, listener) => void emitter.on(name, (event) => listener(event.name === name ? event.data : event));
+    on(this, "run", (plan) => on(plan.status, "stateChange", listen));
 
     // AVA fails when it has no file, so one is kept.
     const testFileSelector = (files) => (files.some(isWanted) ? files.filter(isWanted) : files.slice(0, 1));

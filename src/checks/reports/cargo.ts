@@ -1,6 +1,8 @@
 import { type RawTest, type Runner, type Runtime, type Session, UNABRIDGED } from "./types.ts";
 
 const TARGET = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([\w-]+)-[\da-f]{16}\)|Doc-tests (\S+))$/;
+/** With `--verbose`, Cargo prints the command line in place of the target's file. */
+const COMMAND = /^ +Running `.*?\/(?:deps|examples|out)\/([\w-]+)-[\da-f]{16}[ `]/;
 const TEST = /^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|FAILED|ignored)?/;
 const SUMMARY = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured/;
 const UNBUILT = /^error: could not compile `([\w-]+)` \((?:lib test|test "([\w-]+)"|bin "([\w-]+)" test)\)/;
@@ -10,8 +12,8 @@ const MAX_MESSAGE = 4000;
 
 interface Target {
   scope: string;
-  /** Its root file, relative to its package. Empty for doc-tests. */
-  source: string;
+  /** Its root file, relative to its package. Empty for doc-tests, and absent where Cargo does not say. */
+  source?: string;
 }
 
 /** Stable Rust has no report for machines, so this reads what libtest prints. Each test binary is a session. */
@@ -22,12 +24,12 @@ function readOutput(lines: string[]): Session[] {
   let errors = "";
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? "";
-    const [isTarget, source = "", binary, documented] = TARGET.exec(line) ?? [];
-    if (isTarget) target = { scope: binary ?? `${documented} (doc)`, source };
+    target = targetOf(line) ?? target;
     if (target && /^running \d+ tests?$/.test(line)) {
       const { session, end } = readBinary(lines, at, target);
-      sessions.push(session);
-      [at, target] = [end, undefined];
+      if (session) sessions.push(session);
+      // Since the 2024 edition, doc-tests come in two lots.
+      [at, target] = [end, target.source === "" ? target : undefined];
     }
     // Clippy and `cargo check` fail in the same words, but say "Checking".
     compiled.add(/^ +Compiling (\S+)/.exec(line)?.[1] ?? "");
@@ -43,7 +45,14 @@ function readOutput(lines: string[]): Session[] {
   return sessions;
 }
 
-function readBinary(lines: string[], start: number, target: Target): { session: Session; end: number } {
+function targetOf(line: string): Target | undefined {
+  const [isTarget, source = "", binary, documented] = TARGET.exec(line) ?? [];
+  if (isTarget) return { scope: binary ?? `${documented} (doc)`, source };
+  const scope = COMMAND.exec(line)?.[1];
+  return scope ? { scope } : undefined;
+}
+
+function readBinary(lines: string[], start: number, target: Target): { session?: Session; end: number } {
   const count = Number(/\d+/.exec(lines[start] ?? "")?.[0]);
   const tests = new Map<string, RawTest>();
   const undecided = new Set<string>();
@@ -53,7 +62,7 @@ function readBinary(lines: string[], start: number, target: Target): { session: 
   let complete = false;
   for (; at < lines.length && !complete; at++) {
     const line = lines[at] ?? "";
-    if (!isExplaining && TARGET.test(line)) break;
+    if (!isExplaining && targetOf(line)) break;
     const summary = SUMMARY.exec(line);
     // A test that starts Cargo itself has another summary in its output.
     complete = summary?.slice(1).reduce((sum, part) => sum + Number(part), 0) === count;
@@ -70,16 +79,29 @@ function readBinary(lines: string[], start: number, target: Target): { session: 
     if (heading || line === "failures:" || line === "successes:")
       [isExplaining, explained] = [true, tests.get(heading ?? "")];
     else if (explained && (explained.message ??= "").length < MAX_MESSAGE) explained.message += `${line}\n`;
-    // Output that was not captured parts a name from its result, which the closing list then gives.
-    else if (isExplaining && undecided.has(line.trim()))
-      Object.assign(tests.get(line.trim()) ?? {}, { status: "failed" });
   }
+  // The terse format names no test that passes.
+  if (complete && count > 0 && tests.size === 0) return { end: at - 1 };
   if (!complete) for (const name of undecided) tests.delete(name);
+  // Output that was not captured may part a name from its result or look like one, so the closing list decides.
+  const failed = complete ? Number(SUMMARY.exec(lines[at - 1] ?? "")?.[2]) : 0;
+  for (const line of lines.slice(Math.max(start, at - 2 - failed), at - 2)) {
+    const name = /^ {4}(\S.*)/.exec(line)?.[1];
+    if (!name) continue;
+    const { message } = tests.get(name) ?? {};
+    const isUnbuilt = target.source === "" && message?.includes("Couldn't compile the test.");
+    tests.set(name, { ...identify(name, target), status: isUnbuilt ? "not_loaded" : "failed", message });
+  }
   return { session: { runner: "cargo test", tests: [...tests.values()], complete }, end: at - 1 };
 }
 
 /** A unit test's file follows from its module path. */
-function identify(name: string, { scope, source }: Target): Omit<RawTest, "status"> {
+export function identify(name: string, { scope, source }: Target): Omit<RawTest, "status"> {
+  if (source === undefined) {
+    const own = [scope, scope.replaceAll("_", "-")].flatMap((stem) => [`tests/${stem}.rs`, `tests/${stem}/main.rs`]);
+    const { guesses = [] } = identify(name, { scope, source: "src/lib.rs" });
+    return { scope, name, guesses: [...own, ...guesses, "src/main.rs"] };
+  }
   if (!source) return { scope, name: name.replace(/ ?\(line \d+\)/, ""), guesses: name.split(" - ", 1) };
   const folder = source.replace(/[^/]*$/, "");
   const modules = name.split("::", 12).slice(0, -1);
@@ -92,7 +114,7 @@ const runtime: Runtime = {
   activate: "",
   wrapped: {
     programs: ["cargo"],
-    before: `case " $* " in *" test "*) case " $* " in *" -q "* | *" --quiet "*) exec bash "$reports/cargo.sh" "$@" ;; esac ;; esac`,
+    before: `[[ "$* " =~ ^([-+][^ ]*\\ )*(test|t)\\  && " $* " =~ \\ (-q|--quiet)\\  ]] && exec "$BASH" -p "$reports/cargo.sh" "$@"`,
   },
 };
 

@@ -15,6 +15,7 @@ const hook = String.raw`const fs = require("fs"), path = require("path"), { spaw
 const { begin, only, restoreEnvironment } = require("./preload.cjs");
 const given = process.argv.slice(2);
 if (given[0] === "-C") process.chdir(given.splice(0, 2)[1]);
+if (given[1] === "-C") process.chdir(given.splice(1, 2)[1]);
 const VALUED = /^--?(test\.)?(C|asmflags|bench|benchtime|blockprofile|blockprofilerate|buildmode|compiler|count|covermode|coverpkg|coverprofile|cpu|cpuprofile|exec|fuzz|fuzztime|gccgoflags|gcflags|installsuffix|ldflags|list|memprofile|memprofilerate|mod|modfile|mutexprofile|mutexprofilefraction|o|outputdir|overlay|p|parallel|pgo|pkgdir|run|shuffle|skip|tags|timeout|toolexec|trace|vet)$/;
 const flags = [...(process.env.GOFLAGS || "").split(" "), ...given];
 const has = (names) => flags.some((flag) => new RegExp("^--?(test\\.)?(" + names + ")(=(?!false)|$)").test(flag));
@@ -50,8 +51,9 @@ let isWhole = true;
 function finish(scope, { tests, lines }, action, failedBuild) {
   const files = filesOfTests(folders.get(scope)), own = lines.join("");
   let shown = "", hasFailed = false;
-  for (const [name, { status, output }] of tests) {
-    if (!status && action !== "fail") continue;
+  for (const [name, { status, output, isPaused }] of tests) {
+    // A panic or a timeout ends the tests that were running. Those that waited for their turn had no part in it.
+    if (!status && (action !== "fail" || isPaused)) continue;
     const message = output.replace(/^ *(=== [A-Z]+ |--- (FAIL|PASS|SKIP): ).*\n/gm, "");
     report.test({ name, scope, file: files.get(name.split("/")[0]), status: status || "failed", message });
     if (status && status !== "failed") continue;
@@ -63,8 +65,9 @@ function finish(scope, { tests, lines }, action, failedBuild) {
     const status = /\[(build|setup) failed\]/.test(own) ? "not_loaded" : "failed";
     report.test({ name: "", scope, status, message: (builds.get(failedBuild) || "") + own });
   }
-  // Code that exits with 0 leaves "ok" without the test binary's own last word.
-  if (action === "pass" && /^ok /m.test(own) && (!/PASS$/m.test(own) || [...tests.values()].some(({ status }) => !status))) isWhole = false;
+  // Code that exits with 0 leaves "ok" without the test binary's own last word. A TestMain may skip all its tests that way.
+  const isSkipped = tests.size === 0 && files.has("TestMain");
+  if (action === "pass" && !isSkipped && /^ok /m.test(own) && (!/PASS$/m.test(own) || [...tests.values()].some(({ status }) => !status))) isWhole = false;
   if (!isJson && !isVerbose) print(action === "fail" || first === last ? shown + own : lines[lines.length - 1] || "");
 }
 
@@ -85,6 +88,7 @@ function read(line) {
   if (name) {
     const test = state.tests.get(name) || state.tests.set(name, { output: "" }).get(name);
     test.output = append(test.output, output);
+    if (action === "pause" || action === "cont") test.isPaused = action === "pause";
     // With -count, one failure stands.
     if (STATUS[action] && test.status !== "failed") test.status = STATUS[action];
   } else if (STATUS[action]) {
@@ -93,7 +97,7 @@ function read(line) {
   } else if (output) state.lines.push(output);
 }
 
-if (report && !isJson) given.splice(given[1] === "-C" ? 3 : 1, 0, "-json");
+if (report && !isJson) given.splice(1, 0, "-json");
 const go = spawn("go", given, { stdio: ["inherit", report ? "pipe" : "inherit", "inherit"] });
 if (report) require("readline").createInterface({ input: go.stdout }).on("line", read);
 go.on("close", (code) => {

@@ -19,8 +19,7 @@ export function hookFiles(folder: string): Record<string, string> {
     const { programs, before = "" } = runtime.wrapped;
     const bin = join(folder, "bin", programs[0] ?? "");
     // The wrapper leaves PATH first, or a version manager's shim could find it again without end.
-    files[`bin/${programs[0]}/.wrapper`] = `#!/bin/sh
-reports=${shellQuote(folder)} PATH=:$PATH:
+    files[`bin/${programs[0]}/.body`] = `reports=${shellQuote(folder)} PATH=:$PATH:
 while case $PATH in *:${shellQuote(bin)}:*) ;; *) false ;; esac; do PATH=\${PATH%%:${shellQuote(bin)}:*}:\${PATH#*:${shellQuote(bin)}:}; done
 PATH=\${PATH#:}; PATH=\${PATH%:}
 ${runtime.activate}
@@ -33,6 +32,8 @@ exec "\${0##*/}" "$@"
     );
   }
   activate.push(
+    // dash would drop variables such as INPUT_MY-NAME, and without -p bash would run $BASH_ENV again.
+    `for program in "$reports"/bin/*; do printf '#!%s -p\\n%s\\n' "$BASH" "$(<"$program/.body")" >"$program/.wrapper"; done`,
     `chmod +x "$reports"/bin/*/.wrapper; for program in "\${wrappers[@]}"; do ln -s .wrapper "$program"; done`,
     "unset reports program wrappers",
   );
@@ -44,7 +45,17 @@ const status = z.enum(["passed", "failed", "skipped", "not_loaded"]);
 const Event = z.object({
   session: z.string(),
   runner: text,
-  test: z.optional(z.object({ name: z.string(), status, file: text, scope: text, message: text, raisedIn: text })),
+  test: z.optional(
+    z.object({
+      name: z.string(),
+      status,
+      file: text,
+      scope: text,
+      message: text,
+      raisedIn: text,
+      retried: z.optional(z.boolean()),
+    }),
+  ),
   end: z.optional(z.boolean()),
 });
 

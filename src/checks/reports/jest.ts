@@ -24,9 +24,9 @@ const hook = String.raw`{
   onLoad(/\/@jest\/test-result\/build\/index\.js$/, (helpers) => replacing(helpers, "addResult", (all, result) => {
     const { testFilePath: file, testResults, testExecError, failureMessage, displayName } = result;
     const project = displayName ? [displayName.name || displayName] : [];
-    for (const { ancestorTitles, title, status, failureMessages } of report ? testResults : []) {
-      const name = [...project, ...ancestorTitles, title].join(" > ");
-      report.test({ name, file, status: STATUS[status] || "skipped", message: failureMessages.join("\n") });
+    for (const { ancestorTitles, title, status, failureMessages, failing, invocations } of report ? testResults : []) {
+      const name = [...project, ...ancestorTitles, title].join(" > "), isExpected = failing && status === "passed";
+      report.test({ name, file, status: isExpected ? "skipped" : STATUS[status] || "skipped", message: failureMessages.join("\n"), retried: invocations > 1 });
     }
     if (report && testExecError) {
       report.test({ name: "", file, status: testResults.length > 0 ? "failed" : "not_loaded", message: failureMessage || describe(testExecError) });

@@ -4,6 +4,12 @@ import type { RawTest, Session } from "./types.ts";
 const MAX_DEPTH = 100;
 const MAX_MESSAGE = 4000;
 
+/** Some runners give the result as an attribute, with no element for it. */
+function statusOf(attribute = ""): RawTest["status"] {
+  if (/^(notrun|disabled|skipped)$/i.test(attribute)) return "skipped";
+  return /^(fail|error)/i.test(attribute) ? "failed" : "passed";
+}
+
 /** Reads JUnit XML, which has no one schema: this takes what Maven, Gradle, PHPUnit and others agree on. */
 export function readJunit(xml: string): Session[] {
   const session: Session = { runner: "JUnit XML", tests: [], complete: false };
@@ -22,20 +28,21 @@ export function readJunit(xml: string): Session[] {
         isBroken ||= open.length > MAX_DEPTH;
         if (!isReport || isBroken) parser.pause();
         const { name = "", classname, file, status, message } = attributes;
+        const isFailure = tag === "failure" || tag === "error";
         if (tag === "testcase") {
           const scope = classname || open.at(-1)?.name;
           const stem = scope?.replace(/\$.*/, "").replace(/[.\\]/g, "/");
-          const guesses = file ? [file] : ["java", "kt", "scala", "groovy"].map((ending) => `${stem}.${ending}`);
-          test = {
-            name,
-            scope,
-            guesses,
-            status: /^(notrun|disabled|skipped)$/.test(status ?? "") ? "skipped" : "passed",
-          };
-        } else if (test && (tag === "failure" || tag === "error")) {
+          const guesses = file
+            ? [file.replace(/^\.\//, "")]
+            : ["java", "kt", "scala", "groovy"].map((ending) => `${stem}.${ending}`);
+          test = { name, scope, guesses, status: statusOf(status) };
+        } else if (isFailure) {
+          // Outside a test case, it is the whole suite's.
+          if (!test) session.tests.push((test = { name: "", scope: open.at(-1)?.name, status: "failed" }));
           test.status = "failed";
           if (message) explain(`${message}\n`);
         } else if (test?.status === "passed" && tag === "skipped") test.status = "skipped";
+        else if (test && tag.startsWith("flaky")) test.retried = true;
         open.push({ tag, name });
       },
       ontext(text) {
@@ -46,7 +53,7 @@ export function readJunit(xml: string): Session[] {
         isBroken ||= isImplied && xml[parser.endIndex - 1] !== "/";
         open.pop();
         if (tag === "testcase" && test && !isBroken) session.tests.push(test);
-        if (tag === "testcase") test = undefined;
+        if (!open.some((outer) => outer.tag === "testcase")) test = undefined;
       },
     },
     { xmlMode: true },

@@ -40,6 +40,7 @@ export function mergeSessions(sessions: Session[], root: string): TestReport | u
     ids.add(id);
     const test: TestResult = { id, name, status: raw.status };
     if (file && !file.startsWith("/")) test.file = file;
+    if (raw.retried && raw.status === "passed") test.retried = true;
     if (raw.message && (raw.status === "failed" || raw.status === "not_loaded")) {
       const message = stripVTControlCharacters(raw.message.slice(0, 4 * MAX_MESSAGE)).trim();
       const lines = message.split("\n").filter((line) => !FOREIGN_FRAME.test(line));
@@ -67,6 +68,24 @@ function withSameNamesSorted(tests: RawTest[]): RawTest[] {
   return [...groups.values()].flatMap((group) => group.sort((a, b) => RANK[a.status] - RANK[b.status]));
 }
 
+/**
+ * For a command that passed, as `pytest || pytest --lf` and gotestsum can: the failures of a test that passed later
+ * were only tries.
+ */
+export function withRerunsJoined(sessions: Session[]): Session[] {
+  const passedLater = new Map<string, RawTest>();
+  const tries = new Set<RawTest>();
+  for (const test of sessions.flatMap(({ tests }) => tests).reverse()) {
+    const key = `${test.scope ?? test.file}::${test.name}`;
+    const later = passedLater.get(key);
+    if (test.status === "passed") passedLater.set(key, test);
+    if (test.status !== "failed" || !later) continue;
+    later.retried = true;
+    tries.add(test);
+  }
+  return sessions.map((session) => ({ ...session, tests: session.tests.filter((test) => !tries.has(test)) }));
+}
+
 /** Leaves out of `others` the TAP and JUnit XML in which a hooked runner tells its results a second time. */
 export function withoutRepeats(hooked: Session[], others: Session[], root: string): Session[] {
   if (others.length === 0) return others;
@@ -82,7 +101,7 @@ export function withoutRepeats(hooked: Session[], others: Session[], root: strin
   const runners = new Set(hooked.map(({ runner }) => runner));
   return others.filter(({ runner, tests }) => {
     const repeated = tests.filter(({ name }) => known.has(letters(name)));
-    return !runners.has(runner) && (runner === "cargo test" || repeated.length * 2 <= tests.length);
+    return !runners.has(runner) && (runner.startsWith("cargo") || repeated.length * 2 <= tests.length);
   });
 }
 
@@ -107,13 +126,18 @@ function withoutTemporaries(name: string): string {
       /(?<![\w.])(\/private)?\/(tmp|var\/tmp|var\/folders\/[^/]+\/[^/]+\/T)\/(pytest-of-[^/]+\/)?[\w.-]+/g,
       "<tmp>",
     )
-    .replace(/(?<= at |:)0x[\da-f]{8,}/g, "<address>")
+    .replace(
+      /(?<= at |:)0x[\da-f]{8,}|(?<=\$\$Lambda)(\$\d+)?\/0x[\da-f]+|(?<=[\w;]@)[\da-f]{5,8}(?![\w.-])/g,
+      "<address>",
+    )
     .replace(/(?<=\.[a-z]{1,4}):\d+(:\d+)?\b/g, "");
 }
 
 /** The same error from inside the code under test is a fault of that code, so it must come from the test's own file. */
 function lacksName({ file, raisedIn, status }: RawTest, lines: string[]): boolean {
-  if (status !== "failed" || !file || !MISSING_NAME.test(lines[0] ?? "")) return false;
+  if (status !== "failed" || !MISSING_NAME.test(lines[0] ?? "")) return false;
+  // TAP names no file, so nothing shows that the code under test threw.
+  if (!file) return true;
   const origin = raisedIn ?? lines.find((line) => /^ +at /.test(line));
   return origin?.includes(basename(file)) ?? false;
 }

@@ -32,7 +32,8 @@ const hook = String.raw`onLoad(/\/lib\/mocha\.c?js$/, (Mocha) => {
     for (const [event, status] of [["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]) {
       runner.on(event, (test, error) => {
         const file = test.file || (test.parent && test.parent.file) || undefined;
-        report.test({ name: test.titlePath().join(" > "), file, status, message: error && describe(error) });
+        const retried = status === "passed" && test.currentRetry() > 0;
+        report.test({ name: test.titlePath().join(" > "), file, status, message: error && describe(error), retried });
       });
     }
     // Ahead of the listener that exits.

@@ -12,13 +12,15 @@ const hook = String.raw`{
     report.end();
     process.exit(0);
   }
+  // With --test-isolation=none, one process runs all the files.
+  const isShared = !isChild && process.execArgv.includes("--test");
   let hasTests = false, hasFailed = false, isPlanned = false, isDrained = false, crash;
 
   const watch = () => {
     process.on("uncaughtExceptionMonitor", (error) => (crash = crash || error));
     process.on("beforeExit", () => (isDrained = true));
     process.on("exit", (code) => {
-      const whole = { name: "", file: main, message: crash && describe(crash) };
+      const whole = { name: "", file: isShared ? undefined : main, message: crash && describe(crash) };
       // A file without tests is one test, as it is for the runner.
       if (code === 0 && !hasTests && isDrained) report.test({ ...whole, status: "passed" });
       const didRun = hasTests || !crash || crash.code === "ERR_ASSERTION";
@@ -33,13 +35,14 @@ const hook = String.raw`{
     hasTests = true;
     stream.on("test:start", ({ nesting, name }) => names.splice(nesting, Infinity, name));
     stream.on("test:plan", ({ nesting }) => (isPlanned = isPlanned || nesting === 0));
-    for (const outcome of ["pass", "fail"]) stream.on("test:" + outcome, ({ nesting, name, skip, todo, details = {} }) => {
-      const { error, type } = details, isSkipped = [skip, todo].some((mark) => mark !== undefined && mark !== false);
+    for (const outcome of ["pass", "fail"]) stream.on("test:" + outcome, ({ nesting, name, skip, todo, expectFailure, file, details = {} }) => {
+      const { error, type } = details, marks = [skip, todo, outcome === "pass" && expectFailure];
+      const isSkipped = marks.some((mark) => mark !== undefined && mark !== false);
       if (type === "suite" && !isSkipped && (!error || error.failureType === "subtestsFailed")) return;
       const status = isSkipped ? "skipped" : outcome === "pass" ? "passed" : "failed";
       hasFailed = hasFailed || status === "failed";
       const message = error && describe(error.cause || error);
-      report.test({ name: [...names.slice(0, nesting), name].join(" > "), file: main, status, message });
+      report.test({ name: [...names.slice(0, nesting), name].join(" > "), file: isShared ? file : main, status, message });
     });
   };
 

@@ -12,8 +12,13 @@ const real = (file) => { try { return fs.realpathSync(file); } catch { return fi
 const main = real(process.argv[1] || "");
 const isWanted = (file) => !only || only.includes(real(file));
 const describe = (error) => {
-  const stack = String((error && error.stack) || ""), message = String((error && error.message) || error);
-  return stack.includes(message) ? stack : message + "\n" + stack;
+  try {
+    const stack = String((error && error.stack) || ""), message = String((error && error.message) || error);
+    return stack.includes(message) ? stack : message + "\n" + stack;
+  } catch {
+    // A test may throw anything, such as an object without a prototype.
+    return require("util").inspect(error);
+  }
 };
 
 // Tests get the variables that they would have had, so a runner that a test starts reports nothing.
@@ -67,6 +72,6 @@ export const node: Runtime = {
   wrapped: {
     programs: ["node"],
     // Under the permission model, Node.js would refuse to read the preload.
-    before: `case " $* " in *" --permission "* | *" --experimental-permission "*) NODE_OPTIONS=\${NODE_OPTIONS%%--require="$reports"*}\${NODE_OPTIONS#*/preload.cjs} ;; esac`,
+    before: `case " $* $NODE_OPTIONS " in *" --permission "* | *" --experimental-permission "*) NODE_OPTIONS=\${NODE_OPTIONS%%--require="$reports"*}\${NODE_OPTIONS#*/preload.cjs} ;; esac`,
   },
 };

@@ -7,6 +7,7 @@ class PytestPlugin:
     def __init__(self, config):
         self.config, self.report = config, Report("pytest")
         self.running, self.finished, self.has_failed, self.complete = {}, 0, False, False
+        self.called, self.retried = set(), set()
         config.add_cleanup(lambda: self.report.end(self.complete))
 
     def record(self, result, status):
@@ -22,7 +23,7 @@ class PytestPlugin:
                 lines = [line for line in lines if line[:1].strip() and line.strip("_ ") and not (line[:2] == "E " and line[1:].strip() in crash.message)]
             message = (crash.message[:2000] + "\n\n" if crash else "") + "\n".join(lines)[-1500:]
         root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)
-        self.report.test(name=name, file=os.path.join(root, file), status=status, message=message, raisedIn=crash and str(crash.path))
+        self.report.test(name=name, file=os.path.join(root, file), status=status, message=message, raisedIn=crash and str(crash.path), retried=result.nodeid in self.retried)
 
     def pytest_sessionstart(self, session):
         if self.report.only is not None:
@@ -36,13 +37,21 @@ class PytestPlugin:
         # The worst of set-up, call, subtests and teardown stands for the test.
         rank = lambda one: (one.failed, one.skipped and not hasattr(one, "context"))
         if report.outcome == "rerun":
+            self.retried.add(report.nodeid)
+            self.running.pop(report.nodeid, None)
+            return
+        if report.when == "call":
+            self.called.add(report.nodeid)
+        if report.when == "teardown" and report.passed and report.nodeid not in self.running:
+            # It follows a try that will be repeated.
             return
         worst = max(self.running.pop(report.nodeid, report), report, key=rank)
         if report.when in ("setup", "call"):
             self.running[report.nodeid] = worst
         else:
             self.finished += 1
-            self.record(worst, worst.outcome)
+            # Under --setup-only, a test is set up and never called.
+            self.record(worst, "skipped" if worst.passed and report.nodeid not in self.called else worst.outcome)
 
     def pytest_sessionfinish(self, session, exitstatus):
         if self.report.only is not None and exitstatus == 5:

@@ -14,7 +14,7 @@ class Report:
 
     def __init__(self, runner):
         import json, time
-        Report.busy = True
+        Report.busy = self.is_open = True
         self.only = None
         if os.path.exists(os.path.join(FOLDER, "only")):
             with open(os.path.join(FOLDER, "only"), encoding="utf-8") as file:
@@ -33,14 +33,14 @@ class Report:
     def write(self, **event):
         self.append(self.events, (self.encode(dict(event, session=self.session)) + "\n").encode())
 
-    def test(self, **test):
-        self.write(test={key: value[:8000] for key, value in test.items() if value is not None})
+    def test(self, retried=False, **test):
+        self.write(test=dict({key: value[:8000] for key, value in test.items() if value is not None}, retried=retried))
 
     def is_wanted(self, file):
         return self.only is None or os.path.realpath(str(file)) in self.only
 
     def end(self, complete=True):
-        Report.busy = False
+        Report.busy = self.is_open = False
         self.write(end=complete)
 
 

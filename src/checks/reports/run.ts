@@ -5,7 +5,7 @@ import type { CommandOptions, CommandResult, Workspace } from "../../sandbox/typ
 import { shellQuote } from "../../text.ts";
 import type { TestReport } from "../types.ts";
 import { hookFiles, readEvents } from "./hooks.ts";
-import { mergeSessions, resolveGuesses, withoutRepeats } from "./merge.ts";
+import { mergeSessions, resolveGuesses, withoutRepeats, withRerunsJoined } from "./merge.ts";
 import { RUNNERS } from "./runners.ts";
 import { CUT_SHORT, type Session, UNABRIDGED } from "./types.ts";
 
@@ -39,7 +39,8 @@ export async function runWithReport(
     if (result.ending === "aborted") return { result };
     const sessions = await collect(workspace, folder, result);
     if (sessions.length > 0 && result.ending !== "exited") sessions.push(CUT_SHORT);
-    return { result, report: mergeSessions(sessions, workspace.root) };
+    const merged = result.exitCode === 0 ? withRerunsJoined(sessions) : sessions;
+    return { result, report: mergeSessions(merged, workspace.root) };
   } finally {
     // A process that the command left behind may still start Node.js, which fails without its preload.
     const clear = `cd ${shellQuote(folder)} && rm -rf ./* && : >preload.cjs`;
@@ -70,8 +71,9 @@ async function collect(workspace: Workspace, folder: string, { output, savedTo }
     textOf(join(folder, "events")),
     textOf(join(folder, UNABRIDGED)),
     savedTo ? textOf(savedTo) : { text: output.text, isCut: output.cut },
+    // Maven and Gradle copy the tests' own samples into `test-classes` and `resources`.
     printedBy(
-      `find . ${shellQuote(workspace.temp)} \\( -name node_modules -o -name .git \\) -prune -o -type f -iname '*.xml' -newer ${shellQuote(join(folder, "activate"))} ` +
+      `find . ${shellQuote(workspace.temp)} \\( -name node_modules -o -name .git -o -name test-classes -o -name resources \\) -prune -o -type f -iname '*.xml' -newer ${shellQuote(join(folder, "activate"))} ` +
         `-exec grep -l '<testsuite' {} + | sort | while IFS= read -r file; do cat "$file"; printf '\\0'; done`,
     ),
   ]);

@@ -19,6 +19,8 @@ export interface RawTest {
   message?: string;
   /** The file that threw, where the message holds no JavaScript stack. */
   raisedIn?: string;
+  /** The runner ran it again after a failure. */
+  retried?: boolean;
 }
 
 /** One start of one runner. */

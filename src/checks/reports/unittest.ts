@@ -32,13 +32,17 @@ def watch_unittest(report, result):
         original = getattr(result, method, None)
 
         def both(*args, **options):
-            listener(*args)
+            # A result that serves several suites keeps the listeners of those that have ended.
+            if report.is_open:
+                listener(*args, *options.values())
             return original(*args, **options)
 
         if original:
             setattr(result, method, both)
 
     def note(test, status, error=None):
+        # testtools passes its own details in place of an exception.
+        error = error if isinstance(error, tuple) else None
         if id(test) not in outcomes:
             # A class's or a module's set-up is no test, and a skipped subtest says nothing of its test.
             if not hasattr(test, "test_case"):
@@ -48,12 +52,13 @@ def watch_unittest(report, result):
 
     after("startTest", lambda test: outcomes.update({id(test): ("skipped", None)}))
     after("stopTest", lambda test: id(test) in outcomes and record_unittest(report, test, *outcomes.pop(id(test))))
-    after("addSuccess", lambda test: note(test, "passed"))
-    after("addSkip", lambda test, *reason: note(test, "skipped"))
-    after("addUnexpectedSuccess", lambda test: note(test, "failed"))
+    after("addSuccess", lambda test, *details: note(test, "passed"))
+    for method in ("addSkip", "addExpectedFailure"):
+        after(method, lambda test, *reason: note(test, "skipped"))
+    after("addUnexpectedSuccess", lambda test, *details: note(test, "failed"))
     after("addSubTest", lambda test, subtest, error: note(test, "failed" if error else "passed", error))
     for method in ("addError", "addFailure"):
-        after(method, lambda test, error: note(test, "failed", error))
+        after(method, lambda test, error=None, *details: note(test, "failed", error))
 
 
 @on_import("unittest")

@@ -8,14 +8,14 @@ const hook = String.raw`if (/\/vitest\/vitest\.mjs$/.test(main)) beforeMain(asyn
     if (!report) return;
     let isWhole = true, isDone = false;
     const visit = (task, names, file) => {
-      const { state, errors = [] } = task.result || {}, { tasks } = task;
+      const { state, errors = [], retryCount } = task.result || {}, { tasks } = task;
       const message = errors.map((error) => describe({ message: error.message, stack: error.stack })).join("\n");
-      const record = (status, name = names.join(" > ")) => report.test({ name, file, status, message });
+      const record = (status, name = names.join(" > ")) => report.test({ name, file, status, message, retried: retryCount > 0 });
       if (tasks) {
         if (errors.length > 0) record(task.filepath && tasks.length === 0 ? "not_loaded" : "failed", task.filepath && "");
         else if (["run", "queued"].includes(state)) isWhole = false;
         for (const child of tasks) visit(child, [...names, child.name], file);
-      } else if (state === "pass" || state === "fail") record(state === "pass" ? "passed" : "failed");
+      } else if (state === "pass" || state === "fail") record(state === "fail" ? "failed" : task.fails ? "skipped" : "passed");
       else if ([state, task.mode].some((one) => one === "skip" || one === "todo")) record("skipped");
       else isWhole = false;
     };

@@ -32,6 +32,37 @@ test.skipIf(lacks("pytest"))("pytest's frames come without the rules between the
   expect(message).toMatch(/test_a\.py:5: *\n>.*int\('x'\)/);
 });
 
+test.skipIf(lacks("pytest"))(
+  "a test that is only set up has not passed, and one that needs a rerun says so",
+  async () => {
+    const { check } = await project({
+      "test_a.py": "import os\ndef test_a(): assert os.path.exists('ran') or os.mkdir('ran')\n",
+    });
+    const { report } = await check("pytest --setup-only && { pytest || pytest --last-failed; }");
+    expect(report.tests).toMatchObject([{ status: "skipped" }, { status: "passed", retried: true }]);
+  },
+);
+
+test("AVA 8 wraps its events, and the hook unwraps them", async () => {
+  const { check } = await project({
+    "ava/package.json": '{ "type": "module" }',
+    "ava/entrypoints/cli.js": 'import Api from "../lib/api.js";\nawait new Api().run();',
+    "ava/lib/api.js": `export default class {
+      on(name, listener) { this.emit = (data) => listener({ name, data }); }
+      async run() {
+        const status = Object.assign(new this.constructor(), { stats: { remainingTests: 0 } });
+        this.emit({ status });
+        status.emit({ type: "test-passed", title: "adds", testFile: "a.js" });
+        return status;
+      }
+    }`,
+  });
+  expect(await check("node ava/entrypoints/cli.js")).toMatchObject({
+    exitCode: 0,
+    statuses: { "a.js::adds": "passed" },
+  });
+});
+
 testRunner("Mocha", lacks("mocha"), {
   ...describeSuite(""),
   runner: "mocha",

@@ -93,8 +93,10 @@ function issueRoutes(github) {
       "GET /search/issues",
       "issues",
       ({ query: { q } }) => {
-        const words = q.match(/(?<=")\w+(?=")/g) ?? [];
+        const words = [...q.matchAll(/"([^"]*)"/g)].map(([, word]) => word);
         if (words.length > 6) refuse(422, "More than five AND / OR / NOT operators were used.");
+        if (words.join(" ").length > 256) refuse(422, "The search is longer than 256 characters.");
+        if (!/(^| )is:issue /.test(q)) refuse(422, "Query must include 'is:issue' or 'is:pull-request'");
         const items = github.issues
           .filter(
             ({ head, title, body }) => !head && words.some((word) => `${title} ${body}`.toLowerCase().includes(word)),
@@ -229,10 +231,21 @@ function pullRoutes(github) {
       "pull-requests",
       ({ params, body: { body, comments = [], commit_id, event } }) => {
         const { number, base } = pullOf(params);
+        if (event === "COMMENT" && !body) refuse(422, "A review of the kind COMMENT needs a body");
+        if (on(github.reviews, params).some(({ state, user }) => state === "PENDING" && user.login === github.login))
+          refuse(422, "User can only have one pending review per pull request");
         for (const { path, line, start_line = line, body: text } of comments) {
-          const hunks = git(github.bare, "diff", `${github.tip(base.ref)}...${commit_id}`, "--", path).matchAll(
-            /^@@ \S+ \+(\d+)(?:,(\d+))?/gm,
-          );
+          // With a path, git would show a renamed file as new.
+          const files = git(
+            github.bare,
+            "-c",
+            "core.quotePath=false",
+            "diff",
+            "-M",
+            `${github.tip(base.ref)}...${commit_id}`,
+          ).split(/^diff --git /m);
+          const file = files.find((patch) => patch.split("\n", 1)[0].endsWith(` b/${path}`)) ?? "";
+          const hunks = file.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))?/gm);
           if (![...hunks].some(([, from, count = 1]) => from <= start_line && line < Number(from) + Number(count)))
             refuse(422, "Line could not be resolved");
           bounded(text);
@@ -403,7 +416,7 @@ function runRoutes(github) {
     ],
     [
       `GET ${REPO}/commits/{ref}/status`,
-      "contents",
+      "statuses",
       ({ params }) => [200, { statuses: github.statuses[params.ref] ?? [] }],
     ],
     [
