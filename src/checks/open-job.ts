@@ -8,7 +8,7 @@ import { runWithReport } from "./reports/run.ts";
 import type { JobWorkspace, RunnerSettings, RunOptions, Target } from "./run.ts";
 import type { SetupResult } from "./setup/automatic.ts";
 import { INSTALLS, reusingEnvironments, without } from "./setup/commands.ts";
-import { changedDependencies } from "./setup/dependencies.ts";
+import { changedDependencies, droppedImports } from "./setup/dependencies.ts";
 import { findStaleCopies } from "./setup/stale-copies.ts";
 import type { Check, CheckJob, CheckRun, TestReport } from "./types.ts";
 
@@ -55,6 +55,9 @@ export async function openJob(
     if (problem && !isOver(limit)) problems.push(problem);
     obstacle = failure;
   }
+  const dropped = installed ? await droppedImports(repo, installed, tree, dependencies) : [];
+  if (dropped.length > 0)
+    problems.push(`The code imports ${listOf(dropped)}, which is still installed here, but no longer a dependency.`);
   const rewritten = new Set<string>();
   const newlyRewritten = async (): Promise<string[]> => {
     const { tree: now, missingFiles } = await workspace.snapshot(limit.signal);

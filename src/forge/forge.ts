@@ -46,6 +46,8 @@ export abstract class Forge {
   abstract readonly showsUnsafeTags: boolean;
   /** Whether a pull request from the job's own token starts runs that wait for approval. If not, it starts none. */
   abstract readonly holdsOwnRuns: boolean;
+  /** Whether whoever can open an issue can also read the code. Gitea grants the two separately. */
+  readonly issuesImplyCode: boolean = false;
   /** The one folder whose workflows it runs. Undefined where it takes the first of several. */
   abstract readonly workflowFolder: string | undefined;
   /** The page of this workflow run. */

@@ -54,6 +54,7 @@ const POST_PATHS = {
 export class GitHub extends Forge {
   readonly actionsBot = "github-actions[bot]";
   readonly holdsOwnRuns = true;
+  override readonly issuesImplyCode = true;
   readonly workflowFolder = ".github";
   readonly showsUnsafeTags = true;
   protected readonly pageSize = { per_page: 100 };

@@ -91,7 +91,7 @@ export interface WorkflowRun {
 export interface EventPayload {
   action?: string;
   sender?: Account;
-  repository?: { default_branch?: string; owner?: Account };
+  repository?: { default_branch?: string; private?: boolean; owner?: Account };
   label?: Label | null;
   /** Gitea reports labels here. */
   changes?: { added_labels?: Label[] | null } | null;

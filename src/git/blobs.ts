@@ -16,9 +16,20 @@ export async function linesWith(
   treeish: string,
   texts: string[],
   following: number,
+  ...pathspecs: string[]
 ): Promise<string> {
   const plain = ["--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-h", "--text"];
-  const args = ["grep", ...plain, `--after-context=${following}`, "--fixed-strings", "-f", "-", treeish];
+  const args = [
+    "grep",
+    ...plain,
+    `--after-context=${following}`,
+    "--fixed-strings",
+    "-f",
+    "-",
+    treeish,
+    "--",
+    ...pathspecs,
+  ];
   const input = Buffer.from(`${texts.join("\n")}\n`, "latin1");
   const lines = await repo.gitBytes(args, { input }).catch((error: unknown) => {
     // Nothing matches, or a partial clone lacks some files.

@@ -44,6 +44,11 @@ async function admit(context: IntakeContext, { approved: issue }: ThreadRequest)
     await refuseOwnLabel(context);
     return false;
   }
+  // The model can be talked into quoting any file.
+  if (payload.repository?.private && !forge.issuesImplyCode)
+    throw new Skip(
+      "The repository is private, and the issue's author may not be allowed to read its code. A writer can ask for triage.",
+    );
   await refuseFlood(forge, issue, repository.policy);
   return true;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { POLICY, assigned, forge } from "./forge.ts";
+import { intake } from "../../src/intake/intake.ts";
+import { POLICY, assigned, forge, intakeOf } from "./forge.ts";
 
 const SEARCH = "GET /search/issues";
 
@@ -39,6 +40,19 @@ test("of a flood, only the first issues are triaged, in whatever order their run
 
   const asked = await triage(github.events.commented(14, "/errand triage"), { mode: "run" });
   expect(asked).toMatchObject({ job: "triage", fromStranger: true, triage: { isCapped: false } });
+});
+
+test("a stranger starts no triage of a private repository where they may be unable to read the code", async () => {
+  const { github, triage, open } = await start();
+  github.repository.private = true;
+  const event = open("stranger");
+  expect((await triage(event)).kind).toBe("assigned");
+  const options = await intakeOf(github, event, { mode: "triage" });
+  options.forge.issuesImplyCode = false;
+  expect((await intake(options)).result).toMatchObject({
+    conclusion: "skipped",
+    reason: expect.stringContaining("private"),
+  });
 });
 
 test("counting a great flood takes few requests, and a count that fails starts nothing", async () => {

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
-import { editsBetween, inProject } from "../../git/trees.ts";
+import { linesWith } from "../../git/blobs.ts";
+import { editsBetween, filesOf, inProject, readText } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
 
@@ -23,6 +24,34 @@ export async function changedDependencies(
     .map(({ path }) => path);
 }
 
+/**
+ * Python packages that the `changed` files no longer ask for, and that the tree still imports. pip never uninstalls, so
+ * the checks would find them here, and CI would not.
+ */
+export async function droppedImports(
+  repo: Repository,
+  installed: string,
+  tree: string,
+  changed: string[],
+): Promise<string[]> {
+  const isPython = (path: string): boolean => REQUIREMENTS.test(path) || PYTHON_MANIFEST.test(path);
+  if (!changed.some(isPython)) return [];
+  const namesIn = (text: string, name: RegExp): string[] => text.toLowerCase().replaceAll("-", "_").match(name) ?? [];
+  const files = await filesOf(repo, tree);
+  const [before, now] = await Promise.all([
+    Promise.all(changed.filter(isPython).map(async (path) => readerOf(path)?.(await readText(repo, installed, path)))),
+    Promise.all(files.paths.filter(isPython).map((path) => files.read(path))),
+  ]);
+  // The project may have a module of that name by now.
+  const present = new Set(namesIn([...now, ...files.paths].join("\n"), /\w+/g));
+  const dropped = new Set(namesIn(JSON.stringify(before), /(?<=")[a-z]\w*/g));
+  const names = [...dropped].filter((name) => !present.has(name) && !BACKPORTS.test(name));
+  if (names.length === 0) return [];
+  const lines = await linesWith(repo, tree, names, 0, "*.py");
+  // An indented import may be optional.
+  return names.filter((name) => new RegExp(String.raw`^(import|from) ${name}\b`, "m").test(lines));
+}
+
 /** Whether the file holds nothing but dependencies. */
 export function listsDependencies(path: string): boolean {
   return !SAMPLES.test(path) && (REQUIREMENTS.test(path) || LOCKS.test(path));
@@ -30,6 +59,10 @@ export function listsDependencies(path: string): boolean {
 
 const SAMPLES = /(^|\/)(node_modules|_*fixtures?_*|test[-_]?data|tests?\/(data|resources|cases)|examples?|docs?)\//;
 const REQUIREMENTS = /(^|\/)(requirements\/[^/]+|[^/]*(requirements|constraints)[^/]*)\.(txt|in)$/;
+const PYTHON_MANIFEST = /(^|\/)(pyproject\.toml|setup\.(py|cfg))$/;
+/** Packages that Python itself has since taken in. */
+const BACKPORTS =
+  /^(argparse|asyncio|configparser|contextvars|dataclasses|importlib|ipaddress|pathlib|ssl|statistics|typing|uuid)$/;
 const LOCKS =
   /(^|\/)(pnpm-lock\.yaml|(package-lock|npm-shrinkwrap)\.json|bun\.lockb|(yarn|bun|uv|poetry|pdm|Pipfile|Cargo|Gemfile|composer)\.lock|Pipfile|Gemfile|go\.sum|[^/]*\.lockfile|libs\.versions\.toml)$/;
 

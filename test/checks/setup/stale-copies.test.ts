@@ -11,6 +11,20 @@ class Add(unittest.TestCase):
 `;
 const CHECK = "python3 -B -m unittest -q test_calc";
 
+test("a Python package that is no longer asked for, but still imported, keeps a change from being verified", async () => {
+  const files = {
+    "requirements.txt": "six>=1\ntyping-extensions\nunused\noptional\ndataclasses\nmoved\n",
+    "app.py":
+      "import six, sys\nfrom typing_extensions import Self\nimport dataclasses\nimport moved\nif sys:\n  import optional\n",
+  };
+  const script = [write("requirements.txt", "moved\n"), call("finish", { outcome: "done", kind: "chore" })];
+  const { outcome } = await runTask(script, { files, policy: { checks: ["true"], setup: ["true"] } });
+  expect([outcome.conclusion, ...outcome.proof.findings.map(({ name }) => name)]).toEqual([
+    "unverified",
+    expect.stringContaining("imports `six`, `typing_extensions`, which"),
+  ]);
+});
+
 test.skipIf(lacks("python3")).each([
   ["an installed copy hides the change", "src/calc/__init__.py", CHECK, "unverified"],
   ["the checks install it again", "src/calc/__init__.py", `cp -r src/calc site && ${CHECK}`, "verified"],

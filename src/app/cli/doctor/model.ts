@@ -77,7 +77,7 @@ async function ask(model: Model, interrupt: AbortSignal): Promise<Diagnosis> {
   const message = `${model.id} answered in ${formatDuration(Date.now() - began)}.`;
   if (hasPrice(model)) return ok(message);
   return warning(
-    `${message} Its price is unknown, so only limits.tokens bounds a run.`,
+    `${message} Its price is unknown, so the cost limit ${model.isHosted ? "assumes a high one" : "takes it for free"}.`,
     `Give it in the policy, in dollars per million tokens: models: { "${model.id}": { input: 1, output: 5 } }`,
   );
 }
