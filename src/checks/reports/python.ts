@@ -3,7 +3,7 @@ import { type Runtime, VARIABLES } from "./types.ts";
 /** Loaded into every Python process of a check, so it does nothing until a runner's module is imported. */
 const SITE = String.raw`import os, sys
 
-FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(FILE)))
 HERE = os.path.join(FOLDER, "python")
 VARIABLES = ${JSON.stringify(VARIABLES)}
 patches = {}
@@ -109,8 +109,13 @@ except ImportError:
     sys.modules["sitecustomize"] = this
 `;
 
+/** coverage.py would count a file's lines against the project's threshold. It passes over code that has no file. */
+function unmeasured(source: string): string {
+  return `exec(compile(${JSON.stringify(source)}, "<errand>", "exec"), {"__name__": __name__, "FILE": __file__})\n`;
+}
+
 export const python: Runtime = {
-  files: (hooks) => ({ "python/sitecustomize.py": `${SITE}\n${hooks}\n${HAND_OVER}` }),
+  files: (hooks) => ({ "python/sitecustomize.py": unmeasured(`${SITE}\n${hooks}\n${HAND_OVER}`) }),
   activate: `case $PYTHONPATH in "$reports"*) ;; *) export PYTHONPATH="$reports/python\${PYTHONPATH:+:$PYTHONPATH}" ;; esac`,
   wrapped: {
     programs: ["python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch", "tox", "nox"],

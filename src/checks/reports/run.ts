@@ -26,7 +26,9 @@ export async function runWithReport(
   command: string,
   { only = [], ...options }: ReportOptions,
 ): Promise<{ result: CommandResult; report?: TestReport }> {
-  const folder = join((await workspace.read("/tmp", 0)).path, `errand-reports-${randomBytes(8).toString("hex")}`);
+  // Node.js counts every file outside a node_modules against the project's coverage threshold.
+  const name = `errand-reports-${randomBytes(8).toString("hex")}/node_modules`;
+  const folder = join((await workspace.read("/tmp", 0)).path, name);
   try {
     const files = hookFiles(folder);
     if (only.length > 0) files.only = only.map((path) => join(workspace.root, path)).join("\0");

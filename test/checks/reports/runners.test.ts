@@ -63,6 +63,21 @@ test("AVA 8 wraps its events, and the hook unwraps them", async () => {
   });
 });
 
+test.for([
+  ["node", "node --test --experimental-test-coverage"],
+  ["coverage", "coverage run -m pytest && coverage report"],
+])("the hooks do not count toward %s's measure of coverage", async ([program, command], { skip }) => {
+  skip(program === "coverage" && Boolean(lacks("coverage", "pytest")));
+  const { check } = await project({
+    "a.test.js": 'require("node:test")("a", () => {});',
+    "test_a.py": "def test_a():\n    pass\n",
+  });
+  const { output, report } = await check(command);
+  expect(report.tests).toHaveLength(1);
+  expect(output).toMatch(/all files +\| 100|TOTAL .*100%/);
+  expect(output).not.toMatch(/preload|sitecustomize/);
+});
+
 testRunner("Mocha", lacks("mocha"), {
   ...describeSuite(""),
   runner: "mocha",
