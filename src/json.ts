@@ -1,16 +1,13 @@
 import { parse } from "yaml";
+import { tryOrUndefined } from "./errors.ts";
 
 /** JSON.parse takes any depth, but JSON.stringify and every recursive walk overflow the stack. */
 const MAX_DEPTH = 200;
 
 /** Undefined when the text is not JSON, or is nested more than 200 deep. */
 export function parseJson(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return text.length > 2 * MAX_DEPTH && isTooDeep(value, MAX_DEPTH) ? undefined : value;
-  } catch {
-    return undefined;
-  }
+  const value = tryOrUndefined<unknown>(() => JSON.parse(text));
+  return text.length > 2 * MAX_DEPTH && isTooDeep(value, MAX_DEPTH) ? undefined : value;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -24,9 +21,5 @@ export function isTooDeep(value: unknown, levels: number): boolean {
 
 /** Undefined when the text is not YAML, or its aliases expand too far. */
 export function parseYaml(text: string): unknown {
-  try {
-    return parse(text, { logLevel: "error", maxAliasCount: 1000 });
-  } catch {
-    return undefined;
-  }
+  return tryOrUndefined(() => parse(text, { logLevel: "error", maxAliasCount: 1000 }));
 }

@@ -1,3 +1,4 @@
+import { tryOrUndefined } from "../errors.ts";
 import { isRecord } from "../json.ts";
 
 /** A parsed JSON object or TOML table. */
@@ -9,11 +10,7 @@ export function table(value: unknown): Table {
 
 /** An absent file is empty. A broken one is undefined: the check that reads it will say why. */
 export function parseWith(parse: (text: string) => unknown, text: string | undefined): Table | undefined {
-  try {
-    return text === undefined ? {} : table(parse(text));
-  } catch {
-    return undefined;
-  }
+  return text === undefined ? {} : tryOrUndefined(() => table(parse(text)));
 }
 
 export function parseJsonTable(text: string | undefined): Table | undefined {

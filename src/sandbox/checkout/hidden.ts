@@ -5,18 +5,11 @@ import { basename, isAbsolute, join } from "node:path";
 import { deflateSync } from "node:zlib";
 import pLimit from "p-limit";
 import { linesWith } from "../../git/blobs.ts";
+import { blobsOf } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
 import { MIN_SECRET_LENGTH, secretsIn } from "../../secrets/shapes.ts";
-import {
-  isCredentialFile,
-  isSecretFile,
-  isSettingsFile,
-  MAX_SEARCHED_BYTES,
-  searchableText,
-  secretValuesIn,
-  withoutCredentials,
-} from "../credentials.ts";
+import { isCredentialFile, isSecretFile, isSettingsFile, MAX_SEARCHED_BYTES, searchableText, secretValuesIn, withoutCredentials } from "../credentials.ts";
 import { contentOf, isFolder, isGenerated, onDisk, statOf, textOf, walk } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 
@@ -133,19 +126,18 @@ export class RedactedHistory {
     if (edge !== this.#edge) [this.#copied, this.#edge] = [[], edge];
     const known = ["--not", ...this.#copied];
     const objects = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
-    const [log, listing, inHistory, inTree, placeholder, empty] = await Promise.all([
+    const [log, present, inHistory, inTree, placeholder, empty] = await Promise.all([
       git(["log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-abbrev", commit, ...known]),
-      git(["ls-tree", "-r", "-z", tree]),
+      blobsOf(this.#repo, tree),
       git([...objects, commit, ...known]),
       // Apart from the history, because a partial clone may have fetched an old commit's files only now.
       git([...objects, tree, `${commit}^{tree}`]),
       git(["hash-object", "-w", "--stdin"], { input: PLACEHOLDER }),
       git(["hash-object", "--stdin"]),
     ]);
-    const filesIn = (text: string, entry: RegExp): { id: string; path: string }[] =>
-      [...text.matchAll(entry)].map(([, id = "", path = ""]) => ({ id, path }));
-    const present = filesIn(listing, /\d+ blob (\w+)\t([^\0]*)\0/g);
-    const past = filesIn(log, /:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g).filter(({ id }) => !/^0+$/.test(id));
+    const past = [...log.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0/g)]
+      .map(([, id = "", path = ""]) => ({ id, path }))
+      .filter(({ id }) => !/^0+$/.test(id));
     for (const { id, path } of [...present, ...past]) if (id !== empty && this.#isHidden(path)) this.#secret.add(id);
     // Content that a visible file also has is not hidden.
     const shown = present.filter(({ id, path }) => !this.#isHidden(path) && this.#secret.delete(id));
