@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { encodePath } from "../bytes.ts";
+import { encodePath } from "../paths.ts";
 import type { GitOptions } from "./types.ts";
 
 export class GitError extends Error {

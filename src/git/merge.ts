@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodePath } from "../bytes.ts";
+import { decodePath } from "../paths.ts";
 import { GitError } from "./command.ts";
 import type { Remote } from "./remote.ts";
 import { commitTree } from "./trees.ts";

@@ -1,9 +1,8 @@
 // File operations on a checkout. Paths are relative to `root`, and no link is ever followed.
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
-import { decodePath, encodePath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
-import { parentsOf } from "../paths.ts";
+import { decodePath, encodePath, parentsOf } from "../paths.ts";
 
 /**
  * Writes and deletes files, all or none. `stage` puts the new files in a folder on the same disk, so a full disk fails

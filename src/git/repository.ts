@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodePath } from "../bytes.ts";
 import { messageOf, SetupError } from "../errors.ts";
+import { decodePath } from "../paths.ts";
 import { GitError, gitInCheckout, runGit } from "./command.ts";
 import type { GitOptions, Repository } from "./types.ts";
 

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { encodePath, joinNul, splitNul } from "../bytes.ts";
 import { tryOrUndefined } from "../errors.ts";
+import { encodePath, joinNul, splitNul } from "../paths.ts";
 
 const MAX_TEXT_BYTES = 100 * 2 ** 20;
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { joinNul, splitNul } from "../bytes.ts";
+import { joinNul, splitNul } from "../paths.ts";
 import { blobIds, readBlobs } from "./blobs.ts";
 import type { ChangedFile, Repository, TreeEntry, TreeFiles } from "./types.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { decodePath, joinNul } from "../bytes.ts";
+import { decodePath, joinNul } from "../paths.ts";
 import { hasBlob } from "./blobs.ts";
 import { runGit } from "./command.ts";
 import { fileAbove, filesBelow, replaceFiles, statOf } from "./replace-files.ts";

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { isRefusal } from "../forge/client.ts";
 import { PushError } from "../git/push.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Repository } from "../git/types.ts";
 import { applyToWorkingTree } from "../git/working-tree.ts";
+import { displayPath } from "../paths.ts";
 import type { Delivery } from "../report/types.ts";
 import { masked } from "../run/mask.ts";
 import { isDeliverable, withCause } from "../run/result.ts";

@@ -1,11 +1,11 @@
 // Every change passes here before it is proved or delivered.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { blobIds, readBlobs, sizeOfBlobs } from "../git/blobs.ts";
 import { ABSENT, changedFiles, diffEntries, patchBetween, withEntries } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
+import { displayPath } from "../paths.ts";
 import { protectedBy } from "../policy/paths.ts";
 import type { Policy } from "../policy/types.ts";
 import type { Workspace } from "../sandbox/types.ts";

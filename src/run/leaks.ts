@@ -1,8 +1,8 @@
 // Tells new secrets from text that the repository holds already. Files are read as Latin-1, which keeps every byte.
-import { encodePath } from "../bytes.ts";
 import { blobIds, hasBlob, linesWith, readBlobs, writeBlob } from "../git/blobs.ts";
 import { ABSENT } from "../git/trees.ts";
 import type { Repository, TreeEntry } from "../git/types.ts";
+import { encodePath } from "../paths.ts";
 import { MASK, type Redactor } from "../secrets/redactor.ts";
 
 /** Enough lines for the longest private key. */

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statfsSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { decodePath, encodePath } from "../bytes.ts";
 import { tryOrUndefined } from "../errors.ts";
+import { decodePath, encodePath } from "../paths.ts";
 
 /** Folders that installers and compilers fill. They are huge, and the keys in them are test fixtures. */
 const GENERATED =

@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { encodePath } from "../bytes.ts";
+import { encodePath } from "../paths.ts";
 
 /** A git directory to be written: its text files by name, and a folder with the index that it starts from. */
 export interface GitSeed {

@@ -1,9 +1,9 @@
 import { PassThrough, Writable } from "node:stream";
 import pLimit from "p-limit";
 import { unlessAborted } from "../abort.ts";
-import { displayPath } from "../bytes.ts";
 import { messageOf } from "../errors.ts";
 import { ABSENT, diffEntries, missingFiles, withEntries } from "../git/trees.ts";
+import { displayPath } from "../paths.ts";
 import type { RunningWorker } from "./backend.ts";
 import { findLaterEdits, type Source } from "./checkout/source.ts";
 import { type Answer, type Connection, WorkerDied } from "./connection.ts";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { decodePath, encodePath } from "../bytes.ts";
+import { decodePath, encodePath } from "../paths.ts";
 
 export const NOT_LATIN1 = /[^\0-\xff]/u;
 

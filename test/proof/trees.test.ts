@@ -1,9 +1,9 @@
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { diffEntries, readText } from "../../src/git/trees.ts";
 import { changedDependencies } from "../../src/checks/setup/dependencies.ts";
+import { diffEntries, readText } from "../../src/git/trees.ts";
 import { composeTrees } from "../../src/proof/trees/compose.ts";
-import { recipesOf } from "../../src/proof/trees/make-rules.ts";
+import { recipesOf } from "../../src/proof/trees/makefile.ts";
 import { json, sampleRepository } from "./trees.ts";
 
 async function compose(files, edits, checks = ["npm test"], workingDirectory = ".") {

@@ -1,8 +1,8 @@
-import { displayPath } from "../../bytes.ts";
 import { SetupError } from "../../errors.ts";
 import { gitInCheckout } from "../../git/command.ts";
 import { discardRepository } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
+import { displayPath } from "../../paths.ts";
 import { describeChecks, describeEvidence, describeUnread, linesOf, summarizeReview } from "../../report/review.ts";
 import { printable, shellWord, visible } from "../../report/text.ts";
 import { describeCost, describeTokens } from "../../report/wording.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Spend, Tally } from "../../agent/types.ts";
-import { displayPath } from "../../bytes.ts";
 import { messageOf, RequestError } from "../../errors.ts";
+import { displayPath } from "../../paths.ts";
 import { oneLine } from "../../report/text.ts";
 import { earlyResult, NO_SPEND } from "../../run/result.ts";
 import type { Result, RunEvent } from "../../run/types.ts";

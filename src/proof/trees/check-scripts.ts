@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { type SyntaxNode, forEachChild, parse } from "unbash";
-import type { TreeFiles } from "../../git/types.ts";
-import { MAKEFILES, folderOf } from "../../checks/manifests.ts";
 import { parseJsonTable, table } from "../../checks/documents.ts";
-import { recipesOf } from "./make-rules.ts";
+import { MAKEFILES, folderOf } from "../../checks/manifests.ts";
+import type { TreeFiles } from "../../git/types.ts";
+import { recipesOf } from "./makefile.ts";
 import { PACKAGE_KEYS } from "./manifests.ts";
 import { roleOf } from "./roles.ts";
 

@@ -1,6 +1,6 @@
-import { displayPath } from "../../bytes.ts";
 import { attributeOf, readText } from "../../git/trees.ts";
 import type { ChangedFile, Repository } from "../../git/types.ts";
+import { displayPath } from "../../paths.ts";
 import { isDocument, roleOf } from "../../proof/trees/roles.ts";
 import { clipLine } from "../../text.ts";
 import type { RunSetup } from "../types.ts";

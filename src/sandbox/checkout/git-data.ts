@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { decodePath } from "../../bytes.ts";
 import { tryOrUndefined } from "../../errors.ts";
 import type { Repository } from "../../git/types.ts";
+import { decodePath } from "../../paths.ts";
 import { realPathOf, textOf } from "../disk.ts";
 import { copyIndexes } from "../git-dir.ts";
 

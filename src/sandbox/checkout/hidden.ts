@@ -9,7 +9,15 @@ import { blobsOf } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { hiddenBy } from "../../policy/paths.ts";
 import { MIN_SECRET_LENGTH, secretsIn } from "../../secrets/shapes.ts";
-import { isCredentialFile, isSecretFile, isSettingsFile, MAX_SEARCHED_BYTES, searchableText, secretValuesIn, withoutCredentials } from "../credentials.ts";
+import {
+  isCredentialFile,
+  isSecretFile,
+  isSettingsFile,
+  MAX_SEARCHED_BYTES,
+  searchableText,
+  secretValuesIn,
+  withoutCredentials,
+} from "../credentials.ts";
 import { contentOf, isFolder, isGenerated, onDisk, statOf, textOf, walk } from "../disk.ts";
 import type { WorkspaceSettings } from "../types.ts";
 

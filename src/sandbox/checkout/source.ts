@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { joinNul, splitNul } from "../../bytes.ts";
 import { runGit } from "../../git/command.ts";
 import { parseStatus, statusArgs } from "../../git/status.ts";
 import type { Repository } from "../../git/types.ts";
+import { joinNul, splitNul } from "../../paths.ts";
 import { hiddenBy } from "../../policy/paths.ts";
 import { loadState, saveState } from "../../state-file.ts";
 import type { WorkspaceSettings } from "../types.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { displayPath } from "../../bytes.ts";
+import { displayPath } from "../../paths.ts";
 import { shellQuote } from "../../text.ts";
 import type { Layout } from "../protocol.ts";
 

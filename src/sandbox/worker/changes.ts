@@ -1,10 +1,9 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { joinNul, splitNul } from "../../bytes.ts";
 import { tryOrUndefined } from "../../errors.ts";
 import { statusArgs, uneditedCrlfFiles } from "../../git/status.ts";
 import type { TreeEntry } from "../../git/types.ts";
-import { parentsOf } from "../../paths.ts";
+import { joinNul, parentsOf, splitNul } from "../../paths.ts";
 import { blobId, contentOf, isFolder, isGenerated, onDisk, statOf, walk } from "../disk.ts";
 import { copyIndex, writeGitDir } from "../git-dir.ts";
 import type { Omission } from "../protocol.ts";

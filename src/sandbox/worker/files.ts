@@ -10,8 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { decodePath, displayPath, encodePath } from "../../bytes.ts";
-import { isWithin } from "../../paths.ts";
+import { decodePath, displayPath, encodePath, isWithin } from "../../paths.ts";
 import { namesIn } from "../disk.ts";
 import type { Calls, Layout, WorkerSetup } from "../protocol.ts";
 

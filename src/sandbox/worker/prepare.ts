@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { joinNul, splitNul } from "../../bytes.ts";
+import { joinNul, splitNul } from "../../paths.ts";
 import { blobId, contentOf, onDisk, statOf } from "../disk.ts";
 import { writeGitDir } from "../git-dir.ts";
 import type { Layout } from "../protocol.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { joinNul } from "../../bytes.ts";
+import { joinNul } from "../../paths.ts";
 import { copyIndex } from "../git-dir.ts";
 import type { Calls } from "../protocol.ts";
 import { findChanges } from "./changes.ts";

@@ -1,7 +1,7 @@
-import { displayPath } from "../../../bytes.ts";
 import { messageOf } from "../../../errors.ts";
 import type { Repository } from "../../../git/types.ts";
 import { applyToWorkingTree } from "../../../git/working-tree.ts";
+import { displayPath } from "../../../paths.ts";
 import { isDeliverable } from "../../../run/result.ts";
 import type { Result } from "../../../run/types.ts";
 

@@ -1,4 +1,4 @@
-import { displayPath } from "../../../bytes.ts";
+import { displayPath } from "../../../paths.ts";
 import { listFindings } from "../../../report/findings.ts";
 import { formatCounted, formatDuration } from "../../../report/format.ts";
 import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
