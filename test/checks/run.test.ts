@@ -147,11 +147,12 @@ test("reads a step's variables as the runner does", () => {
 });
 
 describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
-  test("a program on PATH may link out of its folder, and .npmrc may name a token", async () => {
+  test("a program on PATH may link out of its folder and keeps its go.env, and .npmrc may name a token", async () => {
     const [onPath, between, installed] = [tempDir(), tempDir(), tempDir()];
     writeFiles(installed, {
       "bin/tool": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../pkg/data"',
       "pkg/data": "found",
+      "go.env": "GOPROXY=https://me:dummy-password@example.com\n",
     });
     chmodSync(join(installed, "bin/tool"), 0o755);
     mkdirSync(join(between, "bin"));
@@ -161,6 +162,7 @@ describe.skipIf(NO_SANDBOX)("in the sandbox", () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const { sh } = await openWork(makeRepo({ ".npmrc": "//example.com/:_authToken=${NPM_TOKEN}\n" }));
     expect(await sh("tool; echo; env | grep NPM_TOKEN")).toBe("found\nNPM_TOKEN=");
+    expect(await sh(`cat ${installed}/go.env`)).toBe("GOPROXY=https://example.com");
   });
 
   test.skipIf(lacks("uv", "python3"))("a copy that only another interpreter would import is not stale", async () => {

@@ -185,7 +185,7 @@ async function downloadsOf(
       named(name, [`python3 -m pip wheel -q -w "$HOME/${WHEELS}" ${shellQuote(name)}`]),
     ),
     ...named("Go modules", has("go.mod") && /\bgo\b|golangci-lint/.test(text) ? ["go mod download"] : []),
-    ...named("what go test needs, compiled", has("go.mod") ? goTestBuilds(text) : []),
+    ...named("Go's build cache", has("go.mod") ? goBuilds(text) : []),
     ...named("crates", has("Cargo.toml") && /\bcargo\b/.test(text) ? ["cargo fetch"] : []),
   ];
   const isTest = check.role === "check" && check.kind === "test";
@@ -201,11 +201,14 @@ async function downloadsOf(
 }
 
 /** Go would otherwise compile its standard library and the dependencies again for each tree. `-exec` runs no test. */
-function goTestBuilds(text: string): string[] {
-  return (text.match(/\bgo test\b.*/g) ?? []).map((line) => {
-    const flags = line.match(/(?<= )-(race|trimpath|tags[= ][\w,]+)(?= |$)/g) ?? [];
-    return ["go test -exec true", ...flags, "./..."].join(" ");
-  });
+function goBuilds(text: string): string[] {
+  return [...text.matchAll(/\b(?:go (test|vet|build|run|generate)|staticcheck|golangci-lint run)\b.*/g)].map(
+    ([line, verb]) => {
+      const flags = line.match(/(?<= )-(race|trimpath|tags[= ][\w,]+)(?= |$)/g) ?? [];
+      const command = verb === "test" ? "go test -exec true" : verb === "vet" ? "go vet" : "go build -o /dev/null";
+      return [command, ...flags, "./..."].join(" ");
+    },
+  );
 }
 
 /** pip builds a project in an empty environment, and fills that from the network each time. */

@@ -20,8 +20,8 @@ const SYSTEM_SECRETS =
   ld.so.preload gitconfig environment krb5.keytab apt/auth.conf apt/auth.conf.d docker kubernetes rancher letsencrypt wireguard netplan
   NetworkManager/system-connections systemd/system mysql/debian.cnf credstore`).map((name) => `/etc/${name}`);
 const SYSTEM_SETTINGS = words("/etc/npmrc /etc/pip.conf /etc/xdg/pip/pip.conf /usr/etc/npmrc /usr/local/etc/npmrc");
-/** Beside a toolchain: the settings of Cargo, Maven and conda, and files that hold only credentials. */
-const TOOL_SETTINGS = /^(config(\.toml)?|settings\.xml|\.condarc)$/;
+/** Beside a toolchain: the settings of Cargo, Maven, conda and Go, and files that hold only credentials. */
+const TOOL_SETTINGS = /^(config(\.toml)?|settings\.xml|\.condarc|go\.env)$/;
 const TOOL_SECRETS = /^(settings-security\.xml|auth\.toml|hex\.config|credentials)$/;
 /** npm and Gradle log the arguments and variables of earlier steps. */
 const TOOL_LOGS = /^(_logs|daemon)$/;
@@ -116,8 +116,8 @@ function hideCredentials(view: View, folder: string): void {
   for (const entry of tryOrUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
     const path = join(folder, entry.name);
     const name = entry.name + (entry.isDirectory() ? "/" : "");
-    if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.replaced.set(path, "");
-    else if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) redact(view, path);
+    if (isSettingsFile(name) || TOOL_SETTINGS.test(name)) redact(view, path);
+    else if (isCredentialFile(name) || TOOL_SECRETS.test(entry.name)) view.replaced.set(path, "");
     else if (TOOL_LOGS.test(entry.name)) for (const log of logsIn(path)) view.replaced.set(log, "");
   }
   for (const name of ["etc/npmrc", ".git/config"]) redact(view, join(folder, name));

@@ -88,14 +88,14 @@ test.each([
   expect(printed.trim()).toBe(join(temp, folder));
 });
 
-test("compiles what Go's tests need once, with the flags that the check has", async () => {
+test("compiles what Go's checks need once, with the flags that the check has", async () => {
   const job = {
-    steps: [{ role: "check", kind: "test", run: "go test -race -v -tags=slow .", cwd: "." }],
+    steps: [{ role: "check", kind: "test", run: "go vet .\ngo test -race -v -tags=slow .", cwd: "." }],
     toolchains: {},
   };
   const files = { paths: ["go.mod"], read: async (path) => (path === "go.mod" ? "module sum\n" : undefined) };
   const { steps } = await recipeFor(job, { files, root: tempDir(), env: {} });
-  expect(steps.map(({ run }) => run)).toEqual(["go test -exec true -race -tags=slow ./..."]);
+  expect(steps.map(({ run }) => run)).toEqual(["go vet ./...", "go test -exec true -race -tags=slow ./..."]);
 });
 
 test.each([
