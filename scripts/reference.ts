@@ -20,10 +20,20 @@ export function referenceFiles() {
   });
 }
 
-function flagTable(name) {
-  const { options } = name
+function optionsOf(name) {
+  return name
     .split(" ")
-    .reduce((parent, word) => parent.commands.find((command) => command.name() === word), createProgram());
+    .reduce((parent, word) => parent.commands.find((command) => command.name() === word), createProgram()).options;
+}
+
+/** The common flags are listed once, under `run`. Another command that takes them all lists only those that differ. */
+function flagTable(name) {
+  const common = optionsOf("run").filter(({ envVar }) => envVar);
+  const all = optionsOf(name);
+  const takesCommon = name !== "run" && common.every(({ flags }) => all.some((option) => option.flags === flags));
+  const isCommon = (option) =>
+    common.some((one) => one.flags === option.flags && one.description === option.description);
+  const options = takesCommon ? all.filter((option) => !isCommon(option)) : all;
   const rows = options.map(({ flags, envVar, description, argChoices }) => {
     const choices = argChoices ? `${argChoices.map((choice) => `\`${choice}\``).join(" or ")}: ` : "";
     return `| \`${flags}\` | ${envVar ? `\`${envVar}\`` : ""} | ${choices}${description} |`;
