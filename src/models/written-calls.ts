@@ -11,6 +11,8 @@ interface Written {
 const MARKER =
   /^[ \t]*(?:<tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>|<function=)|^<tools>(?=\s*[[{])|<tool_call>(?=\s*[[{<])/m;
 const TAGS = /<\/?(?:tool_calls?|tools)>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>/;
+/** The start of a call, at the start of the reply or of any code block in it. */
+const ATTEMPT = /(?:^|```\w*)[\s[]*\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":/g;
 const AS_TEXT = "It was written as text that could not be read as one call with JSON arguments.";
 
 /**
@@ -42,8 +44,8 @@ export function findWrittenCalls(text: string, tools: ToolDefinition[]): Written
   if (calls?.length && calls.every(({ name }) => names.includes(name))) {
     return fence <= 0 ? { text: "", calls } : explained(text, calls[0]?.name);
   }
-  const attempt = /^[\s[]*\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":/.exec(last)?.[1];
-  return attempt && names.includes(attempt) ? explained(text, attempt) : undefined;
+  const attempt = [...trimmed.matchAll(ATTEMPT)].map(([, name = ""]) => name).find((name) => names.includes(name));
+  return attempt ? explained(text, attempt) : undefined;
 }
 
 function explained(text: string, name = ""): Written {

@@ -5,6 +5,8 @@ import { withoutLineMarks } from "./read/window.ts";
 import { decodeFile, NOT_LATIN1, type TextFile } from "./text-file.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
+const LONG_FILE_LINES = 20;
+
 export function writeFile(diagnose: Diagnose): Tool {
   return defineTool({
     name: "write_file",
@@ -20,9 +22,16 @@ export function writeFile(diagnose: Diagnose): Tool {
       const marks = text === content ? "" : " read_file's [line N] marks were left out.";
       const errors = await diagnose(entry.path, () => context.workspace.write(entry.path, bytes), context);
       const note = kept.length > 0 ? `, keeping its ${kept.join(" and ")}` : "";
-      return `${entry.kind === "file" ? "Overwrote" : "Created"} ${path}${note}.${marks}${errors}`;
+      return `${entry.kind === "file" ? "Overwrote" : "Created"} ${path}${note}.${lossOf(old?.text, text)}${marks}${errors}`;
     },
   });
+}
+
+/** Weak models overwrite a file that they have not read with only the lines that they meant to add. */
+function lossOf(old = "", text: string): string {
+  const [before = 0, after = 0] = [old, text].map((content) => content.trimEnd().split("\n").length);
+  if (before < LONG_FILE_LINES || after > before / 2) return "";
+  return ` It had ${before} lines and now has ${after}. If you meant to keep them, restore it with git and edit it.`;
 }
 
 /** The model is never shown these, so it cannot write them back, and losing them would change every line. */

@@ -33,6 +33,7 @@ test.each([
   `<tool_call>${LS.slice(0, -2)}</tool_call>`,
   `<tool_call>${LS}</tool_call>\nThe output was README.md.`,
   `You could run this:\n${fenced(LS)}`,
+  `First I list the files:\n${fenced(LS)}\nThat should be all.`,
   LS.slice(0, -5),
 ])("explains %j, and does not run it", async (written) => {
   const { message, broken } = await replyOf(written);

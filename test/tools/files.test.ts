@@ -121,6 +121,8 @@ describe("writing", () => {
     expect(await text("write_file", { path: "a/b/c.txt", content: "é\n" })).toBe("Created a/b/c.txt.");
     expect(await text("write_file", { path: "a/b/c.txt", content: "" })).toBe("Overwrote a/b/c.txt.");
     expect(await bytes("a/b/c.txt")).toHaveLength(0);
+    await text("write_file", { path: "NEWS.md", content: "Old news.\n".repeat(40) });
+    expect(await text("write_file", { path: "NEWS.md", content: "News.\n" })).toContain("had 40 lines and now has 1.");
     expect(await call("write_file", { path: "a", content: "" })).toEqual({ text: "a is a folder.", isError: true });
   });
 
