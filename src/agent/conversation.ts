@@ -13,7 +13,7 @@ export interface ConversationOptions extends MemoryOptions {
   ledger: Ledger;
   /** Awaited after each finished step. */
   checkpoint?(state: ConversationState): void | Promise<void>;
-  /** What errand has found out since it was last asked. The model hears it with its next tool result. */
+  /** What errand has found out since it was last asked. It is added to the model's next tool result. */
   news?(): string | undefined;
 }
 

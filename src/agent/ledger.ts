@@ -26,7 +26,7 @@ export interface Charge {
 /** A reservation under the limits for the most that one request could use. */
 export interface Hold {
   maxOutput: number;
-  /** Frees the room, charges what was used (nothing, for a request that was turned away), and gives its cost. */
+  /** Releases the reservation, charges what was used (nothing, for a refused request), and returns its cost. */
   settle(charge?: Charge): number | undefined;
 }
 

@@ -1,5 +1,4 @@
-import { ModelError } from "../models/error.ts";
-import { withRetries } from "../models/retry.ts";
+import { ModelError, withRetries } from "../models/error.ts";
 import type { Model, ModelRequest, Reply, Usage } from "../models/types.ts";
 import { BYTES_PER_TOKEN, type Context, sizeOf } from "./context.ts";
 import type { Charge, Ledger } from "./ledger.ts";

@@ -86,6 +86,11 @@ export class JobShell {
   }
 }
 
+/** A command that is not a step of any job, such as a model's test. */
+export function standaloneCheck(kind: Check["kind"], run: string, cwd: string): Check {
+  return { role: "check", kind, job: "", name: run, run, cwd, source: "" };
+}
+
 export function runsTests({ steps }: CheckJob): boolean {
   return steps.some((step) => step.role === "check" && step.kind === "test");
 }
@@ -134,7 +139,7 @@ export function notesOf({ note, refusedHosts }: CommandResult): string[] {
   return note ? [note, ...refusals] : refusals;
 }
 
-/** Timers fire a little early. */
+/** Allows 20 ms, because a timer can fire just before its deadline. */
 export function isOver({ signal, deadline }: Limit): boolean {
   return signal.aborted || Date.now() + 20 >= deadline;
 }

@@ -16,7 +16,7 @@ import type { CheckPlan, Origin, PlanOptions } from "./types.ts";
 
 /** Set-up may take this share of `limits.timeout`, so that a slow registry leaves time for the work. */
 const SETUP_SHARE = 0.5;
-/** CI may spoil its checkout as it likes. In a model's workspace, the damage would become part of the change. */
+/** Steps that destroy files are not offered to the model, because the damage would become part of its change. */
 const DESTRUCTIVE = /\b(rm +-\w*[rf]|sed +-i|git +(reset|checkout|clean|stash)|mv )/;
 
 export interface ChecksSettings {
@@ -107,7 +107,7 @@ async function setUpOnDefaultBranch(
       deadline: Date.now() + SETUP_SHARE * policy.limits.timeout,
       onStep: given.onSetupStep,
     });
-    // A job that the default branch does not have yet makes do with the tools of its tests.
+    // A job that the default branch does not have yet gets the set-up of that branch's test job.
     const fallback = result.jobs[mainJob(plan)?.id ?? ""];
     if (fallback) for (const { id } of wanted.jobs) result.jobs[id] ??= fallback;
     return result;

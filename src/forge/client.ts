@@ -102,7 +102,7 @@ export function isWithheld(error: unknown): boolean {
   return isRefusal(error) && [403, 404, 405, 410].includes(statusOf(error) ?? 0);
 }
 
-/** For `catch`: what is withheld becomes undefined, and any other failure stands. */
+/** For `catch`: gives undefined for what the token may not read, and rethrows any other error. */
 export function ignoreWithheld(error: unknown): undefined {
   if (!isWithheld(error)) throw error;
 }

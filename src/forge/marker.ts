@@ -78,7 +78,7 @@ export function readMarker(body: string | null | undefined): Marker | undefined 
   }
 }
 
-/** Stands for a test in a marker, so that a listing which was edited, cut or made up is not taken for it. */
+/** A marker holds this hash of a test, so that a listing which was edited, cut or made up is rejected. */
 export function digestOf({ command, files }: { command: string; files: { path: string; text: string }[] }): string {
   return digest([command, ...files.flatMap(({ path, text }) => [path, text])]);
 }

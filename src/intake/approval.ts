@@ -48,7 +48,7 @@ export async function isEditedByStranger(
   return history === undefined || isEditedSince(history, since);
 }
 
-/** Times are whole seconds. An edit in the same second may be the later; an update in it is the approval itself. */
+/** Times are whole seconds. An edit in the same second may have come later, but a mere update then is the approval itself. */
 function isEditedSince({ editedAt, isGuess }: IssueHistory, approvedAt: string | undefined): boolean {
   if (editedAt === undefined || approvedAt === undefined) return false;
   const gap = Date.parse(editedAt) - Date.parse(approvedAt);

@@ -123,14 +123,14 @@ async function requestIn({ forge, inputs, people, repository }: IntakeContext): 
   try {
     return readRequest(forge.context, inputs, repository.policy.trigger);
   } catch (error) {
-    // A stranger's event fails no job. A writer's is not passed over when the broken policy may have named its trigger.
+    // A stranger's event must not fail the job. A writer hears of a broken policy, since it may have named this trigger.
     const fault = repository.policyFault ?? error;
     if (!(fault instanceof Skip)) await people.requireStarter();
     throw fault;
   }
 }
 
-/** A fork's code must not become a task, and errand's own push must not start errand, whatever the inputs say. */
+/** Work must not start on a fork's code, and errand's own push must not start errand, whatever the inputs say. */
 async function refuseUnsafeEvent({ forge, remote }: IntakeContext, request: Request): Promise<void> {
   const { event, payload, sha } = forge.context;
   const run = watchedRun(forge.context);

@@ -163,7 +163,7 @@ export function jobNamedBy(words: string | undefined): ReportingJob | undefined 
 }
 
 function commandOf({ event, payload }: JobContext, phrase: string): Command | undefined {
-  // An edit is no approval: whoever edits a comment need not be its author. Gitea calls a review "reviewed".
+  // An edit does not approve anything: whoever edits a comment need not be its author. Gitea calls a review "reviewed".
   if (![undefined, "created", "submitted", "reviewed"].includes(payload.action)) return undefined;
   const { comment, review, sender = null } = payload;
   const source = comment ?? (review && { ...review, user: review.user ?? sender, body: review.body ?? review.content });

@@ -105,7 +105,7 @@ export interface Connection {
   /** Nobody waits for the run, so the flex tier is the default. */
   scheduled?: boolean;
   env: Env;
-  /** Hears of every credential before it is first used. */
+  /** Called with every credential before it is first used. */
   onSecret(secret: string): void;
   /** The job's OIDC token, where there is a job. */
   idToken?(audience: string): Promise<string>;

@@ -1,8 +1,9 @@
 import { unlessAborted } from "../abort.ts";
+import { standaloneCheck } from "../checks/job.ts";
 import { checksOf, isStarted, jobsFor } from "../checks/plan.ts";
 import type { CheckRunner, Limit, Target, TreeRun } from "../checks/run.ts";
 import type { Check, CheckRun } from "../checks/types.ts";
-import { ABSENT, diffEntries, filesOf, treeOf, withEntries } from "../git/trees.ts";
+import { ABSENT, diffEntries, filesOf, startAt, withEntries } from "../git/trees.ts";
 import type { Repository } from "../git/types.ts";
 import { failsBesideTests, passes, resultsOf, summarize } from "./results.ts";
 import { type Selection, selectNewTests, selectOldTests } from "./selection.ts";
@@ -55,7 +56,7 @@ export class Prover {
   baseline(base: string, limit: Limit): Promise<CheckRun[]> {
     const { repo, runner } = this.#settings;
     const start = async (): Promise<CheckRun[]> => {
-      const target = { commit: base, base, tree: await treeOf(repo, base) };
+      const target = await startAt(repo, base);
       const checks = checksOf(runner.plan.jobs).filter(mayRunTests);
       const { runs, stopped } = await this.#run("before", target, checks, limit, { isEarly: true });
       if (stopped) this.#baselines.delete(base);
@@ -292,13 +293,12 @@ export class Prover {
     return { change, newTests: await this.#runStandalone("newTests", { ...request, tree }, command) };
   }
 
-  /** Runs a command that is no step of any job. */
+  /** Runs a command that is not a step of any job. */
   async #runStandalone(name: TreeName, request: ProofRequest, run: string): Promise<CheckRun> {
     const { runner, workingDirectory: cwd, emit } = this.#settings;
-    const check: Check = { role: "check", kind: "other", job: "", name: run, run, cwd, source: "" };
     emit({ type: "check_start", tree: name, name: run });
     const opened = await runner.open(request, undefined, request);
-    const result = await opened.run(check).finally(opened.close);
+    const result = await opened.run(standaloneCheck("other", run, cwd)).finally(opened.close);
     emit({ type: "check", tree: name, result: summarize(result) });
     return result;
   }
@@ -306,7 +306,7 @@ export class Prover {
 
 /**
  * What the checks will probably give on the change: the tests from before, and one in each new file. With that the mixed
- * trees can run beside the change, and a wrong guess only wastes a run. A suite too slow for a retry keeps the cores.
+ * trees can run beside the change, and a wrong guess only wastes a run. Nothing runs beside a suite too slow for a retry.
  */
 function guessRuns(baseline: CheckRun[], wanted: Check[], { tests }: ChangeSummary): CheckRuns[] {
   if (baseline.some(({ ms }) => ms > MAX_RETRY_MS)) return [];

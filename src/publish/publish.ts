@@ -109,7 +109,7 @@ async function toPullRequest(
   // One issue or job has one pull request, so a branch beside its own gets none.
   if (beside) return { result, delivery: { ...delivery, ...compare }, isFinal: true };
   try {
-    // It only informs, so a failure to find out must not cost the pull request.
+    // The notice is optional, so a failure here must not keep the pull request from opening.
     delivery.ciNotice = await ciNotice(context, commit).catch(() => undefined);
     const pullRequest =
       state.pullRequest ?? (await publishPullRequest(context, result, delivery, finalMarker(state, result)));

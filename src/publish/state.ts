@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { tryOrUndefined } from "../errors.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { Remote } from "../git/remote.ts";
 import type { Destination, Origin } from "../intake/types.ts";
@@ -89,11 +90,8 @@ export function keepState(stateDir: string, state: PublishState): SavedState {
     state,
     save(advance) {
       Object.assign(state, advance);
-      try {
-        saveState(join(stateDir, FILE), state);
-      } catch {
-        // On a full disk the post step will know less, but this step must still publish.
-      }
+      // On a full disk the post step will know less, but this step must still publish.
+      tryOrUndefined(() => saveState(join(stateDir, FILE), state));
     },
   };
 }

@@ -34,7 +34,7 @@ export interface RunContext extends Omit<SessionState, "closing"> {
   workspaces: Workspaces;
   workspace: Workspace;
   toolbox: Toolbox;
-  /** The model hears this with its next tool result, and only once. */
+  /** Adds this to the model's next tool result. The same text is sent only once. */
   tellLater(text: string): void;
   /** Takes the model's files through the gate. A stop does not abort this, or the work would be lost. */
   gather(): Promise<Gated>;

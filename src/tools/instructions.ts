@@ -9,7 +9,7 @@ import type { Instructions } from "./types.ts";
 /** The first group is the folder that the file covers. */
 const INSTRUCTION_FILE = /^(?:(.*?)\/)??(?:AGENTS\.md|(?:\.claude\/)?CLAUDE\.md|\.github\/copilot-instructions\.md)$/i;
 const CONTRIBUTING = /^(?:\.github\/|docs\/)?CONTRIBUTING(?:\.(?:md|rst|txt|adoc))?$/i;
-/** Code comes first, since an `@path` inside it is no import. */
+/** Code comes first, since an `@path` inside it is not an import. */
 const IMPORT = /^ *```[^]*?^ *```|`[^`\n]*`|(?<!\S)@(\S+)/gm;
 /** A README, a manifest or code is imported to be read, and stays the project's to change. */
 const RULES_FILE = /(^|\/)(?!readme|changelog|requirements)[^/]*\.(md[cx]?|markdown|rst|txt)$/i;

@@ -30,7 +30,7 @@ export function createPermissions({ approve, allowed = [] }: { approve?: Approve
   };
 }
 
-/** Gives nothing when the question lapses, or when the front end that should have put it fails. */
+/** Undefined when nobody answers in time, or when the front end fails to ask. */
 async function ask(approve: Approve, question: Objection, signal: AbortSignal): Promise<Answer | undefined> {
   if (signal.aborted) return undefined;
   const lapse = new AbortController();

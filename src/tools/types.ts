@@ -59,6 +59,6 @@ export interface Instructions {
 
 /** Settles the policy's verdicts for one conversation, and remembers the lasting answers. */
 export interface Permissions {
-  /** Gives the objection that stands, or nothing when the call may go ahead. */
+  /** Returns the objection if the call is refused, and undefined if it may go ahead. */
   settle(verdict: Verdict, signal: AbortSignal): Promise<Objection | undefined>;
 }

@@ -1,8 +1,7 @@
 import { getEventListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { ModelError } from "../../src/models/error.ts";
-import { withRetries } from "../../src/models/retry.ts";
+import { ModelError, withRetries } from "../../src/models/error.ts";
 import { answer, bash, failure } from "../support/model-server.ts";
 import { ask, connect, failureOf, PROVIDER_OF, scripted, serve, streaming } from "./client.ts";
 

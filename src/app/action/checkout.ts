@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { SetupError, tryOrUndefined } from "../../errors.ts";
+import type { Repository } from "../../git/types.ts";
 import { isWithin } from "../../paths.ts";
 import { textOf } from "../../sandbox/disk.ts";
 
@@ -56,4 +57,19 @@ function checkoutsBelow(folder: string, depth: number): string[] {
     .filter((entry) => entry.isDirectory() && entry.name !== ".git" && entry.name !== "node_modules")
     .map(({ name }) => join(folder, name))
     .flatMap((child) => (isCheckout(child) ? [child] : checkoutsBelow(child, depth - 1)));
+}
+
+/** The token that actions/checkout left: in the checkout's settings until v5, and in a file of its own since. */
+export function storedCredentials(repo: Repository, runnerTemp: string): string[] {
+  const ownFiles = readdirSync(runnerTemp).filter((name) => /^git-credentials-.*\.config$/.test(name));
+  const files = [join(repo.checkoutCommonDir, "config"), ...ownFiles.map((name) => join(runnerTemp, name))];
+  // A file that errand cannot read is one that no command can read either.
+  const text = files.map(textOf).join("\n");
+  const basic = [...text.matchAll(/authorization: basic ([\w+/=]+)/gi)].map(([, encoded = ""]) =>
+    Buffer.from(encoded, "base64")
+      .toString()
+      .replace(/^[^:]*:/, ""),
+  );
+  const plain = [...text.matchAll(/authorization: (?:bearer|token) ([^\s"]+)|:\/\/[^\s:/@]*:([^\s/@]+)@/gi)];
+  return [...basic, ...plain.map(([, header, password]) => header ?? password ?? "")];
 }

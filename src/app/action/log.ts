@@ -5,9 +5,9 @@ import type { Log } from "../../publish/state.ts";
 import { formatDuration } from "../../report/format.ts";
 import { CHECK_STATUSES, TREES } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
-import type { Redactor } from "../../secrets/redactor.ts";
+import { createRedactor, type Redactor } from "../../secrets/redactor.ts";
+import { secretsIn } from "../../secrets/shapes.ts";
 import { textOf } from "../../tools/finish.ts";
-import { jobRedactor } from "./secrets.ts";
 
 /** The parts of a diagnostic that problem matchers look for. Each match ends where the text will be broken. */
 const DIAGNOSTIC_PARTS = [
@@ -115,4 +115,14 @@ export function logEvent(log: Log, event: RunEvent): void {
     default:
       return undefined;
   }
+}
+
+/** Knows the step's secrets before anything can go wrong: its inputs, the runner's tokens and the job's variables. */
+export function jobRedactor(env: NodeJS.ProcessEnv): Redactor {
+  const { INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN } = env;
+  const named = [INPUT_API_KEY, INPUT_GITHUB_TOKEN, ACTIONS_RUNTIME_TOKEN, ACTIONS_ID_TOKEN_REQUEST_TOKEN];
+  return createRedactor(
+    named.map((secret) => secret?.trim()),
+    secretsIn(env),
+  );
 }

@@ -18,7 +18,7 @@ const TIMEOUT_MS = 240_000;
 /** Publishes again, to finish what the main step did not. It never fails the job: the main step's result stands. */
 export async function runPost(stateDir: string): Promise<void> {
   const state = loadPublishState(stateDir);
-  // The main step ended before it had said anything or begun to work.
+  // The main step ended before it had posted anything or begun to work.
   if (!state) return removeFolder(stateDir, true);
   process.on("exit", () => (process.exitCode = 0));
   await runStep(async (step) => {

@@ -99,7 +99,7 @@ export class Runner {
     const signal = AbortSignal.any([clock.cancelled, timeLimit(Math.max(left - PUSH_RESERVE_MS, left / 2, 0))]);
     log.line("The branch has moved, so the change is applied to its new tip.");
     const proved = await this.#session?.reprove(result, moved, signal).catch(() => undefined);
-    // A proof that was cut short is worth less than the first one. Unfinished work has none to lose.
+    // If this proof was cut short, the first one is kept. Unfinished work had no first proof, so it takes this result.
     return signal.aborted && result.conclusion !== "partial" ? undefined : proved;
   }
 

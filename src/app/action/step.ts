@@ -10,12 +10,11 @@ import { normaliseProxyVariables } from "../../proxy.ts";
 import type { Log } from "../../publish/state.ts";
 import { earlyResult } from "../../run/result.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
-import { findCheckout } from "./checkout.ts";
+import { findCheckout, storedCredentials } from "./checkout.ts";
 import { type Clock, createClock } from "./clock.ts";
 import type { Inputs } from "./inputs.ts";
-import { createLog } from "./log.ts";
+import { createLog, jobRedactor } from "./log.ts";
 import { setResult } from "./results.ts";
-import { jobRedactor, storedCredentials } from "./secrets.ts";
 
 /** How long after `clock.ended` the step may take to end by itself. */
 const WATCHDOG_MS = 100;

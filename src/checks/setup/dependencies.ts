@@ -6,7 +6,7 @@ import { editsBetween, filesOf, inProject, readText } from "../../git/trees.ts";
 import type { Repository } from "../../git/types.ts";
 import { type Table, parseJsonTable, parseWith, table, valueAt } from "../documents.ts";
 
-/** The files by which `tree` asks for other packages than `installed` does. A new version number or script is no such change. */
+/** The files by which `tree` asks for other packages than `installed` does. A new version number or script does not count. */
 export async function changedDependencies(
   repo: Repository,
   installed: string,

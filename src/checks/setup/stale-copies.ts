@@ -59,7 +59,7 @@ export async function findStaleCopies(
   return [...output.text.matchAll(/stale (\d+)/g)].flatMap(([, index]) => changed[Number(index)]?.path ?? []);
 }
 
-/** The interpreter that a check uses. Another one may well hold a copy that the check never sees. */
+/** The interpreter that a check uses. A stale copy in any other does not matter to the check. */
 function pythonOf(command: string): string {
   const manager = /\b(uv|poetry|pdm|pipenv) run\b/.exec(command)?.[1];
   if (manager) return `${manager} run ${manager === "uv" ? "--no-sync " : ""}python`;

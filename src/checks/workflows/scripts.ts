@@ -72,7 +72,7 @@ async function purposeOfLines(lines: string[], lookup: Lookup, depth: number): P
     purposes.push(purpose ?? (line === "make" ? "build" : "other"));
   }
   const purpose = strongest(purposes);
-  // A task that installs and then does something unknown may well be a check.
+  // A task that installs and then runs an unknown command counts as a possible check.
   return depth > 0 && purpose === "install" && purposes.includes("other") ? "other" : purpose;
 }
 

@@ -187,7 +187,7 @@ function roleOf(
     : purpose;
 }
 
-/** In a job that commits what its steps rewrite, those steps are no checks. */
+/** In a job that commits what its steps rewrite, those steps are not checks. */
 function rewrites(role: CheckKind | "diff", { lines, text }: Part): boolean {
   return (
     role === "diff" ||

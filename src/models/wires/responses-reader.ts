@@ -78,7 +78,7 @@ function draftOf(items: ResponseOutputItem[], streamed: string, final: Response 
   };
 }
 
-/** `callOf` gives an item's whole call, null for a broken one, and undefined for an item that is no call. */
+/** `callOf` gives an item's whole call, null for a broken one, and undefined for an item that is not a call. */
 function replayable(
   items: ResponseOutputItem[],
   callOf: (item: ResponseOutputItem) => ToolCall | null | undefined,

@@ -113,7 +113,7 @@ function outline(source: string): Outline {
       const required = HELPER_FEATURE.test(gates) ? attributes : attributes.replace(SHARED_GATE, "");
       const isTest = TEST_ATTRIBUTE.test(required) || DISABLES_TESTS.test(name);
       const opens = code[bodyAt] === "{" && /^(mod|(unsafe )?impl|trait)\b/.test(head);
-      // An inline module that is no test is looked into, unless a gate could hide the tests inside it.
+      // An inline module that is not a test module is searched, unless a `cfg` could hide the tests inside it.
       if (opens && !isTest && !/\bnot\s*\(\s*test\b|any\s*\(\s*\)|cfg\s*\(\s*false/.test(attributes))
         visit(bodyAt + 1, end - 1, `${scope}/${name}`);
       else {

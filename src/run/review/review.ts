@@ -145,7 +145,7 @@ function loadsNoTest(run: CheckRun): boolean {
   return notLoaded.length > 0 && notLoaded.length === tests.size;
 }
 
-/** An old failure is no finding, but its output tells the model whether its own test could run. */
+/** An old failure is not a finding, but its output tells the model whether its own test could run. */
 function describeCheck({ name, status, output, isOld }: Review["checks"][number]): string {
   const details = output && `\n${clip(output, isOld ? 600 : 2000)}`;
   return `${name}: ${status.replace("_", " ")}${isOld ? " as it does on the base" : ""}${details}`;

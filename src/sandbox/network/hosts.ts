@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { isIPv6 } from "node:net";
 import { hostname } from "node:os";
-import { isListed, plainHost, portOf } from "../../hosts.ts";
+import { plainHost, portOf } from "../../hosts.ts";
 import { flowList } from "../../policy/suggest.ts";
 import type { Network } from "../../policy/types.ts";
 

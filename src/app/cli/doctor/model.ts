@@ -1,7 +1,7 @@
 import { timeLimit } from "../../../abort.ts";
 import { messageOf } from "../../../errors.ts";
+import { withRetries } from "../../../models/error.ts";
 import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
-import { withRetries } from "../../../models/retry.ts";
 import type { Model } from "../../../models/types.ts";
 import type { Policy } from "../../../policy/types.ts";
 import { formatDuration } from "../../../report/format.ts";

@@ -16,7 +16,7 @@ import { createWorkspaces } from "../../../sandbox/workspaces.ts";
 import { clipLine } from "../../../text.ts";
 import { type PastProject, type Project, openPast } from "./project.ts";
 
-/** Why a commit is no task. `isBroken`: its tests did not run, which may be this machine's fault and may change. */
+/** Why a commit cannot be a task. `isBroken`: its tests did not run, which may be this machine's fault and may change. */
 export interface Rejection {
   reason: string;
   isBroken?: boolean;

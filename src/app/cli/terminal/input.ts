@@ -57,7 +57,7 @@ export interface Interrupts {
   close(): void;
 }
 
-/** The first interrupt stops the work and saves it. People often press twice, so only the third exits without saving. */
+/** The first interrupt stops the work and saves it. People often press Ctrl-C twice, so only the third exits without saving. */
 export function catchInterrupts(say: (text: string) => void): Interrupts {
   const cancel = new AbortController();
   let count = 0;
