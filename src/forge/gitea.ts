@@ -1,4 +1,4 @@
-import { inBatches } from "./client.ts";
+import { ignoreWithheld, inBatches } from "./client.ts";
 import { Forge, ISSUES, PULLS } from "./forge.ts";
 import { hasMarker } from "./marker.ts";
 import {
@@ -38,6 +38,14 @@ export class Gitea extends Forge {
   /** Gitea's pages count runs within the repository. */
   get runUrl(): string {
     return `${this.context.repoUrl}/actions/runs/${this.context.runNumber}`;
+  }
+
+  /** Gitea's runs say only when they started, but their jobs are created with them. */
+  override async runCreatedAt(): Promise<string | undefined> {
+    const request = { ...this.repo, run_id: Number(this.context.runId) };
+    const reply = await this.octokit.rest.actions.listJobsForWorkflowRun(request).catch(ignoreWithheld);
+    const times = reply?.data.jobs.map(({ created_at }) => created_at);
+    return times?.toSorted((a, b) => Date.parse(a) - Date.parse(b))[0];
   }
 
   /** Gitea's list of collaborators leaves out owners and teams, and gives no permissions. */

@@ -32,7 +32,7 @@ export function renderCommitMessage(
   // What did not fit in the subject is not lost.
   const wholeTitle = subject.endsWith("…") && oneLine(result.title, 500);
   const form = new Set(template?.split("\n").map((line) => line.trim()));
-  const summary = withoutReferenceTo(closes, head(result.summary, SUMMARY_LIMIT))
+  const summary = withoutReferenceTo(closes, head(result.summary, SUMMARY_LIMIT), template)
     .split("\n")
     .map((line) => (form.has(line.trim()) && !/```|~~~|-->/.test(line) ? "" : line))
     .join("\n");

@@ -25,10 +25,16 @@ export function defuse(text: string): string {
     .replaceAll("<!--", `<!${BREAK}--`);
 }
 
-/** Without a last sentence of a line that only says "Fixes #7" of this issue, or "Fixes #" of none. errand writes that itself. */
-export function withoutReferenceTo(issue: number | undefined, text: string): string {
+/**
+ * Without a last sentence of a line that only says "Fixes #7" of this issue, or "Fixes #" of none, and without a line that
+ * only names the issue, alone or after one of the template's labels. errand writes that itself.
+ */
+export function withoutReferenceTo(issue: number | undefined, text: string, template = ""): string {
   const words = `\\*{0,2}(?:${KEYWORD.source}|refs?|refers to|related to)[:*]{0,3} {0,3}#(?:${issue ?? ""})?[.*]{0,3} {0,3}\\r?$`;
-  return text.replace(new RegExp(`(?:^(?:[-*+] )?|(?<=[.!?]) )${words}`, "gim"), "");
+  const alone = new RegExp(`^(?:[-*+] )?(?:(.{1,200}?:) +)?(?:#|https?://\\S+/issues/)${issue}\\.? {0,3}\\r?$`, "gm");
+  return text
+    .replace(new RegExp(`(?:^(?:[-*+] )?|(?<=[.!?]) )${words}`, "gim"), "")
+    .replace(alone, (line: string, label = "") => (template.includes(label) ? "" : line));
 }
 
 /** Keeps `@name` and `@org/team` from notifying anybody. Plain `me@example.com` and `name@1.0` stay as they are. */

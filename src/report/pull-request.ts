@@ -25,6 +25,7 @@ const OWN_PARAGRAPHS = /\s*<!-- errand:paragraphs:v1 ([\w-]*) -->/;
 const HASH_LENGTH = 6;
 const HASHES_LIMIT = 1000 * HASH_LENGTH;
 const REFERENCE = /^(Closes|Refers to) #(\d+)$/;
+const BOX = /^( *)[-*] \[[ x]\] +/i;
 const FENCE = /```|~~~/;
 /** A description from before paragraphs were recorded: from the headline to the link to the run's log. */
 const UNRECORDED_REPORT = /^### \S+ [^]*\[Run log\]\(\S+\)(\s*<\/details>)*/m;
@@ -57,7 +58,7 @@ export function renderPullRequest(
   // Where the model named the issue on a line of its own, as templates ask, errand's line takes that place.
   const place = issue === undefined ? "" : `Refers to #${issue}`;
   const account = paragraphsOf(body ?? result.summary)
-    .map((paragraph) => (FENCE.test(paragraph) ? paragraph : withoutReferenceTo(issue, paragraph) || place))
+    .map((paragraph) => (FENCE.test(paragraph) ? paragraph : withoutReferenceTo(issue, paragraph, template) || place))
     .join("\n\n");
   const written =
     body || earlier === undefined
@@ -65,8 +66,9 @@ export function renderPullRequest(
       : undefined;
   // A checklist that a person has ticked takes the place of the same one unticked.
   const unticked = (text: string): string => text.replace(/\[x\]/gi, "[ ]");
-  const ticked = new Set(old.people.map(unticked));
-  const placed = written?.filter((paragraph) => !ticked.has(unticked(paragraph)));
+  const ticked = new Set(old.people.flatMap((paragraph) => unticked(paragraph).split("\n")));
+  const isTicked = (line: string): boolean => ticked.has(line);
+  const placed = written?.filter((paragraph) => !unticked(paragraph).split("\n").every(isTicked));
   const text = placed ? [...placed.filter((paragraph) => paragraph !== place), ...old.people] : old.text;
   const at = placed ? placed.indexOf(place) : old.referenceAt;
 
@@ -125,7 +127,7 @@ export function readDescription(description: string): Description {
   };
 }
 
-/** The model's text, made inert, and then the template's checkboxes that it left out. */
+/** The model's text, made inert, with the template's checkboxes that it left out. */
 function describeChange(body: string, template: string, room: Room): string {
   const withoutComments = (text: string): string => text.replace(/<!--[^]*?-->/g, "");
   const form = withoutComments(head(template, TEXT_LIMIT));
@@ -137,13 +139,41 @@ function describeChange(body: string, template: string, room: Room): string {
       return `${bullet}[${KIND_OF_CHANGE.test(label) ? tick : " "}] ${label}`;
     },
   );
-  const words = (line: string): string => line.replace(/\(<?http\S+|[^\p{L}\d]|\[[ x]\]/giu, "").toLowerCase();
-  const said = words(text);
-  const missing = [...form.matchAll(/^ *[-*] \[[ x]\] +(.+)/gim)]
-    .filter(([, label = ""]) => !said.includes(words(label).slice(0, 30)))
-    .map(([, label]) => `- [ ] ${label}`);
   const cut = body.length > TEXT_LIMIT * room && "*Cut short: the transcript has the rest.*";
-  return blocks(text, cut, missing.slice(0, MAX_BOXES * room).join("\n"));
+  return blocks(withChecklists(text, form, MAX_BOXES * room), cut);
+}
+
+/** Makes each of the template's checklists whole, where the model began it or else at the end. Adds at most `limit` boxes. */
+function withChecklists(text: string, template: string, limit: number): string {
+  const keyOf = (line: string): string => line.replace(/\(<?http\S+|\[[ x]\]|[^\p{L}\d]/giu, "").toLowerCase();
+  const lines: (string | undefined)[] = text.split("\n");
+  const keys = lines.map((line = "") => (BOX.test(line) ? keyOf(line) : undefined));
+  const take = (box: string): number => {
+    const key = keyOf(box);
+    const exact = keys.indexOf(key);
+    const at = exact < 0 ? keys.findIndex((said) => said?.startsWith(key.slice(0, 30))) : exact;
+    if (at >= 0) keys[at] = undefined;
+    return at;
+  };
+  let left = limit;
+  const omitted: string[] = [];
+  const sections = template.replaceAll("\r", "").split(/^(?=#{1,6} )/m);
+  for (const section of sections) {
+    let heading = /^#.*/.exec(section)?.[0].trim();
+    for (const [list] of section.matchAll(/^ *[-*] \[[ x]\] .*(?:\n+ *[-*] \[[ x]\] .*)*/gim)) {
+      const boxes = list.split(/\n+/).map((box) => ({ box, at: take(box) }));
+      const whole = boxes.flatMap(({ box, at }) => {
+        if (at < 0) return left-- > 0 ? box.replace(BOX, "$1- [ ] ") : [];
+        return `${BOX.exec(box)?.[1]}${lines[at]?.trimStart()}`;
+      });
+      const places = boxes.map(({ at }) => at).filter((at) => at >= 0);
+      for (const at of places) lines[at] = undefined;
+      if (places.length > 0) lines[Math.min(...places)] = whole.join("\n");
+      else if (whole.length > 0) omitted.push(blocks(heading && !text.includes(heading) && heading, whole.join("\n")));
+      heading = undefined;
+    }
+  }
+  return blocks(lines.filter((line) => line !== undefined).join("\n"), ...omitted);
 }
 
 /** Splits at blank lines, but not inside a code block. */

@@ -31,13 +31,38 @@ test("the description leads with the change, fills in the template, and ticks no
     "Accents were lost.",
     "**Verified**",
     "## Checklist",
-    "- [x] Bug fix\n- [ ] I have signed the CLA",
-    "- [ ] Tests pass locally",
+    "- [x] Bug fix\n- [ ] I have signed the CLA\n- [ ] Tests pass locally",
     "Closes #41",
   ]);
   expect(inView(body)).toMatch(/### ✅ Verified\n[^]*keeps accented letters/);
   expect(inView(body)).not.toContain("tokens");
   expect(body).toMatch(/\| `npm test` \| ✅ passed/);
+});
+
+test("the template's checklists stay whole, in order and under their headings", () => {
+  const kinds = "- [ ] Docs\n- [ ] Bug fix\n- [ ] New feature\n  - [ ] I have added tests";
+  const template = `## Kind\n${kinds}\n\n## Notes\n\n## Before you merge\n* [x] I read the guide\n`;
+  const summary = "## Kind\n- [x] Bug fix\n\n## Notes\nNone.";
+  expect(renderPullRequest(outcome({ summary }), delivery(), { template }).body).toContain(
+    `## Kind\n\n${kinds.replace("[ ] Bug", "[x] Bug")}\n\n## Notes\n\nNone.\n\n## Before you merge\n\n- [ ] I read the guide\n\n<!--`,
+  );
+});
+
+test.each(["#41", "Link to the issue: #41", "Link to the issue: https://example.com/a/b/issues/41"])(
+  "errand's line about the issue takes the place of %j",
+  (line) => {
+    const options = { closes: 41, template: "Link to the issue: https://example.com/a/b/issues/###" };
+    const result = outcome({ summary: `${line}\n\nFirst seen in: #41` });
+    expect(renderPullRequest(result, delivery(), options).body).toMatch(/^Closes #41\n\nFirst seen in: #41\n\n<!--/);
+    expect(renderCommitMessage(result, undefined, undefined, options)).toContain("slugs\n\nFirst seen in: #41\n\n");
+  },
+);
+
+test("when the checks could not run, the failed set-up is in view", () => {
+  const proof = { ...outcome().proof, verdict: "unverified", findings: [{ rule: "obstacle", name: "No check ran." }] };
+  const notices = ["In set-up, `yarn` failed (https://example.com/a.tgz: not found)."];
+  const { body } = renderPullRequest(outcome({ conclusion: "unverified", proof, notices }), delivery());
+  expect(inView(body)).toContain("`yarn` failed (<https://example.com/a.tgz>: not found).");
 });
 
 test("the description names the checks that did not run, in view", () => {

@@ -124,7 +124,11 @@ function writeInline(inline: Token | undefined): string {
   for (const token of inline?.children ?? []) {
     if (token.type === "link_open") target = token;
     else if (token.type === "link_close") {
-      address(target?.attrGet("href"), target?.info !== "auto");
+      const [url, isBare] = [String(target?.attrGet("href")), target?.info === "auto"];
+      // In `https://example.com/a: not found`, the library takes the colon for part of the address.
+      const hasColon = isBare && url.endsWith(":");
+      address(hasColon ? url.slice(0, -1) : url, !isBare);
+      if (hasColon) text += ":";
       target = undefined;
     } else if (token.type === "image") {
       text += token.content || "image";
