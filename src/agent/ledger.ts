@@ -12,7 +12,7 @@ const CLOSING_OUTPUT = 2000;
 const WARN_FROM = 0.7;
 
 /** What the cost limit counts for a hosted model whose price is unknown: somewhat more than today's best models cost. */
-function assumedCost({ input, cached, cacheWrite, output }: Usage): number {
+export function assumedCost({ input, cached, cacheWrite, output }: Usage): number {
   return (10 * (input - cached) + cached + 2.5 * cacheWrite + 50 * output) / 1e6;
 }
 

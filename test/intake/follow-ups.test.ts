@@ -68,7 +68,10 @@ test("an inline comment is a request too, and a review with no body is none", as
   const work = await assigned(github, event);
   expect(work.origin.trigger).toEqual({ kind: "review_comment", id: event.payload.comment.id });
   expect(work.task.text.match(/maintainer on a.txt:4 \(thread \d+\): \/errand capitalise this/g)).toHaveLength(1);
-  expect((await assigned(github, github.events.reviewed(2, null))).kind).toBe("skipped");
+  // The API gives such a review an empty body, and its event null.
+  const silent = github.events.reviewed(2, "");
+  silent.payload.review.body = null;
+  expect((await assigned(github, silent)).kind).toBe("skipped");
 });
 
 test("a review with several requests is carried out once and whole, whichever of its runs starts", async () => {

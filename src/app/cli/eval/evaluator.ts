@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { assumedCost } from "../../../agent/ledger.ts";
 import { changedDependencies } from "../../../checks/setup/dependencies.ts";
 import { messageOf } from "../../../errors.ts";
 import { isPartialClone } from "../../../git/repository.ts";
@@ -187,6 +188,7 @@ export class Evaluator {
       if (event.type !== "usage") return;
       // Saved at once, so that what a killed run spent still counts.
       record.cost = event.total.cost;
+      if (record.cost === undefined && model.isHosted) record.assumedCost = assumedCost(event.total);
       saved.save();
     };
     const transcript = join(saved.folder, `${commit.slice(0, 7)}-${model.id.replace(/[^\w.]+/g, "-")}-${server}.jsonl`);
@@ -206,7 +208,7 @@ export class Evaluator {
       progress.say("warn", `${model.id}: not counted. ${end.message}`, "  ");
       this.#notices.add(`${model.id} could not finish: ${oneLine(end.message, 400)} To try again, repeat the command.`);
     }
-    if (!record.end && !record.cost) saved.attempts.pop();
+    if (!record.end && !record.cost && !record.assumedCost) saved.attempts.pop();
     saved.save();
   }
 
@@ -218,7 +220,9 @@ export class Evaluator {
   }
 
   get #spent(): number {
-    return sum(this.#settings.models.flatMap((model) => this.#attemptsOf(model)).map(({ cost = 0 }) => cost));
+    return sum(
+      this.#settings.models.flatMap((model) => this.#attemptsOf(model)).map((one) => one.cost ?? one.assumedCost ?? 0),
+    );
   }
 
   #hasTried(model: Model, commit: string): boolean {

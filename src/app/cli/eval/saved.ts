@@ -10,7 +10,11 @@ import type { Rejection } from "./judge.ts";
 import type { Project } from "./project.ts";
 
 /** `server` tells apart two models of one name. It is a hash, since an address may hold a password. */
-export type SavedAttempt = Attempt & { server: string };
+export type SavedAttempt = Attempt & {
+  server: string;
+  /** What the ceiling counts when the price is unknown. */
+  assumedCost?: number;
+};
 
 interface Results {
   /** By commit. */
