@@ -188,7 +188,7 @@ export async function runTest(
   const isBelieved = !isWritten || (await usesRunners(context, report.runners, limit));
   const tests = isBelieved ? report.tests.filter(({ file }) => !file || inTree.has(file)) : [];
   const failing = tests.filter((one) => one.status === "failed" && !one.missingName && !isBareExit(one));
-  const passing = tests.filter(({ status }) => status === "passed").map(({ id }) => id);
+  const passing = tests.filter(({ status, retried }) => status === "passed" && !retried).map(({ id }) => id);
   if (failing.length > 0) return { status: "failed", failing, passing, output };
   if (tests.some(isBareExit))
     return { ...unclear("It exits with an error, but no test in it failed.", output), passing };

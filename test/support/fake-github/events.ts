@@ -30,10 +30,11 @@ export function createEvents(github) {
       });
     },
     reviewed(number, body, { by = "maintainer", comments } = {}) {
-      const review = github.addReview(number, { body, author: by, comments });
+      // The webhook gives null for no text, and the REST API an empty string.
+      const review = github.addReview(number, { body: body ?? "", author: by, comments });
       return event("pull_request_review", by, {
         action: "submitted",
-        review: { ...review, state: "commented" },
+        review: { ...review, body, state: "commented" },
         pull_request: pullOf(number),
       });
     },
