@@ -31,6 +31,7 @@ export class Reminders {
         kind: "outage",
         message: `${model} declined the task. ${reply.refusal ?? message.text}`.trim(),
         permanent: true,
+        byModel: true,
       });
     }
     const problems = broken.map(({ name, problem }) => `Your ${name || "tool"} call did not run: ${problem}`);
@@ -42,7 +43,7 @@ export class Reminders {
     this.#unusable = problems.length > 0 && message.calls.length === 0 ? this.#unusable + 1 : 0;
     if (this.#unusable >= MAX_UNUSABLE) {
       const message = `${model} gave ${MAX_UNUSABLE} unusable replies in a row. Set "model" to one that can call tools.`;
-      throw new Halt({ kind: "outage", message, permanent: true });
+      throw new Halt({ kind: "outage", message, permanent: true, byModel: true });
     }
     return problems.join("\n") || undefined;
   }

@@ -8,8 +8,11 @@ export type Stop =
   | { kind: "answered"; text: string }
   | { kind: "limit"; limit: Limit }
   | { kind: "cancelled" }
-  /** `permanent`: a bad key, an unknown model or an empty account, which waiting does not fix. */
-  | { kind: "outage"; message: string; permanent: boolean }
+  /**
+   * `permanent`: a bad key, an unknown model or an empty account, which waiting does not fix.
+   * `byModel`: the provider served it, and the model declined the task or gave no usable reply.
+   */
+  | { kind: "outage"; message: string; permanent: boolean; byModel?: true }
   | { kind: "crashed"; message: string };
 
 export interface Tally extends Usage {

@@ -85,6 +85,12 @@ test("Gemini's own finish reasons never end the work as a success", async () => 
   expect(comments).toMatch(/declined the task.*PROHIBITED\\*_CONTENT/);
 });
 
+test("xAI is reached through Responses", async () => {
+  const { outputs, requests } = await run("xai/grok-4.3", [bash("echo seen"), DONE]);
+  expect(requests.map(({ path }) => path)).toEqual(["/v1/responses", "/v1/responses"]);
+  expect([requests[1].last, outputs.conclusion]).toEqual(["seen", "no_change"]);
+});
+
 test("with a long cached history most of the budget is spent before the warning, and a lapse cannot cross it", async () => {
   // Each request reads 75,000 tokens from the cache, which would cost $0.75 to write again.
   const script = ({ last }, index) => {

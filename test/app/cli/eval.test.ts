@@ -57,6 +57,7 @@ async function evaluator(cwd, script, more = {}) {
 
 const done = call("finish", { outcome: "done", title: "Fix it", body: "Fixed." });
 const giveUp = call("finish", { outcome: "gave_up", body: "No." });
+const decline = { events: [{ choices: [{ delta: {}, finish_reason: "content_filter" }] }, "[DONE]"] };
 
 test.skipIf(lacks("sandbox"))(
   "the commit's tests judge each model, which sees nothing later than the parent",
@@ -76,7 +77,7 @@ test.skipIf(lacks("sandbox"))(
     const look = `git cat-file --batch-all-objects --batch | grep -ac 'f(8)'; git cat-file -t ${half}; cat ${cwd}/half.mjs; git log --format=%s`;
     const script = ({ body: { model }, messages }) => {
       const isHalf = messages[0].text.includes("Halve");
-      if (model === "idle") return giveUp;
+      if (model === "idle") return isHalf ? decline : giveUp;
       if (messages.length > 1) return done;
       if (model === "good") {
         const [name, text, assertion] = isHalf ? ["half", HALF, "f(2) === 1"] : ["sum", SUM, "f(1, 1) === 2"];

@@ -73,7 +73,7 @@ function whyUnfinished(
   hasReplied: boolean,
 ): Unfinished | undefined {
   if (stop?.kind === "limit" && stop.limit === "cost" && isBudgetLower) return { cause: "ceiling" };
-  if (stop?.kind === "outage")
+  if (stop?.kind === "outage" && !stop.byModel)
     return { cause: "failure", message: stop.message, isLasting: stop.permanent || !hasReplied };
   if (stop?.kind === "limit" && !hasReplied)
     return { cause: "failure", message: `It never replied. ${reason}`, isLasting: true };
