@@ -117,7 +117,7 @@ export function comparisonTable(results) {
     return [
       row,
       ...names.map((name) => figure(values[name], digits)),
-      best > 0 && best < Infinity ? figure(errand / best, 2) : "–",
+      errand !== undefined && best > 0 && best < Infinity ? figure(errand / best, 2) : "–",
     ];
   });
   return table([["", ...names.map((name) => AGENTS[name].title), "errand ÷ best peer"], ...rows]);
