@@ -165,13 +165,12 @@ test("an interrupt and the shared ceiling each stop it, and it goes on from ther
   expect(scoreOf(third).cost).toBeCloseTo(spent + 0.002, 6);
 });
 
-test("wrong input, a wrong key and a history without tasks are named", async () => {
+test("wrong input, a wrong key and a history without tasks are named, and an endless reply is scored", async () => {
+  const stalls = { mute: { stall: "headers" }, endless: { text: "First I would do this. ".repeat(20), stall: true } };
   const { cwd } = history();
-  const { run, requests } = await evaluator(
-    cwd,
-    ({ body }) => (body.model === "mute" ? { stall: "headers" } : failure(401, "Bad key.")),
-    { ERRAND_SANDBOX: "off" },
-  );
+  const { run, requests } = await evaluator(cwd, ({ body }) => stalls[body.model] ?? failure(401, "Bad key."), {
+    ERRAND_SANDBOX: "off",
+  });
   const shallow = join(tempDir(), "shallow");
   git(cwd, "clone", "-q", "--depth=1", `file://${cwd}`, shallow);
   const cases = [
@@ -189,4 +188,6 @@ test("wrong input, a wrong key and a history without tasks are named", async () 
     expect([exitCode, stderr], flags).toEqual([2, expect.stringMatching(message)]);
   }
   expect(requests.filter(({ body }) => body.model === "m")).toHaveLength(1);
+  const { stdout } = await run("-m compatible/endless --timeout 15s --tasks 1 --json");
+  expect(JSON.parse(stdout).models).toMatchObject([{ attempted: 1, solved: 0 }]);
 });

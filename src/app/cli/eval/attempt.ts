@@ -43,7 +43,8 @@ export async function attempt(settings: AttemptSettings): Promise<NonNullable<At
     const start = { commit: change.parent, base: change.parent, tree: await treeOf(past.repo, change.parent) };
     let hasReplied = false;
     const onEvent = (event: RunEvent): void => {
-      hasReplied ||= event.type === "reply";
+      // A model that writes until the time limit has failed the task, unlike one that cannot be reached.
+      hasReplied ||= event.type === "reply" || event.type === "text";
       settings.onEvent(event);
     };
     const session = openSession({ ...past, policy, start, models: [model], onEvent });
