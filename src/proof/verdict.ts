@@ -65,7 +65,7 @@ export function decide(evidence: Evidence): Verdict {
     obstacles.push(skipped.length + left.length > 0 ? `No check could run here. ${INSTALL}` : NO_CHECKS);
   // An old failure is no fault of the change's, but with nothing else it says nothing about changed code.
   const isUntested = hasTests && change.touchesCode && !ran.some((runs) => passesSomeTest(runs.change));
-  if (isUntested && findings.every(({ rule }) => rule === "old_failure"))
+  if (isUntested && !needsEvidence(kind) && findings.every(({ rule }) => rule === "old_failure"))
     obstacles.push(`No test passes here, with or without the change. ${INSTALL}`);
   findings.push(...[...new Set(obstacles)].map((name): Finding => ({ rule: "obstacle", name })));
 
