@@ -74,6 +74,7 @@ export function commitStyleOf(history: CommitSummary[], commitlint: string | und
     lowerCase: wantedCase
       ? /lower/.test(String(wantedCase.value)) === (wantedCase.when === "always")
       : isPreset || mostly((subject) => /^\p{Ll}/u.test(parseSubject(subject).text)),
+    fullStop: !commitlint && mostly((subject) => subject.endsWith(".")),
     subjectLimit: Math.min(SUBJECT_LIMIT, Number(rules["header-max-length"]?.value) || SUBJECT_LIMIT),
     lineLimit: Math.min(72, Number(rules["body-max-line-length"]?.value) || 72),
     signOff:

@@ -102,6 +102,9 @@ export async function readTask(
     place ? { id: place.first, pull: thread, path: place.path, line: place.line } : [],
   );
   const distinct = [...new Map(threads.map((thread) => [thread.id, thread])).values()];
+  // What an earlier run said holds as long as its work is on the branch.
+  const earlier = start.commit === tip ? runs.findLast(({ marker }) => marker.commit)?.marker : undefined;
+  const isUnproved = hasMarker(open?.body) && earlier !== undefined && earlier.conclusion !== "verified";
   const hasLeftWork = start.commit !== tip && runs.some(({ marker }) => marker.commit);
   const text = [
     task.text,
@@ -109,11 +112,10 @@ export async function readTask(
     failing.text,
     guidanceFor(subjects, request, beyondPhrase),
     hasLeftWork && `This run begins afresh: earlier runs' changes are here only if ${target} has them.`,
+    isUnproved && "This branch is not verified yet. If it needs no edit, finish with done, and errand checks it again.",
     allowed.length > 0 && `These are now allowed, so go on with the work:\n${allowed.join("\n")}`,
   ];
   const title = visibleCharacters(subjects[0]?.issue.title ?? "");
-  // What an earlier run said holds as long as its work is on the branch.
-  const earlier = start.commit === tip ? runs.findLast(({ marker }) => marker.commit)?.marker : undefined;
   const isBug = subjects.some(({ issue, isPull }) => !isPull && isBugReport(issue));
   const claim = { isBug, kind: earlier?.kind, changedTests: earlier?.changedTests };
   return {
@@ -122,6 +124,7 @@ export async function readTask(
       title,
       images,
       claim,
+      isUnproved,
       tests: failing.tests,
       threads: distinct.map(({ id }) => id),
     },

@@ -81,7 +81,9 @@ export function decide(evidence: Evidence): Verdict {
     "flaky_new",
     "obstacle",
   );
-  if (needsEvidence(kind) && !isShown && !isPremature) findings.push({ rule: "no_evidence", name: kind });
+  const isUnreadable = isUntested && has("fails_on_both");
+  if (needsEvidence(kind) && !isShown && !isPremature && !isUnreadable)
+    findings.push({ rule: "no_evidence", name: kind });
   findings.push(...change.settings.map((name): Finding => ({ rule: "changed_settings", name })));
 
   const verdicts = new Set(findings.map(({ rule }) => RULES[rule].verdict));

@@ -8,7 +8,7 @@ import { applyToWorkingTree } from "../git/working-tree.ts";
 import { displayPath } from "../paths.ts";
 import type { Delivery } from "../report/types.ts";
 import { masked } from "../run/mask.ts";
-import { isDeliverable, withCause } from "../run/result.ts";
+import { isDeliverable, isEmpty, withCause } from "../run/result.ts";
 import type { Change, MovedChange, Result } from "../run/types.ts";
 import { pushChange } from "./branch.ts";
 import { finalMarker } from "./comment.ts";
@@ -62,6 +62,7 @@ export async function publish(context: PublishContext, given: Result, options: P
   const { change } = published.result;
   const isSaved =
     !change ||
+    isEmpty(change) ||
     published.delivery.commit !== undefined ||
     (await savePatch(context, change, published.delivery, { repo: remote?.repo, deadline: endAt() }));
   return { ...masked(published, redactor), isFinal: published.isFinal && isSaved };

@@ -27,7 +27,8 @@ export function parseSubject(subject: string): { type?: string; scope?: string; 
 export function titleOf(result: Result, limit: number, style?: CommitStyle): string {
   const given =
     withoutMarks(oneLine(result.title, 500)) || `Change ${formatCounted(result.change?.files.length ?? 0, "file")}`;
-  const title = defuseVisibly(style ? inStyle(given, result, style) : given, style?.owner);
+  const styled = style ? inStyle(given, result, style) : given;
+  const title = defuseVisibly(style?.fullStop ? styled.replace(/(?<![.?!…])$/, ".") : styled, style?.owner);
   if (title.length <= limit) return title;
   const space = title.lastIndexOf(" ", limit - 1);
   return space > limit / 2 ? `${title.slice(0, space)}…` : oneLine(title, limit);
@@ -36,6 +37,8 @@ export function titleOf(result: Result, limit: number, style?: CommitStyle): str
 function withoutMarks(title: string): string {
   const bare = title
     .replace(/^#+ /, "")
+    // Gitea's mark of a draft, which the model sees in the pull request's title.
+    .replace(/^(WIP:|\[WIP\]) */i, "")
     .replace(/^(`+|\*{1,3}|_{1,3}|"|')((?:(?!\1).)+)\1\.?$/, "$2")
     .replace(/^[*_]*(?:(?:commit|pr|pull request) )?(?:title|subject)[*_]*:(?:\*\*|__)? */i, "")
     .replace(/(?<!\.)\.$/, "")
@@ -57,9 +60,11 @@ function inStyle(
   if (!types && given.type) return title;
   if (!types) return hasAreas && area ? `${area}: ${cased(title)}` : cased(title);
 
-  const isDocs = result.change?.files.every(({ path }) => /\.(md|rst|txt|adoc)$/i.test(path));
+  const files = result.change?.files;
+  const isDocs = files?.every(({ path }) => /\.(md|rst|txt|adoc)$/i.test(path));
+  const byFiles = files?.length === 0 ? "chore" : isDocs ? "docs" : undefined;
   // On a follow-up, the claim is about the whole branch, and the files are this commit's.
-  const kind = isDocs && result.description ? "docs" : (result.claim?.kind ?? (isDocs ? "docs" : "fix"));
+  const kind = (result.description && byFiles) ?? result.claim?.kind ?? byFiles ?? "fix";
   const type = [given.type, ...TYPES[kind]].find((name) => name && types.includes(name)) ?? types[0];
   // A prefix that is no type, as in `parser: ...`, is a scope.
   const named = given.scope ?? (given.type === type || Object.hasOwn(TYPES, given.type ?? "") ? undefined : given.type);

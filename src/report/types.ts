@@ -30,6 +30,8 @@ export interface CommitStyle {
   /** Subjects begin with the part of the project that they change, as in `parser: ...`. */
   hasAreas: boolean;
   lowerCase: boolean;
+  /** Subjects end with a full stop. */
+  fullStop?: boolean;
   subjectLimit: number;
   lineLimit: number;
   signOff: boolean;

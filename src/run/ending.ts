@@ -7,7 +7,7 @@ import { formatCount } from "../text.ts";
 import type { RunContext } from "./context.ts";
 import type { EventSummary } from "./event-summary.ts";
 import type { Gated } from "./gate.ts";
-import { conclude, earlyResult } from "./result.ts";
+import { conclude, earlyResult, isEmpty } from "./result.ts";
 import type { Causes, Result, Task } from "./types.ts";
 
 const MAX_TITLE_LENGTH = 120;
@@ -33,7 +33,9 @@ export function resultOf(ending: Ending, events: EventSummary, policy: Policy, t
   if (isLeftOutUntold) notices.push(`Left out, because they are protected: ${leftOut.join(", ")}.`);
   return conclude({
     ...earlyResult("skipped", ""),
-    ...wordsOf(events, stop, change ? (task.title ?? "") : "", task.isFollowUp),
+    ...(change && isEmpty(change)
+      ? { title: "Run the checks again", summary: finish.reply ?? "" }
+      : wordsOf(events, stop, change ? (task.title ?? "") : "", task.isFollowUp)),
     description: task.isFollowUp
       ? { title: finish.title, body: finish.outcome === "done" ? finish.body : undefined }
       : undefined,

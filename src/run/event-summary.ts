@@ -93,6 +93,8 @@ export class EventSummary {
       duplicates: later.duplicates ?? earlier.duplicates,
     };
     if (later.title ?? later.body ?? later.reply) this.answer = "";
+    // A first run shows only its body, so a later reply to what the proof found would be lost.
+    if (words.body && !words.reply && !later.body) this.answer ||= later.reply?.trim() ?? "";
     this.#hasJustFinished = true;
   }
 }

@@ -4,6 +4,7 @@ import { stopFor } from "../agent/halt.ts";
 import { HABITS } from "../agent/prompt.ts";
 import type { Clock, Stop } from "../agent/types.ts";
 import { inCode } from "../checks/job.ts";
+import { describeOtherVersions } from "../checks/setup/tools.ts";
 import { diffEntries, patchBetween } from "../git/trees.ts";
 import { describeOldFailures, feedbackOn } from "../proof/feedback.ts";
 import type { Finding, Proof, Rule } from "../proof/types.ts";
@@ -61,6 +62,9 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
     const tree = gated.change?.tree ?? start.tree;
     if (proof?.tree !== tree) proof = undefined;
     const { outcome } = context.events().finish;
+    const isUntouched = !gated.change && gated.leftOut.length === 0 && !gated.hasLostEdits;
+    if (task.isUnproved && isUntouched && outcome === "done" && stop.kind === "answered")
+      gated.change = { start, tree, files: [], leftOut: [], patchFile: "" };
     if (stop.kind !== "answered" || outcome === "question" || outcome === "gave_up") return { stop, gated, proof };
 
     const undeliverable = whatCannotArrive(gated);
@@ -85,6 +89,12 @@ async function fix(context: RunContext, task: Task, clock: Clock): Promise<Endin
       );
       if (clock.signal.aborted && proof.verdict !== "verified")
         return { stop: stopFor(undefined, clock.signal), gated, proof };
+
+      if (proof.findings.some(({ rule }) => rule === "old_failure" || rule === "fails_on_both")) {
+        const { versionsAtHand } = await import("../checks/workflows/matrix.ts");
+        for (const text of describeOtherVersions(context.runner.plan.jobs, await versionsAtHand(), process.env))
+          emit({ type: "notice", text });
+      }
 
       if (proof.verdict !== "failed") {
         const questions = repairs.takeQuestions(proof);

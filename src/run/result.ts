@@ -50,6 +50,11 @@ export function isDeliverable(result: Result): result is Result & { change: Chan
   );
 }
 
+/** Such a change only records that its branch was proved again. */
+export function isEmpty({ files, start }: Change): boolean {
+  return files.length === 0 && !start.merging;
+}
+
 export function failsStep(conclusion: Conclusion): boolean {
   return ["error", "partial", "checks_failed", "blocked"].includes(conclusion);
 }

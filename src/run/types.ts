@@ -29,6 +29,8 @@ export interface Task {
   claim?: Claim;
   /** The branch has a pull request, whose title and description the model need not give again. */
   isFollowUp?: boolean;
+  /** errand left its pull request a draft, so `done` with no edit has the branch proved as it stands. */
+  isUnproved?: boolean;
   /** Failing tests that a review or a triage showed. The model begins with their files. */
   tests?: ModelTest[];
   /** The review threads that the model must answer. */

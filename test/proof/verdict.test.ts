@@ -32,6 +32,12 @@ test("a step that is left to CI is told apart from its namesake that ran", () =>
   expect(leftToCi.map(({ name }) => name)).toEqual(["speed: test", "bench"]);
 });
 
+test("no test is asked for while the only check that runs them fails on both trees, with no report", () => {
+  expect(rulesOf({ before: plain("failed", "1 of 3 failed"), change: plain("failed", "Error: other") })).toEqual([
+    "fails_on_both",
+  ]);
+});
+
 test("tests that only fail as they did before verify no change to code", () => {
   const verdictOn = (...runs) =>
     decide(

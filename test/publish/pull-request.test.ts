@@ -64,6 +64,19 @@ test("from a label through a review, the pull request reads as a contributor's w
   expect(git(github.bare, "log", "-1", "--format=%s", BRANCH)).toMatch(/^\w+: mention the greeting$/);
 });
 
+test("a draft that needs no edit is proved again on request, and becomes ready", async () => {
+  await using sample = await startSample();
+  const { github } = sample;
+  await sample.run([fix, call("finish", { outcome: "question", title: "Spell it right", body: "In English?" })]);
+  expect(github.pulls[0].draft).toBe(true);
+
+  const event = github.events.commented(2, "/errand Yes.");
+  const { outputs } = await sample.run([call("finish", { outcome: "done", reply: "It is English." })], { event });
+  expect(outputs.conclusion).toBe("verified");
+  expect(github.pulls[0]).toMatchObject({ draft: false, body: expect.stringContaining("Closes #1") });
+  expect(git(github.bare, "show", "--format=%s", "--stat", BRANCH)).toBe("Run the checks again");
+});
+
 test("a question says that an answer is needed, and how to give it", async () => {
   await using sample = await startSample();
   await sample.run([call("finish", { outcome: "question", body: "Which language?" })]);

@@ -181,6 +181,11 @@ test("releases and a tool's subjects are no examples of the style, and do not hi
   expect(style).toMatchObject({ examples: written, lowerCase: true, types: expect.arrayContaining(["fix"]) });
 });
 
+test("a subject ends with a full stop where most do, and never says that it is a draft", () => {
+  const style = commitStyleOf(history("Add a.", "Drop b.", "Fix c.", "Tidy up"), undefined, false);
+  expect(renderCommitMessage(outcome({ title: "WIP: Keep it" }), style).split("\n")[0]).toBe("Keep it.");
+});
+
 test("the examples of the style are whole, and of several kinds", () => {
   const chores = ["a", "b", "c", "d"].map((name) => `chore: tidy ${name}`);
   const { examples } = commitStyleOf(

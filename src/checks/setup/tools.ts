@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { maxSatisfying } from "semver";
+import { intersects, maxSatisfying, validRange } from "semver";
 import { tryOrUndefined } from "../../errors.ts";
 import { isWithin } from "../../paths.ts";
 import { shellQuote } from "../../text.ts";
+import type { CheckJob } from "../types.ts";
 import { calls } from "./commands.ts";
 
 /** Each interpreter's folder in the runner's tool cache. */
@@ -29,6 +30,25 @@ export function interpreterFolders(toolchains: Record<string, string>, env: Node
     const isOnPath = isInstalled(name === "python" ? "python3" : name, env);
     const version = (wanted && maxSatisfying(versions, wanted)) || (!isOnPath && maxSatisfying(versions, "*"));
     return version ? [folderOf(version)] : [];
+  });
+}
+
+/** One sentence for each interpreter of which CI asks for another version than the checks get. `atHand` is on `PATH`. */
+export function describeOtherVersions(
+  jobs: Pick<CheckJob, "toolchains">[],
+  atHand: Record<string, string>,
+  env: NodeJS.ProcessEnv,
+): string[] {
+  return Object.entries(atHand).flatMap(([name, version]) => {
+    const wanted = jobs
+      .map(({ toolchains }) => toolchains[name] ?? "")
+      .find(
+        (range) =>
+          validRange(range) && !intersects(range, version) && interpreterFolders({ [name]: range }, env).length === 0,
+      );
+    return wanted
+      ? `CI asks for ${name} ${wanted}, but the checks ran on ${version}. If that is why they fail, add \`actions/setup-${name}\` with that version before errand's step.`
+      : [];
   });
 }
 

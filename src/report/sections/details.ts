@@ -42,8 +42,8 @@ export function briefDetails(result: Result, delivery: Delivery, room: Room, foo
   });
   const notRun = firstFew(result.proof?.leftToCi ?? [], 3, ({ name }) => code(name, 120));
   if (notRun.length > 0) lines.push(`${TONE_ICONS.plain} Left to CI: ${notRun.join(", ")}`);
-  // What kept the checks from running, such as a failed set-up, is among the notices.
-  if (result.proof?.findings.some(({ rule }) => rule === "obstacle"))
+  // What kept the checks from working, such as a failed set-up, is among the notices.
+  if (result.proof?.findings.some(({ rule }) => rule === "obstacle" || rule === "fails_on_both"))
     lines.push(...firstFew([...new Set(result.notices)], 3 * room, (text) => `${TONE_ICONS.plain} ${sentence(text)}`));
   const leftOut = result.change?.leftOut.length ? ["🔒 Edits to protected files were left out."] : [];
   const notices = result.notices.length > 0 && formatCounted(new Set(result.notices).size, "notice");

@@ -12,7 +12,7 @@ import {
   without,
 } from "../../../src/checks/setup/commands.ts";
 import { recipeFor } from "../../../src/checks/setup/recipe.ts";
-import { interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
+import { describeOtherVersions, interpreterFolders, toolsCalled } from "../../../src/checks/setup/tools.ts";
 import { scriptsBehind } from "../../../src/checks/scripts.ts";
 import { tempDir, writeFiles } from "../../support/repo.ts";
 
@@ -57,6 +57,14 @@ test("takes the interpreter that CI asks for from the tool cache, unless the job
   expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.10.11")]);
   expect(interpreterFolders({ python: "3.8" }, { RUNNER_TOOL_CACHE: cache })).toEqual([folder("3.13.1")]);
   expect(interpreterFolders({ python: "3.10" }, { RUNNER_TOOL_CACHE: cache, PATH: folder("3.13.1") })).toEqual([]);
+
+  const others = (python) =>
+    describeOtherVersions([{ toolchains: { python } }], { python: "3.13" }, { RUNNER_TOOL_CACHE: cache });
+  expect(["", "3.x", "3.13.1", "3.10", "pypy3.9"].flatMap(others)).toEqual([]);
+  const pinned = { RUNNER_TOOL_CACHE: cache, PATH: folder("3.13.1") };
+  expect(describeOtherVersions([{ toolchains: { python: "3.8" } }], { python: "3.13" }, pinned)).toEqual([
+    expect.stringContaining("CI asks for python 3.8, but the checks ran on 3.13."),
+  ]);
 });
 
 test("follows a step into the tasks that it runs, and no others", async () => {
