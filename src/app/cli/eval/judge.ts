@@ -30,26 +30,27 @@ interface Expectation {
   tests: Test[] | undefined;
 }
 
+interface Parts {
+  past: PastProject;
+  change: PastChange;
+  runner: CheckRunner;
+  signal: AbortSignal;
+  /** What set-up has reported. */
+  notices: string[];
+  close(): Promise<void>;
+}
+
 /** Runs one commit's tests: on the commit, on its parent, and on each model's change. Its calls reject on an abort. */
 export class Judge {
-  readonly #past: PastProject;
-  readonly #change: PastChange;
-  readonly #runner: CheckRunner;
-  readonly #signal: AbortSignal;
-  readonly #notices: string[];
-  readonly close: () => Promise<void>;
+  readonly #parts: Parts;
   #expected: Expectation[] = [];
 
-  private constructor(parts: {
-    past: PastProject;
-    change: PastChange;
-    runner: CheckRunner;
-    signal: AbortSignal;
-    notices: string[];
-    close(): Promise<void>;
-  }) {
-    ({ past: this.#past, change: this.#change, runner: this.#runner, close: this.close } = parts);
-    ({ signal: this.#signal, notices: this.#notices } = parts);
+  private constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  close(): Promise<void> {
+    return this.#parts.close();
   }
 
   static async open(project: Project, change: PastChange, interrupt: AbortSignal): Promise<Judge> {
@@ -77,10 +78,10 @@ export class Judge {
 
   /** Whether the commit is a sound task. This must come before `assess`. */
   async examine(): Promise<Counts | Rejection> {
-    const { repo } = this.#past;
-    const { commit, parent, files } = this.#change;
+    const { repo } = this.#parts.past;
+    const { commit, parent, files } = this.#parts.change;
     const paths = files.map(({ path }) => path);
-    const all = checksOf(jobsFor(this.#runner.plan, paths));
+    const all = checksOf(jobsFor(this.#parts.runner.plan, paths));
     const kind = all.some((check) => check.kind === "test") ? "test" : "other";
     const checks = all.filter((check) => check.kind === kind);
     if (checks.length === 0) return { reason: "No check runs tests on it. See `errand checks`.", isBroken: true };
@@ -119,7 +120,7 @@ export class Judge {
 
   /** Why a model's change does not solve the task, or undefined if it does. `source` holds its objects. */
   async assess(source: Repository, tree: string): Promise<string | undefined> {
-    await copyObjects(source, [tree, `^${this.#change.parent}^{tree}`], this.#past.repo.gitDir);
+    await copyObjects(source, [tree, `^${this.#parts.change.parent}^{tree}`], this.#parts.past.repo.gitDir);
     const { results, problems } = await this.#tryOut(tree);
     const unmet = this.#expected.flatMap((expectation) => unmetOf(expectation, results.get(expectation.check)));
     const [first] = unmet;
@@ -130,9 +131,9 @@ export class Judge {
 
   /** Runs a tree with the commit's tests, fixtures and test settings in place of its own. */
   async #tryOut(tree: string): Promise<{ results: Map<Check, Results>; problems: string[] }> {
-    const { repo, workingDirectory } = this.#past;
-    const commands = this.#runner.plan.jobs.flatMap(({ steps }) => steps);
-    const { trees } = await composeTrees({ repo, base: this.#change.commit, tree, commands, workingDirectory });
+    const { repo, workingDirectory } = this.#parts.past;
+    const commands = this.#parts.runner.plan.jobs.flatMap(({ steps }) => steps);
+    const { trees } = await composeTrees({ repo, base: this.#parts.change.commit, tree, commands, workingDirectory });
     const shouldRetry = (run: CheckRun): boolean => {
       const results = resultsOf(run);
       const expectation = this.#expected.find(({ check }) => check === run.check);
@@ -145,16 +146,16 @@ export class Judge {
   }
 
   async #run(tree: string, checks: Check[], shouldRetry: (run: CheckRun) => boolean): Promise<TreeRun> {
-    const { parent } = this.#change;
-    const options = { checks, shouldRetry, signal: this.#signal, deadline: Infinity };
-    const result = await this.#runner.run({ commit: parent, base: parent, tree }, options);
-    this.#signal.throwIfAborted();
+    const { parent } = this.#parts.change;
+    const options = { checks, shouldRetry, signal: this.#parts.signal, deadline: Infinity };
+    const result = await this.#parts.runner.run({ commit: parent, base: parent, tree }, options);
+    this.#parts.signal.throwIfAborted();
     return result;
   }
 
   #whyNothingPasses([run]: CheckRun[]): string {
     const output = run?.status === "timeout" ? "It timed out." : clipLine(oneLine(run?.output ?? "", 20_000), 300);
-    return `No test passes on it here. ${this.#notices[0] ?? `\`${run?.check.name}\`: ${output}`}`;
+    return `No test passes on it here. ${this.#parts.notices[0] ?? `\`${run?.check.name}\`: ${output}`}`;
   }
 }
 
