@@ -3,7 +3,7 @@ import { createOnce, isRefusal, statusOf } from "../forge/client.ts";
 import { type Marker, digestOf, readMarker, withMarker } from "../forge/marker.ts";
 import { isFromFork } from "../forge/objects.ts";
 import type { Origin } from "../intake/types.ts";
-import { BODY_LIMIT } from "../report/markdown/layout.ts";
+import { BODY_LIMIT } from "../report/markdown/syntax.ts";
 import { renderInline, renderReview } from "../report/review.ts";
 import type { Delivery } from "../report/types.ts";
 import type { Review, ReviewFinding } from "../run/review/types.ts";

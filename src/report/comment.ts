@@ -1,11 +1,9 @@
 import type { Result } from "../run/types.ts";
 import { defuse } from "./defuse.ts";
-import { blocks, fit } from "./markdown/layout.ts";
 import { prose } from "./markdown/prose.ts";
-import { account } from "./sections/account.ts";
+import { blocks, fit } from "./markdown/syntax.ts";
 import { details } from "./sections/details.ts";
-import { headline } from "./sections/headline.ts";
-import { usage } from "./sections/usage.ts";
+import { account, headline, usage } from "./sections/overview.ts";
 import { head } from "./text.ts";
 import { renderTriage } from "./triage.ts";
 import type { Delivery } from "./types.ts";

@@ -1,6 +1,6 @@
 import type { Result } from "../run/types.ts";
 import { defuseVisibly, withoutReferenceTo } from "./defuse.ts";
-import { blocks } from "./markdown/layout.ts";
+import { blocks } from "./markdown/syntax.ts";
 import { head, oneLine } from "./text.ts";
 import { titleOf } from "./title.ts";
 import type { CommitStyle } from "./types.ts";

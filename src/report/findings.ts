@@ -1,7 +1,7 @@
 import type { Objection } from "../policy/types.ts";
 import type { Finding, Proof, Rule } from "../proof/types.ts";
 import { formatCount } from "../text.ts";
-import { formatCounted } from "./format.ts";
+import { formatCounted } from "./text.ts";
 import type { Tone } from "./wording.ts";
 
 /** The findings of one rule: a sentence, or the start of one that the findings' names end. */

@@ -1,11 +1,9 @@
 import type { Spend } from "../agent/types.ts";
 import type { Phase, RunEvent } from "../run/types.ts";
 import type { PlanItem } from "../tools/types.ts";
-import { formatDuration } from "./format.ts";
-import { blocks, bullets, fit } from "./markdown/layout.ts";
-import { code, link } from "./markdown/literal.ts";
-import { planList } from "./sections/account.ts";
-import { usage } from "./sections/usage.ts";
+import { blocks, bullets, code, fit, link } from "./markdown/syntax.ts";
+import { planList, usage } from "./sections/overview.ts";
+import { formatDuration } from "./text.ts";
 import { CHECK_STATUSES, PHASES, TREES } from "./wording.ts";
 
 export interface Progress {

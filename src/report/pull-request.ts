@@ -1,13 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Result } from "../run/types.ts";
-import { withoutReferenceTo } from "./defuse.ts";
-import { blocks, BODY_LIMIT, fit, folded, type Room } from "./markdown/layout.ts";
-import { prose } from "./markdown/prose.ts";
-import { unfinished } from "./sections/account.ts";
-import { briefDetails } from "./sections/details.ts";
-import { headline } from "./sections/headline.ts";
-import { usage } from "./sections/usage.ts";
 import { clip } from "../text.ts";
+import { withoutReferenceTo } from "./defuse.ts";
+import { prose } from "./markdown/prose.ts";
+import { blocks, BODY_LIMIT, fit, folded, type Room } from "./markdown/syntax.ts";
+import { briefDetails } from "./sections/details.ts";
+import { headline, unfinished, usage } from "./sections/overview.ts";
 import { head } from "./text.ts";
 import { titleOf } from "./title.ts";
 import type { CommitStyle, Delivery } from "./types.ts";

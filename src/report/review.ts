@@ -2,13 +2,11 @@ import type { Review, ReviewFinding, SkipReason } from "../run/review/types.ts";
 import type { Result } from "../run/types.ts";
 import { firstFew } from "../text.ts";
 import { defuse } from "./defuse.ts";
-import { formatCounted, formatDuration } from "./format.ts";
-import { blocks, bullets, fit, folded, type Room } from "./markdown/layout.ts";
-import { code, fence, link, plain } from "./markdown/literal.ts";
 import { prose, sentence } from "./markdown/prose.ts";
+import { blocks, bullets, code, fence, fit, folded, link, plain, type Room } from "./markdown/syntax.ts";
 import { refusals } from "./sections/details.ts";
 import { testListing } from "./sections/evidence.ts";
-import { printable, visible } from "./text.ts";
+import { formatCounted, formatDuration, printable, visible } from "./text.ts";
 import type { Delivery } from "./types.ts";
 import { CHECK_STATUSES, describeCost, describeTokens, NO_SANDBOX } from "./wording.ts";
 

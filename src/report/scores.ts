@@ -1,5 +1,5 @@
 import type { Conclusion } from "../run/types.ts";
-import { formatCost, formatDuration } from "./format.ts";
+import { formatCost, formatDuration } from "./text.ts";
 
 /** A past commit whose tests fail on its parent. */
 export interface EvalTask {

@@ -2,11 +2,10 @@ import type { Result, TranscriptEntry } from "../run/types.ts";
 import { formatCount } from "../text.ts";
 import { renderComment } from "./comment.ts";
 import { defuse } from "./defuse.ts";
-import { formatDuration } from "./format.ts";
-import { blocks, table } from "./markdown/layout.ts";
-import { code } from "./markdown/literal.ts";
+import { blocks, code, table } from "./markdown/syntax.ts";
 import { renderReview } from "./review.ts";
 import { type Bar, isPriced, spendingByStep, tokensOf } from "./spending.ts";
+import { formatDuration } from "./text.ts";
 import type { Delivery } from "./types.ts";
 
 const BARS = 20;

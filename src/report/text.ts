@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { shellQuote } from "../text.ts";
-import { formatCounted } from "./format.ts";
+import { formatCount, shellQuote } from "../text.ts";
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]|\p{Surrogate}/gu;
 const BLANK = /[\xad\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u2064\u3164\uffa0\u{e0000}-\u{e01ef}]/u;
@@ -83,4 +82,32 @@ export function escapeHtml(text: string): string {
 /** For a command that a person is to copy. */
 export function shellWord(text: string): string {
   return shellQuote(oneLine(text, 500));
+}
+
+/** `1 file`, `1,200 files`. */
+export function formatCounted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** US dollars, with more digits for small sums: neither an unknown price nor a tiny one may read as free. */
+export function formatCost(cost: number | undefined): string {
+  if (cost === undefined) return "unknown";
+  if (cost > 0 && cost < 0.0001) return "under $0.0001";
+  const [dollars, fraction] = cost.toFixed(cost < 0.1 ? 4 : 2).split(".");
+  return `$${formatCount(Number(dollars))}.${fraction?.replace(/(?<=\d\d)0+$/, "")}`;
+}
+
+/** `40ms`, `1.2s`, `45s`, `3m 05s`, `1h 02m`. */
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)}ms`;
+  if (ms < 9950) return `${(Math.round(ms / 100) / 10).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes}m ${twoDigits(seconds % 60)}s`;
+  return `${Math.floor(minutes / 60)}h ${twoDigits(minutes % 60)}m`;
+}
+
+function twoDigits(count: number): string {
+  return String(count).padStart(2, "0");
 }

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import type { Result } from "../run/types.ts";
 import { defuseVisibly } from "./defuse.ts";
-import { formatCounted } from "./format.ts";
-import { oneLine } from "./text.ts";
+import { formatCounted, oneLine } from "./text.ts";
 import type { CommitStyle } from "./types.ts";
 
 /** The types to try for each kind of change, best first. */

@@ -1,13 +1,10 @@
 import type { Result, Triage } from "../run/types.ts";
 import { firstFew } from "../text.ts";
-import { formatCounted } from "./format.ts";
-import { blocks, bullets, fit, folded, type Room } from "./markdown/layout.ts";
-import { code, fence } from "./markdown/literal.ts";
 import { sentence } from "./markdown/prose.ts";
-import { account } from "./sections/account.ts";
+import { blocks, bullets, code, fence, fit, folded, type Room } from "./markdown/syntax.ts";
 import { testListing } from "./sections/evidence.ts";
-import { usage } from "./sections/usage.ts";
-import { headAndTail, printable } from "./text.ts";
+import { account, usage } from "./sections/overview.ts";
+import { formatCounted, headAndTail, printable } from "./text.ts";
 import { wordsOf } from "./title.ts";
 import type { Delivery } from "./types.ts";
 import { labelOf, NO_SANDBOX } from "./wording.ts";

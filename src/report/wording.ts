@@ -5,7 +5,7 @@ import type { CheckResult, TreeName } from "../proof/types.ts";
 import type { Conclusion, Phase, Result } from "../run/types.ts";
 import { formatCount } from "../text.ts";
 import { summarizeProof } from "./findings.ts";
-import { formatCost } from "./format.ts";
+import { formatCost } from "./text.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 

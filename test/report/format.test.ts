@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatCost, formatDuration } from "../../src/report/format.ts";
+import { formatCost, formatDuration } from "../../src/report/text.ts";
 import { formatCount } from "../../src/text.ts";
 
 test("counts have thousands separators", () => {

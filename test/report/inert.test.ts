@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderComment } from "../../src/report/comment.ts";
 import { renderCommitMessage } from "../../src/report/commit-message.ts";
-import { code, plain } from "../../src/report/markdown/literal.ts";
+import { code, plain } from "../../src/report/markdown/syntax.ts";
 import { createProgress } from "../../src/report/progress.ts";
 import { renderPullRequest } from "../../src/report/pull-request.ts";
 import { oneLine } from "../../src/report/text.ts";

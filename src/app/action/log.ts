@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import { endGroup, error, startGroup, warning } from "@actions/core";
 import type { Log } from "../../publish/state.ts";
-import { formatDuration } from "../../report/format.ts";
+import { formatDuration } from "../../report/text.ts";
 import { CHECK_STATUSES, TREES } from "../../report/wording.ts";
 import type { RunEvent } from "../../run/types.ts";
 import { createRedactor, type Redactor } from "../../secrets/redactor.ts";

@@ -3,7 +3,7 @@ import { setOutput } from "@actions/core";
 import { messageOf } from "../../errors.ts";
 import { namesOf } from "../../proof/verdict.ts";
 import type { Log } from "../../publish/state.ts";
-import { formatCost } from "../../report/format.ts";
+import { formatCost } from "../../report/text.ts";
 import type { Delivery } from "../../report/types.ts";
 import { explain } from "../../report/wording.ts";
 import { failsStep, outputsOf } from "../../run/result.ts";

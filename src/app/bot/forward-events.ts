@@ -1,9 +1,8 @@
-import { describeEvent } from "../cli/run/activity.ts";
 import { listFindings } from "../../report/findings.ts";
-import { formatCounted } from "../../report/format.ts";
-import { oneLine, visible } from "../../report/text.ts";
+import { formatCounted, oneLine, visible } from "../../report/text.ts";
 import { labelOf, TONE_ICONS, describeCost, describeLines, describeTokens, explain } from "../../report/wording.ts";
 import type { Result } from "../../run/types.ts";
+import { describeEvent } from "../cli/run/activity.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { ANSWERS, ANSWER_LABELS } from "../conversation/questions.ts";
 import type { ConversationEvent } from "../conversation/types.ts";

@@ -1,5 +1,4 @@
-import { formatCounted } from "../../report/format.ts";
-import { oneLine, visible } from "../../report/text.ts";
+import { formatCounted, oneLine, visible } from "../../report/text.ts";
 import { EventFormatter, lineText } from "../chat/event-formatter.ts";
 import { Store } from "../conversation/store/store.ts";
 import { inert, inertJson, painter } from "./terminal/output.ts";

@@ -1,7 +1,7 @@
 import type { TranscriptEntry } from "../../run/types.ts";
 import { formatCount } from "../../text.ts";
-import { formatCost } from "../format.ts";
 import { type Bar, isPriced, spendingByStep, tokensOf } from "../spending.ts";
+import { formatCost } from "../text.ts";
 import { describeTokens } from "../wording.ts";
 import { type Content, type Markup, markup } from "./markup.ts";
 

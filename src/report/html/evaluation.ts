@@ -1,4 +1,3 @@
-import { formatCost, formatCounted, formatDuration } from "../format.ts";
 import {
   type Attempt,
   describeTask,
@@ -10,7 +9,7 @@ import {
   scoresOf,
   scoreTable,
 } from "../scores.ts";
-import { oneLine } from "../text.ts";
+import { formatCost, formatCounted, formatDuration, oneLine } from "../text.ts";
 import { badge, codeSpan, type Content, htmlPage, type Markup, markup, message } from "./markup.ts";
 import { STYLE } from "./style.ts";
 

@@ -4,8 +4,7 @@ import type { CheckResult, Finding, TreeName } from "../../proof/types.ts";
 import type { Result } from "../../run/types.ts";
 import type { PlanItem } from "../../tools/types.ts";
 import { groupFindings } from "../findings.ts";
-import { formatDuration } from "../format.ts";
-import { visible } from "../text.ts";
+import { formatDuration, visible } from "../text.ts";
 import { wordsOf } from "../title.ts";
 import { CHECK_STATUSES, DECISIONS, describeLines, TONE_ICONS, toneOf, TREES } from "../wording.ts";
 import {

@@ -1,7 +1,6 @@
 import type { TranscriptEntry } from "../../run/types.ts";
 import { formatCount } from "../../text.ts";
-import { formatCost, formatCounted, formatDuration } from "../format.ts";
-import { oneLine, visible } from "../text.ts";
+import { formatCost, formatCounted, formatDuration, oneLine, visible } from "../text.ts";
 import { describeStop, explain, labelOf, PHASES, type Tone } from "../wording.ts";
 import { badge, codeSpan, type Content, disclosure, type Markup, markup, message, preformatted } from "./markup.ts";
 import { accountView, changeView, checkView, planView, proofView, refusalView } from "./result.ts";

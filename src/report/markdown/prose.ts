@@ -1,8 +1,7 @@
 import markdownIt, { type MarkdownIt, type Token } from "markdown-it";
 import { BREAK } from "../defuse.ts";
 import { headAndTail, oneLine, printable } from "../text.ts";
-import { blocks, listItem, quote, table } from "./layout.ts";
-import { code, escapeLineStart, escapeText, fence } from "./literal.ts";
+import { blocks, code, escapeLineStart, escapeText, fence, listItem, quote, table } from "./syntax.ts";
 
 interface Block {
   token: Token;

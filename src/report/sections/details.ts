@@ -3,11 +3,9 @@ import type { Objection } from "../../policy/types.ts";
 import type { Change, Result } from "../../run/types.ts";
 import { firstFew } from "../../text.ts";
 import { distinctRefusals, groupFindings } from "../findings.ts";
-import { formatCounted } from "../format.ts";
-import { blocks, bullets, folded, type Room } from "../markdown/layout.ts";
-import { code, fence } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
-import { headAndTail, printable, visible } from "../text.ts";
+import { blocks, bullets, code, fence, folded, type Room } from "../markdown/syntax.ts";
+import { formatCounted, headAndTail, printable, visible } from "../text.ts";
 import type { Delivery } from "../types.ts";
 import { DECISIONS, describeLines, TONE_ICONS } from "../wording.ts";
 import { evidence } from "./evidence.ts";
@@ -19,7 +17,7 @@ export function details(result: Result, delivery: Delivery, room: Room, { isFold
   const notices = [...new Set(result.notices)];
   const phrase = delivery.phrase ?? "/errand";
   const proof = evidence(result, room);
-  // A follow-up proves the whole branch again. When that went well, its reply is the news.
+  // A follow-up proves the whole branch again. If that passed, the evidence is folded, so that the reply stands out.
   const isRepeat = result.description && result.conclusion === "verified" && !isFolded;
   return blocks(
     proof && (isRepeat ? folded("<b>Evidence</b>", proof) : blocks("**Evidence**", proof)),

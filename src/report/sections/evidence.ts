@@ -2,11 +2,9 @@ import type { CheckResult, Finding, Proof } from "../../proof/types.ts";
 import type { ModelTest, Result } from "../../run/types.ts";
 import { firstFew } from "../../text.ts";
 import { type FindingGroup, groupFindings } from "../findings.ts";
-import { formatCounted, formatDuration } from "../format.ts";
-import { blocks, bullets, folded, type Room, table } from "../markdown/layout.ts";
-import { code, fence, htmlCode, plain } from "../markdown/literal.ts";
 import { sentence } from "../markdown/prose.ts";
-import { head, headAndTail, oneLine, visible } from "../text.ts";
+import { blocks, bullets, code, fence, folded, htmlCode, plain, type Room, table } from "../markdown/syntax.ts";
+import { formatCounted, formatDuration, head, headAndTail, oneLine, visible } from "../text.ts";
 import { CHECK_STATUSES, TONE_ICONS } from "../wording.ts";
 
 /** Only the first findings of a group are shown with their failure. */

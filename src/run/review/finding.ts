@@ -7,9 +7,9 @@ import { changedFiles, startAt, withEntries } from "../../git/trees.ts";
 import type { TreeEntry } from "../../git/types.ts";
 import { failsAlike } from "../../proof/results.ts";
 import { defineTool, type Tool, type ToolContext } from "../../tools/tool.ts";
+import { collectTest } from "../collect-test.ts";
 import type { RunContext } from "../context.ts";
 import {
-  collectTest,
   describeFailures,
   failToPass,
   type ModelTestResult,

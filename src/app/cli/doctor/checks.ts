@@ -7,7 +7,7 @@ import { type Checks, type ChecksSettings, startChecks } from "../../../checks/s
 import type { Check, CheckPlan, CheckRun } from "../../../checks/types.ts";
 import { defaultBranchOf, findDefaultCommit } from "../../../git/repository.ts";
 import type { Policy } from "../../../policy/types.ts";
-import { formatDuration } from "../../../report/format.ts";
+import { formatDuration } from "../../../report/text.ts";
 import { workspaceSettings } from "../../../run/settings.ts";
 import { commandEnvironment } from "../../../sandbox/environment.ts";
 import { createWorkspaces } from "../../../sandbox/workspaces.ts";

@@ -4,7 +4,7 @@ import { withRetries } from "../../../models/error.ts";
 import { parseModelNames, type Provider, PROVIDERS } from "../../../models/providers.ts";
 import type { Model } from "../../../models/types.ts";
 import type { Policy } from "../../../policy/types.ts";
-import { formatDuration } from "../../../report/format.ts";
+import { formatDuration } from "../../../report/text.ts";
 import { connectLocalModels, type RunFlags } from "../../../run/local.ts";
 import { hasPrice, refuseUnpricedModels } from "../../../run/settings.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";

@@ -1,5 +1,4 @@
-import { formatDuration } from "../../../report/format.ts";
-import { oneLine } from "../../../report/text.ts";
+import { formatDuration, oneLine } from "../../../report/text.ts";
 import type { Tone } from "../../../report/wording.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import { spinnerAt, TONES } from "../run/activity.ts";

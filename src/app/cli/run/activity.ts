@@ -1,4 +1,4 @@
-import { formatDuration } from "../../../report/format.ts";
+import { formatDuration } from "../../../report/text.ts";
 import { CHECK_STATUSES, type Tone, toneOf, TREES } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
 import type { Style } from "../terminal/output.ts";

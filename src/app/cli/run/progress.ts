@@ -1,6 +1,5 @@
 import type { Spend } from "../../../agent/types.ts";
-import { formatDuration } from "../../../report/format.ts";
-import { oneLine, printable, wrap } from "../../../report/text.ts";
+import { formatDuration, oneLine, printable, wrap } from "../../../report/text.ts";
 import { describeCost, PHASES } from "../../../report/wording.ts";
 import type { RunEvent } from "../../../run/types.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";

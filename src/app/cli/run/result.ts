@@ -1,7 +1,14 @@
 import { displayPath } from "../../../paths.ts";
 import { listFindings } from "../../../report/findings.ts";
-import { formatCounted, formatDuration } from "../../../report/format.ts";
-import { headAndTail, oneLine, printable, shellWord, visible } from "../../../report/text.ts";
+import {
+  formatCounted,
+  formatDuration,
+  headAndTail,
+  oneLine,
+  printable,
+  shellWord,
+  visible,
+} from "../../../report/text.ts";
 import { describeCost, describeLines, describeTokens, explain, labelOf, type Tone } from "../../../report/wording.ts";
 import type { Result } from "../../../run/types.ts";
 import { firstFew } from "../../../text.ts";
