@@ -13,7 +13,8 @@ const MARKER =
 const TAGS = /<\/?(?:tool_calls?|tools)>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call\|>/;
 /** The start of a call, at the start of the reply or of any code block in it. */
 const ATTEMPT = /(?:^|```\w*)[\s[]*\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":/g;
-const AS_TEXT = "It was written as text that could not be read as one call with JSON arguments.";
+const AS_TEXT =
+  "It was written as text that is not one call in valid JSON. Send the call alone, and escape each quote in its strings.";
 
 /**
  * Finds calls that a small model wrote into its text. They are run only when nothing else can be meant: marked
