@@ -11,7 +11,7 @@ export const NO_NETWORK =
 
 /** How they say that a download failed, with a network or without. */
 export const CANNOT_DOWNLOAD = new RegExp(
-  `${NO_NETWORK.source}|unable to access '|failed to (download|fetch)|could not download|ProxyError|npm (error|ERR!) (network|40\\d)|The sandbox refused`,
+  `${NO_NETWORK.source}|unable to access '|failed to (download|fetch)|could not download|ProxyError|tunneling socket|npm (error|ERR!) (network|40\\d)|The sandbox refused`,
   "i",
 );
 

@@ -23,6 +23,7 @@ import {
   canProvide,
   interpreterFolders,
   isInstalled,
+  PREPARE_YARN,
   preparePython,
   provide,
   STAND_IN_FOR_COREPACK,
@@ -123,6 +124,7 @@ export async function recipeFor(job: CheckJob, context: RecipeContext): Promise<
     if (upgrade) steps.unshift({ run: upgrade, cwd: "." });
     steps.unshift({ name: "prepare Python", run: preparePython(usesUvSystem, calls(text, "hatch")), cwd: "." });
   }
+  if (steps.length > 0 && calls(text, "yarn")) steps.unshift({ run: PREPARE_YARN, cwd: "." });
   if (/\bcorepack\b/.test(text)) steps.unshift({ run: STAND_IN_FOR_COREPACK, cwd: "." });
   if (/(?<!uv )\bpip3? (install|wheel) (\S+ +)*["']?\.|-m build\b|\b(tox|nox|hatch)\b/.test(text))
     for (const cwd of new Set(job.steps.map((step) => step.cwd))) steps.push(...(await buildRequirements(files, cwd)));

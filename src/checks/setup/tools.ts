@@ -98,6 +98,13 @@ printf '%s\n' '#!/bin/sh' 'case $1 in npm|npx|pnpm|pnpx|yarn) exec "$@";; esac' 
 chmod +x corepack`;
 
 /**
+ * Yarn 1 has no variable for working offline, and later versions reject variables that they do not know. They ignore this
+ * file. As root, it would also keep its cache in /tmp, which set-up does not pass on.
+ */
+export const PREPARE_YARN = String.raw`grep -qs prefer-offline ~/.yarnrc ||
+  printf '\n%s\n' '--install.prefer-offline true' "--install.cache-folder \"${"$"}{YARN_CACHE_FOLDER:-$HOME/.cache/yarn}\"" >>~/.yarnrc`;
+
+/**
  * Makes `python` and `pip install` work as they do after CI's set-up action. Where the interpreter is the system's, pip
  * installs for the user, which scripts that the job installed also see. uv cannot, so it gets a virtual environment.
  * So does Hatch, which has uv install its plugins beside itself.

@@ -108,7 +108,7 @@ test("compiles what Go's checks need once, with the flags that the check has", a
 
 test.each([
   ["cd web && npm ci", ["npm test"]],
-  ["lerna bootstrap", [expect.stringContaining("yarn@latest"), "npm test"]],
+  ["lerna bootstrap", [expect.stringContaining("prefer-offline"), expect.stringContaining("yarn@latest"), "npm test"]],
   ["go mod download && tsc", []],
 ])("runs a check in set-up when its script installs, as %j may", async (pretest, runs) => {
   const texts = { "package.json": JSON.stringify({ scripts: { pretest } }), "lerna.json": '{"npmClient": "yarn"}' };

@@ -52,7 +52,7 @@ export function renderResult({ result, diff, applied }: LocalRun, paint: Paint, 
     withAnswer && printable([title, summary].filter(Boolean).join("\n\n")),
     result.structured !== undefined && visible(JSON.stringify(result.structured, null, 2)),
     renderDiff(diff, paint),
-    failed && `${paint("bold", `$ ${oneLine(failed.name, 200)}`)}\n${headAndTail(failed.output.trim(), 2000)}`,
+    failed && `${paint("bold", `From ${oneLine(failed.name, 200)}:`)}\n${headAndTail(failed.output.trim(), 2000)}`,
     findings.filter(Boolean).join("\n"),
   ];
   return blocks.filter(Boolean).join("\n\n");
