@@ -82,8 +82,10 @@ function askForEvidence(proof: Proof): string {
 /** What the model hears while it works, once the tests have run on the code before. */
 export function describeOldFailures(runs: CheckRun[], mustPass = false): string | undefined {
   const names = runs.flatMap((run) => {
-    const { status, failing } = resultsOf(run);
-    return failing.length > 0 ? failing.map(({ name }) => name) : status === "failed" ? [run.check.run] : [];
+    const { status, failing, output } = resultsOf(run);
+    if (failing.length > 0) return failing.map(({ name }) => name);
+    // Without its output, the model would run the whole check to learn why.
+    return status === "failed" ? `${run.check.run}\n${clip(output.trim(), MAX_OUTPUT)}`.trim() : [];
   });
   if (names.length === 0) return undefined;
   const advice = mustPass ? "They must pass when you finish." : "Leave them alone unless the task is about them.";

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isEmpty } from "../run/result.ts";
 import type { Result } from "../run/types.ts";
 import { defuseVisibly } from "./defuse.ts";
 import { formatCounted, oneLine } from "./text.ts";
@@ -71,8 +72,9 @@ function inStyle(
   return `${type}${scope ? `(${scope})` : ""}${given.mark ?? ""}: ${cased(given.text)}`;
 }
 
-/** The title and the summary as one text. A model that was stopped gave no title: that one is the task's. */
-export function wordsOf({ title, summary, stop }: Result): string {
-  const own = (stop?.kind ?? "answered") === "answered" && !summary.startsWith(title);
+/** The title and the summary as one text. After a stop or with an empty change, the title is not the model's. */
+export function wordsOf({ title, summary, stop, change }: Result): string {
+  const isGiven = (stop?.kind ?? "answered") === "answered" && !(change && isEmpty(change));
+  const own = isGiven && !summary.startsWith(title);
   return (own ? `${title}\n\n${summary}` : summary).trim();
 }

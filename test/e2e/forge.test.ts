@@ -144,17 +144,23 @@ describe.skipIf(lacks("gitea", "act", "sandbox"))("under act, against Gitea", { 
   });
 
   test("a dispatch and a schedule each end in a pull request", async () => {
-    const repository = await gitea.publish("prompts", makeRepo({ ...PROJECT, ".github/errand.yml": PRICES }));
+    const waiting = "on: workflow_dispatch\njobs: { a: { runs-on: none, steps: [{ run: 'true' }] } }\n";
+    const files = { ...PROJECT, ".github/errand.yml": PRICES, ".github/workflows/waiting.yml": waiting };
+    const repository = await gitea.publish("prompts", makeRepo(files));
+    await repository.send("stranger", "POST", "/issues", { title: "Nothing says how to greet" });
+    // With no runner the run only waits, but Gitea records when it was dispatched.
+    await repository.send("owner", "POST", "/actions/workflows/waiting.yml/dispatches", { ref: "main" });
+    const [{ id: runId }] = (await repository.get("/actions/runs")).workflow_runs;
     const script = (file) => [write(file, "Greets.\n"), answer(`Add ${file}`)];
-    const payload = { inputs: { prompt: "Write a guide." }, sender: { login: "colleague" } };
+    const payload = { inputs: { prompt: "Write a guide. See #1." }, sender: { login: "colleague" } };
     const [asked] = await job(
       "dispatch.yml",
       repository,
-      { event: "workflow_dispatch", payload },
+      { event: "workflow_dispatch", payload, runId },
       script("GUIDE.md"),
       "verified",
     );
-    expect(asked).toContain("Write a guide.");
+    expect(asked).toMatch(/Write a guide\..*Nothing says how to greet/);
     await job("schedule.yml", repository, { event: "schedule" }, script("README.md"), "verified");
     expect((await repository.get("/pulls")).map(({ title }) => title).toSorted()).toEqual([
       "Add GUIDE.md",

@@ -75,6 +75,7 @@ test("a draft that needs no edit is proved again on request, and becomes ready",
   expect(outputs.conclusion).toBe("verified");
   expect(github.pulls[0]).toMatchObject({ draft: false, body: expect.stringContaining("Closes #1") });
   expect(git(github.bare, "show", "--format=%s", "--stat", BRANCH)).toBe("Run the checks again");
+  expect(sample.comments(2)[0].body).toContain("**The model says**\n\n> It is English.\n");
 });
 
 test("a question says that an answer is needed, and how to give it", async () => {

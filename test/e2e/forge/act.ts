@@ -16,13 +16,13 @@ const STAND_INS = {
   "actions/cache/restore@v5": composite("echo no cache"),
 };
 
-let runId = 0;
+let runs = 0;
 
 /** Runs one of examples/ under act, with the built action. Only the model is changed, to the one at `modelUrl`. */
 export async function runExample(
   file,
   repository,
-  { event, payload = {}, modelUrl, model = "compatible/scripted", inputs = {} },
+  { event, payload = {}, modelUrl, model = "compatible/scripted", inputs = {}, runId = ++runs },
 ) {
   const dir = tempDir();
   const chosen = Object.entries({ model, base_url: modelUrl, ...inputs }).map(
@@ -52,7 +52,7 @@ export async function runExample(
     GITHUB_REPOSITORY: repository.name,
     GITHUB_REF: "refs/heads/main",
     SHA_REF: tip.commit.id,
-    GITHUB_RUN_ID: ++runId,
+    GITHUB_RUN_ID: runId,
     npm_config_prefer_offline: true,
     npm_config_audit: false,
     npm_config_update_notifier: false,
