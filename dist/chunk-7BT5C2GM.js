@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
-var e=class extends Error{name="SetupError"},t=class extends e{};function a(n){return n instanceof Error?n.message:String(n)}var o=class extends e{kind;constructor(s,r){super(r),this.kind=s}};export{e as a,t as b,a as c,o as d};

@@ -1,5 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
-import{c as l}from"./chunk-6MLGNB7R.js";import{e as f}from"./chunk-4BIPG4FQ.js";import{c as a}from"./chunk-7BT5C2GM.js";var u=new Map([["y","allow"],["a","always"],["n","deny"],["v","never"]]),v="[y] allow  [a] always  [n] deny  [v] never",c=`Anything else goes to the agent. A message during a turn waits for the next.
-/diff    the change that is not in the working tree yet
-/cancel  stop this turn, keeping what is done
-/quit    leave; the conversation is saved`;function y(r,i,{paint:o,show:n,quit:m}){let s=t=>n(o("red",f(a(t)))),d=t=>n(t.length>0?l(t.toString(),o):"Every change is in the working tree: see git diff."),e=r.trim().toLowerCase();try{return e==="/quit"||e==="/exit"?m():e==="/cancel"?i.cancel():e==="/diff"?i.diff().then(d,s):e==="/help"?n(c):/^\/[a-z]+$/.test(e)?n(`There is no command ${e}. ${c}`):e&&i.send(r),!0}catch(t){return s(t),!1}}export{u as a,v as b,y as c};

@@ -1,4 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
-import{a as o}from"./chunk-Z6HESJUN.js";var d=6e4;function g(t,{branch:c,commit:s,pullRequest:i}={}){let{spend:n,structured:r,review:e}=t;return{conclusion:t.conclusion,summary:o([t.reason,t.title,t.summary].filter(Boolean).join(`
-
-`),d,1),branch_name:c??"",commit_sha:s??"",pr_number:String(i?.number??""),pr_url:i?.url??"",input_tokens:String(n.input),cached_tokens:String(n.cached),output_tokens:String(n.output),cost:n.cost===void 0?"":n.cost.toFixed(8).replace(/\.?0+$/,""),patch_file:t.change?.patchFile??"",transcript_file:t.transcriptFile??"",structured_output:r===void 0?"":JSON.stringify(r),findings:e?JSON.stringify(e.findings.map(({path:u,line:p,title:a,proof:m})=>({path:u,line:p,title:a,proved:!!m}))):""}}export{g as a};

@@ -1,0 +1,2 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
+var e=class extends Error{name="SetupError"},t=class extends e{};function d(n){return n instanceof Error?n.message:String(n)}function i(n){try{return n()}catch{return}}var r=class extends e{kind;constructor(o,s){super(s),this.kind=o}};export{e as a,t as b,d as c,i as d,r as e};

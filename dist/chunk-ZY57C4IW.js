@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
-var o=class extends Error{name="ModelError";failure;constructor(e,r,s){super(e,s),this.failure=r}},t=class extends Error{error;status;constructor(e,r){super("The provider reported an error."),this.error=e,this.status=r}};export{o as a,t as b};

@@ -1,0 +1,2 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
+import{c as a}from"./chunk-CGUQBKNH.js";import"./chunk-FXWQBVAV.js";import"./chunk-E5TAODDR.js";import"./chunk-HPSYQUDI.js";import"./chunk-CJ3VWOIN.js";import"./chunk-YS5ILF2H.js";import"./chunk-XMDDHIXT.js";import"./chunk-ZS6NYWGO.js";import"./chunk-6FP56TAM.js";export{a as connectForge};

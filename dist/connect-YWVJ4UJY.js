@@ -1,2 +1,0 @@
-import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
-import{c as a}from"./chunk-P6EIH6WO.js";import"./chunk-JZ7NSJDM.js";import"./chunk-BRYHMI3N.js";import"./chunk-PN4KHNPN.js";import"./chunk-7BT5C2GM.js";import"./chunk-XMDDHIXT.js";import"./chunk-ZS6NYWGO.js";import"./chunk-6FP56TAM.js";export{a as connectForge};

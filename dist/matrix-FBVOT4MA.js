@@ -1,0 +1,2 @@
+import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);globalThis.__heapIsSet??=(require("node:v8").setFlagsFromString("--semi-space-growth-factor=1"),true);
+import{m as a,n as b,o as c,p as d,q as e,r as f}from"./chunk-Y4ROYVOW.js";import"./chunk-6JMQC6T7.js";import"./chunk-655UMGU6.js";import"./chunk-BR5D3IKO.js";import"./chunk-YS5ILF2H.js";import"./chunk-6FP56TAM.js";export{a as cellsOf,d as distance,f as shardOf,b as versionsAtHand,c as versionsIn,e as withoutVersions};
