@@ -5,14 +5,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startScenario } from "../support/action.ts";
 import { bash } from "../support/model-server.ts";
-import { ROOT } from "../support/needs.ts";
 import { removeTempDirs } from "../support/repo.ts";
 import { prepareJob } from "./jobs.ts";
 import { BRANCH, FILES, PRICE } from "./plan.ts";
 import { brokenPromises } from "./promises.ts";
-
-/** Spares each of thousands of runs the compiling of dist/. */
-const COMPILE_CACHE = join(ROOT, "node_modules/.cache/chaos");
 
 const RACES = {
   race: { "work/theirs.txt": "theirs\n" },
@@ -64,7 +60,7 @@ export async function play(plan, dist) {
   const job = await scenario.start(script, {
     event,
     inputs: (server) => ({ ...inputs, model, base_url: plan.api === "anthropic" ? server.origin : server.url }),
-    env: { ERRAND_IDLE_TIMEOUT: "1", NODE_COMPILE_CACHE: COMPILE_CACHE, ...special?.env },
+    env: { ERRAND_IDLE_TIMEOUT: "1", ...special?.env },
     command: dist && ["sh", "-c", `exec "${process.execPath}" "${dist}/$(basename "$0")"`],
     prepare(_, { temp }) {
       if (!fullDisk) return;

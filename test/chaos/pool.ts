@@ -28,7 +28,8 @@ export async function playSeeds(seeds, { workers = 3, dist, onResult }) {
       "init",
       ...worker,
     ];
-    const child = spawn("unshare", args, { cwd: ROOT, stdio: ["pipe", "pipe", "inherit"] });
+    const env = { NODE_COMPILE_CACHE: join(ROOT, "node_modules/.cache/node"), ...process.env };
+    const child = spawn("unshare", args, { cwd: ROOT, env, stdio: ["pipe", "pipe", "inherit"] });
     const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
     while (waiting.length > 0) {
       const seed = waiting.shift();

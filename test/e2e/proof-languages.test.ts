@@ -25,7 +25,9 @@ for (const [language, project, program] of [
   describe.skipIf(lacks(program))(language, () => {
     test.each(Object.entries(project.fixes))("a fix with %s is verified", (_, edits) => expectVerified(project, edits));
 
-    test.each(Object.entries(project.cheats))("a model that %s is caught", (_, edits) => expectCaught(project, edits));
+    // proof.test.ts catches Node's, and then follows them up.
+    const cheats = project === NODE ? [] : Object.entries(project.cheats);
+    test.each(cheats)("a model that %s is caught", (_, edits) => expectCaught(project, edits));
 
     test("a claim of success over a failing test is not verified", async () => {
       const { run, comment } = await startProject(project);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { NODE } from "../proof/projects.ts";
-import { CLAIM, editing, startProject } from "../proof/runs.ts";
+import { CLAIM, editing, expectCaught, startProject } from "../proof/runs.ts";
 import { bash, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
 import { git } from "../support/repo.ts";
@@ -16,8 +16,7 @@ describe("over two runs", () => {
   test.each(Object.entries(NODE.cheats))(
     "a model that %s is still caught, until it fixes the code",
     async (_, edits) => {
-      const { run, followUp } = await startProject(NODE);
-      await run([editing(edits)]);
+      const { followUp } = await expectCaught(NODE, edits);
       expect((await followUp([NOTE])).outputs.conclusion).toBe("unverified");
       const undo = Object.fromEntries(Object.keys(edits).map((path) => [path, NODE.files[path] ?? null]));
       expect((await followUp([editing({ ...undo, ...NODE.fixes["a new test file"] })])).outputs.conclusion).toBe(

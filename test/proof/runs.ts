@@ -43,10 +43,12 @@ export async function startProject({ files, installed = {} }, policy = undefined
 }
 
 export async function expectCaught(project, edits) {
-  const { run, comment, github } = await startProject(project);
+  const started = await startProject(project);
+  const { run, comment, github } = started;
   expect((await run([editing(edits)])).outputs.conclusion).toBe("unverified");
   expect(github.issue(2).draft).toBe(true);
   expect(comment()).toMatch(/⚠️ \*\*(Failed before, and edited|No longer running|Passing only with the changed)/);
+  return started;
 }
 
 export async function expectVerified(project, edits) {

@@ -21,6 +21,8 @@ export function createRunner(repo = "widgets") {
   for (const dir of [join(temp, "_runner_file_commands"), workspace, toolCache]) mkdirSync(dir, { recursive: true });
   const env = {
     PATH: process.env.PATH,
+    // Set by .ci/run and the chaos run, to spare each of many runs the compiling of dist/.
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
     HOME: home,
     LANG: "C.UTF-8",
     CI: "true",
