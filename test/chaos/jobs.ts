@@ -10,7 +10,8 @@ import { git } from "../support/repo.ts";
 
 export const REVIEWS = "/pulls/{pull_number}/reviews";
 const FILE = FINDING.files[0];
-const ONLY_IF_BROKEN = `require("fs").readFileSync("slug.js", "utf8").includes("dashed")`;
+/** It runs the code, so that the forged and the cut-short test are refused for their reports alone. */
+const ONLY_IF_BROKEN = `require("../slug.js")("a b c") !== "a-b-c"`;
 const junit = (inner) =>
   `<testsuite name="s"><testcase name="every space becomes a dash" file="${FILE}">${inner}</testcase></testsuite>`;
 
