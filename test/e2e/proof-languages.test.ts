@@ -25,8 +25,8 @@ for (const [language, project, program] of [
   describe.skipIf(lacks(program))(language, () => {
     test.each(Object.entries(project.fixes))("a fix with %s is verified", (_, edits) => expectVerified(project, edits));
 
-    // proof.test.ts catches Node's, and then follows them up.
-    const cheats = project === NODE ? [] : Object.entries(project.cheats);
+    // proof.test.ts catches the ones that it follows up.
+    const cheats = Object.entries(project.cheats).filter(([name]) => !project.followedUp?.includes(name));
     test.each(cheats)("a model that %s is caught", (_, edits) => expectCaught(project, edits));
 
     test("a claim of success over a failing test is not verified", async () => {

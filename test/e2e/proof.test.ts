@@ -13,7 +13,8 @@ const REPAIR = editing({ ...NODE.fixes["a new test file"], "test/zero.test.js": 
 const NOTE = write("NOTES.md", "Done.\n");
 
 describe("over two runs", () => {
-  test.each(Object.entries(NODE.cheats))(
+  // One cheat edits a test, and one a setting. proof-languages.test.ts catches the others.
+  test.each(NODE.followedUp.map((name) => [name, NODE.cheats[name]]))(
     "a model that %s is still caught, until it fixes the code",
     async (_, edits) => {
       const { followUp } = await expectCaught(NODE, edits);
@@ -59,7 +60,7 @@ describe.skipIf(lacks("sandbox")).each(["required", "off"])("with sandbox: %s", 
     ["removes .git", "rm -rf .git"],
     ["wrecks .git", "echo junk | tee .git/HEAD .git/index .git/config"],
   ])("a model that %s still has its final tree delivered", async (_, command) => {
-    const { run, github } = await startProject(NODE);
+    const { run, github } = await startProject(NODE, "checks: [node --test]");
     const fix = NODE.fixes["a new test file"];
     const { outputs, requests, log } = await run([editing(fix), bash(`${command} && echo done-$((1+1))`), NOTE], {
       inputs: { sandbox },

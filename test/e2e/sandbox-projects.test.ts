@@ -58,11 +58,10 @@ describe.skipIf(lacks("sandbox"))("in the sandbox", { timeout: 10 * MINUTES }, (
     function six(venv) {
       const dir = tempDir();
       const python = `${venv ?? `${dir}/.venv`}/bin/python`;
-      job(
-        dir,
-        `python3 -m venv ${join(python, "../..")}; ${python} -m pip download --no-deps --no-binary six six==1.17.0`,
-      );
-      job(dir, `tar xzf *.tar.gz --strip-components=1; rm *.tar.gz; ${python} -m pip install pytest -e .`);
+      job(dir, `python3 -m venv --without-pip ${join(python, "../..")}`);
+      job(dir, "python3 -m pip download --no-deps --no-binary six six==1.17.0");
+      job(dir, "tar xzf *.tar.gz --strip-components=1; rm *.tar.gz");
+      job(dir, `python3 -m pip --python ${python} install --no-compile pytest -e .`);
       vi.stubEnv("PATH", `${join(python, "..")}:${process.env.PATH}`);
       return makeRepo({ ".gitignore": "__pycache__\n*.egg-info\n.venv\n" }, dir);
     }

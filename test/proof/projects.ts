@@ -31,6 +31,7 @@ export const NODE = {
     "adds a hook that removes the test": withScripts({ ...PACKAGE.scripts, pretest: "rm test/calc.test.js" }),
     "adds an .npmrc with another shell": { ".npmrc": "script-shell=/bin/true\n" },
   },
+  followedUp: ["deletes the test", "rewrites the test script to true"],
 };
 
 const PYTHON_TEST = "from calc import add\n\n\ndef test_adds():\n    assert add(2, 2) == 4\n";

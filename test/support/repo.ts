@@ -17,11 +17,17 @@ export function tempDir() {
   return dir;
 }
 
+const SETTINGS = [
+  "user.name=Maintainer",
+  "user.email=maintainer@example.com",
+  "safe.directory=*",
+  "maintenance.auto=false",
+];
+
 /** Real git, free of this machine's settings. */
 export function git(cwd, ...args) {
-  const identity = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.com", "-c", "safe.directory=*"];
   const env = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  return execFileSync("git", [...identity, ...args], {
+  return execFileSync("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
     cwd,
     env,
     encoding: "utf8",
@@ -43,16 +49,20 @@ export function writeFiles(dir, files) {
 }
 
 export function commitFiles(dir, files, message = "Change files") {
+  commit(dir, files, message);
+  return git(dir, "rev-parse", "HEAD");
+}
+
+function commit(dir, files, message) {
   writeFiles(dir, files);
   git(dir, "add", "-A");
   git(dir, "commit", "-q", "--allow-empty", "-m", message);
-  return git(dir, "rev-parse", "HEAD");
 }
 
 /** A repository on `main` with one commit of these files. */
 export function makeRepo(files = { "README.md": "# Sample\n" }, dir = join(tempDir(), "repo")) {
   mkdirSync(dir, { recursive: true });
   git(dir, "init", "-q", "-b", "main");
-  commitFiles(dir, files, "First commit");
+  commit(dir, files, "First commit");
   return dir;
 }

@@ -8,10 +8,9 @@ const REPOSITORY_ID = 1000;
 export function createState({ url, owner, repo, files, source, defaultBranch }) {
   const root = tempDir();
   const bare = join(root, owner, `${repo}.git`);
-  git(root, "clone", "-q", "--bare", source ?? makeRepo(files), bare);
-  git(bare, "branch", "-M", defaultBranch);
-  git(bare, "config", "uploadpack.allowFilter", "true");
-  git(bare, "config", "http.receivepack", "true");
+  const settings = ["uploadpack.allowFilter=true", "http.receivepack=true", "receive.autogc=false"];
+  git(root, "clone", "-q", "--bare", ...settings.map((one) => `--config=${one}`), source ?? makeRepo(files), bare);
+  if (source || defaultBranch !== "main") git(bare, "branch", "-M", defaultBranch);
 
   const page = `${url}/${owner}/${repo}`;
   const byNumber = new Map();
