@@ -12,11 +12,18 @@ import { GITHUB_TOKEN } from "../app/conversation/running.ts";
 import { answer, bash, together } from "../support/model-server.ts";
 import { git, makeRepo, tempDir } from "../support/repo.ts";
 
+/** Reads nothing until the step has set its outputs, as a busy runner may. */
+const SLOW_READER = `"$@" | { for _ in {1..300}; do [ -s "$GITHUB_OUTPUT" ] && break; sleep 0.1; done; sleep 0.5; cat; }`;
+
 /** Runs the command as the model, with the push refused and no artifact service. */
 async function unpushed(sample, command) {
   mkdirSync(join(sample.github.bare, "hooks"), { recursive: true });
   writeFileSync(join(sample.github.bare, "hooks/pre-receive"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
-  const run = await sample.run([together(fix, bash(command)), done], { env: { ACTIONS_RESULTS_URL: "" } });
+  const run = await sample.run([together(fix, bash(command)), done], {
+    env: { ACTIONS_RESULTS_URL: "" },
+    command: ["bash", "-c", SLOW_READER, "runner", process.execPath],
+    post: false,
+  });
   return { ...run, comment: sample.comments()[0].body };
 }
 

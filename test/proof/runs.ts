@@ -1,10 +1,11 @@
+import { symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { startScenario } from "../support/action.ts";
 import { answer, bash, together, write } from "../support/model-server.ts";
 import { lacks } from "../support/needs.ts";
-import { writeFiles } from "../support/repo.ts";
+import { tempDir, writeFiles } from "../support/repo.ts";
 
 const sandbox = lacks("sandbox") ? "off" : "required";
 /** The runner's home is empty, so toolchains that live in this one are named. */
@@ -16,6 +17,16 @@ const TOOLCHAINS = Object.fromEntries(
     GOCACHE: ".cache/go-build",
   }).map(([name, folder]) => [name, process.env[name] ?? join(homedir(), folder)]),
 );
+
+/** On a runner, the job's Node is not the one that runs the action. */
+function withJobsNode() {
+  const [node] = process.env.ERRAND_TEST_NODES?.split(":") ?? [];
+  if (!node) return TOOLCHAINS;
+  const bin = tempDir();
+  symlinkSync(node, join(bin, "node"));
+  return { ...TOOLCHAINS, PATH: `${bin}:${process.env.PATH}` };
+}
+
 export const CLAIM = answer("Fix add\n\nAll tests pass.");
 
 /** The step that makes `{path: content}` so; null deletes. */
@@ -31,7 +42,7 @@ export async function startProject({ files, installed = {} }, policy = undefined
     scenario.run((_, index) => steps[index] ?? CLAIM, {
       prepare: (workspace) => writeFiles(workspace, installed),
       inputs: { sandbox, ...inputs },
-      env: TOOLCHAINS,
+      env: withJobsNode(),
       ...options,
     });
   return {

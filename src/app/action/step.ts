@@ -48,6 +48,8 @@ export async function runStep(body: (step: Step) => Promise<void>): Promise<neve
     if (process.exitCode === undefined) setResult(step, earlyResult("error", messageOf(error)));
     else log.warning(messageOf(error));
   });
+  // Writes to a pipe are queued, and exiting would drop the end of the log, which may hold the only copy of a patch.
+  await new Promise((resolve) => process.stdout.write("", resolve));
   // Octokit's waits for a rate limit cannot be cancelled, and would hold the process.
   return process.exit();
 }
